@@ -1,0 +1,1 @@
+"""What students see of the AI course: stubs, worlds and assignments."""

@@ -1,0 +1,51 @@
+"""Bellmark's public API: all that a plugin needs. Each name is imported on first use, to keep start-up short."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from bellmark.cases import generate as generate
+    from bellmark.cases.call import RNG as RNG
+    from bellmark.cases.call import Call as Call
+    from bellmark.cases.call import build as build
+    from bellmark.cases.call import call as call
+    from bellmark.cases.call import named as named
+    from bellmark.cases.case import Case as Case
+    from bellmark.cases.case import Outcome as Outcome
+    from bellmark.course.grader import Grader as Grader
+    from bellmark.course.hooks import hookimpl as hookimpl
+    from bellmark.course.plugins import defined_in as defined_in
+    from bellmark.judges.base import Judge as Judge
+    from bellmark.judges.base import Tolerance as Tolerance
+    from bellmark.judges.base import Wrong as Wrong
+    from bellmark.judges.chain import Chain as Chain
+    from bellmark.judges.draws import Draws as Draws
+    from bellmark.judges.sampled import Sampled as Sampled
+    from bellmark.judges.values import Close as Close
+    from bellmark.judges.values import OneOf as OneOf
+    from bellmark.judges.values import as_array as as_array
+    from bellmark.judges.values import as_index as as_index
+    from bellmark.judges.values import compare as compare
+
+_MODULES = {
+    "cases.call": "RNG Call build call named",
+    "cases.case": "Case Outcome",
+    "course.grader": "Grader",
+    "course.hooks": "hookimpl",
+    "course.plugins": "defined_in",
+    "judges.base": "Judge Tolerance Wrong",
+    "judges.chain": "Chain",
+    "judges.draws": "Draws",
+    "judges.sampled": "Sampled",
+    "judges.values": "Close OneOf as_array as_index compare",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name == "generate":
+            return importlib.import_module("bellmark.cases.generate")
+        for module, names in _MODULES.items():
+            if name in names.split():
+                return getattr(importlib.import_module(f"bellmark.{module}"), name)
+        raise AttributeError(f"module 'bellmark' has no attribute {name!r}")

@@ -1,0 +1,1 @@
+"""Holds graders to account, for `bellmark verify`."""

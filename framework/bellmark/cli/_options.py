@@ -1,0 +1,25 @@
+"""Options that several commands share."""
+
+from collections.abc import Iterable
+
+import click
+
+
+def _names(ctx: click.Context, option: click.Parameter, text: str | None) -> list[str] | None:
+    if text is None:
+        return None
+    if not (names := text.replace(",", " ").split()):
+        raise click.BadParameter("name at least one exercise")
+    return names
+
+
+assignment = click.option(
+    "--assignment", metavar="A", help="A YAML file, or an assignment's name. Default: this folder's, else core."
+)
+only = click.option("--only", metavar="NAMES", callback=_names, help="Just these exercises, with commas between.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON and nothing else.")
+
+
+def warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        click.echo(f"Warning: {warning}", err=True)

@@ -1,0 +1,1 @@
+"""What authors provide: plugins, graders and assignments."""

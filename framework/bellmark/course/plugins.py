@@ -1,0 +1,127 @@
+"""Finds plugins and asks them what they provide. A bad plugin is reported by name, and the others still work."""
+
+import importlib
+import inspect
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from importlib.metadata import entry_points
+from pathlib import Path
+from types import ModuleType
+from typing import Any, NamedTuple
+
+import pluggy
+
+from bellmark.course import hooks
+from bellmark.errors import GraderError, InputError, unknown
+
+HOOKS = [name for name in vars(hooks) if name.startswith("bellmark_")]
+
+
+class Provided(NamedTuple):
+    plugin: str
+    item: Any
+
+
+def defined_in(*modules: ModuleType) -> list[Any]:
+    """The public functions and classes that the modules define, in order."""
+    return [
+        item
+        for module in modules
+        for name, item in vars(module).items()
+        if not name.startswith("_") and callable(item) and getattr(item, "__module__", None) == module.__name__
+    ]
+
+
+class Plugins:
+    """The installed plugins, and any that lie unpackaged in `folders`."""
+
+    def __init__(self, folders: Sequence[Path] = ()) -> None:
+        self.problems: list[str] = []
+        self._offers: dict[str, dict[str, list[Provided]]] = {}
+        self._manager = pluggy.PluginManager("bellmark")
+        self._manager.add_hookspecs(hooks)
+        for entry in sorted(entry_points(group="bellmark"), key=lambda entry: entry.value):
+            self._register(f"{entry.dist.name if entry.dist else ''}:{entry.name}", entry.load)
+        for folder in folders:
+            self._register(str(folder), partial(_import_folder, folder))
+
+    @property
+    def modules(self) -> list[ModuleType]:
+        return [module for plugin in self._manager.get_plugins() if (module := inspect.getmodule(plugin))]
+
+    def offers(self, kind: str) -> dict[str, list[Provided]]:
+        """Everything that the hook `bellmark_<kind>` gives, by name."""
+        if kind not in self._offers:
+            found: dict[str, list[Provided]] = {}
+            for hook in getattr(self._manager.hook, f"bellmark_{kind}").get_hookimpls():
+                try:
+                    named = [(_name_of(item), item) for item in hook.function()]
+                except (Exception, SystemExit) as error:
+                    self._report(hook.plugin_name, f"failed in bellmark_{kind}: {error!r}")
+                    continue
+                for name, item in named:
+                    found.setdefault(name, []).append(Provided(hook.plugin_name, item))
+            for name, rivals in found.items():
+                if len(rivals) > 1 and kind != "replacements":
+                    self.problems.append(_duplicated(kind, name, rivals))
+            self._offers[kind] = found
+        return self._offers[kind]
+
+    def one(self, kind: str, name: str) -> Any:
+        """The item of that name, or its replacement. A missing or doubled one is an error that names the plugins."""
+        rivals = self._replacements(kind, name) or self.offers(kind).get(name, [])
+        if len(rivals) > 1:
+            raise GraderError(_duplicated(kind, name, rivals))
+        if not rivals:
+            fault = GraderError if kind in ("solutions", "graders", "judges") else InputError
+            raise fault(" ".join([unknown(kind[:-1], name, self.offers(kind)), *self.problems]))
+        return rivals[0].item
+
+    def all(self, kind: str) -> list[Any]:
+        return [self.one(kind, name) for name in self.offers(kind)]
+
+    def _replacements(self, kind: str, name: str) -> list[Provided]:
+        if kind not in ("solutions", "graders"):
+            return []
+        offered = self.offers("replacements").get(name, [])
+        return [offer for offer in offered if callable(offer.item) == (kind == "solutions")]
+
+    def _register(self, name: str, load: Callable[[], object]) -> None:
+        try:
+            plugin = load()
+            self._manager.register(plugin, name)
+        except (Exception, SystemExit) as error:
+            if self._manager.has_plugin(name):
+                self._manager.unregister(name=name)
+            self._report(name, f"could not be loaded: {error!r}")
+            return
+        marked = {caller.name for caller in self._manager.get_hookcallers(plugin) or []}
+        for hook in sorted(marked - set(HOOKS)):
+            self._report(name, f"has a misspelt hook. {unknown('hook', hook, HOOKS)}")
+        for hook in sorted(set(HOOKS) - marked):
+            if hasattr(plugin, hook):
+                self._report(name, f"defines {hook} without @bellmark.hookimpl")
+
+    def _report(self, plugin: str, problem: str) -> None:
+        self.problems.append(f"The plugin {plugin} {problem}")
+
+
+def _name_of(item: Any) -> str:
+    if isinstance(item, Path):
+        return item.stem
+    return str(item.__name__ if hasattr(item, "__name__") else item.name)
+
+
+def _duplicated(kind: str, name: str, rivals: Iterable[Provided]) -> str:
+    return f"The {kind[:-1]} {name!r} is provided more than once, by {' and '.join(r.plugin for r in rivals)}."
+
+
+def _import_folder(folder: Path) -> ModuleType:
+    """A folder is a package whose `plugin.py` has the hooks."""
+    if str(folder.parent) not in sys.path:
+        sys.path.append(str(folder.parent))
+    module = importlib.import_module(f"{folder.name}.plugin")
+    if Path(inspect.getfile(module)).resolve().parent != folder.resolve():
+        raise ImportError(f"another package is named {folder.name}; rename the folder")
+    return module

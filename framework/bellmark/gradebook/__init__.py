@@ -1,0 +1,1 @@
+"""Where results, and the staff's decisions about them, are kept."""

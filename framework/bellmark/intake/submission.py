@@ -1,0 +1,31 @@
+"""One student's work, tidied and held in memory."""
+
+import hashlib
+
+import msgspec
+
+
+class Submission(msgspec.Struct):
+    student: str
+    # By relative POSIX path. Every `.py` file is UTF-8 without a BOM.
+    files: dict[str, bytes] = {}
+    # The file that holds an exercise, where that is not the file of its stub.
+    homes: dict[str, str] = {}
+    # Why an exercise cannot be marked until a person decides.
+    doubts: dict[str, str] = {}
+    # What the student should know about how the work was read.
+    notes: list[str] = []
+    # For a file made from a notebook: the first line of each cell, and what to call that cell.
+    cells: dict[str, list[tuple[int, str]]] = {}
+
+    def digest(self) -> str:
+        """Equal for two submissions exactly when they must get the same marks."""
+        content = msgspec.msgpack.encode((self.files, self.homes, self.doubts), order="deterministic")
+        return hashlib.sha256(content).hexdigest()
+
+    def place(self, file: str, line: int) -> str:
+        """Where the student finds a line of `file`."""
+        for first, label in reversed(self.cells.get(file, [])):
+            if first <= line:
+                return f"{label}, line {line - first + 1}"
+        return f"{file}:{line}"

@@ -1,0 +1,1 @@
+"""Judges decide, from data alone, whether an answer is right."""

@@ -1,0 +1,54 @@
+"""The one result that every command, report and platform shows. It is stored: add fields only with defaults."""
+
+from typing import Literal
+
+import msgspec
+
+Status = Literal[
+    "passed", "failed", "crashed", "timed_out", "out_of_memory", "not_started", "missing", "needs_review",
+    "grader_error",
+]  # fmt: skip
+
+# These carry no number until a person has acted.
+UNMARKED: tuple[Status, ...] = ("needs_review", "grader_error")
+
+
+class ExerciseResult(msgspec.Struct):
+    name: str
+    status: Status
+    score: float | None
+    max_score: float
+    mistake: str | None = None
+    # Plain text for the student, with nothing of a hidden case and no control characters.
+    feedback: str = ""
+    # The student's line to look at.
+    file: str | None = None
+    line: int | None = None
+    # Whether each named group of cases passed.
+    groups: dict[str, bool] = {}
+    # The position, among the public cases, of the one that the feedback shows.
+    case: int | None = None
+    # Equal for failures that gave the same answers to the public cases.
+    behaviour: str | None = None
+
+
+class Result(msgspec.Struct):
+    student: str
+    # None while any exercise is unmarked.
+    score: float | None
+    max_score: float
+    exercises: list[ExerciseResult]
+    notes: list[str] = []
+
+    @classmethod
+    def of(cls, student: str, exercises: list[ExerciseResult], notes: list[str] | None = None) -> "Result":
+        scores = [exercise.score for exercise in exercises if exercise.score is not None]
+        total = round(sum(scores), 6) if len(scores) == len(exercises) else None
+        return cls(student, total, round(sum(exercise.max_score for exercise in exercises), 6), exercises, notes or [])
+
+    def exit_code(self) -> int:
+        statuses = {exercise.status for exercise in self.exercises}
+        return 3 if "grader_error" in statuses else int(statuses != {"passed"})
+
+    def to_json(self) -> str:
+        return msgspec.json.format(msgspec.json.encode(self)).decode()

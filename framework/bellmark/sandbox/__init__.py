@@ -1,0 +1,1 @@
+"""Runs student code apart from every secret and score."""

@@ -1,0 +1,1 @@
+"""An assignment and a seed, worked out once into plain data."""

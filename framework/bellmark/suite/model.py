@@ -1,0 +1,82 @@
+"""The suite: all that is needed to mark and diagnose, with no solution in it."""
+
+import hashlib
+from functools import cached_property
+from typing import Any
+
+import msgspec
+
+from bellmark.cases import wire
+from bellmark.cases.case import Case, Outcome
+from bellmark.course.settings import Limits
+from bellmark.judges.base import Judge, Tolerance
+
+
+class KnownMistake(msgspec.Struct):
+    """One way of making a mistake, told by one of: its outcomes, what the judge would expect of it, or a symptom."""
+
+    name: str
+    advice: str
+    outcomes: list[Outcome] | None = None
+    expected: list[Any] | None = None
+    symptom: str | None = None
+
+
+class Exercise(msgspec.Struct, dict=True):
+    name: str
+    file: str
+    # The stub's docstring.
+    task: str
+    points: float
+    limits: Limits
+    tolerance: Tolerance
+    judge_class: str
+    judge_settings: dict[str, Any]
+    # The weight of each named group of cases.
+    groups: dict[str, float] = {}
+    public: list[Case] = []
+    hidden: list[Case] = []
+    # An encoded list of KnownMistake, opened only after a failure.
+    mistake_data: bytes = b"\x90"
+    hints: list[str] = []
+    builds_on: list[str] = []
+    # Why the grader could not be built. Every result is then a grader error.
+    error: str | None = None
+
+    @cached_property
+    def judge(self) -> Judge:
+        return Judge.restore(self.judge_class, self.judge_settings, self.tolerance)
+
+    @cached_property
+    def mistakes(self) -> list[KnownMistake]:
+        return wire.decode(self.mistake_data, list[KnownMistake])
+
+
+class Suite(msgspec.Struct):
+    # The assignment's name.
+    name: str
+    exercises: list[Exercise]
+    # What `start` writes: the text of each file.
+    stubs: dict[str, str]
+    # What student code may import, beside the standard library and its own files.
+    packages: list[str]
+    seed: int
+    # A digest of the code that runs and judges: the framework, judges and worlds.
+    engine: str = ""
+    # Plugins that could not be loaded, and settings that were not followed.
+    warnings: list[str] = []
+
+    @property
+    def wanted(self) -> dict[str, str]:
+        return {exercise.name: exercise.file for exercise in self.exercises}
+
+    def fingerprint(self, exercise: Exercise) -> str:
+        """Changes whenever the same files might get another result for this exercise."""
+        return hashlib.sha256(wire.encode_exactly([exercise, self.packages, self.engine])).hexdigest()
+
+    def to_bytes(self) -> bytes:
+        return wire.encode_exactly(self)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Suite":
+        return wire.decode(data, cls)

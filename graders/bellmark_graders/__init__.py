@@ -1,0 +1,1 @@
+"""The AI course's cases and known mistakes. Never shipped to students."""

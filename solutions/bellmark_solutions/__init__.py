@@ -1,0 +1,1 @@
+"""The AI course's reference solutions. Never shipped to students."""
