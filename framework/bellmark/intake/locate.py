@@ -1,0 +1,91 @@
+"""Decides which file holds the answer to an exercise."""
+
+import re
+from collections.abc import Mapping
+from functools import cache
+from pathlib import PurePosixPath as Place
+
+from bellmark.intake.entry import Wanted
+from bellmark.intake.gather import Code, proper_name
+from bellmark.intake.source import WORD, Effort, Outline
+
+SCRATCH = re.compile(
+    r"(?<![a-z])(old(er)?|backups?|bak|copy|scratch|te?mp|drafts?|archived?|prev(ious)?|unused|tests?|build)(?![a-z])",
+    re.I,
+)
+
+
+class Locator:
+    def __init__(self, code: Mapping[Place, Code], wanted: Wanted) -> None:
+        self._code, self._wanted = code, wanted
+        self._outline = cache(lambda place: Outline(code[place].text))
+        self._root = common_folder(list(code))
+
+    def effort(self, place: Place, name: str) -> Effort:
+        text = self._code[place].text
+        if name not in text and not re.search(r"import\s*\*", text):
+            return Effort.ABSENT
+        outline = self._outline(place)
+        effort = outline.effort(name)
+        kind = outline.bindings[name][-1].kind if effort else ""
+        if not self.is_proper(place, name):
+            # A script that imports the answer is not the answer.
+            return Effort.ABSENT if kind == "import" else effort
+        if kind in ("import", "assignment"):
+            return Effort.WRITTEN
+        starred = [place.with_name(f"{module}.py") for module in outline.star_imports]
+        return effort or max((self._outline(p).effort(name) for p in starred if p in self._code), default=effort)
+
+    def is_proper(self, place: Place, name: str) -> bool:
+        return proper_name(place.name, self._wanted) == self._wanted[name]
+
+    def candidates(self, name: str) -> tuple[list[Place], list[Place]]:
+        """The versions of `name` with the best claim (several are ambiguous), and other versions that lose."""
+        efforts = {place: effort for place in self._code if (effort := self.effort(place, name))}
+        started = [place for place in efforts if efforts[place] > Effort.STUB]
+        loose = {place.name for place in started if not self._code[place].archived}
+
+        def claim(place: Place) -> tuple[int, ...]:
+            code, proper = self._code[place], self.is_proper(place, name)
+            path = place.parent if proper else place
+            is_scratch = SCRATCH.search("/".join(path.parts[len(self._root.parts) :]))
+            return (
+                -code.age,
+                not is_scratch,
+                not (code.archived and place.name in loose),
+                efforts[place],
+                proper,
+                proper and place.parent == self._root,
+            )
+
+        ranked = sorted(started or efforts, key=lambda place: (len(place.parts), len(place.name), place))
+        ranked.sort(key=claim, reverse=True)
+        if len(started) < 2:
+            return ranked[:1], []
+        versions: dict[frozenset[str], Place] = {}
+        for place in ranked:
+            versions.setdefault(self._essence(place, name), place)
+        best = [place for place in versions.values() if claim(place) == claim(ranked[0])]
+        return best, [place for place in versions.values() if place not in best]
+
+    def _essence(self, place: Place, name: str) -> frozenset[str]:
+        """Equal for two files when `name` does the same in both, the student's own modules included."""
+        essence = set(self._outline(place).essence(name))
+        waiting = list(essence)
+        while waiting:
+            imports = " ".join(line for line in waiting.pop().split("\n") if "import" in line)
+            for word in set(WORD.findall(imports)):
+                module = self._code.get(place.with_name(f"{word}.py"))
+                if module and module.text not in essence:
+                    essence.add(module.text)
+                    waiting.append(module.text)
+        return frozenset(essence)
+
+
+def common_folder(places: list[Place]) -> Place:
+    shared = []
+    for names in zip(*(place.parent.parts for place in places)):
+        if len(set(names)) > 1:
+            break
+        shared.append(names[0])
+    return Place(*shared)

@@ -1,0 +1,196 @@
+"""Folders and archives as one kind of tree. Nothing is read until it is asked for, and no link is followed."""
+
+import os
+import re
+import stat
+import unicodedata
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import IO, NamedTuple
+
+MB = 2**20
+MAX_UNPACKED = 512 * MB
+MAX_MEMBERS = 200_000
+MAX_DEPTH = 32
+
+ARCHIVE = re.compile(r"(\.(zip|tar|tgz|tar\.gz|tar\.bz2|tar\.xz))+$", re.I)
+LINK = "is a link, and links are not followed"
+ESCAPES = "leads outside its archive"
+CLUTTER = {"__macosx", "__pycache__", "node_modules", "site-packages", "thumbs.db", "desktop.ini"}
+
+
+class Unreadable(Exception):
+    """A fault of the files. The message completes a sentence that begins with a file's name."""
+
+
+class Node(NamedTuple):
+    """A folder (it has `children`), a file (it has `open`), or something that we refuse (it has a `fault`)."""
+
+    name: str
+    children: Callable[[], list["Node"]] | None = None
+    open: Callable[[], IO[bytes]] | None = None
+    size: int = 0
+    fault: str = ""
+
+    @property
+    def is_clutter(self) -> bool:
+        return self.fault != ESCAPES and (self.name.startswith((".", "~$")) or self.name.lower() in CLUTTER)
+
+    def listing(self) -> list["Node"]:
+        with _faults():
+            return self.children() if self.children else []
+
+    def read(self, limit: int) -> bytes:
+        if self.open is None:
+            raise Unreadable(self.fault or "is a folder")
+        if self.size > limit:
+            raise Unreadable(f"is larger than the limit of {limit // MB} MB")
+        with _faults(), self.open() as stream:
+            return stream.read(self.size + 1)
+
+
+def on_disk(path: Path, exclude: Collection[str] = ()) -> Node:
+    """A path that the user named, and which may therefore be a link."""
+    return _disk_node(Path(os.path.abspath(path)).name, os.path.realpath(path), exclude)  # noqa: PTH100
+
+
+def unpack(archive: Node, stack: ExitStack, limit: int = MAX_UNPACKED) -> list[Node]:
+    """What an archive holds. The nodes can be read, from any thread, until `stack` closes."""
+    import io
+    import shutil
+    import tempfile
+    import zipfile
+
+    if archive.open is None:
+        raise Unreadable(archive.fault)
+    with _faults():
+        stream = stack.enter_context(archive.open())
+        if type(stream) is not io.BufferedReader:  # Inside another archive, where seeking is slow.
+            if archive.size > limit:
+                raise Unreadable(f"unpacks to more than the limit of {MAX_UNPACKED // MB} MB")
+            copy = stack.enter_context(tempfile.SpooledTemporaryFile(4 * MB))  # noqa: SIM115
+            shutil.copyfileobj(stream, copy)
+            stream = copy
+        is_zip = zipfile.is_zipfile(stream) or archive.name.lower().endswith(".zip")
+        stream.seek(0)
+        return _tree(_zip_members(stream, stack) if is_zip else _tar_members(stream, stack, limit))
+
+
+@contextmanager
+def _faults() -> Iterator[None]:
+    try:
+        yield
+    except Unreadable:
+        raise
+    except OSError as error:
+        raise Unreadable(f"cannot be read ({error.strerror or error})") from error
+    except Exception as error:  # Damaged archives raise a dozen unrelated kinds.
+        raise Unreadable(f"is damaged ({str(error).partition(chr(10))[0][:100]})") from error
+
+
+def _text(name: str) -> str:
+    return unicodedata.normalize("NFC", name.encode(errors="surrogateescape").decode(errors="backslashreplace"))
+
+
+def _disk_node(name: str, path: str, exclude: Collection[str]) -> Node:
+    name = _text(name)
+    try:
+        status = os.lstat(path)
+    except OSError as error:
+        return Node(name, fault=f"cannot be read ({error.strerror})")
+    if stat.S_ISDIR(status.st_mode):
+        return Node(name, children=partial(_disk_children, path, exclude))
+    if stat.S_ISREG(status.st_mode):
+        return Node(name, open=partial(open, path, "rb"), size=status.st_size)
+    return Node(name, fault=LINK if stat.S_ISLNK(status.st_mode) else "is not an ordinary file")
+
+
+def _disk_children(path: str, exclude: Collection[str]) -> list[Node]:
+    with os.scandir(path) as found:
+        places = sorted((item.name, item.path) for item in found if item.path not in exclude)
+    return [_disk_node(name, place, exclude) for name, place in places]
+
+
+def _zip_members(stream: IO[bytes], stack: ExitStack) -> Iterator[Node]:
+    import zipfile
+    from contextlib import suppress
+
+    archive = stack.enter_context(zipfile.ZipFile(stream))
+    for member in archive.infolist():
+        name = member.filename
+        if not member.flag_bits & 0x800:  # macOS and Linux write UTF-8 names without saying so.
+            with suppress(UnicodeError):
+                name = name.encode("cp437").decode()
+        if stat.S_ISLNK(member.external_attr >> 16):
+            yield Node(name, fault=LINK)
+        elif member.flag_bits & 1:
+            yield Node(name, fault="is locked with a password")
+        elif member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            # zipfile cannot bound the memory that the other methods take.
+            yield Node(name, fault="is compressed in an unusual way; an ordinary zip is needed")
+        else:
+            yield Node(name, open=partial(archive.open, member), size=member.file_size)
+
+
+def _tar_members(stream: IO[bytes], stack: ExitStack, limit: int) -> Iterator[Node]:
+    """A tar has no index, so it is unpacked once, to a temporary file that has no name."""
+    import bz2
+    import gzip
+    import io
+    import lzma
+    import tarfile
+    import tempfile
+    import threading
+
+    openers: dict[bytes, Callable[..., object]] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open, b"\xfd7": lzma.open}
+    opener = openers.get(stream.read(2), lambda same: same)
+    stream.seek(0)
+    source: IO[bytes] = opener(stream)  # type: ignore[assignment]
+    plain = stack.enter_context(tempfile.SpooledTemporaryFile(4 * MB))  # noqa: SIM115
+    while chunk := source.read(MB):
+        plain.write(chunk)
+        if plain.tell() > limit:
+            raise Unreadable(f"unpacks to more than the limit of {MAX_UNPACKED // MB} MB")
+    lock = threading.Lock()
+
+    def open_member(member: tarfile.TarInfo) -> IO[bytes]:
+        with lock:
+            plain.seek(member.offset_data)
+            return io.BytesIO(plain.read(member.size))
+
+    plain.seek(0)
+    for member in stack.enter_context(tarfile.TarFile(fileobj=plain)):
+        if member.isfile():
+            yield Node(member.name, open=partial(open_member, member), size=member.size)
+        else:
+            yield Node(member.name + "/" * member.isdir(), fault=LINK)
+
+
+def _tree(members: Iterable[Node]) -> list[Node]:
+    """Arrange members, which are named by their whole paths, in folders."""
+    top: list[Node] = []
+    folders: dict[tuple[str, ...], list[Node]] = {(): top}
+    for count, member in enumerate(members):
+        if count >= MAX_MEMBERS:
+            raise Unreadable(f"holds more than the limit of {MAX_MEMBERS:,} files")
+        path = _text(member.name).replace("\\", "/")
+        *parents, name = (part for part in path.split("/") if part != ".") if path != "." else [""]
+        if name and re.match(r"/|[A-Za-z]:/", path):
+            parents, member = [], Node(path, fault=ESCAPES)
+        elif ".." in (*parents, name):
+            parents, member = parents[: [*parents, name].index("..")], Node(path, fault=ESCAPES)
+        else:
+            member = member._replace(name=name)
+        here: tuple[str, ...] = ()
+        for parent in filter(None, parents[: MAX_DEPTH + 1]):
+            siblings, here = folders[here], (*here, parent)
+            if here not in folders:
+                folders[here] = []
+                siblings.append(Node(parent, children=folders[here].copy))
+        if member.name:
+            folders[here].append(member)
+    for siblings in folders.values():
+        siblings.sort(key=lambda node: node.name)
+    return top

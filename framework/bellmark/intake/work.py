@@ -1,0 +1,165 @@
+"""One student's work, from the files as they were handed in to a submission."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from pathlib import PurePosixPath as Place
+
+from bellmark.errors import InputError
+from bellmark.intake.entry import Wanted
+from bellmark.intake.gather import Attempt, Code, Unread, plain_stem, proper_name
+from bellmark.intake.locate import Locator, common_folder
+from bellmark.intake.nodes import Node, Unreadable, on_disk
+from bellmark.intake.source import WORD, Effort
+from bellmark.intake.submission import Submission
+
+
+def read_work(path: Path, wanted: Wanted, student: str) -> Submission:
+    """Read a folder, an archive, a `.py` or an `.ipynb`."""
+    if not path.exists():
+        raise InputError(f"There is no file or folder {path}.")
+    return read_attempts([[on_disk(path)]], wanted, student)
+
+
+def read_attempts(
+    attempts: Sequence[Sequence[Node]], wanted: Wanted, student: str, cumulative: bool = False
+) -> Submission:
+    """Attempts come latest first. If they are `cumulative`, earlier ones supply what later ones lack."""
+    work = Submission(student)
+    code: dict[Place, Code] = {}
+    data: dict[Place, bytes] = {}
+    unread: list[Unread] = []
+    others: list[str] = []
+    for age, nodes in enumerate(attempts):
+        try:
+            attempt = Attempt(nodes[0].listing() if len(nodes) == 1 and nodes[0].children else nodes, wanted, age)
+        except Unreadable as error:
+            unread.append(Unread("", f"{nodes[0].name} {error}.", age))
+            continue
+        if attempt.refusal:
+            unread.append(Unread("", attempt.refusal, age))
+            continue
+        _unwrap(attempt)
+        _restore_names(attempt, wanted)
+        code, data = attempt.code | code, attempt.data | data
+        unread += attempt.unread
+        others += attempt.others
+        if cumulative or age == 0:
+            work.notes += attempt.notes
+    if others and not code and not unread:
+        unread.append(Unread("", f"There is no Python file or notebook, only {_some(others)}."))
+    unread += [Unread(n, f"{n} is not Python source.") for n in others if proper_name(Place(n).name, wanted)]
+
+    locator = Locator(code, wanted)
+    for name in wanted:
+        _settle(name, work, code, unread, locator, wanted, cumulative)
+    if not cumulative and len(attempts) > 1:
+        code = {place: file for place, file in code.items() if file.age == 0}
+    folders = {folder for place in (*code, *data) for folder in place.parents}
+    files = data | {place: file.text.encode(errors="replace") for place, file in code.items()}
+    work.files = {str(place): files[place] for place in sorted(files) if place not in folders}
+    work.cells = {str(place): file.cells for place, file in code.items() if file.cells}
+    work.notes += [item.reason for item in unread[:5] if item.age == 0 and item.reason not in work.doubts.values()]
+    work.notes = list(dict.fromkeys(work.notes))
+    return work
+
+
+def _settle(
+    name: str,
+    work: Submission,
+    code: dict[Place, Code],
+    unread: list[Unread],
+    locator: Locator,
+    wanted: Wanted,
+    cumulative: bool,
+) -> None:
+    """Give an exercise its home, or a doubt."""
+    best, losers = locator.candidates(name)
+    home = best[0] if best else None
+    started = home is not None and locator.effort(home, name) > Effort.STUB
+    for item in unread:
+        if home is None or not started:
+            named_for = proper_name(Place(item.name).name, wanted)
+            matters = named_for in (None, wanted[name])
+        else:
+            is_code = item.name.lower().endswith(".py")
+            is_rival = is_code and proper_name(item.name, wanted) == wanted[name] and str(home) != wanted[name]
+            is_needed = is_code and _imports([code[home]], item.name[:-3]) and home.with_name(item.name) not in code
+            matters = item.age < code[home].age or (item.age == code[home].age and (is_rival or is_needed))
+        if matters:
+            work.doubts[name] = item.reason
+            return
+    if home is None:
+        return
+    if len(best) > 1:
+        versions = _some([code[place].origin for place in best])
+        work.doubts[name] = f"There are different versions of {name}, in {versions}. Only one can be marked."
+    elif code[home].age and not cumulative:
+        if started:
+            work.doubts[name] = f"The latest attempt lacks {name}, but an earlier one has it, in {code[home].origin}."
+    else:
+        if str(home) != wanted[name]:
+            work.homes[name] = str(home)
+        if losers:
+            passed_over = _some([code[place].origin for place in losers])
+            work.notes.append(f"{name} was taken from {code[home].origin}, not from {passed_over}.")
+        elif started and (code[home].age or not (code[home].cells or str(home) == wanted[name])):
+            work.notes.append(f"{name} was found in {code[home].origin}{', handed in earlier' * bool(code[home].age)}.")
+
+
+def _unwrap(attempt: Attempt) -> None:
+    """Drop the folders that wrap everything, short of a package that the code imports by name."""
+    wrapper = common_folder([*attempt.code, *attempt.data])
+    for depth, folder in enumerate(wrapper.parts):
+        modules = {place.parts[depth + 1].removesuffix(".py") for place in attempt.code}
+        if folder not in modules and _imports(attempt.code.values(), folder):
+            wrapper = Place(*wrapper.parts[:depth])
+            break
+    attempt.code = {place.relative_to(wrapper): file for place, file in attempt.code.items()}
+    attempt.data = {place.relative_to(wrapper): file for place, file in attempt.data.items()}
+
+
+def _restore_names(attempt: Attempt, wanted: Wanted) -> None:
+    """Undo what browsers and LMSs do to names, where the result is a name that the assignment or the code uses."""
+    code = attempt.code
+    for place in list(code):
+        if place.name in ("check.py", "conftest.py"):
+            defines_any = any(re.search(rf"\b(def|class) +{name}\b", code[place].text) for name in wanted)
+            if not defines_any and ("bellmark" in code[place].text.lower() or not _imports(code.values(), place.stem)):
+                del code[place]
+
+    def is_started(place: Place) -> bool:
+        alone = Locator({place: code[place]}, wanted)
+        return any(alone.effort(place, name) > Effort.STUB for name in wanted)
+
+    for place in list(code):
+        proper = proper_name(place.name, wanted)
+        target = place.with_name(Place(proper).name if proper else f"{plain_stem(place.name)}.py")
+        if target == place or code[place].cells:
+            continue
+        if proper and place.stem.isidentifier() and _imports(code.values(), place.stem):
+            continue
+        if target in code:
+            rename = bool(proper) and is_started(place) and not is_started(target)
+        else:
+            rename = bool(proper) or place.stem.endswith(" (0)") or _imports(code.values(), target.stem)
+        if rename:
+            code[target] = code.pop(place)
+            if proper and not code[target].origin.startswith(f"{target.name} in "):
+                attempt.notes.append(f"{Place(code[target].origin).name} was read as {target.name}.")
+    for place in list(attempt.data):
+        target = place.with_name(plain_stem(place.name) + place.suffix or place.name)
+        if target not in attempt.data and any(target.name in file.text for file in code.values()):
+            attempt.data[target] = attempt.data[place]
+
+
+def _imports(code: Iterable[Code], module: str) -> bool:
+    if not WORD.fullmatch(module):
+        return False
+    pattern = re.compile(rf"(?m)^[ \t]*+(from +\.*|import +([\w. ]++, *)*?|from +[\w.]+ +import +){module}\b")
+    return any(module in file.text and pattern.search(file.text) for file in code)
+
+
+def _some(names: list[str]) -> str:
+    shown = names if len(names) <= 4 else [*names[:3], f"{len(names) - 3} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
