@@ -2,6 +2,7 @@
 
 import importlib
 import io
+import os
 import pkgutil
 import sys
 from typing import Any
@@ -41,6 +42,8 @@ class Commands(click.Group):
 @click.version_option(package_name="bellmark")
 def main() -> None:
     """Check and grade programming exercises, and name the mistakes."""
+    # Idle BLAS threads only slow the start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -60,3 +60,6 @@ def bellmark_layouts() -> Iterable[Any]:
 def bellmark_exporters() -> Iterable[Any]:
     """Formats for `export`, each with a `name`."""
     return ()
+
+
+KINDS = [name.removeprefix("bellmark_") for name in list(globals()) if name.startswith("bellmark_")]

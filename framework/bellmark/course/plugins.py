@@ -15,7 +15,7 @@ import pluggy
 from bellmark.course import hooks
 from bellmark.errors import GraderError, InputError, unknown
 
-HOOKS = [name for name in vars(hooks) if name.startswith("bellmark_")]
+HOOKS = [f"bellmark_{kind}" for kind in hooks.KINDS]
 
 
 class Provided(NamedTuple):

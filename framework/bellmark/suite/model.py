@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from bellmark.cases import wire
+from bellmark.cases.call import Build
 from bellmark.cases.case import Case, Outcome
 from bellmark.course.settings import Limits
 from bellmark.judges.base import Judge, Tolerance
@@ -48,8 +49,22 @@ class Exercise(msgspec.Struct, dict=True):
         return Judge.restore(self.judge_class, self.judge_settings, self.tolerance)
 
     @cached_property
+    def public_calls(self) -> bytes:
+        return wire.encode_exactly([case.call for case in self.public])
+
+    @cached_property
+    def hidden_calls(self) -> bytes:
+        return wire.encode_exactly([case.call for case in self.hidden])
+
+    @cached_property
+    def is_random(self) -> bool:
+        values = (value for case in self.public for value in case.args.values())
+        return any(case.call.repeats for case in self.public) or any(isinstance(v, Build) and v.is_rng for v in values)
+
+    @cached_property
     def mistakes(self) -> list[KnownMistake]:
-        return wire.decode(self.mistake_data, list[KnownMistake])
+        mistakes: list[KnownMistake] = wire.decode(self.mistake_data, list[KnownMistake])
+        return mistakes
 
 
 class Suite(msgspec.Struct):
@@ -79,4 +94,5 @@ class Suite(msgspec.Struct):
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Suite":
-        return wire.decode(data, cls)
+        suite: Suite = wire.decode(data, cls)
+        return suite

@@ -1,0 +1,115 @@
+"""Tries a grader with code whose verdict is known: right solutions, known mistakes, the stub and rubbish."""
+
+import contextlib
+import doctest
+import inspect
+import io
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from bellmark.cases import wire
+from bellmark.cases.case import Case, Outcome, Raised
+from bellmark.cases.perform import perform_here
+from bellmark.cases.source import source
+from bellmark.course.grader import Grader
+from bellmark.intake.submission import Submission
+from bellmark.marking.conclude import conclude
+from bellmark.marking.result import ExerciseResult
+from bellmark.marking.verdict import judge
+from bellmark.suite.model import Exercise
+
+RUBBISH: list[Any] = [
+    None, "", "0.5", b"x", True, False, 0, 1, -1, 0.5, 10**400, math.nan, math.inf, 1j, [], [[]], [None], ["a", "b"],
+    [[1], [2, 3]], [10**400], {}, {"a": None}, [{}], np.zeros(0), np.full(2, math.nan), np.ones((2, 2, 2, 1, 1, 1, 1)),
+    wire.Opaque("object"),
+]  # fmt: skip
+
+
+def result_for(exercise: Exercise, function: Any, hidden: bool = True) -> ExerciseResult:
+    def verdict(cases: list[Case]) -> Any:
+        # As they would come from the sandbox.
+        outcomes = wire.decode(wire.encode(perform_here(function, [case.call for case in cases])), list[Outcome])
+        return judge(exercise, cases, outcomes)
+
+    return conclude(exercise, Submission(""), verdict(exercise.public), verdict(exercise.hidden) if hidden else None)
+
+
+def right_and_wrong(exercise: Exercise, grader: Grader, reference: Any) -> Iterator[str]:
+    for function in reference, *grader.right:
+        if (result := result_for(exercise, function)).status != "passed":
+            yield f"The right solution {getattr(function, '__name__', '')} does not pass.\n{result.feedback}"
+    for i, mistake in enumerate(grader.mistakes):
+        result = result_for(exercise, mistake.function, hidden=False)
+        title = f"The mistake {mistake.name} (way {[m.name for m in grader.mistakes[: i + 1]].count(mistake.name)})"
+        if result.status == "passed":
+            yield f"{title} passes the public cases."
+        elif result.mistake != mistake.name:
+            yield f"{title} is named {result.mistake}.\n{result.feedback[:600]}"
+
+
+def stub_and_task(exercise: Exercise, stub: Any, reference: Any) -> Iterator[str]:
+    if (result := result_for(exercise, stub)).status != "not_started" or result.score:
+        yield f"The stub should raise NotImplementedError, but its status is {result.status}."
+    if list(inspect.signature(stub).parameters) != list(inspect.signature(reference).parameters):
+        yield "The stub and the reference have different parameters."
+    if not exercise.task:
+        yield "The stub has no docstring."
+    names = {**vars(inspect.getmodule(stub)), exercise.name: reference}
+    examples = doctest.DocTestParser().get_doctest(exercise.task, names, exercise.name, exercise.file, 0)
+    with contextlib.redirect_stdout(io.StringIO()) as report:
+        failed = doctest.DocTestRunner(verbose=False, optionflags=doctest.NORMALIZE_WHITESPACE).run(examples).failed
+    if failed:
+        yield f"The docstring's example does not hold for the reference.\n{report.getvalue().strip('*').strip()}"
+    for group in exercise.groups.keys() - {case.group for case in exercise.hidden}:
+        yield f"The group {group!r} has no hidden case, so a table of the public answers would pass it."
+
+
+def rubbish(exercise: Exercise, reference: Any) -> Iterator[str]:
+    """Constants must score 0, and no damaged answer may pass or crash the judge."""
+    cases = exercise.public
+    right = perform_here(reference, [case.call for case in cases])
+    right = wire.decode(wire.encode(right), list[Outcome])
+    constants = [Outcome(value) for value in RUBBISH] + [right[0], Outcome(raised=Raised(["ValueError"], "", []))]
+    trials = {f"the constant {source(outcome.value, 40)}": [outcome] * len(cases) for outcome in constants}
+    for name, damage in DAMAGE.items():
+        trials[f"answers {name}"] = [msgspec.structs.replace(o, value=damage(o.value)) for o in right]
+    if any(outcome.records for outcome in right):
+        for value in RUBBISH:
+            records = [msgspec.structs.replace(o, records=dict.fromkeys(o.records, value)) for o in right]
+            trials[f"the record {source(value, 40)}"] = records
+        for name, damage in DAMAGE.items():
+            trials[f"records {name}"] = [
+                msgspec.structs.replace(o, records={key: damage(record) for key, record in o.records.items()})
+                for o in right
+            ]
+        trials["no record"] = [msgspec.structs.replace(o, records={}) for o in right]
+    for title, outcomes in trials.items():
+        try:
+            result = conclude(exercise, Submission(""), judge(exercise, cases, outcomes))
+        except Exception as error:
+            yield f"The judge crashes on {title}: {error!r}"
+            continue
+        if result.status == "passed" or (result.score and title.startswith("the constant")):
+            yield f"{result.score:g} points go to {title}."
+
+
+def _leaves_made(leaf: Any, value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return _leaves_made(leaf, value.tolist())
+    if isinstance(value, dict) and value:
+        return {key: _leaves_made(leaf, item) for key, item in value.items()}
+    return [_leaves_made(leaf, item) for item in value] if isinstance(value, list) and value else leaf
+
+
+DAMAGE: dict[str, Callable[[Any], Any]] = {
+    "wrapped in a list": lambda value: [value],
+    "made of NaN": lambda value: _leaves_made(math.nan, value),
+    "made of None": lambda value: _leaves_made(None, value),
+    "made of text": lambda value: _leaves_made("?", value),
+    "made of lists": lambda value: _leaves_made([0, [1]], value),
+    "made of huge numbers": lambda value: _leaves_made(-(10**400), value),
+}

@@ -1,0 +1,120 @@
+"""How an author describes an exercise's cases, judge and known mistakes."""
+
+import importlib
+import pkgutil
+from collections.abc import Callable, Iterable, Sequence
+from types import ModuleType
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from bellmark.cases.call import Call
+from bellmark.judges.base import Judge, Tolerance
+
+Function = Callable[..., Any]
+F = TypeVar("F", bound=Function)
+Generate = Callable[[np.random.Generator], Iterable[Call]]
+
+
+class Source(NamedTuple):
+    group: str
+    generate: Generate
+    hidden: bool
+
+
+class Mistake(NamedTuple):
+    name: str
+    advice: str
+    function: Function
+    expect: Function | None
+    symptom: str | None
+
+
+class Grader:
+    """Everything about grading one exercise, apart from its stub and reference.
+
+    judge: a Judge, or the name of one that a plugin provides.
+    expect: called with a case's arguments by name, gives what the judge expects. By default the reference's answer.
+    raises: the exceptions that the task asks for. Where the reference raises one, so must the student.
+    tolerance: where the exercise needs its own.
+    builds_on: exercises to fix first. hints: given one at a time, on request.
+    """
+
+    def __init__(
+        self,
+        exercise: Function | str,
+        *,
+        judge: Judge | str = "Close",
+        expect: Function | None = None,
+        raises: Sequence[type[Exception]] = (),
+        tolerance: Tolerance | None = None,
+        builds_on: Sequence[str] = (),
+        hints: Sequence[str] = (),
+    ) -> None:
+        self.name = exercise if isinstance(exercise, str) else exercise.__name__
+        self.judge, self.expect, self.raises, self.tolerance = judge, expect, raises, tolerance
+        self.builds_on, self.hints = list(builds_on), list(hints)
+        self.groups: dict[str, float] = {}
+        self.sources: list[Source] = []
+        self.examples: list[tuple[Call, Any, str | None]] = []
+        self.mistakes: list[Mistake] = []
+        self.right: list[Function] = []
+        self.traits: dict[str, Function] = {}
+        self.equivalents: dict[str, str] = {}
+
+    def cases(self, group: str, *, weight: float | None = None, hidden: bool = True) -> Callable[[Generate], Generate]:
+        """Decorates a generator of calls. It runs once for the public cases and, if `hidden`, once with the secret.
+
+        A group earns its weight's share of the points when all its cases pass. Generators may share a group.
+        """
+        if weight is not None and weight <= 0:
+            raise ValueError(f"the weight of {group!r} must be above 0")
+        self.groups[group] = weight or self.groups.get(group, 1.0)
+
+        def register(generate: Generate) -> Generate:
+            self.sources.append(Source(group, generate, hidden))
+            return generate
+
+        return register
+
+    def example(self, call: Call, gives: Any = None, *, group: str | None = None) -> None:
+        """A fixed public case, by default of the first group. The reference must give `gives`, to 4 figures."""
+        self.examples.append((call, gives, group))
+
+    def mistake(
+        self, name: str, advice: str, *functions: Function, expect: Function | None = None, symptom: str | None = None
+    ) -> Callable[[F], F]:
+        """A known mistake, made by each of `functions` or by the decorated one.
+
+        It is recognised by giving the same answers as one of them. Where answers are random or tied, give either
+        `expect`, for what the judge would expect were the mistake right, or the `symptom` that the judge reports.
+        """
+
+        def register(function: F) -> F:
+            self.mistakes.append(Mistake(name, advice, function, expect, symptom))
+            return function
+
+        for function in functions:
+            register(function)
+        return register
+
+    def also_right(self, function: F) -> F:
+        """Another right solution, which `verify` demands must pass."""
+        self.right.append(function)
+        return function
+
+    def trait(self, text: str, holds: Function) -> None:
+        """A fact that may end "It fails only when ...". `holds` takes whichever arguments it names."""
+        self.traits[text] = holds
+
+    def equivalent(self, line: str, reason: str) -> None:
+        """Declare that a mutant is as right as the reference. `line` is its changed line, or a part with the change."""
+        self.equivalents[line.strip()] = reason
+
+    @staticmethod
+    def all_in(package: ModuleType) -> list["Grader"]:
+        """The graders in a module, or in all the modules of a package."""
+        found = pkgutil.walk_packages(getattr(package, "__path__", []), f"{package.__name__}.")
+        modules = [package, *(importlib.import_module(module.name) for module in found)]
+        items = (item for module in modules for item in vars(module).values())
+        return list(dict.fromkeys(item for item in items if isinstance(item, Grader)))

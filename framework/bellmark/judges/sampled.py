@@ -1,0 +1,61 @@
+"""Independent draws from a stated distribution."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bellmark.cases.case import Case, Outcome
+from bellmark.cases.source import source
+from bellmark.judges.base import Judge, Wrong
+from bellmark.judges.draws import Draws
+from bellmark.judges.values import as_array
+
+
+class Sampled(Judge):
+    """The answer is one draw, or an array of them. Expects what `Sampled.law` gives."""
+
+    @staticmethod
+    def law(probs: ArrayLike, count: int | None = None, edges: Sequence[float] | None = None) -> dict[str, Any]:
+        """Each call returns one draw, or `count` draws, of the integers 0, 1, ... with these probabilities.
+
+        For a continuous law give the bins' `edges`, one more than `probs`; the outer ones may be infinite.
+        """
+        table = np.array([probs], dtype=float)
+        if table.min() < 0 or abs(table.sum() - 1) > 1e-9 or (edges is not None and len(edges) != table.size + 1):
+            raise ValueError("probs must be a distribution, with one more edge than entries")
+        return {"table": table, "count": count, "edges": None if edges is None else np.array(edges, dtype=float)}
+
+    def assess(self, case: Case, outcome: Outcome) -> Draws:
+        table, count, edges = case.expected["table"], case.expected["count"], case.expected["edges"]
+        calls = answers_of(case, outcome)
+        if count is not None:
+            calls = [as_array(answer, (count,)) for answer in calls]
+        elif odd := [answer for answer in calls if not isinstance(answer, int | float)]:
+            raise Wrong(f"The answer should be a number, but is {source(odd[0], 80)}.")
+        drawn = as_array(calls, (len(calls),) if count is None else (len(calls), count)).ravel()
+        if edges is None:
+            inside, wanted = np.isin(drawn, np.arange(table.size)), f"an integer from 0 to {table.size - 1}"
+        else:
+            inside = np.isfinite(drawn) & (edges[0] <= drawn) & (drawn <= edges[-1])
+            wanted = f"a number from {edges[0]} to {edges[-1]}"
+        if not inside.all():
+            raise Wrong(f"A draw should be {wanted}, but one is {source(drawn[~inside][0])}.")
+        values = drawn if edges is None else np.searchsorted(edges[1:-1], drawn, side="right")
+        label = None if edges is None else lambda i: f"Draw {i + 1}, which is {drawn[i]:.6g} and is counted by its bin,"
+        return Draws(table, np.zeros(len(values)), values, per_call=count or 1, label=label)
+
+    def expectation(self, case: Case) -> str | None:
+        if case.expected["edges"] is not None:
+            return None
+        return f"0, 1, ... with the probabilities {source(case.expected['table'][0].round(4).tolist())}"
+
+
+def answers_of(case: Case, outcome: Outcome) -> list[Any]:
+    """One answer for each call that the case made."""
+    if not case.call.repeats:
+        return [outcome.value]
+    if not isinstance(outcome.value, list) or len(outcome.value) != case.call.repeats:
+        raise Wrong("The answers could not be read.")
+    return outcome.value

@@ -1,0 +1,151 @@
+"""The one comparison of values, and the judges that need nothing more."""
+
+from typing import Any
+
+import numpy as np
+
+from bellmark.cases.case import Case, Outcome
+from bellmark.cases.source import source
+from bellmark.judges.base import Judge, Tolerance, Wrong
+
+
+class Close(Judge):
+    """The answer matches the expected one."""
+
+    def assess(self, case: Case, outcome: Outcome) -> None:
+        compare(outcome.value, case.expected, self.tolerance)
+
+    def expectation(self, case: Case) -> str:
+        return source(case.expected)
+
+
+class OneOf(Judge):
+    """The answer matches one of a list. With `each`, there is such a list for each entry of the answer."""
+
+    each: bool = False
+
+    def assess(self, case: Case, outcome: Outcome) -> None:
+        if not self.each:
+            return self._among(outcome.value, case.expected, "The answer")
+        entries = _as_list(outcome.value, len(case.expected), "The answer")
+        for i, (entry, allowed) in enumerate(zip(entries, case.expected)):
+            self._among(entry, allowed, f"Entry [{i}]")
+
+    def expectation(self, case: Case) -> str:
+        return f"{'in each place, ' * self.each}any of {source(case.expected)}"
+
+    def _among(self, got: Any, allowed: list[Any], what: str) -> None:
+        if not any(matches(got, want, self.tolerance) for want in allowed):
+            raise Wrong(f"{what} is {source(got, 80)}, but should be {' or '.join(source(w, 80) for w in allowed)}.")
+
+
+def matches(got: Any, want: Any, tolerance: Tolerance) -> bool:
+    try:
+        compare(got, want, tolerance)
+    except Wrong:
+        return False
+    return True
+
+
+def compare(got: Any, want: Any, tolerance: Tolerance, where: str = "") -> None:
+    """Raise Wrong, naming the first entry that differs. Asks "is it close?", so that NaN never passes."""
+    what = f"Entry {where}" if where else "The answer"
+    if isinstance(want, np.generic):
+        want = want.item()
+    if isinstance(want, np.ndarray):
+        _compare_arrays(
+            as_array(got, want.shape, what, "biufc" if want.dtype.kind == "c" else "biuf"), want, tolerance, where
+        )
+    elif isinstance(want, list | tuple):
+        for i, (item, wanted) in enumerate(zip(_as_list(got, len(want), what), want)):
+            compare(item, wanted, tolerance, f"{where}[{i}]")
+    elif isinstance(want, dict):
+        if not isinstance(got, dict):
+            raise Wrong(f"{what} should be a dict, but is {_kind_of(got)}.")
+        _compare_members(list(got), set(want), f"{what}'s keys")
+        for key in want:
+            compare(got[key], want[key], tolerance, f"{where}[{key!r}]")
+    elif isinstance(want, set):
+        _compare_members(list(got) if isinstance(got, set) else _as_list(got, None, what), want, f"{what}'s members")
+    elif isinstance(want, int | float | complex):
+        if not isinstance(got, int | float | type(want)):
+            wanted = "True or False" if isinstance(want, bool) else "a number"
+            raise Wrong(f"{what} should be {wanted}, but is {_kind_of(got)}.")
+        if not _close(got, want, tolerance):
+            raise Wrong(f"{what} is {source(got)}, but should be {source(want)}.")
+    elif type(got) is not type(want) or got != want:
+        raise Wrong(f"{what} is {source(got, 80)}, but should be {source(want, 80)}.")
+
+
+def as_array(value: Any, shape: tuple[int, ...], what: str = "The answer", kinds: str = "biuf") -> np.ndarray:
+    """An untrusted value as an array of numbers with exactly that shape, or Wrong."""
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        raise Wrong(f"{what} should have shape {shape}, but its rows differ in length.") from None
+    if array.dtype.kind not in kinds and array.size:
+        numbers = "numbers" if "f" in kinds else "integers"
+        raise Wrong(f"{what} should be an array of {numbers} with shape {shape}, but is {source(value, 80)}.")
+    if array.shape == (0,) and shape[:1] == (0,):
+        return np.empty(shape)
+    if array.shape != shape:
+        raise Wrong(f"{what} should have shape {shape}, but has shape {array.shape}.")
+    return array
+
+
+def as_index(value: Any, size: int, what: str = "The answer") -> int:
+    """An untrusted value as one of 0 to `size` - 1, or Wrong."""
+    if not isinstance(value, int) or not 0 <= value < size:
+        raise Wrong(f"{what} should be an integer from 0 to {size - 1}, but is {source(value, 80)}.")
+    return int(value)
+
+
+def _close(got: Any, want: Any, tolerance: Tolerance) -> bool:
+    if got == want or (isinstance(got, int) and isinstance(want, int)):
+        return bool(got == want)
+    try:
+        return bool(abs(got - want) <= max(tolerance.relative * abs(want), tolerance.absolute) < np.inf)
+    except OverflowError:
+        return False
+
+
+def _compare_arrays(got: np.ndarray, want: np.ndarray, tolerance: Tolerance, where: str) -> None:
+    close = got == want
+    if close.all():
+        return
+    if "f" in (got.dtype.kind, want.dtype.kind) or want.dtype.kind == "c":
+        with np.errstate(all="ignore"):
+            bound = np.maximum(tolerance.relative * abs(want), tolerance.absolute)
+            close |= (abs(got - want) <= bound) & (bound < np.inf)
+    if not close.all():
+        index = tuple(np.argwhere(~close)[0].tolist())
+        raise Wrong(f"Entry {where}{list(index)} is {source(got[index])}, but should be {source(want[index])}.")
+
+
+def _compare_members(got: list[Any], want: set[Any], what: str) -> None:
+    known = {source(_as_tuples(member)): member for member in want}
+    given = [source(_as_tuples(member)) for member in got]
+    if extra := [member for member in given if member not in known]:
+        raise Wrong(f"{what} should not include {extra[0]}.")
+    if lacking := sorted(set(known) - set(given)):
+        raise Wrong(f"{what} should include {lacking[0]}.")
+    if len(given) != len(known):
+        raise Wrong(f"{what} should each appear once.")
+
+
+def _as_tuples(member: Any) -> Any:
+    return tuple(member) if isinstance(member, list) else member
+
+
+def _as_list(value: Any, length: int | None, what: str) -> list[Any]:
+    if isinstance(value, np.ndarray) and value.ndim:
+        value = value.tolist()
+    if not isinstance(value, list | tuple):
+        raise Wrong(f"{what} should be a sequence, but is {_kind_of(value)}.")
+    if length is not None and len(value) != length:
+        raise Wrong(f"{what} should have {length} items, but has {len(value)}.")
+    return list(value)
+
+
+def _kind_of(value: Any) -> str:
+    return f"an array of shape {value.shape}" if isinstance(value, np.ndarray) else source(value, 80)

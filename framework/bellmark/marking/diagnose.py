@@ -1,0 +1,123 @@
+"""Names the mistake from behaviour on the public cases. A wrong name is worse than none."""
+
+from collections import Counter
+from enum import IntEnum
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from bellmark.cases import wire
+from bellmark.cases.case import Outcome
+from bellmark.judges.base import Tolerance
+from bellmark.judges.draws import Unlikely
+from bellmark.judges.values import matches
+from bellmark.marking.verdict import Changed, Verdict, judge
+from bellmark.suite.model import Exercise, KnownMistake
+
+RETURNS_NOTHING = KnownMistake(
+    "returns-nothing", "The function returns None. Printing or storing a result does not hand it back: use `return`."
+)
+CHANGES_ARGUMENTS = KnownMistake(
+    "changes-arguments",
+    "A function must leave its arguments unchanged, since the caller goes on using them. "
+    "Assigning to an entry, `+=` on an array and methods such as `remove` all change the original: work on a copy.",
+)
+KEEPS_STATE = KnownMistake(
+    "keeps-state",
+    "An answer must not depend on earlier calls, but this one does: the failing call is right when it is made first. "
+    "Look for a global, a cache or a mutable default argument. The caller may change an array in place between calls.",
+)
+# A mistake that fits except at the edges must explain this many wrong answers, and this many for each one that differs.
+LEAST_EXPLAINED = 5
+
+
+class Fit(IntEnum):
+    NONE = 0
+    BUT_FOR_EDGES = 1
+    # A symptom, inferred from the draws as a whole or seen in one answer.
+    INFERRED = 2
+    SEEN = 3
+    EXACT = 4
+
+
+def diagnose(exercise: Exercise, verdict: Verdict) -> list[KnownMistake]:
+    """The mistakes that fit best, one for each name."""
+    if all(outcome.value is None and not outcome.raised for outcome in verdict.outcomes):
+        return [RETURNS_NOTHING]
+    wrong = {i for i, failure in verdict.failures.items() if not isinstance(failure, Changed)}
+    fits = [
+        (fit, mistake) for mistake in exercise.mistakes if wrong and (fit := _fit(exercise, verdict, wrong, mistake))
+    ]
+    if fits:
+        best = max(fit for fit, _ in fits)
+        return list({mistake.name: mistake for fit, mistake in fits if fit == best}.values())
+    return [CHANGES_ARGUMENTS] if any(outcome.changed for outcome in verdict.outcomes) else []
+
+
+def common_trait(verdict: Verdict) -> str | None:
+    """What all failing cases have and nearly all passing ones lack."""
+    failing = [verdict.cases[i] for i in verdict.certain]
+    if len(failing) < 2 or len(failing) == len(verdict.cases) or len(failing) < len(verdict.failures):
+        return None
+    overall = Counter(trait for case in verdict.cases for trait in case.traits)
+    shared = [trait for trait in failing[0].traits if all(trait in case.traits for case in failing)]
+    best = min(shared, key=overall.__getitem__, default=None)
+    passing_with_it = overall[best] - len(failing) if best else len(verdict.cases)
+    return best if passing_with_it <= min(len(failing), (len(verdict.cases) - len(failing)) / 3) else None
+
+
+def _fit(exercise: Exercise, verdict: Verdict, wrong: set[int], mistake: KnownMistake) -> int:
+    if mistake.symptom:
+        showing = [failure for failure in verdict.failures.values() if failure.symptom == mistake.symptom]
+        return max((Fit.INFERRED if isinstance(each, Unlikely) else Fit.SEEN for each in showing), default=Fit.NONE)
+    if mistake.expected is not None:
+        # A mistaken rule can lead into a dead end, such as 0 / 0, so a few crashes are left aside.
+        kept = [i for i, outcome in enumerate(verdict.outcomes) if not outcome.raised]
+        if len(kept) < 0.75 * len(verdict.cases) or wrong.isdisjoint(kept):
+            return Fit.NONE
+        rivals = [
+            msgspec.structs.replace(verdict.cases[i], expected=mistake.expected[i])
+            for i in kept
+            if not verdict.cases[i].raises
+        ]
+        outcomes = [verdict.outcomes[i] for i in kept if not verdict.cases[i].raises]
+        return Fit.EXACT * all(
+            isinstance(failure, Changed) for failure in judge(exercise, rivals, outcomes).failures.values()
+        )
+    assert mistake.outcomes is not None
+    explained = differing = at_edges = 0
+    for i, (case, theirs, its) in enumerate(zip(verdict.cases, verdict.outcomes, mistake.outcomes)):
+        if _alike(theirs, its, exercise.tolerance, case.raises):
+            explained += i in wrong and _is_value(its)
+        elif case.raises or not _is_value(its) or not _is_value(theirs):
+            at_edges += 1
+        elif i not in wrong or (differing := differing + 1) * LEAST_EXPLAINED > len(wrong):
+            return Fit.NONE
+    if not differing and not at_edges:
+        # Crashing on every case looks the same whatever the cause.
+        return Fit.EXACT * any(not outcome.raised for outcome in verdict.outcomes)
+    return Fit.BUT_FOR_EDGES * (explained >= LEAST_EXPLAINED * max(differing, 1))
+
+
+def _alike(theirs: Outcome, its: Outcome, tolerance: Tolerance, raises: str | None) -> bool:
+    if theirs.raised and its.raised:
+        if raises:
+            return (raises in theirs.raised.kinds) == (raises in its.raised.kinds)
+        # A misspelt name in one branch is another matter than a case that was not thought of.
+        return not {"NameError", "AttributeError", "SyntaxError"} & (set(theirs.raised.kinds) ^ set(its.raised.kinds))
+    if theirs.raised or its.raised:
+        return False
+    if _has_nan(its.value):
+        return _has_nan(theirs.value)
+    return matches(theirs.value, its.value, tolerance)
+
+
+def _is_value(outcome: Outcome) -> bool:
+    return not outcome.raised and not _has_nan(outcome.value) and not isinstance(outcome.value, wire.Opaque)
+
+
+def _has_nan(value: Any) -> bool:
+    if isinstance(value, np.ndarray):
+        return bool(np.isnan(value).any())
+    return any(isinstance(item, float) and item != item for item in (value if isinstance(value, list) else [value]))

@@ -1,0 +1,193 @@
+"""Marks one submission. Every command and platform comes through here.
+
+A quick trial runs all exercises in one child: every public case, then the hidden ones. It can only say "passed".
+Whatever does not pass there is run again, alone and with care, in a fresh child, and that run is the verdict.
+"""
+
+import re
+import sys
+import traceback
+from collections.abc import Callable
+
+from bellmark.cases import wire
+from bellmark.intake.submission import Submission
+from bellmark.marking import feedback
+from bellmark.marking.conclude import conclude, result_of
+from bellmark.marking.result import ExerciseResult, Result
+from bellmark.marking.verdict import Crash, Verdict, judge
+from bellmark.sandbox.box import Sandbox
+from bellmark.sandbox.session import Accident, Run, Session
+from bellmark.suite.model import Exercise, Suite
+
+TRIAL_SECONDS = 0.5
+# After this many top-level statements have ended a child, all that call or loop are skipped.
+MOST_SKIPS = 2
+# How many failing cases must each pass alone to show that state is kept.
+STATE_CHECKS = 4
+
+
+def mark(suite: Suite, submission: Submission, sandbox: Sandbox) -> Result:
+    marking = Marking(suite.exercises, submission, sandbox)
+    marking.trial()
+    return marking.finish()
+
+
+class Marking:
+    def __init__(
+        self,
+        exercises: list[Exercise],
+        submission: Submission,
+        sandbox: Sandbox,
+        on_result: Callable[[ExerciseResult], None] = lambda result: None,
+    ) -> None:
+        self._exercises, self._submission, self._sandbox, self._on_result = exercises, submission, sandbox, on_result
+        self._results: dict[str, ExerciseResult] = {}
+        self._skipped: dict[str, Accident] = {}
+        # Something ran out of time in the trial, so `finish` may take long.
+        self.slow = False
+        for exercise in exercises:
+            if exercise.error:
+                self._record(_grader_error(exercise, exercise.error))
+            elif exercise.name in submission.doubts:
+                self._record(result_of(exercise, "needs_review", submission.doubts[exercise.name]))
+            elif self._file(exercise) not in submission.files:
+                self._record(
+                    result_of(exercise, "missing", f"There is no {exercise.file}, where {exercise.name} belongs.")
+                )
+
+    def trial(self) -> None:
+        pending = self._pending()
+        try:
+            while pending:
+                pending = self._try_together(pending)
+        except Exception:  # a fault of ours shows again in the careful run, which knows the exercise
+            return
+
+    def finish(self) -> Result:
+        for exercise in self._pending():
+            try:
+                self._record(self._run_alone(exercise))
+            except Exception as error:
+                if self._sandbox.closed:
+                    raise
+                # Its text might quote a hidden case, so it goes to the terminal of whoever is grading.
+                print(f"Grader error in {exercise.name}: {feedback.clean(traceback.format_exc(-3))}", file=sys.stderr)
+                self._record(_grader_error(exercise, type(error).__name__))
+        for exercise in self._exercises:
+            self._point_to_foundations(exercise)
+        results = [self._results[exercise.name] for exercise in self._exercises]
+        return Result.of(self._submission.student, results, list(map(feedback.clean, self._submission.notes)))
+
+    def _try_together(self, exercises: list[Exercise]) -> list[Exercise]:
+        """Gives the exercises whose turn did not come before the child was spoilt."""
+        passing = list(exercises)
+        with self._sandbox.child(self._submission.files, min(e.limits.memory_mb for e in exercises)) as child:
+            for hidden in False, True:
+                for exercise in list(passing):
+                    cases = exercise.hidden if hidden else exercise.public
+                    run = self._run(child, exercise, hidden, careful=False)
+                    if run.accident or run.threads:
+                        self.slow |= bool(run.accident and run.accident.status == "timed_out")
+                        return [other for other in passing if other is not exercise]
+                    if not run.found or judge(exercise, cases, run.outcomes).failures:
+                        passing = [other for other in passing if other is not exercise]
+                    elif hidden or not exercise.hidden:
+                        passing = [other for other in passing if other is not exercise]
+                        self._record(result_of(exercise, "passed"))
+        return []
+
+    def _run_alone(self, exercise: Exercise) -> ExerciseResult:
+        with self._sandbox.child(self._submission.files, exercise.limits.memory_mb) as child:
+            public = self._run(child, exercise, hidden=False)
+            verdict = (
+                judge(exercise, exercise.public, public.outcomes) if public.found and not public.accident else None
+            )
+            worth_it = verdict and exercise.hidden and len(verdict.failed_groups) < len(exercise.groups)
+            hidden = self._run(child, exercise, hidden=True) if worth_it else None
+        if public.accident and public.loading and len(self._skipped) <= MOST_SKIPS:
+            statement = f"{public.loading.file}:{public.loading.line}"
+            if public.loading.file in self._submission.files and statement not in self._skipped:
+                self._skipped[statement] = public.accident
+                return self._run_alone(exercise)
+
+        if public.accident:
+            result = result_of(exercise, public.accident.status)
+            result.case = len(public.outcomes) if public.found else None
+            case = None if result.case is None else exercise.public[result.case]
+            result.feedback = feedback.accident(exercise, public.accident, case)
+        elif not verdict:
+            result = result_of(exercise, "missing", f"{self._file(exercise)} does not define {exercise.name}.")
+        elif hidden and (hidden.accident or not hidden.found):
+            # Even the manner of a crash could carry something of a hidden case.
+            status = hidden.accident.status if hidden.accident else "crashed"
+            result = conclude(exercise, self._submission, verdict)
+            text = f"On a hidden case your code did not finish ({status.replace('_', ' ')}), so it earns no points."
+            result.status, result.score, result.groups = status, 0.0, dict.fromkeys(exercise.groups, False)
+            result.feedback = feedback.paragraphs(result.feedback, text)
+        else:
+            second = judge(exercise, exercise.hidden, hidden.outcomes) if hidden else None
+            result = conclude(exercise, self._submission, verdict, second, lambda v: self._keeps_state(exercise, v))
+        return self._placed(exercise, result, public)
+
+    def _run(self, child: Session, exercise: Exercise, hidden: bool, careful: bool = True) -> Run:
+        calls, cases = (exercise.hidden_calls, exercise.hidden) if hidden else (exercise.public_calls, exercise.public)
+        seconds = exercise.limits.seconds if careful else min(exercise.limits.seconds, TRIAL_SECONDS)
+        return child.run(self._file(exercise), exercise.name, calls, len(cases), seconds, careful, self._skips())
+
+    def _keeps_state(self, exercise: Exercise, verdict: Verdict) -> bool:
+        """Whether cases that failed among the others pass when each comes first."""
+        suspects = verdict.certain[:STATE_CHECKS]
+        if exercise.is_random:  # a second try could pass by luck
+            suspects = [i for i in verdict.certain if isinstance(verdict.failures[i], Crash)][:STATE_CHECKS]
+        if len(suspects) < (STATE_CHECKS if exercise.is_random else 1) or 0 in suspects:
+            return False
+        for case in (exercise.public[i] for i in suspects):
+            with self._sandbox.child(self._submission.files, exercise.limits.memory_mb) as child:
+                calls, seconds = wire.encode_exactly([case.call]), exercise.limits.seconds
+                run = child.run(self._file(exercise), exercise.name, calls, 1, seconds, skip=self._skips())
+            if not run.outcomes or judge(exercise, [case], run.outcomes).failures:
+                return False
+        return True
+
+    def _placed(self, exercise: Exercise, result: ExerciseResult, run: Run) -> ExerciseResult:
+        """Add the line to look at, and the lines that were skipped."""
+        file = self._file(exercise)
+        if result.file is None and result.status != "passed":
+            found = list(
+                re.finditer(rb"^(?:def|class)\s+%b\b" % exercise.name.encode(), self._submission.files[file], re.M)
+            )
+            result.file = file
+            result.line = self._submission.files[file].count(b"\n", 0, found[-1].start()) + 1 if found else None
+        told = run.outcomes[result.case].raised if result.case is not None and not run.accident else None
+        faults = [fault for fault in run.faults if not told or fault.raised != told]
+        accidents = {place: accident for place, accident in self._skipped.items() if place.startswith(f"{file}:")}
+        result.feedback = feedback.paragraphs(result.feedback, feedback.skipped(self._submission, faults, accidents))
+        return result
+
+    def _point_to_foundations(self, exercise: Exercise) -> None:
+        result = self._results[exercise.name]
+        below = [self._results[name] for name in exercise.builds_on if name in self._results]
+        failing = [other.name for other in below if other.score is not None and other.status != "passed"]
+        if failing and result.score is not None and result.status != "passed":
+            advice = f"Fix {feedback.listed(failing)} first: this exercise builds on that."
+            result.feedback = feedback.paragraphs(advice, result.feedback)
+
+    def _skips(self) -> list[str]:
+        return [*self._skipped, "*"] if len(self._skipped) > MOST_SKIPS else list(self._skipped)
+
+    def _file(self, exercise: Exercise) -> str:
+        return self._submission.homes.get(exercise.name, exercise.file)
+
+    def _pending(self) -> list[Exercise]:
+        return [exercise for exercise in self._exercises if exercise.name not in self._results]
+
+    def _record(self, result: ExerciseResult) -> None:
+        self._results[result.name] = result
+        self._on_result(result)
+
+
+def _grader_error(exercise: Exercise, cause: str) -> ExerciseResult:
+    text = (
+        f"The grader of {exercise.name} failed, which is no fault of yours and gives no mark. Tell the staff: {cause}"
+    )
+    return result_of(exercise, "grader_error", text)

@@ -1,0 +1,146 @@
+"""What the student is told. Only public cases come here; of hidden ones, only their groups' names."""
+
+import re
+import textwrap
+from collections.abc import Iterable, Sequence
+
+from bellmark.cases import wire
+from bellmark.cases.case import Case, Frame, Raised
+from bellmark.cases.source import call_source, source
+from bellmark.intake.submission import Submission
+from bellmark.judges.draws import Unlikely
+from bellmark.marking.diagnose import CHANGES_ARGUMENTS, common_trait
+from bellmark.marking.verdict import Crash, Verdict
+from bellmark.sandbox.protocol import Fault
+from bellmark.sandbox.session import Accident
+from bellmark.suite.model import Exercise, KnownMistake
+
+UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+ADVICE = {
+    "EOFError": "There is no keyboard when your code is checked: take values from the arguments, not from input().",
+    "SystemExit": "Exiting ends the whole program. Return a value, or raise an exception, instead.",
+    "RecursionError": "The recursion is too deep. Check that every call moves towards a base case, or use a loop.",
+    "MemoryError": "It ran out of memory. Look for a list or array that grows without end, or is far too large.",
+    "ModuleNotFoundError": "Only the standard library, your own files and the assignment's packages can be imported.",
+    "PermissionError": "Your code may use only the files in its own folder, and no network or other programs.",
+    "timed_out": "Look for a loop whose condition never becomes false, a call of sleep, or far more work than needed.",
+}
+
+
+def clean(text: str) -> str:
+    """Text that no terminal, page or XML file can take for anything else."""
+    return UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def paragraphs(*parts: str | None) -> str:
+    return clean("\n\n".join(part for part in parts if part))
+
+
+def smallest_failure(verdict: Verdict) -> int:
+    def size(i: int) -> tuple[bool, int]:
+        return i not in verdict.certain, len(call_source("", verdict.cases[i].call, 2000))
+
+    small = sorted(verdict.failures, key=lambda i: len(wire.encode(verdict.cases[i].call)))[:8]
+    return min(small, key=size)
+
+
+def failure(
+    exercise: Exercise, submission: Submission, verdict: Verdict, mistakes: list[KnownMistake], shown: int
+) -> str:
+    case, outcome, wrong = verdict.cases[shown], verdict.outcomes[shown], verdict.failures[shown]
+    advice = [mistake.advice for mistake in mistakes]
+    if len(advice) > 1:
+        advice = ["Your answers fit more than one known mistake:", *(f"- {line}" for line in advice)]
+    if changed := [name for name in case.args if any(name in each.changed for each in verdict.outcomes)]:
+        advice += [CHANGES_ARGUMENTS.advice] * (CHANGES_ARGUMENTS not in mistakes)
+        advice.append(f"Your code changed {listed(f'`{name}`' for name in changed)}.")
+    if outcome.raised and "SyntaxError" in outcome.raised.kinds:
+        return paragraphs(f"{exercise.name} cannot run until this is mended:", exception(submission, outcome.raised))
+
+    if isinstance(wrong, Unlikely) or len(verdict.certain) < len(verdict.failures):
+        summary = f"It fails the public cases of {_groups(verdict.failed_groups, exercise)}. For example:"
+    else:
+        trait = common_trait(verdict)
+        summary = f"It fails {len(verdict.failures)} of {len(verdict.cases)} public cases"
+        summary += f"{f', only when {trait}' if trait else ''}. The smallest:"
+    details = []
+    if not case.raises and (expected := exercise.judge.expectation(case)):
+        details.append(f"Expected: {expected}")
+    if not outcome.raised:
+        details.append(f"Got:      {source(outcome.value, 300 if case.call.repeats else 600)}")
+    if not isinstance(wrong, Crash) or case.raises:
+        details.append(str(wrong))
+    if outcome.raised:
+        details.append(exception(submission, outcome.raised))
+    printed = outcome.printed and f"It printed:\n{_indented(outcome.printed.rstrip(), '  | ')}"
+    return paragraphs("\n".join(advice), summary, _call(exercise, case), "\n".join(details), printed)
+
+
+def hidden_failure(exercise: Exercise, verdict: Verdict, alone: bool) -> str:
+    groups = _groups(verdict.failed_groups, exercise)
+    if not alone:
+        return f"It also fails hidden cases of {groups}."
+    changed = any(outcome.changed for outcome in verdict.outcomes)
+    return paragraphs(
+        CHANGES_ARGUMENTS.advice if changed else None,
+        f"It passes the public cases, but fails hidden cases of {groups}. These are of the same kinds, with other "
+        "values: read the task again for inputs that your code does not handle.",
+    )
+
+
+def accident(exercise: Exercise, happened: Accident, case: Case | None) -> str:
+    """`case` is the public case at which it happened."""
+    where = f"Your code {happened.what}{', at this call:' if case else '.'}"
+    return paragraphs(where, _call(exercise, case) if case else None, ADVICE.get(happened.status))
+
+
+def exception(submission: Submission, raised: Raised) -> str:
+    lines = []
+    for frame in own_frames(submission, raised):
+        inside = "" if frame.function == "<module>" else f", in {frame.function[:80]}"
+        lines += [f"  {submission.place(frame.file, frame.line)}{inside}", f"    {_line(submission, frame)}"]
+    advice = next((ADVICE[kind] for kind in raised.kinds if kind in ADVICE), None)
+    error = f"{raised.kind[:80]}: {raised.message[:500]}".removesuffix(": ")
+    return "\n".join(filter(None, [*lines, error, advice]))
+
+
+def skipped(submission: Submission, faults: Sequence[Fault], accidents: dict[str, Accident]) -> str:
+    """The top-level statements that were passed over."""
+    notes = []
+    for fault in faults[:5]:
+        frames = own_frames(submission, fault.raised) if "SyntaxError" in fault.raised.kinds else []
+        place = submission.place(fault.file[:200], frames[-1].line if frames else fault.line)
+        error = f"{fault.raised.kind[:80]}: {fault.raised.message[:200]}".removesuffix(": ")
+        advice = ADVICE.get(fault.raised.kind, "") if fault.raised.kind in ("EOFError", "ModuleNotFoundError") else ""
+        notes.append(f"Note: {place} was skipped, because of {error.rstrip('.')}. {advice}".rstrip())
+    for statement, happened in accidents.items():
+        file, _, line = statement.rpartition(":")
+        notes.append(f"Note: {submission.place(file, int(line))} was skipped, because it {happened.what}.")
+    return "\n".join(notes)
+
+
+def own_frames(submission: Submission, raised: Raised) -> list[Frame]:
+    return [frame for frame in raised.frames[-10:] if frame.file in submission.files and frame.line > 0]
+
+
+def listed(items: Iterable[str]) -> str:
+    *others, last = items
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def _groups(names: set[str], exercise: Exercise) -> str:
+    return f"the group{'s' * (len(names) > 1)} {listed(repr(name) for name in exercise.groups if name in names)}"
+
+
+def _call(exercise: Exercise, case: Case) -> str:
+    repeats = f"\n# made {case.call.repeats} times, each with another rng" if case.call.repeats else ""
+    return _indented(call_source(exercise.name, case.call) + repeats, "    ")
+
+
+def _line(submission: Submission, frame: Frame) -> str:
+    lines = submission.files[frame.file].splitlines()
+    return lines[frame.line - 1].decode(errors="replace").strip()[:200] if frame.line <= len(lines) else ""
+
+
+def _indented(text: str, margin: str) -> str:
+    return textwrap.indent(text[:8000], margin, lambda line: True)

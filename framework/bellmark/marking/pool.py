@@ -1,0 +1,69 @@
+"""Marks a class in parallel. Threads suffice, since the students' code runs in the sandbox's processes."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from typing import Generic, NamedTuple, TypeVar
+
+from bellmark.intake.submission import Submission
+from bellmark.marking.engine import Marking
+from bellmark.marking.result import Result
+from bellmark.sandbox.box import Sandbox
+from bellmark.suite.model import Suite
+
+Key = TypeVar("Key")
+# Slow submissions wait in memory for the others, up to this many.
+MOST_WAITING = 1000
+
+
+class Work(NamedTuple, Generic[Key]):
+    # Comes back with the result.
+    key: Key
+    submission: Submission
+    # The exercises to mark.
+    names: list[str]
+
+
+def default_jobs() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def mark_all(suite: Suite, work: Iterable[Work[Key]], sandbox: Sandbox, jobs: int) -> Iterator[tuple[Key, Result]]:
+    """Results as they arrive. `work` is drawn on as needed, in the caller's thread. Whatever hangs goes last."""
+
+    def begin(item: Work[Key]) -> tuple[Key, Result | Marking]:
+        marking = Marking([e for e in suite.exercises if e.name in item.names], item.submission, sandbox)
+        marking.trial()
+        return item.key, marking if marking.slow else marking.finish()
+
+    def end(key: Key, marking: Marking) -> tuple[Key, Result | Marking]:
+        return key, marking.finish()
+
+    def take() -> Callable[[], tuple[Key, Result | Marking]] | None:
+        if len(waiting) < MOST_WAITING and (item := next(items, None)):
+            return lambda: begin(item)
+        if waiting:
+            slow = waiting.popleft()
+            return lambda: end(*slow)
+        return None
+
+    items = iter(work)
+    waiting: deque[tuple[Key, Marking]] = deque()
+    running: set[Future[tuple[Key, Result | Marking]]] = set()
+    threads = ThreadPoolExecutor(jobs)
+    try:
+        while True:
+            while len(running) < 2 * jobs and (task := take()):
+                running.add(threads.submit(task))
+            if not running:
+                return
+            done, running = wait(running, return_when=FIRST_COMPLETED)
+            for key, outcome in map(Future.result, done):
+                if isinstance(outcome, Marking):
+                    waiting.append((key, outcome))
+                else:
+                    yield key, outcome
+    finally:
+        # Closing the sandbox ends whatever is still running.
+        threads.shutdown(wait=False, cancel_futures=True)

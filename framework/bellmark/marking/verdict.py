@@ -1,0 +1,68 @@
+"""Judges one phase of an exercise, public or hidden, by the rules that hold for every exercise."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from bellmark.cases.case import Case, Outcome
+from bellmark.cases.source import source
+from bellmark.judges.base import Wrong
+from bellmark.judges.draws import Draws, Unlikely, examine
+from bellmark.suite.model import Exercise
+
+# The chance that right code fails an exercise. It is shared evenly by the two phases and the groups.
+FALSE_FAILURE = 1e-6
+
+
+class Crash(Wrong):
+    """An exception that the task did not ask for."""
+
+
+class Changed(Wrong):
+    """The answer is right, but an argument was changed."""
+
+
+@dataclass
+class Verdict:
+    cases: Sequence[Case]
+    outcomes: Sequence[Outcome]
+    # By position. A group whose draws are wrong as a whole is listed under the case that shows it best.
+    failures: dict[int, Wrong] = field(default_factory=dict)
+
+    @property
+    def failed_groups(self) -> set[str]:
+        return {self.cases[i].group for i in self.failures}
+
+    @property
+    def certain(self) -> list[int]:
+        """The cases that are wrong taken alone."""
+        return [i for i, wrong in self.failures.items() if not isinstance(wrong, Unlikely) or wrong.certain]
+
+
+def judge(exercise: Exercise, cases: Sequence[Case], outcomes: Sequence[Outcome]) -> Verdict:
+    verdict, assess = Verdict(cases, outcomes), exercise.judge.assess
+    draws: dict[str, dict[int, Draws]] = {}
+    for i, (case, outcome) in enumerate(zip(cases, outcomes, strict=True)):
+        try:
+            if case.raises or outcome.raised:
+                _check_exception(case, outcome)
+            elif drawn := assess(case, outcome):
+                draws.setdefault(case.group, {})[i] = drawn
+            if outcome.changed:
+                raise Changed("The answer is right, but an argument was changed.")
+        except Wrong as wrong:
+            verdict.failures[i] = wrong
+    for group in draws.values():
+        try:
+            examine(list(group.values()), FALSE_FAILURE / 2 / len(exercise.groups))
+        except Unlikely as unlikely:
+            verdict.failures[list(group)[unlikely.culprit]] = unlikely
+    return verdict
+
+
+def _check_exception(case: Case, outcome: Outcome) -> None:
+    if not outcome.raised:
+        raise Wrong(f"It should raise {case.raises}, but returned {source(outcome.value, 80)}.")
+    if not case.raises:
+        raise Crash(f"It raised {outcome.raised.kind}.")
+    if case.raises not in outcome.raised.kinds:
+        raise Crash(f"It should raise {case.raises}, but raised {outcome.raised.kind}.")

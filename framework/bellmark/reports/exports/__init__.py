@@ -1,0 +1,5 @@
+"""The formats of `bellmark export`."""
+
+from typing import Any
+
+EXPORTERS: list[Any] = []

@@ -1,0 +1,102 @@
+"""The sandbox as the engine sees it: a source of confined children, safe to share between threads."""
+
+import contextlib
+import os
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Self
+
+import msgspec
+
+from bellmark.errors import GraderError, InputError
+from bellmark.sandbox import scratch
+from bellmark.sandbox.imports import locate
+from bellmark.sandbox.launcher import Launcher, launch
+from bellmark.sandbox.protocol import Policy, Start
+from bellmark.sandbox.session import Session
+
+INSPECT_EVERY = 0.05
+
+
+class Sandbox:
+    """`packages` are importable, and `secrets` (files or folders) unreadable. `trusted` is for the staff's own code."""
+
+    def __init__(
+        self,
+        packages: Sequence[str],
+        secrets: Sequence[str | Path] = (),
+        launcher: Launcher | None = None,
+        trusted: bool = False,
+    ) -> None:
+        places = {name: place for name in packages if (place := locate(name))}
+        if lacking := [name for name in packages if name not in places and name not in sys.stdlib_module_names]:
+            raise InputError(f"The assignment needs the package {lacking[0]}, which is not installed.")
+        self.secrets = [str(Path(secret).absolute()) for secret in secrets]
+        self._launcher = launcher or launch()
+        self._root = os.path.realpath(tempfile.mkdtemp(prefix="bellmark-"))
+        sites = [folder for folder in sys.path if folder.endswith(("site-packages", "dist-packages"))]
+        policy = Policy(self._root, places, self.secrets + sites, list(map(str, sys.path)) if trusted else None)
+        self._launcher.configure(msgspec.json.encode(policy))
+        self._free: list[str] = []
+        self._sessions: set[Session] = set()
+        self._closed = threading.Event()
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    @contextlib.contextmanager
+    def child(self, files: Mapping[str, bytes], memory_mb: int) -> Iterator[Session]:
+        """A fresh process whose folder holds `files`. Both are gone afterwards."""
+        self._refuse_if_closed()
+        try:
+            folder = self._free.pop()
+        except IndexError:
+            folder = tempfile.mkdtemp(dir=self._root)
+        try:
+            scratch.fill(folder, files)
+            session = Session(
+                self._launcher.start(msgspec.json.encode(Start(folder, memory_mb))), folder, files, memory_mb
+            )
+            self._sessions.add(session)
+            try:
+                yield session
+            finally:
+                self._sessions.discard(session)
+                session.close()
+        finally:
+            scratch.empty(folder)
+        self._free.append(folder)
+        # A child that was stopped by `close` had no accident of its own.
+        self._refuse_if_closed()
+
+    @property
+    def closed(self) -> bool:
+        return self._closed.is_set()
+
+    def close(self) -> None:
+        self._closed.set()
+        for session in list(self._sessions):
+            session.stop()
+        self._launcher.close()
+        with contextlib.suppress(OSError):  # a thread that is winding down may be emptying it too
+            scratch.remove(self._root)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _refuse_if_closed(self) -> None:
+        if self.closed:
+            raise GraderError("the sandbox was closed")
+
+    def _watch(self) -> None:
+        seen: set[Session] = set()
+        while not self._closed.wait(INSPECT_EVERY):
+            # Most children are gone before they are worth a look.
+            current = set(self._sessions)
+            for session in current & seen:
+                session.inspect()
+            seen = current

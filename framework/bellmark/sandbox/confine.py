@@ -1,0 +1,122 @@
+"""How a child confines itself on Linux. Each means is used if it is there; the probe finds out what that achieved."""
+
+import contextlib
+import ctypes
+import functools
+import os
+import resource
+import signal
+import site
+import sys
+import sysconfig
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import landlock
+from landlock import FSAccess
+
+from bellmark.sandbox import jail, syscalls
+from bellmark.sandbox.protocol import Policy, Start
+
+MOST_FILE_BYTES = 16 << 20
+MOST_OPEN_FILES = 64
+PR_SET_PDEATHSIG = 1
+SYSTEM_FILES = ("/etc/ld.so.cache", "/dev/urandom", "/dev/zero", "/usr/share/zoneinfo")
+
+
+class Confinement:
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+        self._rulesets: dict[str, landlock.Ruleset] = {}
+        self._filter: bytes | None = None
+        self._landlocked = self._jailed = False
+        if policy.trusted_path is None:
+            self._filter = syscalls.compile_filter()
+            with contextlib.suppress(landlock.LandlockError, OSError):
+                self._landlocked = landlock.landlock_abi_version() > 0
+            self._jailed = not self._landlocked and os.geteuid() == 0
+            if self._jailed:
+                jail.build(policy.root, self._python_files)
+        self._baseline = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+
+    def prepare(self, start: Start) -> Callable[[list[int]], None]:
+        """Before the fork. Scratch folders are reused, so each one's rules are made once."""
+        if self._landlocked and start.scratch not in self._rulesets:
+            self._rulesets[start.scratch] = self._ruleset(start.scratch)
+        return functools.partial(self._enter, start)
+
+    def _enter(self, start: Start, keep: list[int]) -> None:
+        with contextlib.suppress(PermissionError):  # a spawned child leads its group already
+            os.setpgid(0, 0)
+        os.chdir(start.scratch)
+        if self._jailed:
+            jail.enter(self._policy.root)
+        if self._landlocked:
+            self._rulesets[start.scratch].apply()
+        syscalls.prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+        edges = [2, *sorted(keep), 1 << 16]
+        for low, high in zip(edges, edges[1:]):  # noqa: RUF007
+            os.closerange(low + 1, high)
+        for kind, most in (
+            (resource.RLIMIT_AS, self._baseline + (start.memory_mb << 20)),
+            (resource.RLIMIT_FSIZE, MOST_FILE_BYTES),
+            (resource.RLIMIT_NOFILE, MOST_OPEN_FILES),
+            (resource.RLIMIT_CORE, 0),
+        ):
+            with contextlib.suppress(ValueError):  # it is lower already
+                resource.setrlimit(kind, (most, most))
+        if self._filter:
+            syscalls.apply_filter(self._filter)
+
+    def _ruleset(self, scratch: str) -> landlock.Ruleset:
+        ctypes.set_errno(0)  # the library takes any errno for a failure
+        ruleset = landlock.Ruleset()
+        libraries = [part for folder in _library_folders() for part in self._without_secrets(folder)]
+        for path in [*self._python_files, *libraries, *filter(Path.exists, map(Path, SYSTEM_FILES))]:
+            ruleset.allow(path, rules=FSAccess.READ_FILE | (FSAccess.READ_DIR if path.is_dir() else 0))
+        # Importing lists a folder, even one of which only parts may be read.
+        ruleset.allow(*self._python_folders, rules=FSAccess.READ_DIR)
+        ruleset.allow(os.devnull, rules=FSAccess.all_file() & ~FSAccess.EXECUTE)
+        never = FSAccess.EXECUTE | FSAccess.MAKE_CHAR | FSAccess.MAKE_BLOCK | FSAccess.MAKE_SOCK | FSAccess.MAKE_SYM
+        ruleset.allow(scratch, rules=FSAccess.all() & ~never)
+        return ruleset
+
+    @functools.cached_property
+    def _python_folders(self) -> list[Path]:
+        places = [*sys.path, *self._policy.packages.values(), str(Path(__file__).parents[1])]
+        return [path for path in map(Path, places) if path.is_dir()]
+
+    @functools.cached_property
+    def _python_files(self) -> list[Path]:
+        packages = list(map(Path, self._policy.packages.values()))
+        bundled_libraries = [package.with_name(f"{package.name}.libs") for package in packages]
+        places = {*self._python_folders, *packages, *bundled_libraries, *map(Path, sys.path)}
+        return [part for place in sorted(places) for part in self._without_secrets(place)]
+
+    @functools.cached_property
+    def _secrets(self) -> set[Path]:
+        """Outside a venv, site-packages lies inside the standard library's folder."""
+        inside = [f"{folder}/{name}" for folder in sys.path for name in ("site-packages", "dist-packages")]
+        sites = [*site.getsitepackages(), sysconfig.get_path("purelib"), "/usr/lib/python3", self._policy.root]
+        return {Path(path).resolve() for path in [*self._policy.secrets, *inside, *sites] if Path(path).exists()}
+
+    @functools.cached_property
+    def _holders(self) -> set[Path]:
+        return {parent for secret in self._secrets for parent in secret.parents}
+
+    def _without_secrets(self, path: Path) -> Iterator[Path]:
+        """`path`, or the largest parts of it that hold no secret."""
+        real = path.resolve()
+        if real in self._holders:
+            for entry in path.iterdir():
+                # A link to a folder might lead anywhere.
+                if not (entry.is_symlink() and entry.is_dir()):
+                    yield from self._without_secrets(entry)
+        elif real not in self._secrets and real.exists():
+            yield path
+
+
+def _library_folders() -> set[Path]:
+    """Where the C library and its neighbours lie, for the standard library's extension modules."""
+    mapped = (line.split(maxsplit=5)[-1] for line in Path("/proc/self/maps").read_text().splitlines())
+    return {path.parent for path in map(Path, mapped) if path.name.startswith(("libc.", "libc-", "libz.", "ld-musl"))}

@@ -1,0 +1,135 @@
+"""Starts the processes that run student code: by forking a warm server or, where that cannot be, by spawning.
+
+This module imports nothing heavy, so that the server can warm up while the command is still starting.
+"""
+
+import contextlib
+import importlib.util
+import os
+import signal
+import socket
+import struct
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from bellmark.errors import GraderError
+
+NUMBER = struct.Struct("<q")
+FORK, REAP = b"F", b"R"
+REQUEST_BYTES = 2048
+PASSED_ON = ("SYSTEMROOT", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+ENVIRONMENT = {
+    "PYTHONHASHSEED": "0",
+    "PYTHONUTF8": "1",
+    "PYTHONBREAKPOINT": "0",
+    "OPENBLAS_NUM_THREADS": "1",
+    "OMP_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "MALLOC_ARENA_MAX": "1",
+    "MPLBACKEND": "Agg",
+}
+# The path is lengthened only for the worker's own imports.
+BOOT = (
+    "import sys; standard = sys.path[:]; sys.path += sys.argv[2:]; from bellmark.sandbox import server;"
+    "sys.path[:] = standard; getattr(server, sys.argv[1])()"
+)
+
+
+class Process(NamedTuple):
+    pid: int
+    reader: IO[bytes]
+    writer: IO[bytes]
+    # Waits for the process to end, and gives its exit code.
+    reap: Callable[[], int]
+
+
+def kill(pid: int) -> None:
+    with contextlib.suppress(OSError):
+        os.kill(pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+    if sys.platform != "win32":
+        with contextlib.suppress(OSError):
+            os.killpg(pid, signal.SIGKILL)
+
+
+class Spawner:
+    """A new interpreter for each child."""
+
+    def configure(self, policy: bytes) -> None:
+        self._policy = policy
+
+    def start(self, request: bytes) -> Process:
+        process = _interpreter("spawned", subprocess.PIPE, subprocess.PIPE)
+        assert process.stdin and process.stdout
+        with contextlib.suppress(OSError):
+            process.stdin.write(b"".join(NUMBER.pack(len(part)) + part for part in (self._policy, request)))
+            process.stdin.flush()
+        return Process(process.pid, process.stdout, process.stdin, process.wait)
+
+    def close(self) -> None:
+        """Nothing outlives the children."""
+
+
+class ForkServer:
+    """One interpreter that has imported NumPy and has seen no submission, input or secret; a fork for each child."""
+
+    def __init__(self) -> None:
+        self._socket, theirs = socket.socketpair()
+        with theirs:
+            self._process = _interpreter("serve", theirs.fileno(), subprocess.DEVNULL)
+        self._lock = threading.Lock()
+        self._used = False
+
+    def configure(self, policy: bytes) -> None:
+        with contextlib.suppress(OSError):  # a dead server is reported by `start`
+            self._socket.sendall(NUMBER.pack(len(policy)) + policy)
+
+    def start(self, request: bytes) -> Process:
+        their_input, writer = os.pipe()
+        reader, their_output = os.pipe()
+        with contextlib.ExitStack() as ours, open(their_input, "rb"), open(their_output, "wb"):  # noqa: PTH123
+            streams = ours.enter_context(os.fdopen(reader, "rb")), ours.enter_context(os.fdopen(writer, "wb"))
+            pid = self._ask(FORK + request, [their_input, their_output])
+            ours.pop_all()
+        return Process(pid, *streams, lambda: self._ask(REAP + NUMBER.pack(pid), []))
+
+    def close(self) -> None:
+        with contextlib.suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)
+        if not self._used:  # no need to wait for it to warm up
+            self._process.kill()
+        self._process.wait()
+        self._socket.close()
+
+    def _ask(self, message: bytes, descriptors: list[int]) -> int:
+        self._used = True
+        try:
+            with self._lock:
+                socket.send_fds(self._socket, [message.ljust(REQUEST_BYTES, b" ")], descriptors)
+                (answer,) = NUMBER.unpack(self._socket.recv(NUMBER.size, socket.MSG_WAITALL))
+        except (OSError, struct.error) as error:
+            raise GraderError("the sandbox's server has stopped") from error
+        return int(answer)
+
+
+Launcher = ForkServer | Spawner
+
+
+def launch() -> Launcher:
+    return ForkServer() if sys.platform == "linux" else Spawner()
+
+
+def _interpreter(entry: str, stdin: int, stdout: int) -> "subprocess.Popen[bytes]":
+    specs = map(importlib.util.find_spec, ("bellmark", "numpy", "msgspec", "landlock", "pyseccomp"))
+    origins = [(Path(spec.origin), bool(spec.submodule_search_locations)) for spec in specs if spec and spec.origin]
+    folders = dict.fromkeys(str(origin.absolute().parents[is_package]) for origin, is_package in origins)
+    return subprocess.Popen(
+        [sys.executable, "-S", "-P", "-c", BOOT, entry, *folders],
+        stdin=stdin,
+        stdout=stdout,
+        env=ENVIRONMENT | {name: os.environ[name] for name in PASSED_ON if name in os.environ},
+        start_new_session=True,
+    )

@@ -1,0 +1,105 @@
+"""Imports a student's files so that one bad top-level statement costs nothing but itself."""
+
+import __future__
+
+import ast
+import importlib.util
+import os
+import sys
+from collections.abc import Callable, Collection
+from importlib.machinery import FileFinder, SourceFileLoader
+from pathlib import Path
+from types import ModuleType
+from typing import Any, NoReturn
+
+from bellmark.cases.perform import describe
+from bellmark.sandbox.protocol import Fault
+from bellmark.sandbox.salvage import Broken, statements
+
+DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
+
+
+class StudentModules:
+    def __init__(self, folder: str, announce: Callable[[str, int], None]) -> None:
+        self.faults: list[Fault] = []
+        self._folder, self._announce = folder, announce
+        self._careful = False
+        self._skip: Collection[str] = ()
+        self._loaded: dict[str, ModuleType] = {}
+        sys.path_hooks.insert(0, self._finder)
+        sys.path.append(folder)
+
+    def find(self, file: str, name: str, careful: bool, skip: Collection[str]) -> Any:
+        """The function, or None. Unless `careful`, any fault in the file gives None."""
+        self._careful, self._skip = careful, skip
+        path = Path(self._folder, file)
+        if str(path.parent) not in sys.path:
+            sys.path.insert(sys.path.index(self._folder), str(path.parent))
+        if str(path) not in self._loaded:
+            taken = path.stem in sys.modules or path.stem in sys.stdlib_module_names
+            module_name = f"student_{path.stem}" if taken else path.stem
+            spec = importlib.util.spec_from_loader(module_name, _Loader(self, module_name, str(path)))
+            assert spec
+            sys.modules[module_name] = module = importlib.util.module_from_spec(spec)
+            try:
+                self.execute(module, str(path))
+            except BaseException:
+                sys.modules.pop(module_name, None)
+                return None
+        return vars(self._loaded[str(path)]).get(name)
+
+    def execute(self, module: ModuleType, path: str) -> None:
+        text = Path(path).read_text("utf-8-sig", errors="replace")
+        if self._careful:
+            self._execute_carefully(vars(module), path, text)
+        else:
+            exec(compile(text, path, "exec", dont_inherit=True), vars(module))
+        self._loaded[path] = module
+
+    def _execute_carefully(self, space: dict[str, Any], path: str, text: str) -> None:
+        file, flags = Path(os.path.relpath(path, self._folder)).as_posix(), 0
+        for node in statements(text, path):
+            if f"{file}:{node.lineno}" in self._skip or ("*" in self._skip and _does_work(node)):
+                continue
+            self._announce(file, node.lineno)
+            try:
+                if isinstance(node, Broken):
+                    raise node.error
+                code = compile(ast.Module([node], []), path, "exec", flags, dont_inherit=True)
+                flags |= code.co_flags & __future__.annotations.compiler_flag
+                if not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)):
+                    exec(code, space)
+            except BaseException as error:
+                self.faults.append(Fault(file, node.lineno, describe(error, self._folder)))
+                if isinstance(node, ast.FunctionDef | ast.ClassDef | Broken) and node.name:
+                    space[node.name] = _raiser(error)
+
+    def _finder(self, path: str) -> FileFinder:
+        if not f"{Path(path).absolute()}{os.sep}".startswith(self._folder + os.sep):
+            raise ImportError
+        return FileFinder(path, (lambda name, file: _Loader(self, name, file), [".py"]))  # type: ignore[arg-type]
+
+
+class _Loader(SourceFileLoader):
+    def __init__(self, modules: StudentModules, name: str, path: str) -> None:
+        super().__init__(name, path)
+        self._modules = modules
+
+    def exec_module(self, module: ModuleType) -> None:
+        self._modules.execute(module, self.path)
+
+
+def _does_work(node: ast.stmt | Broken) -> bool:
+    return not isinstance(node, (*DEFINITIONS, Broken)) and any(
+        isinstance(part, ast.Call | ast.While | ast.For) for part in ast.walk(node)
+    )
+
+
+def _raiser(error: BaseException) -> Callable[..., NoReturn]:
+    """Stands in for a function that could not be defined."""
+    trace = error.__traceback__
+
+    def broken(*args: object, **kwargs: object) -> NoReturn:
+        raise error.with_traceback(trace)
+
+    return broken

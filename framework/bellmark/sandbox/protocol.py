@@ -1,0 +1,75 @@
+"""The messages between the grader and a child. Each is a length, then that many bytes."""
+
+from typing import IO
+
+import msgspec
+
+from bellmark.cases.case import Raised
+from bellmark.sandbox.launcher import NUMBER
+
+
+class Policy(msgspec.Struct):
+    """The same for every child of a run."""
+
+    # The folder that holds every scratch folder.
+    root: str
+    # The file or folder of each module that student code may import.
+    packages: dict[str, str]
+    # Files and folders to keep out of reach even if they lie inside a readable folder.
+    secrets: list[str]
+    # For the staff's own code: no confinement, and these folders to import from.
+    trusted_path: list[str] | None = None
+
+
+class Start(msgspec.Struct):
+    scratch: str
+    memory_mb: int
+
+
+class Job(msgspec.Struct):
+    """Answered by any number of Loading, one Loaded and then, if the function was found, an Outcome for each call."""
+
+    file: str
+    name: str
+    calls: msgspec.Raw
+    # Load statement by statement, and send each outcome at once, so that an accident can be placed.
+    careful: bool
+    # Top-level statements, as "file:line", that ended an earlier child. "*" stands for all that define nothing.
+    skip: list[str]
+
+
+class Loading(msgspec.Struct, tag=True):
+    file: str
+    line: int
+
+
+class Fault(msgspec.Struct):
+    """A top-level statement that failed and was passed over."""
+
+    file: str
+    line: int
+    raised: Raised
+
+
+class Loaded(msgspec.Struct, tag=True):
+    found: bool
+    faults: list[Fault]
+    # Threads of the student's are still running.
+    threads: bool
+
+
+def send(stream: IO[bytes], data: bytes) -> None:
+    stream.write(NUMBER.pack(len(data)) + data)
+
+
+def receive(stream: IO[bytes], most: int | None = None) -> bytes:
+    """Raises EOFError if the other side has gone, and OverflowError for a message of more than `most` bytes."""
+    header = stream.read(NUMBER.size)
+    if len(header) < NUMBER.size:
+        raise EOFError
+    (size,) = NUMBER.unpack(header)
+    if size < 0 or (most is not None and size > most):
+        raise OverflowError
+    if len(data := stream.read(size)) < size:
+        raise EOFError
+    return data

@@ -1,0 +1,59 @@
+"""A child's one writable folder: filled with the student's files, watched for size, and emptied."""
+
+import contextlib
+import os
+import uuid
+from collections.abc import Mapping
+from pathlib import Path, PurePosixPath
+
+# Beyond the student's own files.
+MOST_BYTES = 64 << 20
+MOST_ENTRIES = 2000
+
+
+def fill(folder: str, files: Mapping[str, bytes]) -> None:
+    for name, content in files.items():
+        parts = PurePosixPath(name).parts
+        if ".." in parts or name.startswith("/"):
+            raise ValueError(f"{name} lies outside the submission")
+        path = Path(folder, *parts)
+        if len(parts) > 1:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+
+
+def overfull(folder: str, files: Mapping[str, bytes]) -> bool:
+    size, entries, pending = -sum(map(len, files.values())), -len(files), [folder]
+    while pending:
+        try:
+            with os.scandir(pending.pop()) as listing:
+                for entry in listing:
+                    size, entries = size + entry.stat(follow_symlinks=False).st_size, entries + 1
+                    pending += [entry.path] * entry.is_dir(follow_symlinks=False)
+                    if size > MOST_BYTES or entries > MOST_ENTRIES:
+                        return True
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        except OSError:  # a folder too deep or too closed to measure
+            return True
+    return False
+
+
+def empty(folder: str) -> None:
+    """Works at any depth and with any modes, by moving each subfolder to the top before opening it."""
+    pending = [folder]
+    for current in pending:
+        for entry in list(os.scandir(current)):
+            if entry.is_dir(follow_symlinks=False):
+                Path(entry.path).chmod(0o700)
+                pending.append(str(Path(entry.path).rename(Path(folder, uuid.uuid4().hex))))
+            else:
+                os.unlink(entry.path)  # noqa: PTH108
+        if current != folder:
+            Path(current).rmdir()
+
+
+def remove(folder: str) -> None:
+    with contextlib.suppress(FileNotFoundError):
+        empty(folder)
+        Path(folder).rmdir()

@@ -1,0 +1,100 @@
+"""The worker's entry points: the fork server, and the spawned child."""
+
+import contextlib
+import gc
+import importlib
+import os
+import socket
+import sys
+import traceback
+from collections.abc import Callable
+from typing import NoReturn
+
+import msgspec
+
+from bellmark.sandbox import child, scratch
+from bellmark.sandbox.imports import allow_only
+from bellmark.sandbox.launcher import FORK, NUMBER, REQUEST_BYTES, kill
+from bellmark.sandbox.protocol import Policy, Start, receive
+
+if sys.platform == "linux":
+    from bellmark.sandbox.confine import Confinement
+
+# Imported once here, since most students would each pay for them.
+COMMON = ("numpy.random", "numpy.typing", "collections", "copy", "dataclasses", "fractions", "string", "typing")
+for _name in COMMON:
+    importlib.import_module(_name)
+
+
+def serve() -> None:
+    """Fork a child for each request on standard input, a socket. When the grader goes, however it does, clean up."""
+    control = socket.socket(fileno=os.dup(0))
+    if len(header := control.recv(NUMBER.size, socket.MSG_WAITALL)) < NUMBER.size:
+        return
+    policy = msgspec.json.decode(control.recv(NUMBER.unpack(header)[0], socket.MSG_WAITALL), type=Policy)
+    children: set[int] = set()
+    try:
+        prepare = _prepare(policy)
+        child.warm_up()
+        gc.freeze()
+        while True:
+            message, descriptors, _, _ = socket.recv_fds(control, REQUEST_BYTES, 2, socket.MSG_WAITALL)
+            if not message:
+                break
+            if message.startswith(FORK):
+                confine = prepare(msgspec.json.decode(message[1:], type=Start))
+                if not (answer := os.fork()):
+                    control.detach()
+                    _become_child(confine, *descriptors)
+                children.add(answer)
+                for descriptor in descriptors:
+                    os.close(descriptor)
+            else:
+                (pid,) = NUMBER.unpack_from(message, 1)
+                answer = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+                children.remove(pid)
+            control.sendall(NUMBER.pack(answer))
+    except ConnectionError:
+        pass
+    finally:
+        for pid in children:
+            kill(pid)
+            os.waitpid(pid, 0)
+        scratch.remove(policy.root)
+    os._exit(0)
+
+
+def spawned() -> None:
+    descriptors = os.dup(0), os.dup(1)
+    # The grader sends nothing more until the child is ready, so the buffer holds nothing else.
+    with open(0, "rb", closefd=False) as stream:
+        policy = msgspec.json.decode(receive(stream), type=Policy)
+        start = msgspec.json.decode(receive(stream), type=Start)
+    _become_child(_prepare(policy)(start), *descriptors)
+
+
+def _prepare(policy: Policy) -> Callable[[Start], Callable[[list[int]], None]]:
+    """Do what all children share. A child confines itself by what comes of it, given the descriptors to keep."""
+    if policy.trusted_path is None:
+        allow_only(policy.packages)
+    else:
+        sys.path += policy.trusted_path
+    for name in policy.packages:
+        with contextlib.suppress(Exception):  # the student's own import will say why
+            importlib.import_module(name)
+    if sys.platform == "linux":
+        return Confinement(policy).prepare
+    return lambda start: lambda keep: os.chdir(start.scratch)
+
+
+def _become_child(confine: Callable[[list[int]], None], reading: int, writing: int) -> NoReturn:
+    try:
+        null = os.open(os.devnull, os.O_RDWR)
+        confine([reading, writing, null])
+        for standard in 0, 1, 2:
+            os.dup2(null, standard)
+        child.work(os.fdopen(reading, "rb"), os.fdopen(writing, "wb", buffering=1 << 16))
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        os._exit(1)

@@ -1,0 +1,156 @@
+"""The grader's side of one child: sends jobs, reads untrusted replies, and names the accident if they stop."""
+
+import contextlib
+import signal
+import sys
+import threading
+import time
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from bellmark.cases import wire
+from bellmark.cases.case import Outcome
+from bellmark.errors import GraderError
+from bellmark.sandbox import scratch
+from bellmark.sandbox.launcher import Process, kill
+from bellmark.sandbox.protocol import Fault, Job, Loaded, Loading, receive, send
+
+MOST_REPLY_BYTES = 8 << 20
+MOST_THREADS = 128
+# Time spent waiting for a processor does not count, up to this many times the limit. Only Linux tells it from sleep.
+PATIENCE = 30 if sys.platform == "linux" else 3
+
+
+class Accident(NamedTuple):
+    status: Literal["crashed", "timed_out", "out_of_memory", "failed"]
+    # Ends the sentence "Your code ...".
+    what: str
+
+
+@dataclass
+class Run:
+    """What came of one job. After an accident, the outcomes stop short."""
+
+    outcomes: list[Outcome] = field(default_factory=list)
+    found: bool = False
+    faults: list[Fault] = field(default_factory=list)
+    threads: bool = False
+    accident: Accident | None = None
+    # The top-level statement that was running, if the file had not finished loading.
+    loading: Loading | None = None
+
+
+class Session:
+    def __init__(self, process: Process, folder: str, files: Mapping[str, bytes], memory_mb: int) -> None:
+        self._process, self._folder, self._files, self._memory_mb = process, folder, files, memory_mb
+        self._clock: _Clock | None = None
+        self._stopped: Accident | None = None
+        self._exit_code: int | None = None
+        self._ended = False
+        self._lock = threading.Lock()
+        # On Windows, a venv's python.exe only starts the process that does the work.
+        self._pid = process.pid
+        try:
+            self._pid = wire.decode(receive(process.reader), int)
+        except EOFError:
+            raise GraderError(f"the sandbox could not start (exit code {self.close()})") from None
+
+    def run(
+        self,
+        file: str,
+        name: str,
+        calls: bytes,
+        count: int,
+        seconds: float,
+        careful: bool = True,
+        skip: Collection[str] = (),
+    ) -> Run:
+        """Call the function `name` of `file` on an encoded list of `count` calls."""
+        run, reader, room = Run(), self._process.reader, MOST_REPLY_BYTES + 4 * len(calls)
+        self._clock = _Clock(seconds)
+        try:
+            send(self._process.writer, wire.encode(Job(file, name, msgspec.Raw(calls), careful, list(skip))))
+            self._process.writer.flush()
+            while isinstance(reply := wire.decode(receive(reader, 1 << 20), Loading | Loaded), Loading):
+                run.loading = reply
+            assert isinstance(reply, Loaded)
+            run.loading, run.found, run.faults, run.threads = None, reply.found, reply.faults, reply.threads
+            while run.found and len(run.outcomes) < count:
+                data = receive(reader, room)
+                room -= len(data)
+                run.outcomes.append(wire.decode(data, Outcome))
+        except OverflowError:
+            run.accident = Accident("failed", "returned a result far too large to be the answer")
+        except ValueError:
+            run.accident = Accident("crashed", "sent the grader something that it could not read")
+        except (EOFError, OSError):
+            exit_code = self.close()
+            run.accident = self._stopped or _ended_by(exit_code)
+        self._clock = None
+        return run
+
+    def inspect(self) -> None:
+        """Called often, from another thread: stop the child if it is over a limit."""
+        import psutil
+
+        clock = self._clock
+        with contextlib.suppress(psutil.Error):
+            process = psutil.Process(self._pid)
+            with process.oneshot():
+                cpu, asleep = sum(process.cpu_times()[:2]), process.status() != psutil.STATUS_RUNNING
+                threads, memory = process.num_threads(), process.memory_info().rss
+            if clock and clock.expired(cpu, asleep):
+                waited = "was still asleep or waiting" if clock.slept > clock.seconds / 2 else "was still running"
+                self.stop(Accident("timed_out", f"{waited} after the limit of {clock.seconds:g} seconds"))
+            elif memory > (self._memory_mb + 200) << 20:
+                self.stop(Accident("out_of_memory", f"needed more than the limit of {self._memory_mb} MB of memory"))
+            elif threads > MOST_THREADS:
+                self.stop(Accident("crashed", f"started more than {MOST_THREADS} threads"))
+            elif scratch.overfull(self._folder, self._files):
+                self.stop(Accident("crashed", "wrote more files than its scratch folder may hold"))
+
+    def stop(self, accident: Accident | None = None) -> None:
+        with self._lock:
+            if not self._ended:  # else the id may already be another process's
+                self._stopped = self._stopped or accident
+                for pid in {self._pid, self._process.pid}:
+                    kill(pid)
+
+    def close(self) -> int:
+        if self._exit_code is None:
+            self.stop()
+            with self._lock:
+                self._ended = True
+            for stream in self._process.writer, self._process.reader:
+                with contextlib.suppress(OSError):
+                    stream.close()
+            self._exit_code = self._process.reap()
+        return self._exit_code
+
+
+class _Clock:
+    """Counts CPU time and time asleep, so that a busy machine changes no mark."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds, self.slept = seconds, 0.0
+        self._used = self._wall = 0.0
+        self._last: tuple[float, float] | None = None
+
+    def expired(self, cpu: float, asleep: bool) -> bool:
+        now = time.monotonic()
+        if self._last:
+            # A long gap means that the grader itself was held up.
+            gap, used = min(now - self._last[0], 0.25), cpu - self._last[1]
+            self._used, self._wall = self._used + used, self._wall + gap
+            self.slept += max(gap - used, 0) * asleep
+        self._last = now, cpu
+        return max(self._used + self.slept, self._wall / PATIENCE) > self.seconds
+
+
+def _ended_by(exit_code: int) -> Accident:
+    if exit_code >= 0:
+        return Accident("crashed", f"ended the whole program with exit code {exit_code}, as os._exit does")
+    return Accident("crashed", f"crashed the interpreter ({signal.strsignal(-exit_code)})")

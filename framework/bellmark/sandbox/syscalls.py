@@ -1,0 +1,88 @@
+"""The system calls that student code may make. All others fail: no network, programs, signals, tracing or chmod."""
+
+import contextlib
+import ctypes
+import errno
+import fcntl
+import os
+import socket
+import struct
+import termios
+
+try:
+    import pyseccomp as seccomp
+except (RuntimeError, OSError):  # the system has no libseccomp
+    seccomp = None
+
+ALLOWED = """
+    read readv pread64 write writev pwrite64 lseek close dup dup2 dup3 pipe pipe2 fsync fdatasync ftruncate
+    stat lstat fstat newfstatat statx access faccessat faccessat2 readlink readlinkat getdents getdents64
+    getcwd chdir fchdir mkdir mkdirat rmdir unlink unlinkat rename renameat renameat2 umask
+    brk mmap munmap mremap mprotect madvise mbind futex set_robust_list rseq membarrier sched_yield sched_getaffinity
+    rt_sigaction rt_sigprocmask rt_sigreturn rt_sigtimedwait rt_sigsuspend sigaltstack restart_syscall pause
+    alarm setitimer getitimer nanosleep clock_nanosleep clock_gettime clock_getres gettimeofday time times
+    poll ppoll select pselect6 epoll_create1 epoll_ctl epoll_wait epoll_pwait recvfrom sendto getsockname
+    getpid gettid getppid getuid geteuid getgid getegid getrusage getrlimit getrandom getcpu uname sysinfo
+    exit exit_group
+""".split()  # noqa: SIM905
+CLONE_THREAD = 0x10000
+PR_SET_NO_NEW_PRIVS, PR_SET_SECCOMP, SECCOMP_MODE_FILTER = 38, 22, 2
+# Stands for the child's own id, so that the filter is compiled once for all children.
+OWN_PID = 0x7EC0FFEE
+
+_libc = ctypes.CDLL(None)
+
+
+class _Program(ctypes.Structure):
+    _fields_ = [("length", ctypes.c_ushort), ("instructions", ctypes.c_char_p)]
+
+
+def prctl(option: int, *values: int) -> None:
+    _libc.prctl(option, *map(ctypes.c_ulong, [*values, 0, 0, 0, 0][:4]))
+
+
+def compile_filter() -> bytes | None:
+    if seccomp is None:
+        return None
+    rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.EPERM))
+
+    def allow(name: str, *conditions: object) -> None:
+        with contextlib.suppress(OSError):  # not on this architecture, or newer than libseccomp
+            rules.add_rule(seccomp.ALLOW, name, *conditions)
+
+    def has(position: int, mask: int, bits: int) -> object:
+        return seccomp.Arg(position, seccomp.MASKED_EQ, mask, bits)
+
+    def equals(position: int, value: int) -> object:
+        return seccomp.Arg(position, seccomp.EQ, value)
+
+    for name in ALLOWED:
+        allow(name)
+    # Before its third version, Landlock lets a read-only open truncate a file.
+    for name, flags in ("open", 1), ("openat", 2):
+        for mask, bits in (os.O_TRUNC, 0), (os.O_ACCMODE, os.O_WRONLY), (os.O_ACCMODE, os.O_RDWR):
+            allow(name, has(flags, mask, bits))
+    # Threads only. The flags of clone3 cannot be seen, and ENOSYS makes the C library fall back on clone.
+    allow("clone", has(0, CLONE_THREAD, CLONE_THREAD))
+    with contextlib.suppress(OSError):
+        rules.add_rule(seccomp.ERRNO(errno.ENOSYS), "clone3")
+    for name in "kill", "tgkill":
+        allow(name, equals(0, OWN_PID))
+    allow("prlimit64", equals(0, 0), equals(2, 0))
+    # asyncio wakes itself through a connected pair, which can reach nothing else.
+    allow("socketpair", equals(0, socket.AF_UNIX), has(1, 0xF, socket.SOCK_STREAM))
+    for command in fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL, fcntl.F_SETFL, fcntl.F_DUPFD, fcntl.F_DUPFD_CLOEXEC:
+        allow("fcntl", equals(1, command))
+    for command in termios.FIOCLEX, termios.FIONCLEX, termios.FIONBIO, termios.TCGETS:
+        allow("ioctl", equals(1, command))
+    with os.fdopen(os.memfd_create("filter"), "w+b") as file:
+        rules.export_bpf(file)
+        file.seek(0)
+        return file.read()
+
+
+def apply_filter(compiled: bytes) -> None:
+    instructions = compiled.replace(struct.pack("I", OWN_PID), struct.pack("I", os.getpid()))
+    program = _Program(len(instructions) // 8, instructions)
+    prctl(PR_SET_NO_NEW_PRIVS, 1)
+    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, ctypes.addressof(program))

@@ -1,0 +1,72 @@
+"""Public suites are kept on disk, so that a check need not even import the plugins. Hidden cases never are."""
+
+import contextlib
+import hashlib
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import platformdirs
+
+from bellmark.course.choice import Choice
+from bellmark.suite.model import Suite
+from bellmark.suite.sources import digest, plugin_roots
+
+MOST_ENTRIES = 50
+# What a plugin may be made of. Its folder may also hold submissions and gradebooks, which are no part of it.
+ENDINGS = (".py", ".yaml", ".yml", ".json", ".csv", ".txt", ".npy", ".npz", ".bif", ".toml")
+
+
+class Entry(msgspec.Struct):
+    roots: list[str]
+    digest: str
+    suite: bytes
+
+
+def public_suite(choice: Choice, only: list[str] | None = None, seed: int | None = None) -> Suite:
+    path = _path(choice, only, seed)
+    with contextlib.suppress(OSError, ValueError, msgspec.DecodeError):
+        entry = msgspec.msgpack.decode(path.read_bytes(), type=Entry)
+        if entry.digest == digest(entry.roots, ENDINGS):
+            return Suite.from_bytes(entry.suite)
+
+    from bellmark.course.assignment import read_assignment
+    from bellmark.suite.build import build_suite
+
+    assignment = read_assignment(choice)
+    roots = plugin_roots(assignment)
+    source_digest = digest(roots, ENDINGS)
+    suite = build_suite(assignment, only, seed)
+    data = suite.to_bytes()
+    if not assignment.plugins.problems and not any(exercise.error for exercise in suite.exercises):
+        with contextlib.suppress(OSError):
+            _store(path, Entry(roots, source_digest, data))
+    return Suite.from_bytes(data)
+
+
+def _path(choice: Choice, only: list[str] | None, seed: int | None) -> Path:
+    """Named by what was asked for and what is installed."""
+    installed = [
+        (entry.path, entry.stat().st_mtime_ns)
+        for folder in sys.path
+        if Path(folder).is_dir()
+        for entry in os.scandir(folder)
+        if entry.name.endswith((".dist-info", ".egg-info"))
+    ]
+    assignment = (
+        (choice.path, choice.path.stat().st_size, digest([choice.path]), choice.trusted) if choice.path else choice.name
+    )
+    key = assignment, sorted(only or []), seed, sorted(installed), __file__, sys.version, np.__version__
+    return platformdirs.user_cache_path("bellmark") / f"{hashlib.sha256(repr(key).encode()).hexdigest()[:32]}.suite"
+
+
+def _store(path: Path, entry: Entry) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    with tempfile.NamedTemporaryFile(dir=path.parent, suffix=".suite", delete=False) as file:
+        file.write(msgspec.msgpack.encode(entry))
+    Path(file.name).replace(path)
+    for old in sorted(path.parent.glob("*.suite"), key=os.path.getmtime)[:-MOST_ENTRIES]:
+        old.unlink()

@@ -1,0 +1,41 @@
+"""The files that a student starts from: each stub module, less the exercises of other assignments."""
+
+import ast
+import inspect
+import re
+from pathlib import Path
+from typing import Any
+
+from bellmark.course.assignment import Assignment
+
+
+def stub_file(stub: Any) -> str:
+    return f"{stub.__module__.rpartition('.')[2]}.py"
+
+
+def stub_files(assignment: Assignment) -> dict[str, str]:
+    offered = assignment.plugins.offers("exercises")
+    names = {task.name for task in assignment.tasks}
+    files: dict[str, list[str]] = {}
+    for path, file in {
+        inspect.getfile(s := offered[task.name][0].item): stub_file(s) for task in assignment.tasks
+    }.items():
+        files.setdefault(file, []).append(_without(Path(path).read_text("utf-8"), set(offered) - names))
+    return {file: "\n\n".join(parts) for file, parts in files.items()}
+
+
+def _without(text: str, names: set[str]) -> str:
+    """Drop those definitions, and the imports that only they used."""
+    body = ast.parse(text).body
+    dropped: list[ast.stmt] = [
+        node for node in body if isinstance(node, ast.FunctionDef | ast.ClassDef) and node.name in names
+    ]
+    used = {name.id for node in body if node not in dropped for name in ast.walk(node) if isinstance(name, ast.Name)}
+    for node in body:
+        if isinstance(node, ast.ImportFrom) and node.module != "__future__":
+            dropped += [node] * used.isdisjoint(alias.asname or alias.name for alias in node.names)
+    lines = text.split("\n")
+    for node in sorted(dropped, key=lambda node: -node.lineno):
+        first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
+        del lines[first - 1 : node.end_lineno]
+    return re.sub(r"\n{4,}", "\n\n\n", "\n".join(lines)).rstrip() + "\n"

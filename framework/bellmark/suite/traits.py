@@ -1,0 +1,43 @@
+"""Facts about a case's input, for telling a student what the failing cases have in common."""
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from bellmark.cases.case import Case
+
+
+def traits_of(case: Case, authored: Mapping[str, Callable[..., Any]]) -> list[str]:
+    """The author's own come first, since they say most."""
+    traits = [
+        text
+        for text, holds in authored.items()
+        if holds(**{name: case.args[name] for name in inspect.signature(holds).parameters})
+    ]
+    if case.raises:
+        traits.append(f"{case.raises} should be raised")
+    return traits + [f"`{name}` {fact}" for name, value in case.args.items() for fact in _facts(value)]
+
+
+def _facts(value: Any) -> Iterator[str]:
+    if isinstance(value, bool):
+        yield "is true" if value else "is false"
+    elif isinstance(value, int | float):
+        yield "is 0" if value == 0 else "is not 0"
+        yield "is 1" if value == 1 else "is not 1"
+        if value < 0:
+            yield "is negative"
+        yield from (f"is at least {bound:,}" for bound in (100_000, 10_000, 1000, 100, 10) if value >= bound)
+    elif isinstance(value, list | tuple | dict | set | np.ndarray):
+        yield "is empty" if len(value) == 0 else "is not empty"
+        yield from (f"has more than {bound} items" for bound in (100, 20) if len(value) > bound)
+        if len(value):
+            yield "has one item" if len(value) == 1 else "has more than one item"
+        if isinstance(value, np.ndarray) and value.size and value.dtype.kind in "if":
+            facts = {"holds a 0": (value == 0).any(), "holds a negative number": (value < 0).any()}
+            facts |= {"has an axis of length 1": 1 in value.shape, "has more than two axes": value.ndim > 2}
+            if value.ndim == 2:
+                facts["is square" if value.shape[0] == value.shape[1] else "is not square"] = True
+            yield from (fact for fact, holds in facts.items() if holds)

@@ -1,0 +1,1 @@
+"""A grader for each exercise of bayes_nets.py."""

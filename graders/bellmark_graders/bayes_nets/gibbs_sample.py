@@ -1,0 +1,155 @@
+"""Gibbs sampling. Each draw is judged by its exact conditional, given the student's own chain so far."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.random import Generator
+
+from bellmark import RNG, Call, Chain, Grader, call, generate
+from bellmark_exercises.bayes_nets import Network
+from bellmark_graders.bayes_nets.gibbs_variants import Variant, add_mistakes
+from bellmark_solutions.bayes_nets import gibbs_sample
+
+grader = Grader(
+    gibbs_sample,
+    judge=Chain(step="sweep"),
+    expect=Variant().law,
+    builds_on=["joint_probability"],
+    hints=[
+        "Keep one dict of every variable's current value. To redraw a variable, try each of its values in that dict.",
+        "A value's weight is the product of every table entry that mentions the variable: its own, and its children's.",
+        "Normalise the weights, draw one value, and store it at once. After the sweep, append a copy of the dict.",
+    ],
+)
+RAIN: Network = {"Rain": ((), np.array([0.8, 0.2])), "Wet": (("Rain",), np.array([[0.9, 0.1], [0.1, 0.9]]))}
+grader.example(call(RAIN, {"Wet": 1}, {"Rain": 0}, 5, RNG))
+grader.trait("a variable has more than two values", lambda network: any(t.shape[-1] > 2 for _, t in network.values()))
+grader.trait("a variable has several parents", lambda network: any(len(above) > 1 for above, _ in network.values()))
+grader.trait("a table holds a 0", lambda network: any((table == 0).any() for _, table in network.values()))
+grader.also_right(Variant())
+add_mistakes(grader)
+LEAST = 1e-6
+NEAR_COPY = np.where(np.eye(2) > 0, 1 - LEAST, LEAST)
+
+
+def chain(rng: Generator, network: Network, observed: list[str], sweeps: int) -> Call:
+    state = generate.possible_state(rng, network)
+    evidence = {name: state.pop(name) for name in observed}
+    return call(network=network, evidence=evidence, start=state, sweeps=sweeps, rng=RNG)
+
+
+def restless(rng: Generator, size: int, observed: int, style: str | list[str], **shape: list[int]) -> Call:
+    """Nearly deterministic tables, and a start from which the chain still moves in its second sweep.
+
+    Almost every draw then has one likely value, which depends on the whole blanket and on the order of the visits.
+    """
+    for _ in range(12):
+        names = generate.names(rng, size, generate.pick(rng, list(generate.NAMES)))
+        network = generate.network(rng, names, style, least=LEAST, **shape)
+        case = chain(rng, network, generate.shuffled(rng, names)[:observed], 3)
+        first, second, _ = gibbs_sample(network, case.args["evidence"], case.args["start"], 3, rng)
+        if first != second:
+            break
+    return case
+
+
+@grader.cases("one unobserved variable")
+def single(rng: Generator) -> Iterator[Call]:
+    yield chain(rng, generate.network(rng, ["A"], "round"), [], 1).repeated(5)
+    for size in 2, 3, 3, 4, 5, 5:
+        names = generate.names(rng, size, "letters")
+        network = generate.network(rng, names, "peaked", parents=[2, 4], values=[2, 3], least=LEAST)
+        yield chain(rng, network, generate.shuffled(rng, names)[1:], 2)
+    # Each child has a favourite of its own, and only their product prefers the value that all can live with.
+    fits = np.where(np.eye(4)[:3] > 0, 0.9, [LEAST, LEAST, LEAST, 0.01])[:, rng.permutation(4)]
+    network = {f"B{i}": (("A",), np.stack([1 - fit, fit], axis=1)) for i, fit in enumerate(fits)}
+    yield call(network | {"A": ((), np.full(4, 0.25))}, dict.fromkeys(network, 1), {"A": 0}, 30, RNG)
+    # Weights near 1e-230, from 39 unlikely children, of which many are alike.
+    network = {"Cause": ((), generate.distribution(rng, 3))}
+    unlikely = np.array(generate.shuffled(rng, [LEAST, 1.3 * LEAST, 2 * LEAST]))
+    network |= {f"Sign{i}": (("Cause",), np.stack([1 - unlikely, unlikely], axis=1)) for i in range(39)}
+    yield call(generate.shuffled_keys(rng, network), {f"Sign{i}": 1 for i in range(39)}, {"Cause": 0}, 10, RNG)
+
+
+@grader.cases("whole sweeps", weight=2)
+def sweeps(rng: Generator) -> Iterator[Call]:
+    for size, observed in [(2, 0), (3, 0), (3, 1), (4, 0), (4, 1), (5, 1), (5, 2), (6, 2)] * 2:
+        yield restless(rng, size, observed, "peaked", values=[2, 2, 3, 4] if size < 5 else [2, 3])
+    for _ in range(5):
+        yield restless(rng, 4, generate.between(rng, 0, 1), ["zeros", "peaked", "peaked"], values=[3])
+    yield restless(rng, 5, 1, "peaked", parents=[4], values=[2, 3])
+    yield chain(rng, generate.network(rng, generate.names(rng, 3), "certain"), [], 2)
+
+
+@grader.cases("whole sweeps")
+def coupled(rng: Generator) -> Iterator[Call]:
+    # One variable copies the other, so the chain can never leave its start.
+    for value in 1, 2:
+        copies: Network = {"B": (("A",), np.eye(3)), "A": ((), generate.distribution(rng, 3, "round"))}
+        yield call(copies, {}, {"A": value, "B": value}, 1, RNG).repeated(4)
+    for value in 0, 1:
+        yield call(
+            {"A": ((), np.full(2, 0.5)), "B": (("A",), NEAR_COPY)}, {}, {"B": value, "A": 1 - value}, 2, RNG
+        ).repeated(8)
+    # Evidence turns B in the first sweep, and A must follow in the second: as B's parent, child or fellow parent.
+    even, signs = ((), np.full(2, 0.5)), dict.fromkeys("YZ", (("B",), NEAR_COPY))
+    links: list[Network] = [
+        {"A": even, "B": (("A",), NEAR_COPY)},
+        {"A": (("B",), NEAR_COPY), "B": even},
+        {"A": even, "B": even, "Same": (("B", "A"), np.array([NEAR_COPY[::-1], NEAR_COPY]))},
+    ]
+    for link in links:
+        value = int(rng.integers(2))
+        evidence = dict.fromkeys(signs, 1 - value) | {name: 1 for name in link if name == "Same"}
+        yield call(link | signs, evidence, {"A": value, "B": value}, 4, RNG)
+
+
+@grader.cases("whole sweeps")
+def shortcuts(rng: Generator) -> Iterator[Call]:
+    # The same names and shapes with other tables, then other evidence.
+    first = restless(rng, 4, 1, "peaked", values=[3])
+    network = {
+        name: (above, generate.table(rng, t.shape, "peaked", LEAST))
+        for name, (above, t) in first.args["network"].items()
+    }
+    yield from first.varied(network=network, evidence={name: (v + 1) % 3 for name, v in first.args["evidence"].items()})
+    # Each variable starts at a value of probability 1e-12, so that a single skipped update shows.
+    yield forced(rng, 4).repeated(30)
+
+
+@grader.cases("whole sweeps", hidden=False)
+def largest(rng: Generator) -> Iterator[Call]:
+    yield forced(rng, 20).repeated(2)
+    names = generate.names(rng, 40, "numbered")
+    yield chain(rng, generate.network(rng, names, "peaked", values=[2], parents=[1], least=LEAST), [], 1)
+
+
+def forced(rng: Generator, pairs: int) -> Call:
+    network: Network = {}
+    start = {f"X{i}": int(rng.integers(2)) for i in range(pairs)}
+    for name, value in start.items():
+        prior = np.roll([LEAST, 1 - LEAST], value)
+        network |= {name: ((), prior), f"Seen{name}": ((name,), np.stack([1 - prior, prior], axis=1))}
+    return call(generate.shuffled_keys(rng, network), {f"Seen{name}": 1 for name in start}, start, 1, RNG)
+
+
+@grader.cases("fair and independent draws")
+def fair(rng: Generator) -> Iterator[Call]:
+    names = generate.names(rng, 4)
+    yield chain(rng, generate.network(rng, names, "round", values=[2, 3]), names[-1:], 25)
+    yield chain(rng, flat(rng, 4), [], 2).repeated(8)
+
+
+@grader.cases("fair and independent draws", hidden=False)
+def long_runs(rng: Generator) -> Iterator[Call]:
+    yield chain(rng, flat(rng, 20), [], 21)
+    posterior = np.array(generate.shuffled(rng, [0.5, 0.3, 0.16, 0.04]))
+    prior = generate.shuffled(rng, [0.1, 0.2, 0.3, 0.4])
+    seen = (posterior / prior / 10).round(3)
+    network: Network = {"B": (("A",), np.stack([seen, 1 - seen], axis=1)), "A": ((), np.array(prior))}
+    yield call(network, {"B": 0}, {"A": 0}, 1000, RNG)
+
+
+def flat(rng: Generator, size: int) -> Network:
+    """Unrelated variables with even odds, on which any dependence between draws shows best."""
+    return {name: ((), np.full(4, 0.25)) for name in generate.names(rng, size, "letters")}

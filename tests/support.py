@@ -1,0 +1,58 @@
+"""What many tests share: running the real command, and writing submissions."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+CORE = ["q_update", "alpha_schedule", "feature_update", "marginalize", "bayes_posterior", "gibbs_sample"]
+
+Q_HEAD = "def q_update(q, state, action, reward, next_state, alpha, gamma, done):\n"
+Q_BODY = "    return (1 - alpha) * q[state, action] + alpha * (reward + (0 if done else gamma * max(q[next_state])))\n"
+IGNORES_DONE = "    return (1 - alpha) * q[state, action] + alpha * (reward + gamma * max(q[next_state]))\n"
+ALPHA = "def alpha_schedule(visits):\n    return 1 / (1 + visits)\n"
+
+
+def bellmark(*args, cwd=None, env=None, code=None, timeout=300, prefix=()):
+    """Run the command. With `code`, also assert its exit code."""
+    command = [*prefix, sys.executable, "-m", "bellmark", *map(str, args)]
+    done = subprocess.run(
+        command, cwd=cwd, env=os.environ | (env or {}), capture_output=True, encoding="utf-8", timeout=timeout
+    )
+    assert code is None or done.returncode == code, f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
+    return done
+
+
+def check(path, *args, **options):
+    """Each exercise's result, by name."""
+    done = bellmark("check", path, "--json", *args, **options)
+    assert done.stdout, done.stderr
+    return {exercise["name"]: exercise for exercise in json.loads(done.stdout)["exercises"]}
+
+
+def q_learning_file(body=Q_BODY, top=""):
+    return f"import numpy as np\n{top}\n\n{Q_HEAD}{body}\n\n{ALPHA}"
+
+
+def right_files(**changes):
+    """The four files of `core`, all right. A keyword such as q_learning="..." replaces one."""
+    files = {path.name: path.read_text() for path in sorted((ROOT / "examples/class/s001").glob("*.py"))}
+    return files | {f"{name}.py": text for name, text in changes.items()}
+
+
+def write(folder, files):
+    for name, content in files.items():
+        path = Path(folder, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return Path(folder)
+
+
+def quick_assignment(folder, *names, seconds=1, more=""):
+    """An assignment file with a short time limit, by default of q_update and alpha_schedule."""
+    listed = ", ".join(names or CORE[:2])
+    return (
+        write(folder, {"quick.yaml": f"exercises: [{listed}]\nlimits: {{seconds: {seconds}}}\n{more}"}) / "quick.yaml"
+    )
