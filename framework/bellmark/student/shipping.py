@@ -1,0 +1,172 @@
+"""What must travel with a suite so that it marks where Bellmark is not installed, and what must not travel."""
+
+import ast
+import importlib.metadata as metadata
+import importlib.util
+import inspect
+import re
+import sys
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from bellmark.cases.source import builds_in
+from bellmark.course.assignment import Assignment
+from bellmark.errors import GraderError, InputError
+from bellmark.suite.model import Suite
+from bellmark.suite.sources import FRAMEWORK
+
+FOR_MARKING = ("click", "ipython", "landlock", "msgspec", "numpy", "psutil", "pyseccomp")
+FOR_STUDENTS = ("pytest", "watchfiles")
+
+
+class Shipment(NamedTuple):
+    # By relative POSIX path, for a folder that goes on sys.path. The suite itself is not among them.
+    files: dict[str, bytes]
+    # Lines for requirements.txt: all that marking needs, and what a student needs besides.
+    requirements: list[str]
+    extras: list[str]
+
+
+def ship(suite: Suite, assignment: Assignment) -> Shipment:
+    """The framework, and the course's worlds and judges. Refuses a broken suite, and one that needs a secret."""
+    for exercise in suite.exercises:
+        if exercise.error:
+            raise GraderError(f"The grader of {exercise.name} failed, so nothing was written: {exercise.error}")
+    course = _CourseCode(_secrets(assignment))
+    for exercise in suite.exercises:
+        stub = assignment.plugins.one("exercises", exercise.name)
+        course.refuse_secret(Path(inspect.getfile(stub)), f"the stub of {exercise.name}")
+        course.add(exercise.judge_class.partition(":")[0], f"the judge of {exercise.name}")
+        targets = {recipe.target for case in exercise.public + exercise.hidden for recipe in builds_in(case.call)}
+        for target in sorted(targets):
+            course.add(target.partition(":")[0], f"a case of {exercise.name}")
+    for file, text in suite.stubs.items():
+        course.add_imports(text.encode(), "", file)
+    for package in suite.packages:
+        course.add_package(package)
+
+    files = {f"bellmark/{name}": path.read_bytes() for name, path in _files_in(FRAMEWORK)} | course.files
+    theirs = [_at_least(name) for name in sorted(course.distributions) if name.lower() not in FOR_MARKING]
+    return Shipment(dict(sorted(files.items())), _declared(FOR_MARKING) + theirs, _declared(FOR_STUDENTS))
+
+
+class _CourseCode:
+    """Follows imports from what marking uses, since one package may hold both worlds and solutions."""
+
+    def __init__(self, secrets: set[Path]) -> None:
+        self.files: dict[str, bytes] = {}
+        self.distributions: set[str] = set()
+        self._secrets, self._seen = secrets, set[str]()
+        self._owners = cache(metadata.packages_distributions)
+
+    def refuse_secret(self, path: Path, user: str) -> None:
+        if path.resolve() in self._secrets:
+            raise InputError(
+                f"{path} holds solutions or graders, so it cannot be handed out, but {user} needs it. "
+                "Move what students may see into a module of its own."
+            )
+
+    def add_package(self, name: str) -> None:
+        """All of it, since students may import any part, unless it holds a secret."""
+        if not (path := self._course_file(name)):
+            return
+        self._add_parents(f"{name}.")
+        if path.name != "__init__.py":
+            self.add(name, "the assignment's `packages`")
+        elif not any(secret.is_relative_to(path.parent.resolve()) for secret in self._secrets):
+            for inner, file in _files_in(path.parent):
+                self.files[f"{name.replace('.', '/')}/{inner}"] = file.read_bytes()
+                if file.suffix == ".py":
+                    self.add(f"{name}.{inner[:-3].replace('/', '.')}".removesuffix(".__init__"), name)
+
+    def add(self, name: str, user: str) -> None:
+        """A module, what it imports, and the data files beside it that it names."""
+        if name in self._seen:
+            return
+        self._seen.add(name)
+        if not (path := self._course_file(name)) or not path.is_file():
+            return
+        self.refuse_secret(path, user)
+        package = name if path.name == "__init__.py" else name.rpartition(".")[0]
+        folder = "".join(f"{part}/" for part in package.split(".") if part)
+        self.files[folder + path.name] = code = path.read_bytes()
+        self._add_parents(package)
+        if path.suffix == ".py":
+            self.add_imports(code, package, name)
+        for inner, file in _files_in(path.parent) if package else ():
+            if file.suffix != ".py" and re.search(rb"[\"'/]%b[\"'/]" % re.escape(inner.split("/")[0].encode()), code):
+                self.files[folder + inner] = file.read_bytes()
+
+    def add_imports(self, code: bytes, package: str, user: str) -> None:
+        for node in ast.walk(ast.parse(code)):
+            if isinstance(node, ast.Import):
+                for alias in node.names:
+                    self.add(alias.name, user)
+            elif isinstance(node, ast.ImportFrom) and (package or not node.level):
+                module = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+                for alias in node.names:
+                    inner = f"{module}.{alias.name}"
+                    self.add(inner if self._course_file(inner) else module, user)
+
+    def _add_parents(self, package: str) -> None:
+        """Empty unless something is imported from them, as they are in the sandbox."""
+        path = self._course_file(package.rstrip("."))
+        parts = package.rstrip(".").split(".")[: None if path and path.name == "__init__.py" else -1]
+        for depth in range(len(parts)):
+            self.files.setdefault("/".join([*parts[: depth + 1], "__init__.py"]), b"")
+
+    def _course_file(self, name: str) -> Path | None:
+        """The module's file, if it must be copied. One that pip can fetch is noted as a requirement instead."""
+        top = name.partition(".")[0]
+        if top in ("", "bellmark", "numpy", *sys.stdlib_module_names):
+            return None
+        if published := [owner for owner in self._owners().get(top, []) if _is_published(owner)]:
+            self.distributions.update(published)
+            return None
+        try:
+            spec = importlib.util.find_spec(name)
+        except ImportError:
+            return None
+        if spec and spec.submodule_search_locations:
+            return Path(next(iter(spec.submodule_search_locations)), "__init__.py")
+        return Path(spec.origin) if spec and spec.origin else None
+
+
+def _secrets(assignment: Assignment) -> set[Path]:
+    """The files of every installed solution and grader, those of other assignments too."""
+    kinds = map(assignment.plugins.offers, ("solutions", "graders", "replacements"))
+    items = [offer.item for offered in kinds for offers in offered.values() for offer in offers]
+    functions = [item for item in items if callable(item)]
+    for grader in (item for item in items if not callable(item)):
+        functions += [source.generate for source in grader.sources] + grader.right
+        functions += [mistake.function for mistake in grader.mistakes]
+    files = (getattr(inspect.getmodule(function), "__file__", None) for function in functions)
+    return {Path(file).resolve() for file in files if file}
+
+
+def _files_in(folder: Path) -> Iterator[tuple[str, Path]]:
+    for path in sorted(folder.rglob("*")):
+        inner = path.relative_to(folder)
+        if path.is_file() and not any(part == "__pycache__" or part.startswith(".") for part in inner.parts):
+            yield inner.as_posix(), path
+
+
+@cache
+def _is_published(name: str) -> bool:
+    """A plugin is never a requirement: installing it could bring its solutions."""
+    distribution = metadata.distribution(name)
+    is_editable = re.search(r'"editable":\s*true', distribution.read_text("direct_url.json") or "")
+    return not is_editable and not distribution.entry_points.select(group="bellmark")
+
+
+def _at_least(name: str) -> str:
+    version = re.match(r"\d+(\.\d+)?", metadata.version(name))
+    return f"{name}>={version[0]}" if version else name
+
+
+def _declared(names: tuple[str, ...]) -> list[str]:
+    """Bellmark's own requirements on those distributions."""
+    lines = metadata.requires("bellmark") or []
+    return [line for line in lines if re.split(r"[^\w.-]", line)[0] in names and "extra ==" not in line]
