@@ -1,0 +1,203 @@
+"""Which row of a roster is which student. What is ambiguous, or merely similar, is no match."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Protocol
+
+from bellmark.intake.spreadsheet import tidy
+
+# In a download of these layouts, a student's number is the LMS's own. It says nothing about an equal id of another
+# kind. As an alias, such a number is written with its kind: `canvas:5512`.
+PRIVATE = ("canvas", "moodle", "brightspace")
+
+
+class Person(Protocol):
+    @property
+    def student(self) -> str: ...
+    @property
+    def name(self) -> str: ...
+    @property
+    def aliases(self) -> Sequence[str]: ...
+
+
+@dataclass(eq=False)
+class Row:
+    line: int
+    # Each with its kind: id (the institution's), any (the heading does not say), username, email, or one of PRIVATE.
+    ids: list[tuple[str, str]]
+    name: str = ""
+    surname: str = ""
+    group: str = ""
+    # Without a zone where the roster gives none.
+    submitted_at: datetime | None = None
+
+    @property
+    def student(self) -> str:
+        """What to call someone who handed in nothing."""
+        return self.aliases[0] if self.ids else self.name
+
+    @property
+    def aliases(self) -> list[str]:
+        """Keep these with the student, and any other file of the class will match."""
+        return [f"{kind}:{text}" if kind in PRIVATE else text for kind, text in self.ids]
+
+    def __str__(self) -> str:
+        return f"{self.student} ({self.name})" if self.ids and self.name else self.student
+
+
+@dataclass
+class Matching:
+    rows: dict[str, Row] = field(default_factory=dict)
+    # For work handed in under a group's name: the members' rows that have no work of their own.
+    teams: dict[str, list[Row]] = field(default_factory=dict)
+    # Why a student has no row.
+    unmatched: dict[str, str] = field(default_factory=dict)
+    # The rows of those who handed in nothing.
+    absent: list[Row] = field(default_factory=list)
+    # Rows that may be an unmatched student's. These must not be taken for missing.
+    doubtful: list[Row] = field(default_factory=list)
+
+
+def match(rows: Sequence[Row], people: Iterable[Person], layout: str = "") -> Matching:
+    everyone = {person.student: person for person in people}
+    index = _Index(rows, everyone.values(), layout)
+    found = Matching()
+    claims: dict[Row, list[tuple[bool, str]]] = defaultdict(list)
+    suspects: set[Row] = set()
+    for student, person in everyone.items():
+        by_id, by_name = index.by_id(person), index.by_name(person)
+        team = index.groups.get(_words(person.name or student), [])
+        if team and not by_name:
+            found.teams[student] = team
+        elif len(candidates := by_id or [row for row in by_name if not index.contradicts(person, row)]) == 1:
+            claims[candidates[0]].append((not by_id, student))
+        else:
+            near = candidates or by_name or index.without_zeros.get(student.lstrip("0"), [])
+            suspects.update(near)
+            listed = " or ".join(f"{row} on line {row.line}" for row in near[:3])
+            found.unmatched[student] = (
+                f"could be {listed}" if candidates else f"is only like {listed}" if near else "is in no row"
+            )
+    for row, rivals in claims.items():
+        rivals.sort()
+        if len(rivals) == 1 or rivals[0][0] < rivals[1][0]:
+            found.rows[rivals.pop(0)[1]] = row
+        suspects.add(row)
+        for _, student in rivals:
+            found.unmatched[student] = f"is not the only one who could be {row} on line {row.line}"
+    taken = set(found.rows.values())
+    teams_of = Counter(row for team in found.teams.values() for row in team)
+    for student, team in list(found.teams.items()):
+        suspects.update(team)
+        found.teams[student] = [row for row in team if row not in taken and teams_of[row] == 1]
+        if not found.teams[student]:
+            del found.teams[student]
+            found.unmatched[student] = "is a group whose members have other work here"
+    taken.update(row for team in found.teams.values() for row in team)
+    for row in index.rows:
+        if row not in taken:
+            (found.doubtful if row in suspects else found.absent).append(row)
+    return found
+
+
+class _Index:
+    def __init__(self, rows: Sequence[Row], people: Iterable[Person], layout: str) -> None:
+        self.layout = next((kind for kind in PRIVATE if layout.startswith(kind)), "")
+        # A student who is listed twice, as for two sections, is one student.
+        self.rows = list({(tuple(row.ids) or row.line, row.name): row for row in reversed(rows)}.values())[::-1]
+        self.ids: dict[tuple[str, str], list[Row]] = defaultdict(list)
+        self.names: dict[tuple[str, ...], list[Row]] = defaultdict(list)
+        self.groups: dict[tuple[str, ...], list[Row]] = defaultdict(list)
+        self.without_zeros: dict[str, list[Row]] = defaultdict(list)
+        for row in self.rows:
+            for kind, text in row.ids:
+                self.ids[kind, text.casefold()].append(row)
+                if kind in ("id", "any"):
+                    self.without_zeros[text.lstrip("0")].append(row)
+            for form in self._forms(row):
+                self.names[form].append(row)
+            for form in {_words(row.group), _squashed(row.group)} if row.group else ():
+                self.groups[form].append(row)
+
+        # What kind of id this class goes by shows in the class as a whole.
+        keys = [key for person in people for key in self._keys(person)]
+        hits = Counter(
+            (said, kind)
+            for said, text in keys
+            for kind in ("id", "any", "username", "email", *PRIVATE)
+            if (kind, text.casefold()) in self.ids
+        )
+        numbered = {kind: hits["", kind] for kind in ("id", "any", *PRIVATE)}
+        most = max(numbered.values())
+        beaten = any(numbered[kind] == most for kind in PRIVATE)
+        self.kinds = ["username", "email"]
+        self.kinds += [kind for kind, n in numbered.items() if n == most or not (beaten or kind in PRIVATE)]
+        self.shared = {kind for kind in self.kinds if hits["", kind]}
+        self.lists_private = 2 * hits[self.layout, "any"] > sum(said == self.layout for said, _ in keys)
+
+    def by_id(self, person: Person) -> list[Row]:
+        keys = self._keys(person)
+        sure = [row for key in keys if key[0] for row in self.ids.get(key, [])]
+        # A Moodle team's number can equal a participant's, so there a name must not speak against it.
+        if sure := [row for row in sure if self.layout != "moodle" or not _strangers(person, row)]:
+            return list(dict.fromkeys(sure))
+        found: list[Row] = []
+        for said, text in keys:
+            rows = [
+                row for kind in (["any"] if said else self.kinds) for row in self.ids.get((kind, text.casefold()), [])
+            ]
+            if said:
+                named = self.by_name(person)
+                rows = [row for row in rows if row in named or (self.lists_private and not row.name)]
+            found += [row for row in rows if text in row.aliases] or rows
+        return [row for row in dict.fromkeys(found) if not self._other_number(person, row)]
+
+    def by_name(self, person: Person) -> list[Row]:
+        return self.names.get(_words(person.name or person.student), [])
+
+    def contradicts(self, person: Person, row: Row) -> bool:
+        """Whether two of one name have different ids of one kind."""
+        kinds = {said for said, _ in self._keys(person)}
+        if any("@" in text for text in (person.student, *person.aliases)):
+            kinds.add("email")
+        if "" in kinds and person.name and _words(person.name) != _words(person.student):
+            kinds |= self.shared - {"email"}
+        return any(kind in kinds for kind, _ in row.ids)
+
+    def _other_number(self, person: Person, row: Row) -> bool:
+        return any(said == kind for said, _ in self._keys(person) for kind, _ in row.ids)
+
+    def _keys(self, person: Person) -> list[tuple[str, str]]:
+        """Each id with its kind, which is empty unless it is one of PRIVATE."""
+        texts = [tidy(text) for text in (person.student, *person.aliases) if text]
+        typed = [(k[1].lower(), k[2]) for text in texts if (k := re.fullmatch(rf"({'|'.join(PRIVATE)}):(\d+)", text))]
+        typed += [("moodle", k[1]) for text in texts if (k := re.fullmatch(r"(?i)participant[ _](\d+)", text))]
+        if self.layout and not typed and person.student.isdecimal():
+            typed = [(self.layout, person.student)]
+        numbers = {number for _, number in typed}
+        return [*dict.fromkeys(typed), *(("", text) for text in texts if text.rpartition(":")[2] not in numbers)]
+
+    def _forms(self, row: Row) -> set[tuple[str, ...]]:
+        """The ways in which an LMS writes this name."""
+        name, surname = _words(row.name), _words(row.surname)
+        forms = {name, surname + name[: len(name) - len(surname)]} - {()}
+        if self.layout == "canvas" and name:
+            forms |= {_squashed("".join(form)) for form in (*forms, name[-1:] + name[:-1])}
+        ids = [_words(text) for kind, text in row.ids if kind not in PRIVATE]
+        return forms | {both for form in forms for id_ in ids for both in (form + id_, id_ + form)}
+
+
+def _words(name: str) -> tuple[str, ...]:
+    return tuple(re.sub(r"['’`\".]", "", re.sub("[,_]", " ", tidy(name).casefold())).split())
+
+
+def _squashed(name: str) -> tuple[str, ...]:
+    return (re.sub(r"[\W_]", "", name.casefold()),)
+
+
+def _strangers(person: Person, row: Row) -> bool:
+    ours, theirs = set(_words(person.name)), set(_words(row.name))
+    return bool(ours and theirs and not ours & theirs and "participant" not in ours | theirs)
