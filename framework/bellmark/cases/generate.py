@@ -133,7 +133,7 @@ def joint(rng: Generator, shape: Sequence[int], style: str = "mixed") -> np.ndar
 
 def off_by_rounding(values: np.ndarray, direction: int) -> np.ndarray:
     """A distribution whose sum is just above 1 (`direction` 1) or just below (-1), however it is added up."""
-    return values * (1 + direction * 1e-15)
+    return np.asarray(values * (1 + direction * 1e-15))
 
 
 NAMES = {

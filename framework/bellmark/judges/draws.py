@@ -62,10 +62,11 @@ def examine(cases: Sequence[Draws], level: float) -> None:
         return
 
     busiest = int(np.bincount(pool.case).argmax())
+    plausible = np.bincount(pool.case, pool.chance < 0.02) == 0
     for unit, (length, follows) in pool.blocks.items():
         odds = -np.bincount(pool.case, np.log(pool.chance) * follows)
         always = np.bincount(pool.case, follows & (pool.earlier(length, follows) != pool.values)) == 0
-        copies = np.flatnonzero(always & (odds > -math.log(level))).tolist()
+        copies = np.flatnonzero(always & plausible & (odds > -math.log(level))).tolist()
         # Code that never draws at all gives copies too, but of one value.
         varied = [case for case in copies if len(np.unique(pool.values[pool.case == case])) > 1]
         if copies:

@@ -30,6 +30,8 @@ KEEPS_STATE = KnownMistake(
 )
 # A mistake that fits except at the edges must explain this many wrong answers, and this many for each one that differs.
 LEAST_EXPLAINED = 5
+# The chance of not recognising a random mistake. A smaller one would let mistakes fit that were not made.
+RIVAL_LEVEL = 1e-2
 
 
 class Fit(IntEnum):
@@ -83,7 +85,7 @@ def _fit(exercise: Exercise, verdict: Verdict, wrong: set[int], mistake: KnownMi
         ]
         outcomes = [verdict.outcomes[i] for i in kept if not verdict.cases[i].raises]
         return Fit.EXACT * all(
-            isinstance(failure, Changed) for failure in judge(exercise, rivals, outcomes).failures.values()
+            isinstance(failure, Changed) for failure in judge(exercise, rivals, outcomes, RIVAL_LEVEL).failures.values()
         )
     assert mistake.outcomes is not None
     explained = differing = at_edges = 0

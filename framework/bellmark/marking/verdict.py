@@ -38,7 +38,9 @@ class Verdict:
         return [i for i, wrong in self.failures.items() if not isinstance(wrong, Unlikely) or wrong.certain]
 
 
-def judge(exercise: Exercise, cases: Sequence[Case], outcomes: Sequence[Outcome]) -> Verdict:
+def judge(
+    exercise: Exercise, cases: Sequence[Case], outcomes: Sequence[Outcome], level: float = FALSE_FAILURE
+) -> Verdict:
     verdict, assess = Verdict(cases, outcomes), exercise.judge.assess
     draws: dict[str, dict[int, Draws]] = {}
     for i, (case, outcome) in enumerate(zip(cases, outcomes, strict=True)):
@@ -53,7 +55,7 @@ def judge(exercise: Exercise, cases: Sequence[Case], outcomes: Sequence[Outcome]
             verdict.failures[i] = wrong
     for group in draws.values():
         try:
-            examine(list(group.values()), FALSE_FAILURE / 2 / len(exercise.groups))
+            examine(list(group.values()), level / 2 / len(exercise.groups))
         except Unlikely as unlikely:
             verdict.failures[list(group)[unlikely.culprit]] = unlikely
     return verdict

@@ -63,7 +63,9 @@ def single(rng: Generator) -> Iterator[Call]:
     # Each child has a favourite of its own, and only their product prefers the value that all can live with.
     fits = np.where(np.eye(4)[:3] > 0, 0.9, [LEAST, LEAST, LEAST, 0.01])[:, rng.permutation(4)]
     network = {f"B{i}": (("A",), np.stack([1 - fit, fit], axis=1)) for i, fit in enumerate(fits)}
-    yield call(network | {"A": ((), np.full(4, 0.25))}, dict.fromkeys(network, 1), {"A": 0}, 30, RNG)
+    parent: Network = {"A": ((), np.full(4, 0.25))}
+    for ordered in parent | network, network | parent:
+        yield call(ordered, dict.fromkeys(network, 1), {"A": 0}, 20, RNG)
     # Weights near 1e-230, from 39 unlikely children, of which many are alike.
     network = {"Cause": ((), generate.distribution(rng, 3))}
     unlikely = np.array(generate.shuffled(rng, [LEAST, 1.3 * LEAST, 2 * LEAST]))
@@ -102,6 +104,13 @@ def coupled(rng: Generator) -> Iterator[Call]:
         value = int(rng.integers(2))
         evidence = dict.fromkeys(signs, 1 - value) | {name: 1 for name in link if name == "Same"}
         yield call(link | signs, evidence, {"A": value, "B": value}, 4, RNG)
+    # A ladder, on which each draw climbs one rung: another order, or a sweep more or less, shows in every sample.
+    rungs = np.zeros((4, 4))
+    rungs[[0, 1, 1, 2, 2, 3, 3], [0, 0, 1, 1, 2, 2, 3]] = [1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.1, 1]
+    for first, second in ("A", "B"), ("B", "A"):
+        ladder: Network = {name: ((), np.full(4, 0.25)) for name in (first, second)}
+        ladder |= {name: ((first, second), np.stack([1 - rungs, rungs], axis=-1)) for name in "WXYZ"}
+        yield call(ladder, dict.fromkeys("WXYZ", 1), {second: 0, first: 0}, 3, RNG).repeated(3)
 
 
 @grader.cases("whole sweeps")

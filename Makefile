@@ -1,0 +1,38 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+
+.PHONY: demo test lint verify bench
+
+demo: $(VENV)/.installed
+	@rm -rf build/demo
+	$(BIN)/bellmark grade examples/class --assignment examples/demo.yaml --out build/demo
+	@for student in s002 s003; do \
+		printf '\n--- What %s is told ---\n' $$student; \
+		$(BIN)/bellmark check examples/class/$$student --assignment examples/demo.yaml; \
+		test $$? -le 1 || exit 1; \
+	done
+
+test: $(VENV)/.installed-test
+	$(BIN)/pytest -n auto
+
+lint: $(VENV)/.installed-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+verify: $(VENV)/.installed
+	$(BIN)/bellmark verify --assignment course
+
+bench: $(VENV)/.installed
+	$(BIN)/python benchmarks/run.py
+
+$(VENV)/.installed: pyproject.toml constraints.txt
+	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	@touch $@
+
+$(VENV)/.installed-%: $(VENV)/.installed
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[test,$*]'
+	@touch $@
