@@ -1,6 +1,7 @@
 """Which row of a roster is which student. What is ambiguous, or merely similar, is no match."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -75,7 +76,7 @@ def match(rows: Sequence[Row], people: Iterable[Person], layout: str = "") -> Ma
         elif len(candidates := by_id or [row for row in by_name if not index.contradicts(person, row)]) == 1:
             claims[candidates[0]].append((not by_id, student))
         else:
-            near = candidates or by_name or index.without_zeros.get(student.lstrip("0"), [])
+            near = candidates or by_name or index.similar(person)
             suspects.update(near)
             listed = " or ".join(f"{row} on line {row.line}" for row in near[:3])
             found.unmatched[student] = (
@@ -111,12 +112,12 @@ class _Index:
         self.ids: dict[tuple[str, str], list[Row]] = defaultdict(list)
         self.names: dict[tuple[str, ...], list[Row]] = defaultdict(list)
         self.groups: dict[tuple[str, ...], list[Row]] = defaultdict(list)
-        self.without_zeros: dict[str, list[Row]] = defaultdict(list)
+        self.loosely: dict[str, list[Row]] = defaultdict(list)
         for row in self.rows:
             for kind, text in row.ids:
                 self.ids[kind, text.casefold()].append(row)
-                if kind in ("id", "any"):
-                    self.without_zeros[text.lstrip("0")].append(row)
+            for text in {_loose(text) for kind, text in (*row.ids, ("", row.name)) if text and kind not in PRIVATE}:
+                self.loosely[text].append(row)
             for form in self._forms(row):
                 self.names[form].append(row)
             for form in {_words(row.group), _squashed(row.group)} if row.group else ():
@@ -152,11 +153,15 @@ class _Index:
             if said:
                 named = self.by_name(person)
                 rows = [row for row in rows if row in named or (self.lists_private and not row.name)]
-            found += [row for row in rows if text in row.aliases] or rows
+            found += [row for row in rows if any(text == own for _, own in row.ids)] or rows
         return [row for row in dict.fromkeys(found) if not self._other_number(person, row)]
 
     def by_name(self, person: Person) -> list[Row]:
         return self.names.get(_words(person.name or person.student), [])
+
+    def similar(self, person: Person) -> list[Row]:
+        texts = [person.name, *(text for said, text in self._keys(person) if not said)]
+        return list(dict.fromkeys(row for text in texts if text for row in self.loosely.get(_loose(text), [])))
 
     def contradicts(self, person: Person, row: Row) -> bool:
         """Whether two of one name have different ids of one kind."""
@@ -191,11 +196,19 @@ class _Index:
 
 
 def _words(name: str) -> tuple[str, ...]:
+    if name.count(",") == 1:
+        name = " ".join(reversed(name.split(",")))
     return tuple(re.sub(r"['’`\".]", "", re.sub("[,_]", " ", tidy(name).casefold())).split())
 
 
 def _squashed(name: str) -> tuple[str, ...]:
     return (re.sub(r"[\W_]", "", name.casefold()),)
+
+
+def _loose(text: str) -> str:
+    """Equal for texts that differ in accents, leading zeros, a mail domain or the order of words."""
+    bare = "".join(c for c in unicodedata.normalize("NFKD", text.partition("@")[0]) if not unicodedata.combining(c))
+    return " ".join(sorted(_words(bare.replace("-", " ")))).lstrip("0")
 
 
 def _strangers(person: Person, row: Row) -> bool:

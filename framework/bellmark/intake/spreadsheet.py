@@ -43,9 +43,11 @@ def read_sheet(path: Path, is_heading: Callable[[str], object]) -> Sheet:
     header = rows.pop(header_line, [])
     if len(header) * len(rows) > MAX_BYTES:
         raise InputError(f"{path} has more than the limit of {MAX_BYTES:,} cells.")
-    while header and not tidy(header[-1]):
-        header.pop()
     for line, row in list(rows.items()):
+        if header and tidy("".join(row[len(header) :])):
+            raise InputError(
+                f"{path}, line {line} has more cells than the header. Quote cells that hold {delimiter!r}."
+            )
         if header and row[: len(header)] == header:
             del rows[line]
         row += [""] * (len(header) - len(row))
