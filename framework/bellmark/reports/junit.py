@@ -1,0 +1,49 @@
+"""JUnit XML, as GitLab and Jenkins read it: a suite for each student, and a case for each exercise."""
+
+from collections.abc import Iterable
+from xml.etree import ElementTree as xml
+
+from bellmark.marking.feedback import clean
+from bellmark.marking.result import UNMARKED, ExerciseResult, Result
+
+MOST_CHARACTERS = 20_000
+
+
+def junit(results: Iterable[Result]) -> bytes:
+    root = xml.Element("testsuites", name="bellmark")
+    for result in results:
+        suite = _add(root, "testsuite", name=result.student)
+        for exercise in result.exercises:
+            _case(suite, result.student, exercise)
+        if result.notes:
+            _add(suite, "system-out", "\n".join(result.notes))
+    for element in root, *root:
+        for total, tag in ("tests", "testcase"), ("failures", "failure"), ("errors", "error"), ("skipped", "skipped"):
+            element.set(total, str(len(element.findall(f".//{tag}"))))
+    xml.indent(root)
+    return bytes(xml.tostring(root, "utf-8", xml_declaration=True)) + b"\n"
+
+
+def _case(suite: xml.Element, student: str, exercise: ExerciseResult) -> None:
+    case = _add(suite, "testcase", classname=student, name=exercise.name, file=exercise.file)
+    marked = exercise.score is not None and exercise.status not in UNMARKED
+    properties = _add(case, "properties")
+    facts = {"score": exercise.score if marked else None, "max_score": exercise.max_score, "mistake": exercise.mistake}
+    for name, value in facts.items():
+        if value is not None:
+            _add(properties, "property", name=name, value=value)
+    if marked and exercise.status == "passed":
+        return
+    points = f"{exercise.score:g} of {exercise.max_score:g} points" if marked else "no mark"
+    message = f"{exercise.status.replace('_', ' ')}: {points}"
+    # GitLab shows the text alone.
+    text = f"{message}\n\n{exercise.feedback}".strip()
+    _add(case, "failure" if marked else "error", text, type=exercise.status, message=message)
+
+
+def _add(parent: xml.Element, tag: str, text: str = "", **attributes: object) -> xml.Element:
+    """ElementTree would write the characters that XML forbids."""
+    given = {name: clean(str(value)) for name, value in attributes.items() if value is not None}
+    element = xml.SubElement(parent, tag, given)
+    element.text = clean(text[:MOST_CHARACTERS]) or None
+    return element
