@@ -1,0 +1,1 @@
+"""The course's own judges. They are shipped to students."""
