@@ -23,6 +23,7 @@ MAX_NESTING = 4
 
 CODE = re.compile(r"(\.(py|pyw|ipynb))++(\.(txt|json))?$", re.I)
 COPY_SUFFIX = re.compile(r"(-\d{1,3}|-[0-9a-f]{8}-[-0-9a-f]{27}| ?\(\d+\)| )++$")
+RUNNERS = {"check.py", "conftest.py"}
 HANDOUT = {"requirements.txt", "bellmark.yaml", "readme.md"}
 SEALED = re.compile(r"\.(rar|7z|gz|bz2|xz|zst|zipx|url|webloc|lnk|gdoc)$", re.I)
 NOT_DATA = re.compile(

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 MB = 2**20
 MAX_UNPACKED = 512 * MB
@@ -39,7 +39,7 @@ class Node(NamedTuple):
         return self.fault != ESCAPES and (self.name.startswith((".", "~$")) or self.name.lower() in CLUTTER)
 
     def listing(self) -> list["Node"]:
-        with _faults():
+        with faults():
             return self.children() if self.children else []
 
     def read(self, limit: int) -> bytes:
@@ -47,7 +47,7 @@ class Node(NamedTuple):
             raise Unreadable(self.fault or "is a folder")
         if self.size > limit:
             raise Unreadable(f"is larger than the limit of {limit // MB} MB")
-        with _faults(), self.open() as stream:
+        with faults(), self.open() as stream:
             return stream.read(self.size + 1)
 
 
@@ -56,7 +56,7 @@ def on_disk(path: Path, exclude: Collection[str] = ()) -> Node:
     return _disk_node(Path(os.path.abspath(path)).name, os.path.realpath(path), exclude)  # noqa: PTH100
 
 
-def unpack(archive: Node, stack: ExitStack, limit: int = MAX_UNPACKED) -> list[Node]:
+def unpack(archive: Node, stack: ExitStack, limit: int = MAX_UNPACKED, members: int = MAX_MEMBERS) -> list[Node]:
     """What an archive holds. The nodes can be read, from any thread, until `stack` closes."""
     import io
     import shutil
@@ -65,21 +65,26 @@ def unpack(archive: Node, stack: ExitStack, limit: int = MAX_UNPACKED) -> list[N
 
     if archive.open is None:
         raise Unreadable(archive.fault)
-    with _faults():
+    with faults():
         stream = stack.enter_context(archive.open())
         if type(stream) is not io.BufferedReader:  # Inside another archive, where seeking is slow.
             if archive.size > limit:
-                raise Unreadable(f"unpacks to more than the limit of {MAX_UNPACKED // MB} MB")
+                raise Unreadable(f"unpacks to more than the limit of {max(limit, MAX_UNPACKED) // MB} MB")
             copy = stack.enter_context(tempfile.SpooledTemporaryFile(4 * MB))  # noqa: SIM115
             shutil.copyfileobj(stream, copy)
+            copy.seek(0)
             stream = copy
-        is_zip = zipfile.is_zipfile(stream) or archive.name.lower().endswith(".zip")
+        start = stream.read(512)
+        is_tar = start.startswith((b"\x1f\x8b", b"BZh", b"\xfd7zXZ")) or start[257:262] == b"ustar"
+        if not is_tar and not zipfile.is_zipfile(stream):
+            raise Unreadable("is damaged, or is not a zip")
         stream.seek(0)
-        return _tree(_zip_members(stream, stack) if is_zip else _tar_members(stream, stack, limit))
+        return _tree(_tar_members(stream, stack, limit) if is_tar else _zip_members(stream, stack), members)
 
 
 @contextmanager
-def _faults() -> Iterator[None]:
+def faults() -> Iterator[None]:
+    """Turn whatever reading raises into `Unreadable`."""
     try:
         yield
     except Unreadable:
@@ -103,7 +108,7 @@ def _disk_node(name: str, path: str, exclude: Collection[str]) -> Node:
     if stat.S_ISDIR(status.st_mode):
         return Node(name, children=partial(_disk_children, path, exclude))
     if stat.S_ISREG(status.st_mode):
-        return Node(name, open=partial(open, path, "rb"), size=status.st_size)
+        return Node(name, open=lambda: Path(path).open("rb"), size=status.st_size)
     return Node(name, fault=LINK if stat.S_ISLNK(status.st_mode) else "is not an ordinary file")
 
 
@@ -118,6 +123,11 @@ def _zip_members(stream: IO[bytes], stack: ExitStack) -> Iterator[Node]:
     from contextlib import suppress
 
     archive = stack.enter_context(zipfile.ZipFile(stream))
+
+    def open_member(member: zipfile.ZipInfo) -> IO[bytes]:
+        with archive._lock:  # type: ignore[attr-defined]  # Early releases of 3.12 and 3.13 seek here without it.
+            return archive.open(member)
+
     for member in archive.infolist():
         name = member.filename
         if not member.flag_bits & 0x800:  # macOS and Linux write UTF-8 names without saying so.
@@ -131,7 +141,7 @@ def _zip_members(stream: IO[bytes], stack: ExitStack) -> Iterator[Node]:
             # zipfile cannot bound the memory that the other methods take.
             yield Node(name, fault="is compressed in an unusual way; an ordinary zip is needed")
         else:
-            yield Node(name, open=partial(archive.open, member), size=member.file_size)
+            yield Node(name, open=partial(open_member, member), size=member.file_size)
 
 
 def _tar_members(stream: IO[bytes], stack: ExitStack, limit: int) -> Iterator[Node]:
@@ -144,15 +154,15 @@ def _tar_members(stream: IO[bytes], stack: ExitStack, limit: int) -> Iterator[No
     import tempfile
     import threading
 
-    openers: dict[bytes, Callable[..., object]] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open, b"\xfd7": lzma.open}
-    opener = openers.get(stream.read(2), lambda same: same)
+    openers: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open, b"\xfd7": lzma.open}
+    opener = openers.get(stream.read(2))
     stream.seek(0)
-    source: IO[bytes] = opener(stream)  # type: ignore[assignment]
+    source = opener(stream) if opener else stream
     plain = stack.enter_context(tempfile.SpooledTemporaryFile(4 * MB))  # noqa: SIM115
     while chunk := source.read(MB):
         plain.write(chunk)
         if plain.tell() > limit:
-            raise Unreadable(f"unpacks to more than the limit of {MAX_UNPACKED // MB} MB")
+            raise Unreadable(f"unpacks to more than the limit of {max(limit, MAX_UNPACKED) // MB} MB")
     lock = threading.Lock()
 
     def open_member(member: tarfile.TarInfo) -> IO[bytes]:
@@ -168,13 +178,13 @@ def _tar_members(stream: IO[bytes], stack: ExitStack, limit: int) -> Iterator[No
             yield Node(member.name + "/" * member.isdir(), fault=LINK)
 
 
-def _tree(members: Iterable[Node]) -> list[Node]:
+def _tree(members: Iterable[Node], limit: int) -> list[Node]:
     """Arrange members, which are named by their whole paths, in folders."""
     top: list[Node] = []
     folders: dict[tuple[str, ...], list[Node]] = {(): top}
     for count, member in enumerate(members):
-        if count >= MAX_MEMBERS:
-            raise Unreadable(f"holds more than the limit of {MAX_MEMBERS:,} files")
+        if count >= limit:
+            raise Unreadable(f"holds more than the limit of {limit:,} files")
         path = _text(member.name).replace("\\", "/")
         *parents, name = (part for part in path.split("/") if part != ".") if path != "." else [""]
         if name and re.match(r"/|[A-Za-z]:/", path):

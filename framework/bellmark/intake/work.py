@@ -7,7 +7,7 @@ from pathlib import PurePosixPath as Place
 
 from bellmark.errors import InputError
 from bellmark.intake.entry import Wanted
-from bellmark.intake.gather import Attempt, Code, Unread, plain_stem, proper_name
+from bellmark.intake.gather import RUNNERS, Attempt, Code, Unread, plain_stem, proper_name
 from bellmark.intake.locate import Locator, common_folder
 from bellmark.intake.nodes import Node, Unreadable, on_disk
 from bellmark.intake.source import WORD, Effort
@@ -18,13 +18,17 @@ def read_work(path: Path, wanted: Wanted, student: str) -> Submission:
     """Read a folder, an archive, a `.py` or an `.ipynb`."""
     if not path.exists():
         raise InputError(f"There is no file or folder {path}.")
-    return read_attempts([[on_disk(path)]], wanted, student)
+    node = on_disk(path)
+    return read_attempts([[node._replace(name="" if node.children else node.name.lstrip("."))]], wanted, student)
 
 
 def read_attempts(
     attempts: Sequence[Sequence[Node]], wanted: Wanted, student: str, cumulative: bool = False
 ) -> Submission:
-    """Attempts come latest first. If they are `cumulative`, earlier ones supply what later ones lack."""
+    """Attempts come latest first. If they are `cumulative`, earlier ones supply what later ones lack.
+
+    A folder with no name stands for its contents.
+    """
     work = Submission(student)
     code: dict[Place, Code] = {}
     data: dict[Place, bytes] = {}
@@ -32,9 +36,9 @@ def read_attempts(
     others: list[str] = []
     for age, nodes in enumerate(attempts):
         try:
-            attempt = Attempt(nodes[0].listing() if len(nodes) == 1 and nodes[0].children else nodes, wanted, age)
+            attempt = Attempt([n for node in nodes for n in ([node] if node.name else node.listing())], wanted, age)
         except Unreadable as error:
-            unread.append(Unread("", f"{nodes[0].name} {error}.", age))
+            unread.append(Unread("", f"The work {error}.", age))
             continue
         if attempt.refusal:
             unread.append(Unread("", attempt.refusal, age))
@@ -47,7 +51,7 @@ def read_attempts(
         if cumulative or age == 0:
             work.notes += attempt.notes
     if others and not code and not unread:
-        unread.append(Unread("", f"There is no Python file or notebook, only {_some(others)}."))
+        unread.append(Unread("", f"There is no Python file or notebook, only {some(others)}."))
     unread += [Unread(n, f"{n} is not Python source.") for n in others if proper_name(Place(n).name, wanted)]
 
     locator = Locator(code, wanted)
@@ -92,7 +96,7 @@ def _settle(
     if home is None:
         return
     if len(best) > 1:
-        versions = _some([code[place].origin for place in best])
+        versions = some([code[place].origin for place in best])
         work.doubts[name] = f"There are different versions of {name}, in {versions}. Only one can be marked."
     elif code[home].age and not cumulative:
         if started:
@@ -101,7 +105,7 @@ def _settle(
         if str(home) != wanted[name]:
             work.homes[name] = str(home)
         if losers:
-            passed_over = _some([code[place].origin for place in losers])
+            passed_over = some([code[place].origin for place in losers])
             work.notes.append(f"{name} was taken from {code[home].origin}, not from {passed_over}.")
         elif started and (code[home].age or not (code[home].cells or str(home) == wanted[name])):
             work.notes.append(f"{name} was found in {code[home].origin}{', handed in earlier' * bool(code[home].age)}.")
@@ -123,7 +127,7 @@ def _restore_names(attempt: Attempt, wanted: Wanted) -> None:
     """Undo what browsers and LMSs do to names, where the result is a name that the assignment or the code uses."""
     code = attempt.code
     for place in list(code):
-        if place.name in ("check.py", "conftest.py"):
+        if place.name in RUNNERS:
             defines_any = any(re.search(rf"\b(def|class) +{name}\b", code[place].text) for name in wanted)
             if not defines_any and ("bellmark" in code[place].text.lower() or not _imports(code.values(), place.stem)):
                 del code[place]
@@ -160,6 +164,6 @@ def _imports(code: Iterable[Code], module: str) -> bool:
     return any(module in file.text and pattern.search(file.text) for file in code)
 
 
-def _some(names: list[str]) -> str:
+def some(names: list[str]) -> str:
     shown = names if len(names) <= 4 else [*names[:3], f"{len(names) - 3} more"]
     return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))

@@ -1,0 +1,181 @@
+"""How each LMS names the entries of its download."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from bellmark.intake.gather import CODE
+from bellmark.intake.nodes import ARCHIVE, MB, Node, Unreadable
+from bellmark.intake.source import decode
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """Says whose an entry of the download is. A student's claims with the same time make one attempt."""
+
+    student: str
+    node: Node
+    # The name that the student gave the file. Empty for a folder of their files, or to keep the entry's name.
+    filename: str = ""
+    name: str = ""
+    aliases: Sequence[str] = ()
+    submitted_at: datetime | None = None
+    late: bool | None = None
+    group: str = ""
+    # Of two uploads of one exercise's file, the one with the higher number counts.
+    upload: int = 0
+
+
+@dataclass(frozen=True)
+class Layout:
+    name: str
+    # Is given the entries at the top of a download, and claims those that it recognises.
+    claims: Callable[[Sequence[Node]], Iterable[Claim]]
+    # Whether a later attempt adds to the earlier ones, instead of replacing them.
+    cumulative: bool = False
+
+
+def _canvas(nodes: Sequence[Node]) -> Iterator[Claim]:
+    # Both the name and the file's name may hold `_7_`, so an entry can have several readings.
+    ids = re.compile(
+        r"(?=(?:^|_)(?:(LATE|late)_)?(?:anon_([^\W_]+)|([1-9]\d*))_(?:([1-9]\d*)_(.+)|((?:text|link)\.html)$))"
+    )
+    readings = [
+        (node, [m for m in ids.finditer(node.name) if re.fullmatch(r"[^\sA-Z.]*", node.name[: m.start()])])
+        for node in nodes
+    ]
+    widths = Counter((len(m[3] or ""), len(m[4] or "")) for _, found in readings for m in found)
+    for node, found in readings:
+        if not found:
+            continue
+        # A marker settles it. Otherwise ids are as long as the other entries' ids, and longer than a team's number.
+        best = max(
+            found, key=lambda m: (bool(m[1] or m[2]), widths[len(m[3] or ""), len(m[4] or "")], len(m[3] or "") > 2)
+        )
+        late, anonymous, user, upload, filename, typed = best.groups()
+        name = node.name[: best.start()]
+        yield Claim(anonymous or user, node, filename or typed, name, late=bool(late), upload=int(upload or 0))
+
+
+def _moodle(nodes: Sequence[Node]) -> Iterator[Claim]:
+    for node in nodes:
+        if found := re.fullmatch(r"(.*?)(?:_(\d+))?_assignsubmission_[a-z]+(?:_(.*))?", node.name):
+            name, participant, filename = found.groups()
+            aliases = [f"Participant {participant}"] if participant else []
+            yield Claim(participant or name, node, filename or "", name, aliases)
+
+
+def _blackboard(nodes: Sequence[Node]) -> Iterator[Claim]:
+    pattern = re.compile(r"(.+?)_attempt_(\d{4}(?:-\d\d){5})(?:_(.+)|\.txt)")
+    entries = [(node, found) for node in nodes if (found := pattern.fullmatch(node.name))]
+    people: dict[str, tuple[str, str]] = {}
+    originals: dict[str, str] = {}
+    for node, found in entries:
+        if not found[3]:
+            try:
+                receipt = decode(node.read(MB))
+            except Unreadable:
+                continue
+            person = re.match(r"[^:\n]*:[ \t]*+(.*)\(([^()\n]+)\)", receipt[:1000])
+            if person and found[1].endswith(f"_{person[2]}"):
+                people[found[1]] = (person[2], person[1].strip())
+            for original, stored in re.findall(r"(?m)^\s?Original filename: *+(.+)\n\s*+Filename: *+(.+)", receipt):
+                if stored.startswith(f"{found[1]}_attempt_"):
+                    originals[stored.strip()] = re.split(r"[/\\]", original.strip())[-1].lstrip(".")
+    # Titles and usernames both may hold `_`. A receipt tells them apart; so does what all entries share.
+    titles = {prefix.removesuffix(username) for prefix, (username, _) in people.items()}
+    shared = os.path.commonprefix([found[1] for _, found in entries])  # noqa: RUF071
+    titles = titles or {shared[: shared.rfind("_") + 1]}
+    with_files = {found.group(1, 2) for _, found in entries if found[3]}
+    for node, found in entries:
+        title = max((title for title in titles if found[1].startswith(title)), key=len, default="")
+        username, name = people.get(found[1], (found[1].removeprefix(title), ""))
+        if found[3]:
+            filename = originals.get(node.name) or found[3]
+        else:  # A receipt is hidden from the work, unless it is all that there is.
+            filename = ".receipt" if found.group(1, 2) in with_files else ""
+        yield Claim(
+            username, node, filename, name, submitted_at=_time("{}-{}-{} {}:{}:{}".format(*found[2].split("-")))
+        )
+
+
+def _brightspace(nodes: Sequence[Node]) -> Iterator[Claim]:
+    pattern = re.compile(
+        r"(\d+)-\d+ - (.+?) ?- ((?:(?! - ).)*?20\d\d\S*)"
+        r"\s(\d{1,2})[_:.h]?(\d\d)(\s?[AaPp]\.?[Mm]\.?)?( ?\(\d+\))?(?: - (.+))?"
+    )
+    for node in nodes:
+        if found := pattern.fullmatch(node.name):
+            user, name, day, hour, minute, half, _, filename = found.groups()
+            # Depending on the site, a username or a student number stands before or after the name.
+            words = name.split()
+            codes = [word for word in words if re.search(r"\d|@", word)]
+            if len(words) > 2 and words[0].islower() and words[0] not in codes:
+                codes.append(words[0])
+            person = " ".join(word for word in words if word not in codes)
+            is_team = any(len(code) < 3 for code in codes) or not person
+            when = _time(f"{day} {hour}:{minute} {(half or '').strip().replace('.', '')}")
+            aliases = [] if is_team or not codes else [name, *codes]
+            yield Claim(user, node, filename or "", name if is_team else person, aliases, when)
+
+
+def _gradescope(nodes: Sequence[Node]) -> Iterator[Claim]:
+    named = {node.name: node for node in nodes}
+    if "submission_metadata.yml" not in named:
+        return
+    from bellmark.intake.gradescope import read_metadata
+
+    records = read_metadata(named["submission_metadata.yml"])
+    holders = Counter(sid for sid, _ in {(p.sid, p.email) for record in records for p in record.submitters})
+    for folder, submitters, created_at in records:
+        node = named.get(folder) or Node(
+            folder, fault="is listed in submission_metadata.yml, but is not in the download"
+        )
+        group = folder if len(submitters) > 1 else ""
+        for name, sid, email in submitters:
+            # Staff type the sids, and may give two people the same one.
+            student = (sid if holders[sid] == 1 else "") or email or sid or name or folder
+            aliases = [alias for alias in (sid, email) if alias and alias != student]
+            yield Claim(student, node, "", name, aliases, _time(created_at), group=group)
+
+
+def _plain(nodes: Sequence[Node]) -> Iterator[Claim]:
+    students = [node.name if node.children else _without_ending(node.name) for node in nodes]
+    # Cloned repositories are named like `hw1-mortiz`, and files like `mortiz_hw1`.
+    before = re.sub(r"[^-_ ]+$", "", os.path.commonprefix(students))  # noqa: RUF071
+    after = re.sub(r"[^-_ ]+$", "", os.path.commonprefix([student[::-1] for student in students]))[::-1]  # noqa: RUF071
+    for node, student in zip(nodes, students):
+        core = re.sub(r" \(\d+\)$", "", student).removeprefix(before).removesuffix(after)
+        is_telling = len(students) > 1 and core != student and not re.fullmatch(r"\d{0,4}", core)
+        yield Claim(student, node, aliases=[core] if is_telling else [])
+
+
+def _without_ending(name: str) -> str:
+    ending = CODE.search(name) or ARCHIVE.search(name) or re.search(r"\.[^\W_]{2,6}$", name)
+    return name[: ending.start()] or name if ending else name
+
+
+def _time(text: str) -> datetime | None:
+    """None where the day is in a language or an order that we would have to guess."""
+    from dateutil import parser
+
+    if not re.search(r"[A-Za-z]{3}|^\d{4}-", text):
+        return None
+    try:
+        return parser.parse(text)
+    except (ValueError, OverflowError):
+        return None
+
+
+PLAIN = Layout("plain", _plain)
+LAYOUTS = (
+    Layout("canvas", _canvas),
+    Layout("moodle", _moodle),
+    Layout("blackboard", _blackboard),
+    Layout("brightspace", _brightspace, cumulative=True),
+    Layout("gradescope", _gradescope),
+    PLAIN,
+)
