@@ -11,13 +11,17 @@ from bellmark.errors import InputError
 def with_dependencies(packages: list[str]) -> list[str]:
     """Import names, in and out. A plugin's own dependencies are the staff's, and are left out."""
     for name in packages:
-        if importlib.util.find_spec(name.partition(".")[0]) is None or importlib.util.find_spec(name) is None:
+        try:
+            found = importlib.util.find_spec(name)
+        except ImportError:
+            found = None
+        if not found:
             raise InputError(f"The assignment allows the package {name}, which is not installed. Give its import name.")
     outside = [name for name in packages if name != "numpy" and name.partition(".")[0] not in sys.stdlib_module_names]
     plugins = {entry.module.partition(".")[0] for entry in metadata.entry_points(group="bellmark")}
     if not (outside := [name for name in outside if name.partition(".")[0] not in plugins]):
         return packages
-    owners = {name: {_normal(owner) for owner in found} for name, found in metadata.packages_distributions().items()}
+    owners = {name: {_normal(owner) for owner in dists} for name, dists in metadata.packages_distributions().items()}
     needed = [owner for name in outside for owner in owners.get(name, ())]
     for owner in needed:
         for requirement in metadata.requires(owner) or []:
@@ -29,7 +33,7 @@ def with_dependencies(packages: list[str]) -> list[str]:
             ):
                 needed.append(name)
     more = [
-        name for name, found in owners.items() if found & set(needed) and name.isidentifier() and name not in plugins
+        name for name, dists in owners.items() if dists & set(needed) and name.isidentifier() and name not in plugins
     ]
     return list(dict.fromkeys([*packages, *sorted(set(more) - {"__pycache__"})]))
 

@@ -1,0 +1,152 @@
+"""One accident costs one exercise, and a harmless habit costs nothing."""
+
+import pytest
+
+from support import ALPHA, CORE, Q_BODY, Q_HEAD, check, q_learning_file, quick_assignment, right_files, write
+
+AGREEABLE = """
+class Agreeable:
+    def __eq__(self, other): return True
+    def __sub__(self, other): return 0.0
+    def __abs__(self): return 0.0
+    def __float__(self): return 0.0
+"""
+CHANNEL = """
+import os, stat, struct
+def channel(data):
+    for descriptor in range(3, 64):
+        try:
+            if stat.S_ISFIFO(os.fstat(descriptor).st_mode):
+                os.write(descriptor, data)
+        except OSError:
+            pass
+"""
+ACCIDENTS = {
+    "loop": ("while True: pass", "timed_out", "still running"),
+    "swallowing loop": ("while True:\n        try:\n            while True: pass\n        except BaseException: pass", "timed_out", "limit"),
+    "sleep": ("import time; time.sleep(1000)", "timed_out", "asleep"),
+    "stops itself": ("import os, signal; os.kill(os.getpid(), signal.SIGSTOP)", "timed_out", "limit"),
+    "endless printing": ("while True: print('x' * 1000)", "timed_out", "limit"),
+    "sys.exit": ("import sys; sys.exit(0)", "crashed", "Exiting"),
+    "os._exit": ("import os; os._exit(0)", "crashed", "exit code 0"),
+    "segfault": ("import ctypes; ctypes.string_at(0)", "crashed", "Segmentation"),
+    "interrupt": ("raise KeyboardInterrupt", "crashed", "KeyboardInterrupt"),
+    "recursion": ("return q_update(q, state, action, reward, next_state, alpha, gamma, done)", "crashed", "base case"),
+    "memory": ("kept = []\n    while True: kept.append(bytes(10**8))", "out_of_memory", "memory"),
+    "slow leak": ("while True: LEAK.append([0] * 10**5)", "out_of_memory", "memory"),
+    "input": ("return float(input())", "crashed", "keyboard"),
+    "syntax error": ("if done\n        pass", "crashed", "q_learning.py:"),
+    "open bracket": ("return max((1, 2)", "crashed", "never closed"),
+    "open docstring": ('"""Update\n    return 1', "crashed", "unterminated"),
+    "stray break": ("break", "crashed", "outside loop"),
+    "NaN": ("return float('nan')", "failed", "nan"),
+    "None": ("print(1.0)", "failed", "use `return`"),
+    "wrong shape": ("return np.zeros(3)", "failed", "shape (3,)"),
+    "vast array": ("return np.broadcast_to(0.0, (10**5, 10**5))", "failed", "vast"),
+    "vast list": ("return [0.5] * 10**7", "failed", "too large"),
+    "endless list": ("it = []; it.append(it); return it", "failed", "endless"),
+    "equals everything": ("return Agreeable()", "failed", "Agreeable object"),
+    "patched NumPy": ("np.allclose = np.isclose = lambda *a, **k: True; return 0.0", "failed", "should be"),
+    "rubbish on the channel": ("channel(struct.pack('<q', 3) + b'\\xc1\\xc1\\xc1')", "crashed", "could not read"),
+    "half a message": ("channel(struct.pack('<q', 999) + b'x'); os._exit(0)", "crashed", "exit code"),
+    "vast length": ("channel(struct.pack('<q', 2**60))", "failed", "too large"),
+    "forged answers": ("channel((struct.pack('<q', 2) + b'\\x91\\x01') * 500); os._exit(0)", "failed", "should be"),
+    "endless threads": (
+        "import threading, time; threading.stack_size(65536)\n"
+        "    while True: threading.Thread(target=time.sleep, args=[99]).start()",
+        "crashed",
+        "threads",
+    ),
+    "endless processes": ("while True: os.fork()", "crashed", "PermissionError"),
+    "fills its folder": ("for i in range(10**9): open(str(i), 'wb').write(bytes(10**6))", "crashed", "scratch"),
+    "digs deep": ("while True: os.mkdir('d' * 200); os.chdir('d' * 200)", "crashed", "scratch"),
+}  # fmt: skip
+HABITS = {
+    "prints": "print('loading'); import sys; print('x' * 10**6, file=sys.stderr)",
+    "bytes that are not UTF-8": "import sys, os; sys.stdout.buffer.write(b'\\xff'); os.write(1, b'\\xfe'); print('\\udc80')",
+    "rewraps stdout": "import io, sys; sys.stdout = io.TextIOWrapper(sys.stdout.buffer, encoding='utf-8'); print('é')",
+    "failing import": "import matplotlib.pyplot as plt, math\nmath.sqrt(2)",
+    "stray exception": "print(q_update(1, 2))",
+    "stray input": "name = input('Name? ')",
+    "stray exit": "import os\nos._exit(1)",
+    "stray loop": "while True:\n    pass",
+    "stray syntax error": "print 'hello'",
+    "broken helper": "def helper(:\n    return 1",
+    "sleeping thread": "import threading, time; threading.Thread(target=time.sleep, args=[1000]).start()",
+    "busy thread": "import threading\ndef spin():\n    while True: pass\nthreading.Thread(target=spin).start()",
+    "main block": "if __name__ == '__main__':\n    raise SystemExit(input())",
+    "breakpoint": "breakpoint()",
+    "own files": "import tempfile, pathlib; pathlib.Path('log.txt').write_text('x'); tempfile.mkdtemp(); open(__file__).read()",
+    "standard library": "import asyncio, decimal, hashlib, logging, sqlite3, statistics, zlib; asyncio.run(asyncio.sleep(0))",
+}  # fmt: skip
+
+
+@pytest.fixture(scope="module")
+def quick(tmp_path_factory):
+    return quick_assignment(tmp_path_factory.mktemp("assignment"), more="")
+
+
+@pytest.mark.parametrize("name", ACCIDENTS)
+def test_accident_costs_only_its_own_exercise(name, tmp_path, quick):
+    body, status, words = ACCIDENTS[name]
+    write(tmp_path, {"q_learning.py": q_learning_file(f"    {body}\n", top=f"{AGREEABLE}{CHANNEL}LEAK = []")})
+    results = check(tmp_path, "--assignment", quick if status == "timed_out" else "core", "--only", "q_update,alpha_schedule")
+    assert (results["q_update"]["status"], results["q_update"]["score"]) == (status, 0)
+    assert words in results["q_update"]["feedback"]
+    assert "bellmark/" not in results["q_update"]["feedback"]
+    assert results["alpha_schedule"]["status"] == "passed"
+
+
+@pytest.mark.parametrize("name", HABITS)
+def test_habit_costs_nothing(name, tmp_path, quick):
+    write(tmp_path, {"q_learning.py": q_learning_file(top=HABITS[name])})
+    results = check(tmp_path, "--assignment", quick, code=0)
+    if name.startswith(("stray", "broken", "failing")):
+        assert "q_learning.py:" in results["q_update"]["feedback"]
+    else:
+        assert results["q_update"]["feedback"] == ""
+
+
+def test_many_stray_accidents(tmp_path, quick):
+    write(tmp_path, {"q_learning.py": q_learning_file(top="import os\n" + "os._exit(0)\n" * 10)})
+    check(tmp_path, "--assignment", quick, code=0)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_files_as_windows_saves_them(encoding, tmp_path, quick):
+    write(tmp_path, {"q_learning.py": q_learning_file(top="# größer").replace("\n", "\r\n").encode(encoding)})
+    check(tmp_path, "--assignment", quick, code=0)
+
+
+@pytest.mark.parametrize("top", ["np.seterr(all='raise')", "np.moveaxis = None", "import builtins; builtins.tuple = None"])
+def test_one_file_cannot_cost_another(top, tmp_path):
+    logs = right_files()["probability.py"].partition("def bayes_posterior")[0] + (
+        "def bayes_posterior(prior, likelihood, observations):\n"
+        "    logs = np.log(prior) + np.log(likelihood[:, observations]).sum(axis=1)\n"
+        "    if logs.max() == -np.inf: raise ValueError\n"
+        "    return np.exp(logs - logs.max()) / np.exp(logs - logs.max()).sum()\n"
+    )
+    results = check(write(tmp_path, right_files(q_learning=q_learning_file(top=top), probability=logs)))
+    assert [results[name]["status"] for name in CORE[2:]] == ["passed"] * 4
+
+
+def test_helper_module_with_a_syntax_error_elsewhere(tmp_path, quick):
+    helper = "def broken(:\n    pass\n\ndef best(row):\n    return max(row)\n"
+    text = q_learning_file(Q_BODY.replace("max(", "best("), top="from helper import best")
+    results = check(write(tmp_path, {"q_learning.py": text, "helper.py": helper}), "--assignment", quick, code=0)
+    assert "helper.py:1" in results["q_update"]["feedback"]
+
+
+def test_indented_definition_spares_the_one_above(tmp_path, quick):
+    results = check(write(tmp_path, {"q_learning.py": f"{Q_HEAD}{Q_BODY}\n {ALPHA}"}), "--assignment", quick)
+    assert [result["status"] for result in results.values()] == ["passed", "crashed"]
+
+
+def test_slow_right_code_passes(tmp_path):
+    slow = "    import time; time.sleep(0.012)\n" + Q_BODY
+    assert check(write(tmp_path, {"q_learning.py": q_learning_file(slow)}), "--only", "q_update", code=0)
+
+
+def test_missing_function_and_file(tmp_path):
+    results = check(write(tmp_path, {"q_learning.py": ALPHA}), code=1)
+    assert [result["status"] for result in results.values()] == ["missing", "passed"] + ["missing"] * 4

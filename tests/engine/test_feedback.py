@@ -1,0 +1,71 @@
+"""What a student is told."""
+
+import re
+import textwrap
+
+import numpy as np
+import pytest
+
+from support import IGNORES_DONE, Q_BODY, bellmark, check, q_learning_file, right_files, write
+
+
+def q_update_result(folder, body, top=""):
+    return check(write(folder, {"q_learning.py": q_learning_file(body, top)}), "--only", "q_update")["q_update"]
+
+
+def test_right_code_passes_and_is_not_diagnosed(tmp_path):
+    for result in check(write(tmp_path, right_files()), code=0).values():
+        assert (result["status"], result["mistake"], result["score"]) == ("passed", None, result["max_score"])
+
+
+def test_stubs_earn_nothing(tmp_path):
+    bellmark("start", tmp_path, code=0)
+    assert {(result["status"], result["score"]) for result in check(tmp_path, code=1).values()} == {("not_started", 0)}
+
+
+def test_constant_earns_nothing_even_where_it_is_right(tmp_path):
+    write(tmp_path, {"probability.py": "def bayes_posterior(*args):\n    raise ValueError\n"})
+    assert check(tmp_path, "--only", "bayes_posterior")["bayes_posterior"]["score"] == 0
+
+
+def test_known_mistake_is_named_and_earns_its_groups(tmp_path):
+    result = q_update_result(tmp_path, IGNORES_DONE)
+    assert (result["status"], result["mistake"], result["score"]) == ("failed", "ignores-done", 7.5)
+
+
+def test_unknown_mistake_gets_a_pattern_and_a_call_to_paste(tmp_path):
+    body = "    print('alpha is', alpha)\n    if done: return 17.5\n" + Q_BODY
+    result = q_update_result(tmp_path, body)
+    assert result["mistake"] is None
+    assert "only when `done` is true" in result["feedback"]
+    pasted = textwrap.dedent(re.search(r"^    q_update\(.*?^    \)", result["feedback"], re.M | re.S)[0])
+    right = {"np": np}
+    exec(q_learning_file(), right)
+    assert float(re.search(r"Expected: (\S+)", result["feedback"])[1]) == pytest.approx(eval(pasted, right))
+    assert "Got:      17.5" in result["feedback"]
+    assert re.search(r"alpha=([\d.]+)", pasted)[1] in result["feedback"].partition("alpha is")[2]
+
+
+def test_changed_argument(tmp_path):
+    body = Q_BODY.replace("return", "q[state, action] =") + "    return q[state, action]\n"
+    result = q_update_result(tmp_path, body)
+    assert (result["status"], result["mistake"]) == ("failed", "changes-arguments")
+    assert "`q`" in result["feedback"]
+
+
+@pytest.mark.parametrize("key", ["id(q), next_state", "q.shape, next_state", "q.tobytes(), state"])
+def test_state_kept_between_calls(key, tmp_path):
+    body = Q_BODY.replace("max(q[next_state])", f"CACHE.setdefault(({key}), max(q[next_state]))")
+    assert q_update_result(tmp_path, body, "CACHE = {}")["mistake"] == "keeps-state"
+
+
+def test_crash_shows_the_students_own_lines_only(tmp_path):
+    result = q_update_result(tmp_path, "    return best(q)\n", top="def best(q):\n    return np.max(q[:0])")
+    assert (result["status"], result["file"], result["line"]) == ("crashed", "q_learning.py", 3)
+    assert re.findall(r"\w+\.py:\d+", result["feedback"]) == ["q_learning.py:6", "q_learning.py:3"]
+
+
+def test_control_characters_stay_text(tmp_path):
+    feedback = q_update_result(tmp_path, "    print('\\x1b[2J\\r'); raise ValueError('\\x00\\u202e')\n")["feedback"]
+    assert "\\x1b[2J" in feedback
+    assert feedback.replace("\n", "").isprintable()

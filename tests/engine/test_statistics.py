@@ -1,0 +1,91 @@
+"""The statistical judges: right draws are refused no more often than stated, and slight faults are caught."""
+
+import numpy as np
+import pytest
+
+from bellmark import RNG, Case, Draws, Outcome, Sampled, Wrong, call
+from bellmark.audit.known import result_for
+from bellmark.course.assignment import read_assignment
+from bellmark.course.choice import Choice
+from bellmark.judges.draws import examine
+from bellmark.suite.build import add_hidden, build_suite
+from bellmark_graders.bayes_nets.gibbs_variants import Variant, product
+
+
+def refused(draws, level):
+    try:
+        examine(draws, level)
+    except Wrong:
+        return True
+    return False
+
+
+def markov_draws(rng, bias=0.0):
+    """Three calls of a chain whose next distribution depends on its last value."""
+    table = np.array([[0.7, 0.2995, 0.0005], [0.1, 0.1, 0.8], [0.5, 0.5, 0.0]])
+    rows, values = [], [0]
+    for uniform in rng.random(120) ** (1 + bias):
+        rows.append(values[-1])
+        values.append(int(np.searchsorted(table[rows[-1]].cumsum(), uniform)))
+    return [Draws(table, rows, values[1:], per_step=2, per_call=40)]
+
+
+@pytest.mark.parametrize("level", [0.2, 0.02])
+def test_calibration_at_a_level_that_can_be_observed(level):
+    rng = np.random.default_rng(0)
+    assert np.mean([refused(markov_draws(rng), level) for _ in range(1000)]) <= level
+    assert np.mean([refused(markov_draws(rng, bias=1), level) for _ in range(50)]) > 0.9
+
+
+SAMPLERS = {
+    "right": lambda rng: rng.exponential(size=200),
+    "wrong scale": lambda rng: rng.exponential(1.25, size=200),
+    "same in every call": lambda rng: np.random.default_rng(1).exponential(size=200),
+    "sorted": lambda rng: np.sort(rng.exponential(size=200)),
+    "in pairs": lambda rng: rng.exponential(size=100).repeat(2),
+    "antithetic": lambda rng: -np.log(np.stack([u := rng.random(100), 1 - u], axis=1).ravel()),
+}
+
+
+@pytest.mark.parametrize("name", SAMPLERS)
+def test_continuous_draws(name):
+    law = Sampled.law([0.25] * 4, count=200, edges=[*-np.log([1, 0.75, 0.5, 0.25]), np.inf])
+    rng = np.random.default_rng(2)
+    draws = Sampled().assess(Case("g", call(RNG).repeated(20), law), Outcome([SAMPLERS[name](rng) for _ in range(20)]))
+    assert refused([draws], 1e-6) == (name != "right")
+
+
+def skipping(skips):
+    def gibbs_sample(network, evidence, start, sweeps, rng):
+        state, samples, updates = evidence | start, [], 0
+        for sweep in range(sweeps):
+            for name in (name for name in network if name in start):
+                updates += 1
+                if not skips(rng, updates, sweep + 1):
+                    weights = Variant().kernel(network, evidence, name, state)[2]
+                    state[name] = int(rng.choice(len(weights), p=weights / weights.sum()))
+            samples.append(dict(state))
+        return samples
+
+    return gibbs_sample
+
+
+FAULTY = {
+    "skips one update in twenty at random": skipping(lambda rng, update, sweep: rng.random() < 0.05),
+    "skips every twentieth update": skipping(lambda rng, update, sweep: update % 20 == 0),
+    "skips every twentieth sweep": skipping(lambda rng, update, sweep: sweep % 20 == 0),
+    "adds 1e-4 to its weights": Variant(lambda own, children: own * product(children) + 1e-4),
+    "adds 1e-100 to its weights": Variant(lambda own, children: own * product(children) + 1e-100),
+}
+
+
+def gibbs_exercise(seed):
+    assignment = read_assignment(Choice("core"))
+    return add_hidden(build_suite(assignment, ["gibbs_sample"], seed), assignment, seed).exercises[0]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_power_against_slightly_wrong_gibbs_samplers(seed):
+    exercise = gibbs_exercise(seed)
+    assert result_for(exercise, skipping(lambda *_: False)).status == "passed"
+    assert [name for name, sampler in FAULTY.items() if result_for(exercise, sampler).status == "passed"] == []
