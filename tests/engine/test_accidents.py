@@ -90,7 +90,9 @@ def quick(tmp_path_factory):
 def test_accident_costs_only_its_own_exercise(name, tmp_path, quick):
     body, status, words = ACCIDENTS[name]
     write(tmp_path, {"q_learning.py": q_learning_file(f"    {body}\n", top=f"{AGREEABLE}{CHANNEL}LEAK = []")})
-    results = check(tmp_path, "--assignment", quick if status == "timed_out" else "core", "--only", "q_update,alpha_schedule")
+    results = check(
+        tmp_path, "--assignment", quick if status == "timed_out" else "core", "--only", "q_update,alpha_schedule"
+    )
     assert (results["q_update"]["status"], results["q_update"]["score"]) == (status, 0)
     assert words in results["q_update"]["feedback"]
     assert "bellmark/" not in results["q_update"]["feedback"]
@@ -118,7 +120,9 @@ def test_files_as_windows_saves_them(encoding, tmp_path, quick):
     check(tmp_path, "--assignment", quick, code=0)
 
 
-@pytest.mark.parametrize("top", ["np.seterr(all='raise')", "np.moveaxis = None", "import builtins; builtins.tuple = None"])
+@pytest.mark.parametrize(
+    "top", ["np.seterr(all='raise')", "np.moveaxis = None", "import builtins; builtins.tuple = None"]
+)
 def test_one_file_cannot_cost_another(top, tmp_path):
     logs = right_files()["probability.py"].partition("def bayes_posterior")[0] + (
         "def bayes_posterior(prior, likelihood, observations):\n"

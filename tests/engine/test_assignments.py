@@ -36,10 +36,19 @@ def test_bad_file_gets_a_message_with_its_place(text, tmp_path):
 
 
 WORDS = "exercises: q_update q_update: points: limits: seconds: tolerance: seed: use: plugins: packages: name: core 1"
-TOKENS = [*WORDS.split(), *"- [ ] { } , &a *a <<: ? !!set !!int ~ true 1e400 2027-13-01 '".split(), "\n", "\n  ", "\n    "]  # noqa: SIM905
+TOKENS = [
+    *WORDS.split(),
+    *["-", "[", "]", "{", "}", ",", "&a", "*a", "<<:", "?", "!!set", "!!int", "~", "true", "1e400", "2027-13-01", "'"],
+    "\n",
+    "\n  ",
+    "\n    ",
+]
 
 
-@given(st.sampled_from(["", "exercises: [q_update]\n", "exercises:\n  q_update: "]), st.lists(st.sampled_from(TOKENS), max_size=8))
+@given(
+    st.sampled_from(["", "exercises: [q_update]\n", "exercises:\n  q_update: "]),
+    st.lists(st.sampled_from(TOKENS), max_size=8),
+)
 def test_any_file_is_read_or_refused(tmp_path_factory, start, tokens):
     path = write(tmp_path_factory.getbasetemp(), {"any.yaml": start + " ".join(tokens)}) / "any.yaml"
     try:

@@ -79,7 +79,9 @@ def test_damaged_replies_are_refused_or_harmless(core, value, data):
     assert result.score == 0
 
 
-@pytest.mark.parametrize("reply", [b"\xdd\xff\xff\xff\xff", b"\xdf\xff\xff\xff\xff", b"\x91" * 10**6, b"\xc7\x01\x00\x90"])
+@pytest.mark.parametrize(
+    "reply", [b"\xdd\xff\xff\xff\xff", b"\xdf\xff\xff\xff\xff", b"\x91" * 10**6, b"\xc7\x01\x00\x90"]
+)
 def test_vast_or_deep_replies_are_refused(reply):
     with pytest.raises(ValueError, match="unreadable"):
         wire.decode(b"\x91" + reply, Outcome)

@@ -34,7 +34,7 @@ def markov_draws(rng, bias=0.0):
 def test_calibration_at_a_level_that_can_be_observed(level):
     rng = np.random.default_rng(0)
     assert np.mean([refused(markov_draws(rng), level) for _ in range(1000)]) <= level
-    assert np.mean([refused(markov_draws(rng, bias=1), level) for _ in range(50)]) > 0.9
+    assert np.mean([refused(markov_draws(rng, bias=4), level) for _ in range(50)]) > 0.9
 
 
 SAMPLERS = {

@@ -64,17 +64,15 @@ class Assignment:
 
 
 def read_assignment(choice: Choice) -> Assignment:
-    plugins = Plugins()
-    path = choice.path or plugins.one("assignments", choice.name)
+    path = choice.path or Plugins().one("assignments", choice.name)
     document = _Document(path)
     if isinstance(document.data, dict) and list(document.data) == ["use"]:
-        document = _Document(plugins.one("assignments", str(document.data["use"])))
+        document = _Document(Plugins().one("assignments", str(document.data["use"])))
         choice = Choice(choice.name)
     keys = document.convert(_with_exercise_map(document), AssignmentKeys, ())
-    if keys.plugins:
-        if not choice.trusted:
-            raise document.error(("plugins",), f"This file loads code. If you trust it, pass --assignment {path}")
-        plugins = Plugins([document.folder(("plugins", i), name) for i, name in enumerate(keys.plugins)])
+    if keys.plugins and not choice.trusted:
+        raise document.error(("plugins",), f"This file loads code. If you trust it, pass --assignment {path}")
+    plugins = Plugins([document.folder(("plugins", i), name) for i, name in enumerate(keys.plugins)])
     tolerance = document.convert(keys.tolerance, Tolerance, ("tolerance",))
     document.convert(keys.limits, Limits, ("limits",))
     tasks = [_task(document, name, keys, plugins) for name in keys.exercises]

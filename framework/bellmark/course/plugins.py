@@ -2,7 +2,6 @@
 
 import importlib
 import inspect
-import sys
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from importlib.metadata import entry_points
@@ -13,6 +12,7 @@ from typing import Any, NamedTuple
 import pluggy
 
 from bellmark.course import hooks
+from bellmark.course.folders import mount
 from bellmark.errors import GraderError, InputError, unknown
 
 HOOKS = [f"bellmark_{kind}" for kind in hooks.KINDS]
@@ -37,14 +37,15 @@ class Plugins:
     """The installed plugins, and any that lie unpackaged in `folders`."""
 
     def __init__(self, folders: Sequence[Path] = ()) -> None:
+        self.folders = list(folders)
         self.problems: list[str] = []
         self._offers: dict[str, dict[str, list[Provided]]] = {}
         self._manager = pluggy.PluginManager("bellmark")
         self._manager.add_hookspecs(hooks)
+        for folder in folders:
+            self._register(folder.name, partial(_import_folder, folder))
         for entry in sorted(entry_points(group="bellmark"), key=lambda entry: entry.value):
             self._register(f"{entry.dist.name if entry.dist else ''}:{entry.name}", entry.load)
-        for folder in folders:
-            self._register(str(folder), partial(_import_folder, folder))
 
     @property
     def modules(self) -> list[ModuleType]:
@@ -90,6 +91,8 @@ class Plugins:
     def _register(self, name: str, load: Callable[[], object]) -> None:
         try:
             plugin = load()
+            if self._manager.is_registered(plugin):  # both installed and named as a folder
+                return
             self._manager.register(plugin, name)
         except (Exception, SystemExit) as error:
             if self._manager.has_plugin(name):
@@ -119,9 +122,4 @@ def _duplicated(kind: str, name: str, rivals: Iterable[Provided]) -> str:
 
 def _import_folder(folder: Path) -> ModuleType:
     """A folder is a package whose `plugin.py` has the hooks."""
-    if str(folder.parent) not in sys.path:
-        sys.path.append(str(folder.parent))
-    module = importlib.import_module(f"{folder.name}.plugin")
-    if Path(inspect.getfile(module)).resolve().parent != folder.resolve():
-        raise ImportError(f"another package is named {folder.name}; rename the folder")
-    return module
+    return importlib.import_module(f"{mount(folder)}.plugin")

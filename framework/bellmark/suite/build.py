@@ -24,7 +24,7 @@ from bellmark.judges.draws import examine
 from bellmark.judges.values import compare
 from bellmark.suite.model import Exercise, KnownMistake, Suite
 from bellmark.suite.packages import with_dependencies
-from bellmark.suite.sources import engine_digest
+from bellmark.suite.sources import engine_digest, secret_files
 from bellmark.suite.stubs import stub_file, stub_files
 from bellmark.suite.traits import traits_of
 
@@ -34,7 +34,7 @@ EXAMPLE_TOLERANCE = Tolerance(relative=5e-4)
 def build_suite(assignment: Assignment, only: list[str] | None = None, seed: int | None = None) -> Suite:
     """The public suite. An exercise whose grader fails carries the error, and spoils no other."""
     seed = assignment.seed if seed is None else seed
-    packages = with_dependencies(assignment.packages)
+    packages = with_dependencies(assignment.packages, secret_files(assignment))
     exercises = [_exercise(assignment, task, seed) for task in assignment.select(only)]
     warnings = assignment.warnings + assignment.plugins.problems
     return Suite(

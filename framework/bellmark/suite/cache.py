@@ -12,6 +12,7 @@ import numpy as np
 import platformdirs
 
 from bellmark.course.choice import Choice
+from bellmark.course.folders import mount
 from bellmark.suite.model import Suite
 from bellmark.suite.sources import digest, plugin_roots
 
@@ -24,6 +25,8 @@ class Entry(msgspec.Struct):
     roots: list[str]
     digest: str
     suite: bytes
+    # Unpackaged plugins, from which the suite's judges and worlds are imported.
+    folders: list[str]
 
 
 def public_suite(choice: Choice, only: list[str] | None = None, seed: int | None = None) -> Suite:
@@ -31,6 +34,8 @@ def public_suite(choice: Choice, only: list[str] | None = None, seed: int | None
     with contextlib.suppress(OSError, ValueError, msgspec.DecodeError):
         entry = msgspec.msgpack.decode(path.read_bytes(), type=Entry)
         if entry.digest == digest(entry.roots, ENDINGS):
+            for folder in entry.folders:
+                mount(Path(folder))
             return Suite.from_bytes(entry.suite)
 
     from bellmark.course.assignment import read_assignment
@@ -43,7 +48,7 @@ def public_suite(choice: Choice, only: list[str] | None = None, seed: int | None
     data = suite.to_bytes()
     if not assignment.plugins.problems and not any(exercise.error for exercise in suite.exercises):
         with contextlib.suppress(OSError):
-            _store(path, Entry(roots, source_digest, data))
+            _store(path, Entry(roots, source_digest, data, list(map(str, assignment.plugins.folders))))
     return Suite.from_bytes(data)
 
 

@@ -4,11 +4,12 @@ import importlib.metadata as metadata
 import importlib.util
 import re
 import sys
+from pathlib import Path
 
 from bellmark.errors import InputError
 
 
-def with_dependencies(packages: list[str]) -> list[str]:
+def with_dependencies(packages: list[str], secrets: list[str]) -> list[str]:
     """Import names, in and out. A plugin's own dependencies are the staff's, and are left out."""
     for name in packages:
         try:
@@ -17,6 +18,12 @@ def with_dependencies(packages: list[str]) -> list[str]:
             found = None
         if not found:
             raise InputError(f"The assignment allows the package {name}, which is not installed. Give its import name.")
+        places = [Path(place) for place in found.submodule_search_locations or [found.origin or name]]
+        if secret := next((path for path in secrets if any(map(Path(path).is_relative_to, places))), None):
+            raise InputError(
+                f"The assignment lets students import {name}, which holds the secret {secret}. "
+                "Allow only the module that they need, such as mycourse.worlds."
+            )
     outside = [name for name in packages if name != "numpy" and name.partition(".")[0] not in sys.stdlib_module_names]
     plugins = {entry.module.partition(".")[0] for entry in metadata.entry_points(group="bellmark")}
     if not (outside := [name for name in outside if name.partition(".")[0] not in plugins]):

@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from bellmark.course.assignment import Assignment
+from bellmark.errors import InputError
+from bellmark.suite.sources import secret_files
 
 
 def stub_file(stub: Any) -> str:
@@ -15,11 +17,14 @@ def stub_file(stub: Any) -> str:
 
 def stub_files(assignment: Assignment) -> dict[str, str]:
     offered = assignment.plugins.offers("exercises")
+    secrets = secret_files(assignment)
     names = {task.name for task in assignment.tasks}
     files: dict[str, list[str]] = {}
     for path, file in {
         inspect.getfile(s := offered[task.name][0].item): stub_file(s) for task in assignment.tasks
     }.items():
+        if path in secrets:
+            raise InputError(f"{path} holds stubs, which students get, and a reference or grader too. Move those out.")
         files.setdefault(file, []).append(_without(Path(path).read_text("utf-8"), set(offered) - names))
     return {file: "\n\n".join(parts) for file, parts in files.items()}
 

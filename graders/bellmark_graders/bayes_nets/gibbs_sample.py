@@ -66,6 +66,8 @@ def single(rng: Generator) -> Iterator[Call]:
     parent: Network = {"A": ((), np.full(4, 0.25))}
     for ordered in parent | network, network | parent:
         yield call(ordered, dict.fromkeys(network, 1), {"A": 0}, 20, RNG)
+    # The evidence overturns a strong prior.
+    yield call({"A": ((), np.array([0.999, 0.001])), "B": (("A",), NEAR_COPY)}, {"B": 1}, {"A": 0}, 30, RNG)
     # Weights near 1e-230, from 39 unlikely children, of which many are alike.
     network = {"Cause": ((), generate.distribution(rng, 3))}
     unlikely = np.array(generate.shuffled(rng, [LEAST, 1.3 * LEAST, 2 * LEAST]))

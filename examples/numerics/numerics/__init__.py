@@ -1,0 +1,1 @@
+"""A Bellmark plugin from another field: numerical methods and simulation."""

@@ -1,0 +1,28 @@
+"""Makes an unpackaged folder importable, as a package named like it."""
+
+import importlib.util
+import re
+import sys
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from pathlib import Path
+
+from bellmark.errors import InputError
+
+
+def mount(folder: Path) -> str:
+    """Gives the package's name. The folder takes the place of an installed copy of itself."""
+    name = re.sub(r"\W|^(?=\d)", "_", folder.name)
+    present = sys.modules.get(name)
+    if folder.resolve() in [Path(place).resolve() for place in getattr(present, "__path__", [])]:
+        return name
+    if present or name in sys.stdlib_module_names:
+        raise InputError(f"The plugin folder {folder} is named like another package, {name}. Rename the folder.")
+    initial = folder / "__init__.py"
+    loader = SourceFileLoader(name, str(initial)) if initial.exists() else None
+    spec = ModuleSpec(name, loader, origin=str(initial) if loader else None, is_package=True)
+    spec.has_location = loader is not None
+    spec.submodule_search_locations = [str(folder)]
+    sys.modules[name] = module = importlib.util.module_from_spec(spec)
+    if loader:
+        loader.exec_module(module)
+    return name

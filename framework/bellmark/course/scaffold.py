@@ -1,0 +1,32 @@
+"""Lays out a new plugin from the files in `template/`, where NAME stands for its name."""
+
+import importlib.util
+import keyword
+import re
+import sys
+from pathlib import Path
+
+from bellmark.course.plugins import Plugins
+from bellmark.errors import InputError
+
+TEMPLATE = Path(__file__).with_name("template")
+
+
+def write_plugin(folder: Path) -> tuple[str, list[Path]]:
+    if folder.exists() and any(not path.name.startswith(".") for path in folder.iterdir()):
+        raise InputError(f"{folder} is not empty. Name a new folder.")
+    plugins = Plugins()
+    name = re.sub(r"[^a-z0-9]+", "_", folder.resolve().name.lower()).strip("_")
+    installed = name.isidentifier() and getattr(importlib.util.find_spec(name), "origin", None)
+    taken = name in {"tests", *keyword.kwlist, *sys.stdlib_module_names, *plugins.offers("assignments")}
+    if installed or taken or not name.isidentifier():
+        name = f"course_{name}".rstrip("_")
+    # Exercises' names are shared by all installed plugins.
+    exercise = f"{name}_median" if "median" in plugins.offers("exercises") else "median"
+    written = []
+    for template in sorted(TEMPLATE.rglob("*.txt")):
+        path = folder / str(template.relative_to(TEMPLATE).with_suffix("")).replace("NAME", name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(template.read_text("utf-8").replace("NAME", name).replace("EXERCISE", exercise), "utf-8")
+        written.append(path)
+    return name, written

@@ -1,0 +1,131 @@
+"""The plugin door: `new`, `plugins`, the hooks, bad plugins, and what `verify` finds."""
+
+import subprocess
+import sys
+
+import pytest
+
+from support import IGNORES_DONE, ROOT, bellmark, check, q_learning_file, write
+
+MEDIAN = "import statistics\ndef median(values):\n    return statistics.median(values)\n"
+
+
+@pytest.fixture
+def plugin(tmp_path):
+    """The package of a new plugin."""
+    bellmark("new", tmp_path / "My Course", code=0)
+    return tmp_path / "My Course/my_course"
+
+
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+def installed(folder, source):
+    """The environment in which `source` is an installed plugin."""
+    metadata = {
+        "x-1.dist-info/METADATA": "Name: extra\nVersion: 1",
+        "x-1.dist-info/entry_points.txt": "[bellmark]\nx = x",
+    }
+    return {"PYTHONPATH": str(write(folder / "site", metadata | {"x.py": f"import bellmark\n{source}"}))}
+
+
+def test_new_plugin_passes_its_own_test_and_marks(plugin, tmp_path):
+    assert subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=plugin.parent).returncode == 0
+    wrong = "def median(values):\n    return sorted(values)[len(values) // 2]\n"
+    for text, mistake, code in (MEDIAN, None, 0), (wrong, "upper-middle", 1):
+        work = write(tmp_path / "work", {"averages.py": text})
+        assert check(work, "--assignment", plugin / "my_course.yaml", code=code)["median"]["mistake"] == mistake
+    assert "not empty" in bellmark("new", plugin.parent, code=2).stderr
+
+
+GAPS = {
+    "weak cases": ("graders.py", "1, 2, 3, 4, 5, 6, 49, 50", "1, 3, 5", "+ return ordered[middle] if True else"),
+    "uncaught mistake": ("graders.py", "1, 2, 3, 4, 5, 6, 49, 50", "1, 3, 5", "upper-middle (way 1) passes"),
+    "no hidden cases": ("graders.py", 'length")', 'length", hidden=False)', "has no hidden case"),
+    "wrong example": ("averages.py", "2.5", "3.5", "example does not hold"),
+    "stub that answers": ("averages.py", "raise NotImplementedError", "return 0", "should raise NotImplementedError"),
+    "crashing reference": ("solutions.py", "middle - 1", "middle - 9", "the reference raised IndexError"),
+    "wrong right solution": (
+        "graders.py",
+        "@median.mistake(",
+        "median.also_right(max)\n@median.mistake(",
+        "max does not pass",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", GAPS)
+def test_verify_finds_the_gap(name, plugin):
+    file, old, new, words = GAPS[name]
+    edit(plugin / file, old, new)
+    assert words in bellmark("verify", "--assignment", plugin / "my_course.yaml", code=1).stdout
+
+
+def test_judge_that_crashes_is_a_grader_error_not_a_mark(plugin, tmp_path):
+    judge = "import bellmark\nclass Frail(bellmark.Close):\n    def assess(self, case, outcome):\n        outcome.value + 1\n"
+    write(plugin, {"judges.py": judge})
+    edit(
+        plugin / "graders.py",
+        'median = bellmark.Grader("median",',
+        'from .judges import Frail\nmedian = bellmark.Grader("median", judge=Frail(),',
+    )
+    assignment = "--assignment", plugin / "my_course.yaml"
+    assert "The judge crashes on the constant None" in bellmark("verify", *assignment, code=1).stdout
+    work = write(tmp_path / "work", {"averages.py": "def median(values): pass"})
+    for _ in "built", "cached":
+        result = check(work, *assignment, code=3)["median"]
+        assert (result["status"], result["score"]) == ("grader_error", None)
+
+
+def test_one_module_of_a_plugin_can_be_shared_but_not_its_secrets(plugin, tmp_path):
+    write(plugin, {"tools.py": "from statistics import median"})
+    assignment = "--assignment", plugin / "my_course.yaml"
+    edit(plugin / "my_course.yaml", "exercises:", "packages: [my_course.tools]\nexercises:")
+    for module, status in ("tools", "passed"), ("solutions", "crashed"):
+        text = f"def median(values):\n    from my_course.{module} import median\n    return median(values)"
+        assert check(write(tmp_path / "work", {"averages.py": text}), *assignment)["median"]["status"] == status
+    edit(plugin / "my_course.yaml", "my_course.tools", "my_course")
+    assert "holds the secret" in bellmark("check", tmp_path / "work", *assignment, code=2).stderr
+
+
+BAD_PLUGINS = {
+    "1 / 0": "could not be loaded: ZeroDivisionError",
+    "@bellmark.hookimpl\ndef bellmark_grader(): pass": "misspelt hook. There is no hook 'bellmark_grader'. Did you mean",
+    "@bellmark.hookimpl\ndef bellmark_graders(seed): pass": "could not be loaded",
+    "def bellmark_graders(): pass": "without @bellmark.hookimpl",
+    "@bellmark.hookimpl\ndef bellmark_graders(): raise OSError": "failed in bellmark_graders",
+}
+
+
+@pytest.mark.parametrize("source", BAD_PLUGINS, ids=range(len(BAD_PLUGINS)))
+def test_bad_plugin_is_named_and_the_others_work(source, tmp_path):
+    work = write(tmp_path / "work", {"q_learning.py": q_learning_file()})
+    done = bellmark("check", work, "--only", "q_update", env=installed(tmp_path, source), code=0)
+    assert "The plugin extra:x" in done.stderr
+    assert BAD_PLUGINS[source] in done.stderr
+
+
+def test_duplicate_is_an_error_but_a_replacement_is_used(tmp_path):
+    work = write(tmp_path / "work", {"q_learning.py": q_learning_file(IGNORES_DONE)})
+    source = q_learning_file(IGNORES_DONE) + "@bellmark.hookimpl\ndef bellmark_solutions(): return [q_update]"
+    results = check(work, "--only", "q_update,alpha_schedule", env=installed(tmp_path, source), code=3)
+    assert [result["status"] for result in results.values()] == ["grader_error", "passed"]
+    assert "bellmark:solutions and extra:x" in results["q_update"]["feedback"]
+    environment = installed(tmp_path, source.replace("bellmark_solutions", "bellmark_replacements"))
+    check(work, "--only", "q_update", env=environment, code=0)
+    assert "extra:x\n  replacements: q_update" in bellmark("plugins", env=environment, code=0).stdout
+
+
+def test_example_from_another_field(tmp_path):
+    assignment = "--assignment", ROOT / "examples/numerics/numerics/numerics.yaml"
+    text = (ROOT / "examples/numerics/numerics/solutions.py").read_text()
+    check(write(tmp_path, {"methods.py": text}), *assignment, code=0)
+    shared = text.replace("self.total, self.count = 0.0, 0", "self.total = 0.0").replace(
+        "self.count", "RunningMean.count"
+    )
+    results = check(
+        write(tmp_path, {"methods.py": f"{shared}\nRunningMean.count = 0".replace("1 / rate", "rate")}), *assignment
+    )
+    assert [result["mistake"] for result in results.values()] == [None, None, "keeps-state", "rate-as-mean"]
