@@ -73,8 +73,9 @@ def rubbish(exercise: Exercise, reference: Any) -> Iterator[str]:
     cases = exercise.public
     right = perform_here(reference, [case.call for case in cases])
     right = wire.decode(wire.encode(right), list[Outcome])
-    constants = [Outcome(value) for value in RUBBISH] + [right[0], Outcome(raised=Raised(["ValueError"], "", []))]
+    constants = [right[0], *map(Outcome, RUBBISH)]
     trials = {f"the constant {source(outcome.value, 40)}": [outcome] * len(cases) for outcome in constants}
+    trials["the constant exception ValueError"] = [Outcome(raised=Raised(["ValueError"], "", []))] * len(cases)
     for name, damage in DAMAGE.items():
         trials[f"answers {name}"] = [msgspec.structs.replace(o, value=damage(o.value)) for o in right]
     if any(outcome.records for outcome in right):

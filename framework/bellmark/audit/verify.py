@@ -35,8 +35,18 @@ class Audit:
     seconds: float = 0.0
 
 
+def staff_sandbox(assignment: Assignment) -> Sandbox:
+    """One that can import the references."""
+    offers = [*assignment.plugins.offers("solutions").values(), *assignment.plugins.offers("replacements").values()]
+    modules = [
+        *assignment.packages,
+        *(offer.item.__module__ for rivals in offers for offer in rivals if callable(offer.item)),
+    ]
+    packages = sorted({module.partition(".")[0] for module in modules})
+    return Sandbox([*packages, *sorted(set(modules) - set(packages))], trusted=True)
+
+
 def audit(assignment: Assignment, name: str, seeds: int, sandbox: Sandbox) -> Audit:
-    """`sandbox` is a trusted one, since it runs the reference."""
     report = Audit(name)
     for seed in range(assignment.seed, assignment.seed + seeds):
         suite = add_hidden(build_suite(assignment, [name], seed), assignment, seed)

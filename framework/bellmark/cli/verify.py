@@ -13,11 +13,10 @@ from bellmark.cli import _options
 @click.option("--seeds", default=3, show_default=True, type=click.IntRange(1), help="How many seeds to try.")
 def command(assignment: str | None, only: list[str] | None, seeds: int) -> None:
     """Audit an assignment's graders. Exits with 1 on any gap."""
-    from bellmark.audit.verify import audit
+    from bellmark.audit.verify import audit, staff_sandbox
     from bellmark.course.assignment import read_assignment
     from bellmark.course.choice import choose
     from bellmark.course.hooks import KINDS
-    from bellmark.sandbox.box import Sandbox
 
     chosen = read_assignment(choose(assignment, Path()))
     tasks = chosen.select(only)
@@ -26,7 +25,7 @@ def command(assignment: str | None, only: list[str] | None, seeds: int) -> None:
     gaps = len(chosen.plugins.problems)
     _options.warn(chosen.warnings + chosen.plugins.problems)
     width = max(len(task.name) for task in tasks)
-    with Sandbox(chosen.packages, trusted=True) as sandbox:
+    with staff_sandbox(chosen) as sandbox:
         for task in tasks:
             report = audit(chosen, task.name, seeds, sandbox)
             gaps += len(report.gaps)

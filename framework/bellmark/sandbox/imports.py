@@ -27,8 +27,8 @@ class AllowedPackages:
         return None
 
 
-def allow_only(places: Mapping[str, str]) -> None:
-    sys.meta_path.append(AllowedPackages(places))
+def allow(places: Mapping[str, str]) -> None:
+    sys.meta_path.insert(0, AllowedPackages(places))
     for name in [name for name in sys.modules if name.partition(".")[0] in ("landlock", "pyseccomp")]:
         del sys.modules[name]
 

@@ -13,7 +13,7 @@ from typing import NoReturn
 import msgspec
 
 from bellmark.sandbox import child, scratch
-from bellmark.sandbox.imports import allow_only
+from bellmark.sandbox.imports import allow
 from bellmark.sandbox.launcher import FORK, NUMBER, REQUEST_BYTES, kill
 from bellmark.sandbox.protocol import Policy, Start, receive
 
@@ -75,10 +75,8 @@ def spawned() -> None:
 
 def _prepare(policy: Policy) -> Callable[[Start], Callable[[list[int]], None]]:
     """Do what all children share. A child confines itself by what comes of it, given the descriptors to keep."""
-    if policy.trusted_path is None:
-        allow_only(policy.packages)
-    else:
-        sys.path += policy.trusted_path
+    allow(policy.packages)
+    sys.path += policy.trusted_path or []
     for name in policy.packages:
         with contextlib.suppress(Exception):  # the student's own import will say why
             importlib.import_module(name)
