@@ -1,6 +1,7 @@
 """Bellmark's public API: all that a plugin needs. Each name is imported on first use, to keep start-up short."""
 
 import importlib
+import sys
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -43,6 +44,11 @@ _MODULES = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
+        if name in ("check", "hint"):
+            # A notebook's own calls of these do nothing while it is being marked.
+            if "bellmark.sandbox.server" in sys.modules:
+                return lambda *exercises: None
+            return getattr(importlib.import_module("bellmark.student.notebook"), name)
         if name == "generate":
             return importlib.import_module("bellmark.cases.generate")
         for module, names in _MODULES.items():

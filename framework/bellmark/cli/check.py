@@ -7,30 +7,63 @@ from bellmark.cli import _options
 
 
 @click.command("check")
-@click.argument("path", default=".", type=click.Path(exists=True, path_type=Path))
+@click.argument("path", required=False, type=click.Path(exists=True, path_type=Path))
 @_options.assignment
 @_options.only
 @click.option("--seed", type=click.IntRange(0, 2**62), help="Draw the public cases from this seed.")
+@click.option("--watch", is_flag=True, help="Check again at every save.")
+@click.option("--all", "show_all", is_flag=True, help="Show every failure in full, not just one.")
+@click.option("--debug", metavar="NAME", help="Run this exercise's failing case here, where breakpoint() works.")
+@click.option("--junit", metavar="FILE", type=click.Path(dir_okay=False, path_type=Path), help="Write JUnit XML too.")
 @_options.as_json
-def command(path: Path, assignment: str | None, only: list[str] | None, seed: int | None, as_json: bool) -> None:
+def command(
+    path: Path | None,
+    assignment: str | None,
+    only: list[str] | None,
+    seed: int | None,
+    watch: bool,
+    show_all: bool,
+    debug: str | None,
+    junit: Path | None,
+    as_json: bool,
+) -> None:
     """Check your work on the public cases."""
+    if debug and (only or watch or junit or as_json):
+        raise click.UsageError("--debug runs one case, so it cannot go with --only, --watch, --junit or --json.")
+    if watch and (junit or show_all):
+        raise click.UsageError("--watch cannot go with --junit or --all.")
+
     from bellmark.sandbox.launcher import launch
 
     launcher = launch()  # first, so that it warms up during the imports
 
-    from bellmark.course.choice import choose
-    from bellmark.intake.work import read_work
-    from bellmark.marking.engine import mark
+    from bellmark.reports.terminal import first_to_mend
     from bellmark.sandbox.box import Sandbox
-    from bellmark.suite.cache import public_suite
+    from bellmark.student import checker, desk
 
-    suite = public_suite(choose(assignment, path if path.is_dir() else path.parent, Path()), only, seed)
+    path = desk.work_path(path)
+    suite = desk.find_suite(path, assignment, [debug] if debug else only, seed)
     _options.warn(suite.warnings)
+    marker = checker.Checker(suite, path, assignment, only)
+    screen = marker.screen
     with Sandbox(suite.packages, launcher=launcher) as sandbox:
-        result = mark(suite, read_work(path, suite.wanted, path.resolve().stem), sandbox)
-    if as_json:
-        click.echo(result.to_json())
+        if watch:
+            from bellmark.student.watch import Watch
+
+            sys.exit(Watch(marker, sandbox, as_json).run())
+        result = marker.mark(marker.read(), sandbox, quiet=as_json)
+    if debug:
+        from bellmark.student.debug import debug as run_here
+
+        run_here(marker, result.exercises[0])
+    elif as_json:
+        click.echo(checker.as_json(result).encode())
     else:
-        for exercise in result.exercises:
-            click.echo(f"{exercise.name}: {exercise.status}\n{exercise.feedback}".strip())
+        first = first_to_mend(result.exercises)
+        shown = [
+            row
+            for row in result.exercises
+            if row is first or (show_all and row.status not in ("passed", "not_started"))
+        ]
+        screen.show(screen.overview(result), *marker.report(result, shown), marker.next_steps(result, shown))
     sys.exit(result.exit_code())

@@ -12,6 +12,7 @@ def command(folder: Path, assignment: str | None) -> None:
     """Write the stubs into DIR. Never overwrites a file."""
     from bellmark.course.assignment import read_assignment
     from bellmark.course.choice import FOLDER_FILE, choose
+    from bellmark.student.desk import typed
     from bellmark.suite.stubs import stub_files
 
     choice = choose(assignment, folder, Path())
@@ -26,6 +27,18 @@ def command(folder: Path, assignment: str | None) -> None:
                 file.write(content)
             click.echo(f"Wrote {folder / name}")
         except FileExistsError:
-            click.echo(f"Kept  {folder / name}, which is already there")
-    option = f" --assignment {assignment}" if assignment and choice.path else ""
-    click.echo(f"\nFill in the functions, then run: bellmark check {folder}{option}")
+            kept = (folder / name).read_bytes()
+            lacking = [
+                task.name
+                for task in chosen.tasks
+                if f" {task.name}(".encode() in content and task.name.encode() not in kept
+            ]
+            more = (
+                f" It lacks {', '.join(lacking)}: start another folder, and copy the stubs from there."
+                if lacking
+                else ""
+            )
+            click.echo(f"Kept  {folder / name}, which is already there.{more}")
+    is_remembered = not choice.path and (folder / FOLDER_FILE).read_bytes() == files[FOLDER_FILE]
+    option = ["--assignment", assignment] if assignment and not is_remembered else []
+    click.echo(f"\nFill in the functions, then run: {typed(['bellmark', 'check', str(folder), *option])}")

@@ -1,0 +1,130 @@
+"""Marks a student's own work again and again, rerunning only what has changed, and says what to do next."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from bellmark.intake.submission import Submission
+from bellmark.marking.engine import Marking
+from bellmark.marking.feedback import clean
+from bellmark.marking.result import ExerciseResult, Result
+from bellmark.reports.terminal import Screen, first_to_mend
+from bellmark.sandbox.box import Sandbox
+from bellmark.student import desk
+from bellmark.student.folder import nearby, place_in, read_own, used_by
+from bellmark.suite.model import Exercise, Suite
+
+
+class Checker:
+    def __init__(self, suite: Suite, path: Path, assignment: str | None = None, only: list[str] | None = None) -> None:
+        """`assignment` and `only` are the options as they were typed."""
+        self.suite, self.path, self._only = suite, path, only
+        self.exercises = {exercise.name: exercise for exercise in suite.exercises}
+        self.screen = Screen()
+        self.work = Submission("")
+        self._options = ["--assignment", assignment] if assignment else []
+        self._results: dict[str, ExerciseResult] = {}
+        self._inputs: dict[str, Any] = {}
+
+    def read(self) -> Submission:
+        return read_own(self.path, self.suite.wanted)
+
+    def touched(self, work: Submission) -> list[str]:
+        """The exercises whose result for `work` may differ from their last one."""
+        return [name for name, exercise in self.exercises.items() if self._inputs.get(name) != _inputs(exercise, work)]
+
+    def mark(self, work: Submission, sandbox: Sandbox, quiet: bool = False) -> Result:
+        names = set(self.touched(work))
+        # The feedback of a failure points to the failures that it builds on, so they are marked together.
+        failing = {name for name, result in self._results.items() if result.status != "passed"} | names
+        links = [{name, below} for name in failing for below in self.exercises[name].builds_on if below in failing]
+        while more := set().union(*(link for link in links if link & names)) - names:
+            names |= more
+        pending = [name for name in self.exercises if name in names]
+        exercises = [self.exercises[name] for name in pending]
+
+        def progress(result: ExerciseResult | None = None) -> None:
+            if result:
+                pending.remove(result.name)
+            if not quiet:
+                done = f"{len(names) - len(pending)} of {len(names)} done"
+                self.screen.status(f"Checking {pending[0]} ({done}) ..." if pending else "")
+
+        progress()
+        marking = Marking(exercises, work, sandbox, progress)
+        marking.trial()
+        fresh = marking.finish()
+        self._results |= {result.name: result for result in fresh.exercises}
+        self._inputs |= {exercise.name: _inputs(exercise, work) for exercise in exercises}
+        self.work = work
+        return Result.of(work.student, [self._results[name] for name in self.exercises], fresh.notes)
+
+    def report(self, result: Result, shown: Sequence[ExerciseResult]) -> list[str]:
+        """The blocks of text under the list of exercises, with `shown` in full."""
+        blocks = [self.screen.progress(result), self.screen.notes(result, shown)]
+        if all(row.status == "missing" and not row.file for row in result.exercises):
+            return [*blocks, self.screen.prose(self._nothing_here())]
+        for row in shown:
+            task = self.exercises[row.name].task.partition("\n\n")[0].replace("\n", " ")
+            more = f"Your task: {task} The docstring has the details." if task and row.status == "not_started" else ""
+            place = clean(place_in(self.path, self.work, row.file, row.line)) if row.file else ""
+            blocks.append(self.screen.failure(row, place, more))
+        return blocks
+
+    def next_steps(self, result: Result, shown: Sequence[ExerciseResult]) -> str:
+        if not (row := first_to_mend(shown)):
+            return self.screen.prose(self.congratulation())
+        if row.score is None or not row.file:
+            return ""
+        steps = {"Then check again": self.command("check", *(["--only", ",".join(self._only)] if self._only else []))}
+        if self.exercises[row.name].hints:
+            steps["For a hint"] = self.command("hint", row.name)
+        if row.case is not None:
+            steps["To debug this case"] = self.command("check", "--debug", row.name)
+        if any(other.status not in ("passed", "not_started") for other in result.exercises if other not in shown):
+            steps["To see every failure"] = self.command("check", "--all")
+        width = max(map(len, steps)) + 2
+        lines = [f"{label + ':':{width}}{command}" for label, command in steps.items()]
+        if max(map(len, lines)) > self.screen.width and self.screen.is_terminal:
+            lines = [f"{label}:\n  {command}" for label, command in steps.items()]
+        verb = "write" if row.status in ("not_started", "missing") else "mend"
+        return "\n".join([self.screen.style(f"Next: {verb} {row.name}.", bold=True), *lines])
+
+    def congratulation(self) -> str:
+        text = "Every public case passes. Grading adds hidden cases of the same kinds, with other values."
+        if self._only:
+            return f"{text}\nTo check the whole assignment: {self.command('check')}"
+        return f"{text}\nTo hand it in: {self.command('pack')}" if self.path.is_dir() else text
+
+    def command(self, name: str, *arguments: str) -> str:
+        """What to type, in the current folder, to run a command on this work."""
+        program = ["python", nearby(desk.HANDOUT / "check.py")] if desk.HANDOUT else ["bellmark"]
+        words = [] if desk.HANDOUT and name == "check" else [name]
+        if self.path.resolve() != desk.work_path().resolve():
+            words += [*arguments, str(self.path)] if name == "hint" else [str(self.path), *arguments]
+        else:
+            words += arguments
+        return desk.typed([*program, *words, *self._options])
+
+    def _nothing_here(self) -> str:
+        files = ", ".join(dict.fromkeys(self.suite.wanted.values()))
+        text = f"Nothing of the assignment {self.suite.name} is in {self.path.resolve()}: it needs {files}."
+        if desk.HANDOUT:
+            return f"{text}\nPut your files beside check.py, or take the stubs from a fresh download."
+        return (
+            f"{text}\nName the folder that holds your work (bellmark check DIR) or another assignment (--assignment A),"
+            f" or begin with: {desk.typed(['bellmark', 'start', 'DIR', *self._options])}"
+        )
+
+
+def as_json(result: Result, indent: int = 2) -> str:
+    return msgspec.json.format(
+        msgspec.json.encode(msgspec.to_builtins(result) | {"cases": "public"}), indent=indent
+    ).decode()
+
+
+def _inputs(exercise: Exercise, work: Submission) -> Any:
+    files = used_by(exercise, work)
+    return files, [work.cells.get(file) for file in files], work.doubts.get(exercise.name)

@@ -1,0 +1,34 @@
+"""The fixture behind a handout's test_exercises.py. It is no plugin, so other projects' pytest runs never load it."""
+
+from collections.abc import Callable
+
+import pytest
+
+from bellmark.errors import BellmarkError
+from bellmark.sandbox.box import Sandbox
+from bellmark.student import desk
+from bellmark.student.checker import Checker
+from bellmark.student.folder import place_in
+
+
+@pytest.fixture(scope="session")
+def public_cases(request: pytest.FixtureRequest) -> Callable[[str], None]:
+    """Marks the selected exercises once, and fails the test of each that did not pass."""
+    selected = {item.name.removeprefix("test_") for item in request.session.items}
+    try:
+        suite = desk.find_suite(desk.work_path())
+        selected |= {name for exercise in suite.exercises if exercise.name in selected for name in exercise.builds_on}
+        suite.exercises = [exercise for exercise in suite.exercises if exercise.name in selected]
+        checker = Checker(suite, desk.work_path())
+        with Sandbox(suite.packages) as sandbox:
+            results = {row.name: row for row in checker.mark(checker.read(), sandbox, quiet=True).exercises}
+    except BellmarkError as error:
+        pytest.exit(str(error), error.exit_code)
+
+    def require_pass(name: str) -> None:
+        if (row := results[name]).status != "passed":
+            place = place_in(checker.path, checker.work, row.file, row.line) if row.file else name
+            verdict = f"{place}: {row.status.replace('_', ' ')}, on the public cases"
+            pytest.fail(f"{row.feedback}\n\n{verdict}", pytrace=False)
+
+    return require_pass
