@@ -37,7 +37,7 @@ def command(
 
     launcher = launch()  # first, so that it warms up during the imports
 
-    from bellmark.reports.terminal import first_to_mend
+    from bellmark.platforms import github
     from bellmark.sandbox.box import Sandbox
     from bellmark.student import checker, desk
 
@@ -45,7 +45,6 @@ def command(
     suite = desk.find_suite(path, assignment, [debug] if debug else only, seed)
     _options.warn(suite.warnings)
     marker = checker.Checker(suite, path, assignment, only)
-    screen = marker.screen
     with Sandbox(suite.packages, launcher=launcher) as sandbox:
         if watch:
             from bellmark.student.watch import Watch
@@ -56,14 +55,15 @@ def command(
         from bellmark.student.debug import debug as run_here
 
         run_here(marker, result.exercises[0])
-    elif as_json:
-        click.echo(checker.as_json(result).encode())
-    else:
-        first = first_to_mend(result.exercises)
-        shown = [
-            row
-            for row in result.exercises
-            if row is first or (show_all and row.status not in ("passed", "not_started"))
-        ]
-        screen.show(screen.overview(result), *marker.report(result, shown), marker.next_steps(result, shown))
+        sys.exit(result.exit_code())
+    with github.reporting(result, path, as_json):
+        if as_json:
+            click.echo(checker.as_json(result))
+        else:
+            marker.show(result, show_all)
+    if junit:
+        from bellmark.reports.junit import junit as to_xml
+
+        junit.parent.mkdir(parents=True, exist_ok=True)
+        junit.write_bytes(to_xml([result]))
     sys.exit(result.exit_code())

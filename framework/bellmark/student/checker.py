@@ -1,5 +1,6 @@
 """Marks a student's own work again and again, rerunning only what has changed, and says what to do next."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,8 @@ from bellmark.sandbox.box import Sandbox
 from bellmark.student import desk
 from bellmark.student.folder import nearby, place_in, read_own, used_by
 from bellmark.suite.model import Exercise, Suite
+
+NOTHING_TO_SHOW = ("passed", "not_started")
 
 
 class Checker:
@@ -61,6 +64,11 @@ class Checker:
         self.work = work
         return Result.of(work.student, [self._results[name] for name in self.exercises], fresh.notes)
 
+    def show(self, result: Result, everything: bool) -> None:
+        first = first_to_mend(result.exercises)
+        shown = [row for row in result.exercises if row is first or (everything and row.status not in NOTHING_TO_SHOW)]
+        self.screen.show(self.screen.overview(result), *self.report(result, shown), self._next_steps(result, shown))
+
     def report(self, result: Result, shown: Sequence[ExerciseResult]) -> list[str]:
         """The blocks of text under the list of exercises, with `shown` in full."""
         blocks = [self.screen.progress(result), self.screen.notes(result, shown)]
@@ -73,7 +81,7 @@ class Checker:
             blocks.append(self.screen.failure(row, place, more))
         return blocks
 
-    def next_steps(self, result: Result, shown: Sequence[ExerciseResult]) -> str:
+    def _next_steps(self, result: Result, shown: Sequence[ExerciseResult]) -> str:
         if not (row := first_to_mend(shown)):
             return self.screen.prose(self.congratulation())
         if row.score is None or not row.file:
@@ -83,7 +91,7 @@ class Checker:
             steps["For a hint"] = self.command("hint", row.name)
         if row.case is not None:
             steps["To debug this case"] = self.command("check", "--debug", row.name)
-        if any(other.status not in ("passed", "not_started") for other in result.exercises if other not in shown):
+        if any(other.status not in NOTHING_TO_SHOW for other in result.exercises if other not in shown):
             steps["To see every failure"] = self.command("check", "--all")
         width = max(map(len, steps)) + 2
         lines = [f"{label + ':':{width}}{command}" for label, command in steps.items()]
@@ -119,10 +127,9 @@ class Checker:
         )
 
 
-def as_json(result: Result, indent: int = 2) -> str:
-    return msgspec.json.format(
-        msgspec.json.encode(msgspec.to_builtins(result) | {"cases": "public"}), indent=indent
-    ).decode()
+def as_json(result: Result, indent: int | None = 2) -> str:
+    """In ASCII, which is the same in every console's encoding."""
+    return json.dumps(msgspec.to_builtins(result) | {"cases": "public"}, indent=indent)
 
 
 def _inputs(exercise: Exercise, work: Submission) -> Any:

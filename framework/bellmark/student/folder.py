@@ -64,9 +64,9 @@ def used_by(exercise: Exercise, work: Submission) -> dict[str, bytes]:
         any_module, any_data = IMPORTS_BY_NAME.search(text), READS_FILES.search(text)
         for other in map(Place, work.files):
             if other.suffix == ".py":
-                is_used = any_module or imported.intersection(other.with_suffix("").parts)
+                is_used = bool(any_module or imported.intersection(other.with_suffix("").parts))
             else:
-                is_used = any_data or other.name in text
+                is_used = bool(any_data) or other.name in text
             if is_used and str(other) not in waiting:
                 waiting.append(str(other))
     return {file: work.files[file] for file in waiting}

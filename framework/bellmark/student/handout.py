@@ -23,7 +23,12 @@ from bellmark.suite.model import Suite
 
 # The digest of each file as it was handed out, which tells it from one that somebody has worked on.
 MANIFEST = f"{KIT}/manifest.json"
-SETUP = 'import sys\n\nsys.path.insert(0, ".bellmark")  # the checker: keep this notebook beside it\nfrom bellmark import check, hint'
+INTRO = """Run the first cell. Then, for each exercise, write your code, run its cell, and run the `check` below it.
+`hint("NAME")` gives a hint. Only what you save is handed in."""
+SETUP = f"""import sys
+
+sys.path.insert(0, "{KIT}")  # the checker, in a hidden folder: keep this notebook beside it
+from bellmark import check, hint"""
 
 
 def handout_files(assignment: Assignment, notebook: bool = False) -> dict[str, bytes]:
@@ -101,8 +106,7 @@ def _assignment_file(assignment: Assignment) -> str:
 
 def _notebook(suite: Suite) -> str:
     """For each file: its docstring, its imports and helpers, then each exercise and its check."""
-    intro = 'Run a cell to define your answer, then the `check` below it. `hint("NAME")` gives a hint. Save before you hand in.'
-    cells = [("markdown", f"# {suite.name}\n\n{intro}"), ("code", SETUP)]
+    cells = [("markdown", f"# {suite.name}\n\n{INTRO}"), ("code", SETUP)]
     points = {exercise.name: exercise.points for exercise in suite.exercises}
     for text in suite.stubs.values():
         module, lines, done = ast.parse(text), text.split("\n"), 0

@@ -41,7 +41,7 @@ class Cells:
             self.runs[key] = len(self._shell.history_manager.input_hist_raw), info.raw_cell
 
 
-_shell = get_ipython()  # type: ignore[no-untyped-call]
+_shell = get_ipython()
 _cells = Cells(_shell) if _shell else None
 _folder = desk.work_path().absolute()
 

@@ -111,7 +111,7 @@ class Watch:
     def _draw(self, hint: str = "") -> None:
         screen, focus = self._screen, self._focus
         if self._json_lines:
-            click.echo(as_json(self._result, indent=-1).encode())
+            click.echo(as_json(self._result, indent=None))
             return
         blocks = self._checker.report(self._result, [focus] if focus else [])
         blocks.append(screen.prose(hint if focus else self._checker.congratulation()))
