@@ -25,7 +25,7 @@ CODE = re.compile(r"(\.(py|pyw|ipynb))++(\.(txt|json))?$", re.I)
 COPY_SUFFIX = re.compile(r"(-\d{1,3}|-[0-9a-f]{8}-[-0-9a-f]{27}| ?\(\d+\)| )++$")
 RUNNERS = {"check.py", "conftest.py"}
 HANDOUT = {"requirements.txt", "bellmark.yaml", "readme.md"}
-SEALED = re.compile(r"\.(rar|7z|gz|bz2|xz|zst|zipx|url|webloc|lnk|gdoc)$", re.I)
+SEALED = re.compile(r"(?<!\.csv|\.tsv|\.npy|\.pkl|\.bif)\.(rar|7z|gz|bz2|xz|zst|zipx|url|webloc|lnk|gdoc)$", re.I)
 NOT_DATA = re.compile(
     r"\.(pdf|docx?|odt|rtf|pages|pptx?|html?|md|png|jpe?g|gif|heic|svg|mp[34]|mov|avi|mkv|webm"
     r"|py[cod]|so|dll|dylib|exe|whl|bak|orig|swp|log)$|~$",

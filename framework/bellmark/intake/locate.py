@@ -10,7 +10,7 @@ from bellmark.intake.gather import Code, proper_name
 from bellmark.intake.source import WORD, Effort, Outline
 
 SCRATCH = re.compile(
-    r"(?<![a-z])(old(er)?|backups?|bak|copy|scratch|te?mp|drafts?|archived?|prev(ious)?|unused|tests?|build)(?![a-z])",
+    r"(?<![a-z])(old(er)?|backups?|bak|scratch|te?mp|drafts?|archived?|prev(ious)?|unused|tests?|build)(?![a-z])",
     re.I,
 )
 

@@ -186,7 +186,7 @@ def _tree(members: Iterable[Node], limit: int) -> list[Node]:
         if count >= limit:
             raise Unreadable(f"holds more than the limit of {limit:,} files")
         path = _text(member.name).replace("\\", "/")
-        *parents, name = (part for part in path.split("/") if part != ".") if path != "." else [""]
+        *parents, name = [part[-255:] for part in path.split("/") if part != "."] or [""]
         if name and re.match(r"/|[A-Za-z]:/", path):
             parents, member = [], Node(path, fault=ESCAPES)
         elif ".." in (*parents, name):

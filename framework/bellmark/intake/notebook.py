@@ -13,10 +13,13 @@ from bellmark.intake.source import HEADER, Effort, Outline
 
 MAX_CODE = 2 * MB
 MAX_CELLS = 5000
+# IPython's transformer reads a whole cell again for each of its special lines.
+MAX_REREADING = 2 * MB
 CELL_MAGIC = re.compile(r"\s*+%%(\w+)([^\n]*)\n?")
 PYTHON_MAGICS = {"time", "timeit", "capture", "prun", "debug", "memit", "python", "python3"}
 # What IPython's transformer makes of a magic, a shell line or a request for help.
 IPYTHON_CALL = re.compile(r"get_ipython\(\)\.(?:run_line_magic|system|getoutput|set_next_input)\((.*)\)$", re.M)
+SPECIAL_LINE = re.compile(r"^[ \t]*+(?:[%!?,;/]|>>>|In \[)|=[ \t]*+[%!]|\?[ \t]*+$", re.M)
 STATEMENT_START = re.compile(r"^(?=[\w@%!])(?!(?:else|elif|except|finally)\b)", re.M)
 _silencing = threading.Lock()
 
@@ -44,6 +47,9 @@ def from_notebook(text: str, name: str) -> Script:
         raise Unreadable("is not a whole notebook; it may have been cut short or badly merged") from error
     if len(labelled) > MAX_CELLS or sum(len(source) for _, source in labelled) > MAX_CODE:
         raise Unreadable(f"has more than the limit of {MAX_CELLS:,} cells or {MAX_CODE // MB} MB of code")
+    special = [(len(SPECIAL_LINE.findall(source)), source) for _, source in labelled]
+    if sum(count * len(source) for count, source in special if count and _syntax_error(source)) > MAX_REREADING:
+        raise Unreadable("has too many magics and shell lines in long cells")
     return from_cells(labelled)
 
 
@@ -91,10 +97,8 @@ def _translate(source: str) -> str | SyntaxError:
     """Plain Python in which IPython's own lines do nothing, or the reason why the cell does not compile."""
     if not (error := _syntax_error(source)):
         return source
-    # The transformer reads the whole cell again for each special line.
-    special_lines = len(re.findall(r"(?m)^[ \t]*+(?:[%!?,;/]|>>>|In \[)|=[ \t]*+[%!]|\?[ \t]*+$", source))
     body = source.lstrip("\n")
-    if not (special_lines or body[:1].isspace()) or special_lines * len(source) > 200_000:
+    if not (SPECIAL_LINE.search(source) or body[:1].isspace()):
         return error
 
     from IPython.core.inputtransformer2 import TransformerManager
@@ -131,20 +135,20 @@ def _syntax_error(code: str) -> SyntaxError | None:
 def _salvage(cell: str, sound: Outline) -> str:
     """Keep a broken cell's imports, and those of its definitions that take nothing from a sound cell."""
     statements: list[str] = []
-    for piece in filter(None, STATEMENT_START.split(cell)):
+    for piece in filter(None, STATEMENT_START.split(cell, MAX_CELLS)):
         if statements and statements[-1].rstrip("\n").rpartition("\n")[2].startswith("@"):
             statements[-1] += piece
         else:
             statements.append(piece)
     kept = []
-    for statement in statements[:MAX_CELLS]:
+    for statement in statements:
         names = Outline(statement).bindings
         lines = statement.count("\n")
         is_new = names and all(sound.effort(name) <= Effort.STUB for name in names)
         code = _translate(statement) if is_new or statement.startswith(("import ", "from ")) else ""
         if isinstance(code, SyntaxError):
             # The function exists, and reports its syntax error from the line that has it.
-            header, line = HEADER.search(statement), min((code.lineno or 1) - 1, max(lines - 1, 0))
+            header, line = HEADER.search(statement), min((code.lineno or 1) - 1, statement.rstrip().count("\n"))
             crash = f"def {header[2]}(*_, **__): raise SyntaxError({code.msg!r})" if header else ""
             code = "" if _syntax_error(crash) else "\n" * line + crash
         kept.append(code + "\n" * (lines - code.count("\n")))

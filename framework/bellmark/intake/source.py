@@ -16,7 +16,7 @@ STRING_OR_COMMENT = re.compile(
 )
 HEADER = re.compile(r"(?:async\s+)?(def|class)\s+(\w+)")
 ASSIGNMENT = re.compile(r"\(?([\w\s,.\[\]]++)\)?\s*+(?::[^=]*+)?[-+*/|]?=(?!=)")
-IMPORT = re.compile(r"(?:from\s+([\w.]+)\s+)?import\b(.*)")
+IMPORT = re.compile(r"(?:from\s+([\w.]{1,200})\s+)?import\b(.*)")
 # What an unwritten function is made of. Strings have been replaced by $ and a number.
 FILLER = re.compile(
     r"[rRuU]?\$\d+|pass|\.\.\.|@.*|raise NotImplementedError\b.*|(async )?(def|class) .*:( pass| \.\.\.)?"

@@ -45,24 +45,27 @@ def read_attempts(
             continue
         _unwrap(attempt)
         _restore_names(attempt, wanted)
-        code, data = attempt.code | code, attempt.data | data
+        code = attempt.code | code
         unread += attempt.unread
-        others += attempt.others
         if cumulative or age == 0:
+            data = attempt.data | data
+            others += attempt.others
             work.notes += attempt.notes
-    if others and not code and not unread:
+    counted = {place: file for place, file in code.items() if cumulative or file.age == 0}
+    if others and not counted and not unread:
         unread.append(Unread("", f"There is no Python file or notebook, only {some(others)}."))
-    unread += [Unread(n, f"{n} is not Python source.") for n in others if proper_name(Place(n).name, wanted)]
+    present = {None, *(proper_name(place.name, wanted) for place in counted)}
+    for other in others:
+        if proper_name(Place(other).name, wanted) not in present:  # Such as q_learning.pdf, with no q_learning.py.
+            unread.append(Unread(other, f"{other} is not Python source.", len(attempts)))
 
     locator = Locator(code, wanted)
     for name in wanted:
         _settle(name, work, code, unread, locator, wanted, cumulative)
-    if not cumulative and len(attempts) > 1:
-        code = {place: file for place, file in code.items() if file.age == 0}
-    folders = {folder for place in (*code, *data) for folder in place.parents}
-    files = data | {place: file.text.encode(errors="replace") for place, file in code.items()}
+    folders = {folder for place in (*counted, *data) for folder in place.parents}
+    files = data | {place: file.text.encode(errors="replace") for place, file in counted.items()}
     work.files = {str(place): files[place] for place in sorted(files) if place not in folders}
-    work.cells = {str(place): file.cells for place, file in code.items() if file.cells}
+    work.cells = {str(place): file.cells for place, file in counted.items() if file.cells}
     work.notes += [item.reason for item in unread[:5] if item.age == 0 and item.reason not in work.doubts.values()]
     work.notes = list(dict.fromkeys(work.notes))
     return work
