@@ -1,0 +1,67 @@
+import contextlib
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+from bellmark.cli import _options
+
+
+@click.command("grade")
+@click.argument("source", type=click.Path(exists=True, path_type=Path))
+@click.option(
+    "--out",
+    metavar="DIR",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The gradebook's folder. Give it again to resume or regrade.",
+)
+@_options.assignment
+@_options.only
+@click.option(
+    "--seed", metavar="N", type=click.IntRange(0), help="The hidden cases' secret. Default: random, then remembered."
+)
+@click.option("--jobs", metavar="N", type=click.IntRange(1, 1024), help="How many at once. Default: one for each core.")
+@click.option("--roster", metavar="CSV", type=click.Path(path_type=Path), help="Who is in the class. It is remembered.")
+@click.option("--again", is_flag=True, help="Also grade what has not changed.")
+@click.option("--replace", is_flag=True, help="Let DIR change to another assignment or seed.")
+@click.option("--no-isolation", "isolate", flag_value=False, default=True, help="Grade even where the sandbox leaks.")
+def command(**options: Any) -> None:
+    """Grade a class: a folder, a zip or an LMS's download."""
+    from bellmark.gradebook.grading import Request, grade
+    from bellmark.gradebook.text import one_line
+    from bellmark.reports.summary import summary
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with _progress_bar() as progress:
+            outcome = grade(Request(**options, warn=lambda text: _options.warn([one_line(text)]), progress=progress))
+    except KeyboardInterrupt:
+        click.echo("\nStopped. The marks so far are safe: run the same command to go on.", err=True)
+        sys.exit(130)
+    _options.warn(outcome.marks.warnings)
+    click.echo(summary(outcome))
+    sys.exit(3 if outcome.errors else 0)
+
+
+@contextlib.contextmanager
+def _progress_bar() -> Iterator[Callable[[int, int], None]]:
+    """Only on a terminal, and only once there is work."""
+    with contextlib.ExitStack() as stack:
+        bar = None
+
+        def show(done: int, total: int) -> None:
+            nonlocal bar
+            if bar is None:
+                from rich.console import Console
+                from rich.progress import MofNCompleteColumn, Progress
+
+                columns = *Progress.get_default_columns(), MofNCompleteColumn()
+                bar = Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=4)
+                stack.enter_context(bar).add_task("Grading", total=total)
+            bar.update(bar.task_ids[0], completed=done)
+
+        yield show if sys.stderr.isatty() else lambda done, total: None

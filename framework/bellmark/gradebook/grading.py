@@ -1,0 +1,83 @@
+"""One run of `grade`: what is asked for, and what came of it."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from bellmark.course.choice import Choice, choose
+from bellmark.errors import InputError
+from bellmark.gradebook import store
+from bellmark.gradebook.marks import ClassMarks
+from bellmark.gradebook.memory import recall
+from bellmark.gradebook.publish import GRADES, RESULTS, publish
+from bellmark.gradebook.stamp import Stamp, signature, still_holds
+
+# A student's total, and the final mark of each exercise.
+Standing = tuple[float | None, dict[str, float | None]]
+
+
+@dataclass
+class Request:
+    source: Path
+    out: Path
+    assignment: str | None = None
+    only: list[str] | None = None
+    seed: int | None = None
+    jobs: int | None = None
+    roster: Path | None = None
+    isolate: bool = True
+    # Accept another assignment or seed.
+    replace: bool = False
+    # Grade even what has not changed.
+    again: bool = False
+    warn: Callable[[str], None] = lambda warning: None
+    # Called with how many students are done, and how many there are.
+    progress: Callable[[int, int], None] = lambda done, total: None
+
+
+@dataclass
+class Outcome:
+    marks: ClassMarks
+    graded: int = 0
+    # As things stood when the last complete run ended.
+    before: dict[str, Standing] = field(default_factory=dict)
+    # For each grader error of this run, the students whom it hit.
+    errors: dict[str, list[str]] = field(default_factory=dict)
+
+
+def grade(request: Request) -> Outcome:
+    started, out = time.time_ns(), request.out
+    known = stamp = None
+    if store.begun(out):
+        with store.reading(out) as book:
+            known, stamp = book.setup(), book.setting("stamp", Stamp)
+    elif request.source.resolve() == out.resolve():
+        raise InputError("--out must be another folder than SOURCE.")
+    elif in_the_way := [name for name in (GRADES, RESULTS) if (out / name).exists()]:
+        raise InputError(f"{out} has no gradebook, and its {in_the_way[0]} would be overwritten. Choose another --out.")
+    choice = recall(known, out) if known and request.assignment is None else _chosen(request)
+
+    inputs = filter(None, [request.source, request.roster, choice.path])
+    asked = signature(inputs, out, started, None if choice.path else choice.name, choice.trusted, request.only)
+    if known and str(request.seed) in ("None", known.secret) and not request.again and still_holds(stamp, asked, out):
+        with store.writing(out, create=True) as book:
+            return Outcome(publish(book))
+
+    from bellmark.sandbox.launcher import launch
+
+    launcher = launch()  # first, so that it warms up during the imports
+    try:
+        from bellmark.gradebook.run import run
+
+        return run(request, choice, known, launcher, lambda roots: Stamp(asked, roots, signature(roots, out, started)))
+    finally:
+        launcher.close()
+
+
+def _chosen(request: Request) -> Choice:
+    choice = choose(request.assignment, Path())
+    if choice.path and not choice.trusted and choice.path.parent.resolve().is_relative_to(request.source.resolve()):
+        request.warn(f"{choice.name} lies among the submissions, so it is used only if passed with --assignment.")
+        return choose(None)
+    return choice

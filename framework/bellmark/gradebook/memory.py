@@ -1,0 +1,43 @@
+"""The assignment and the secret seed that a gradebook remembers."""
+
+import os
+import secrets
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from bellmark.course.choice import Choice
+from bellmark.errors import InputError
+from bellmark.gradebook.records import Setup
+
+
+def recall(setup: Setup, folder: Path) -> Choice:
+    if setup.installed:
+        return Choice(setup.installed)
+    for path in ((folder / place).resolve() for place in setup.paths):
+        if path.is_file():
+            return Choice(str(path), path, setup.trusted)
+    raise InputError(f"The assignment's file {setup.paths[-1]} is gone. Say where it is now, with --assignment.")
+
+
+def remember(
+    known: Setup | None, folder: Path, choice: Choice, name: str, exercises: list[str], seed: int | None, told: bool
+) -> Setup:
+    """The setup for this run. Another assignment or seed is refused unless `told`; an edited assignment is not."""
+    path = choice.path and choice.path.resolve()
+    paths = [str(path)] if path else []
+    if path and path.anchor == folder.resolve().anchor:
+        paths.insert(0, os.path.relpath(path, folder.resolve()))
+    installed = "" if path else choice.name
+    secret = str(seed) if seed is not None else known.secret if known else str(secrets.randbits(128))
+    if not known:
+        return Setup(name, installed, paths, choice.trusted, secret)
+    same_place = known.installed == installed and (not paths or bool(set(paths) & set(known.paths)))
+    had = {*known.ungraded, *(exercise.name for exercise in known.exercises)}
+    is_same = (same_place and had & set(exercises)) or (known.name == name and had == set(exercises))
+    advice = "Grade into another folder, or pass --replace to regrade this one."
+    if not is_same and not told:
+        raise InputError(f"{folder} holds the marks of another assignment, {known.name}. {advice}")
+    if secret != known.secret and not told:
+        raise InputError(f"{folder} was graded with another seed, which it keeps if you leave out --seed. {advice}")
+    return replace(known, name=name, installed=installed, paths=paths, trusted=choice.trusted, secret=secret)

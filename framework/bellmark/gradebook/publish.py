@@ -1,0 +1,26 @@
+"""grades.csv and results/, which are made from the gradebook and can always be made again."""
+
+import msgspec
+
+from bellmark.gradebook.marks import ClassMarks, class_marks
+from bellmark.gradebook.store import Gradebook
+from bellmark.gradebook.text import Cell, csv_text, write_whole
+
+GRADES, RESULTS = "grades.csv", "results"
+
+
+def publish(book: Gradebook) -> ClassMarks:
+    marks, results, draft = class_marks(book), book.folder / RESULTS, book.folder / ".draft"
+    names = [exercise.name for exercise in marks.counted]
+    rows: list[list[Cell]] = [[s.student, s.total, *(s.marks[name] for name in names)] for s in marks.students]
+    draft.unlink(missing_ok=True)
+    write_whole(book.folder / GRADES, csv_text([["student", "total", *names], *rows]).encode(), draft)
+    results.mkdir(exist_ok=True)
+    for stem in book.setting("removed", list[str]) or []:
+        (results / f"{stem}.json").unlink(missing_ok=True)
+    for student in marks.students:
+        final = {"score": student.total, "max_score": marks.max_score, "late_penalty": student.penalty}
+        final_marks = {"exercises": {name: student.marks[name] for name in names}}
+        content = msgspec.json.encode(msgspec.structs.asdict(student.result) | {"final": final | final_marks})
+        write_whole(results / f"{student.stem}.json", msgspec.json.format(content) + b"\n", draft)
+    return marks

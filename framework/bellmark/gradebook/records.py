@@ -1,0 +1,135 @@
+"""What a gradebook stores, as JSON. Released gradebooks must stay readable: add fields only with defaults."""
+
+from datetime import datetime
+
+import msgspec
+
+from bellmark.marking.result import ExerciseResult
+
+
+class ExerciseInfo(msgspec.Struct):
+    name: str
+    # Empty for points that a person gives.
+    file: str
+    points: float
+    # The advice for each known mistake, by its name.
+    advice: dict[str, str] = {}
+    # Of the grader in the latest run of this exercise.
+    fingerprint: str = ""
+    # A dropped exercise counts towards no total.
+    dropped: bool = False
+
+
+class Setup(msgspec.Struct):
+    """What is being graded."""
+
+    name: str
+    # An installed assignment's name, or else the places of its file: from the gradebook's folder, and from the root.
+    installed: str
+    paths: list[str]
+    # False for a file that was merely found.
+    trusted: bool
+    # The seed of the hidden cases. It is text because JSON's numbers are too small.
+    secret: str
+    # Those that some run has graded, and the names of the assignment's others.
+    exercises: list[ExerciseInfo] = []
+    ungraded: list[str] = []
+    stubs: dict[str, str] = {}
+    layout: str = ""
+    ignored: dict[str, str] = {}
+
+
+class Run(msgspec.Struct):
+    """What reproduces a mark, beside the files and the secret seed."""
+
+    started: datetime
+    versions: dict[str, str]
+    # The text of the assignment's file.
+    assignment: str
+    secret: str
+    isolated: bool
+
+
+class Person(msgspec.Struct, omit_defaults=True):
+    student: str
+    name: str = ""
+    aliases: list[str] = []
+    group: str = ""
+    submitted_at: datetime | None = None
+    late: bool | None = None
+
+
+class Student(msgspec.Struct, omit_defaults=True):
+    """Who is in the class."""
+
+    student: str
+    # A file name of this student's alone, without an ending.
+    stem: str = ""
+    # As the download has it. None for someone who handed in nothing.
+    entry: Person | None = None
+    # As the roster has it.
+    listed: Person | None = None
+    # Why the download and the roster could not be matched.
+    doubt: str = ""
+
+
+class Mark(msgspec.Struct):
+    result: ExerciseResult
+    # The submission's digest, the grader's fingerprint and the number of the run.
+    digest: str
+    fingerprint: str
+    run: int
+
+
+class Marks(msgspec.Struct, omit_defaults=True):
+    """What the machine made of one student's work."""
+
+    # Of the files that were read last.
+    digest: str = ""
+    notes: list[str] = []
+    latest: dict[str, Mark] = {}
+    # The last mark with a number, for each exercise whose latest has none.
+    earlier: dict[str, Mark] = {}
+
+    def add(self, mark: Mark) -> None:
+        name = mark.result.name
+        if mark.result.score is not None:
+            self.earlier.pop(name, None)
+        elif name in self.latest and self.latest[name].result.score is not None:
+            self.earlier[name] = self.latest[name]
+        self.latest[name] = mark
+
+    def standing(self, name: str) -> Mark | None:
+        """The latest mark or, where that has no number, an earlier one for the same files."""
+        latest, earlier = self.latest.get(name), self.earlier.get(name)
+        return earlier if latest and earlier and earlier.digest == latest.digest else latest
+
+
+class Override(msgspec.Struct):
+    exercise: str
+    # None withdraws the one before.
+    points: float | None
+    # What the exercise was worth then. The override keeps its share when that changes.
+    out_of: float
+    reason: str
+    author: str
+    at: datetime
+    # Of the student's files then.
+    digest: str = ""
+
+
+class Policy(msgspec.Struct):
+    dropped: list[str] = []
+    # What an exercise is worth, where that is not what the assignment says.
+    points: dict[str, float] = {}
+    # Parts that a person marks, with what each is worth.
+    by_hand: dict[str, float] = {}
+    deadline: datetime | None = None
+    # The zone of the deadline, and of any time that has none.
+    zone: str = ""
+    grace_minutes: float = 0
+    # Percent of the student's points, for each day begun and at most.
+    late_penalty: float = 0
+    max_penalty: float = 100
+    # Students' own deadlines.
+    extensions: dict[str, datetime] = {}

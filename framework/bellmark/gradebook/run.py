@@ -1,0 +1,179 @@
+"""Grades what has changed, and commits each result as it arrives."""
+
+import contextlib
+import itertools
+import platform
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+
+from bellmark.course.assignment import Assignment, read_assignment
+from bellmark.course.choice import Choice
+from bellmark.errors import InputError
+from bellmark.gradebook import store
+from bellmark.gradebook.enrol import enrol
+from bellmark.gradebook.grading import Outcome, Request, Standing
+from bellmark.gradebook.marks import class_marks
+from bellmark.gradebook.memory import remember
+from bellmark.gradebook.publish import publish
+from bellmark.gradebook.records import ExerciseInfo, Mark, Run, Setup
+from bellmark.gradebook.stamp import Stamp
+from bellmark.gradebook.store import Gradebook
+from bellmark.gradebook.text import one_line
+from bellmark.intake.download import open_download
+from bellmark.intake.entry import Download, Entry, Wanted
+from bellmark.intake.submission import Submission
+from bellmark.marking import diagnose
+from bellmark.marking.conclude import result_of
+from bellmark.marking.pool import Work, default_jobs, mark_all
+from bellmark.marking.result import ExerciseResult
+from bellmark.sandbox.box import Sandbox
+from bellmark.sandbox.launcher import Launcher
+from bellmark.sandbox.probe import require_isolation
+from bellmark.suite.build import add_hidden
+from bellmark.suite.cache import public_suite
+from bellmark.suite.model import Suite
+from bellmark.suite.sources import plugin_roots, secret_files
+from bellmark.suite.stubs import stub_file
+
+# A student's id, the files, and the exercises whose results are to be stored.
+Task = tuple[str, Submission, list[str]]
+
+
+def run(
+    request: Request, choice: Choice, known: Setup | None, launcher: Launcher, stamp: Callable[[list[str]], Stamp]
+) -> Outcome:
+    assignment = read_assignment(choice)
+    # Work is always read for the whole assignment, so that --only changes nobody's files.
+    wanted = {task.name: stub_file(assignment.plugins.one("exercises", task.name)) for task in assignment.tasks}
+    setup = remember(known, request.out, choice, assignment.name, list(wanted), request.seed, request.replace)
+    roster = None
+    if request.roster:
+        from bellmark.intake.roster import read_roster
+
+        roster = read_roster(request.roster)
+    with contextlib.ExitStack() as stack:
+        layouts, not_work = assignment.plugins.all("layouts"), [request.out, assignment.path, request.roster]
+        download = stack.enter_context(open_download(request.source, wanted, layouts, list(filter(None, not_work))))
+        suite = add_hidden(public_suite(choice, request.only), assignment, int(setup.secret))
+        for warning in (warnings := suite.warnings + (roster.warnings if roster else [])):
+            request.warn(warning)
+
+        book = stack.enter_context(store.writing(request.out, create=True))
+        if book.setting("setup", Setup) != known:
+            raise InputError(f"Another run of Bellmark has just changed {request.out}. Try again.")
+        secrets = [request.source, request.out, request.out / store.FILE, *map(Path, secret_files(assignment))]
+        sandbox = stack.enter_context(Sandbox(suite.packages, secrets, launcher))
+        if request.isolate:
+            require_isolation(sandbox)
+
+        with book.transaction():
+            before = _standings(book) if known else {}
+            _describe(setup, suite, wanted, download)
+            for name, value in ("setup", setup), ("before", before), ("unfinished", True), ("stamp", None):
+                book.put_setting(name, value)
+            entries = enrol(book, download, roster.rows if roster else None)
+            clerk = _Clerk(book, request, suite, setup, book.add_run(_provenance(assignment, setup, request)))
+        try:
+            for (student, work, names), result in mark_all(
+                suite, clerk.work(entries, wanted), sandbox, request.jobs or default_jobs()
+            ):
+                clerk.record(student, work, [each for each in result.exercises if each.name in names])
+        except KeyboardInterrupt:
+            sandbox.close()
+            publish(book)
+            raise
+        with book.transaction():
+            book.put_setting("unfinished", False)
+            book.put_setting("stamp", None if clerk.errors or warnings else stamp(plugin_roots(assignment)))
+        return Outcome(publish(book), clerk.graded, before, clerk.errors)
+
+
+class _Clerk:
+    """Hands out the work that needs marking, and books the results."""
+
+    def __init__(self, book: Gradebook, request: Request, suite: Suite, setup: Setup, run: int) -> None:
+        self._book, self._request, self._exercises, self._run = book, request, suite.exercises, run
+        self._fingerprints = {exercise.name: exercise.fingerprint for exercise in setup.exercises}
+        self._done, self._total = itertools.count(1), 0
+        self.graded = 0
+        self.errors: dict[str, list[str]] = {}
+
+    def work(self, entries: list[Entry], wanted: Wanted) -> Iterator[Work[Task]]:
+        self._total = len(entries)
+        self._request.progress(0, self._total)
+        for entry in entries:
+            try:
+                work = entry.read(wanted)
+                digest = work.digest()
+            except Exception as error:
+                why = one_line(f"The work could not be read, through a fault of the grader's: {error!r:.200}")
+                failed = [result_of(exercise, "grader_error", why) for exercise in self._exercises]
+                self.record(entry.student, Submission(entry.student), failed)
+                continue
+            marks = self._book.marks(entry.student)
+            stale = {e.name for e in self._exercises if not self._is_current(marks.latest.get(e.name), digest)}
+            if stale or (marks.digest, marks.notes) != (digest, _notes(work)):
+                # Feedback says whether what an exercise builds on has passed.
+                names = [e.name for e in self._exercises if stale & {e.name, *e.builds_on}]
+                below = [name for e in self._exercises if e.name in names for name in e.builds_on]
+                yield Work((entry.student, work, names), work, names + below)
+            else:
+                self._request.progress(next(self._done), self._total)
+
+    def record(self, student: str, work: Submission, results: list[ExerciseResult]) -> None:
+        marks = self._book.marks(student)
+        marks.digest, marks.notes = work.digest(), _notes(work)
+        for result in results:
+            marks.add(Mark(result, marks.digest, self._fingerprints[result.name], self._run))
+            if result.status == "grader_error":
+                self.errors.setdefault(result.feedback, []).append(student)
+        with self._book.transaction():
+            self._book.put_marks(student, marks, work)
+        self.graded += bool(results)
+        self._request.progress(next(self._done), self._total)
+
+    def _is_current(self, mark: Mark | None, digest: str) -> bool:
+        if not mark or self._request.again or mark.result.status == "grader_error":
+            return False
+        return (mark.digest, mark.fingerprint) == (digest, self._fingerprints[mark.result.name])
+
+
+def _notes(work: Submission) -> list[str]:
+    return list(map(one_line, work.notes))
+
+
+def _standings(book: Gradebook) -> dict[str, Standing]:
+    """A resumed run compares with the marks from before it first began."""
+    if book.setting("unfinished", bool):
+        return book.setting("before", dict[str, Standing]) or {}
+    return {student.student: (student.total, student.marks) for student in class_marks(book).students}
+
+
+def _describe(setup: Setup, suite: Suite, wanted: Wanted, download: Download) -> None:
+    """Keep all that reports need, so that they need no plugin."""
+    known = {exercise.name: exercise for exercise in setup.exercises}
+    general = [diagnose.RETURNS_NOTHING, diagnose.CHANGES_ARGUMENTS, diagnose.KEEPS_STATE]
+    for exercise in suite.exercises:
+        advice = known[exercise.name].advice if exercise.name in known else {}
+        advice = advice | {mistake.name: mistake.advice for mistake in general + exercise.mistakes}
+        fingerprint = suite.fingerprint(exercise)
+        known[exercise.name] = ExerciseInfo(exercise.name, exercise.file, exercise.points, advice, fingerprint)
+    setup.exercises = [known[name] for name in wanted if name in known]
+    setup.ungraded = [name for name in wanted if name not in known]
+    setup.stubs, setup.layout = suite.stubs, download.layout
+    setup.ignored = {one_line(path): one_line(why) for path, why in download.ignored.items()}
+
+
+def _provenance(assignment: Assignment, setup: Setup, request: Request) -> Run:
+    versions = {
+        "bellmark": version("bellmark"),
+        "python": platform.python_version(),
+        "numpy": np.__version__,
+        "system": f"{platform.system()} {platform.machine()}",
+    }
+    text = assignment.path.read_bytes().decode(errors="replace")
+    return Run(datetime.now(UTC), versions, text, setup.secret, request.isolate)
