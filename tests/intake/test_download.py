@@ -4,7 +4,6 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 import pytest
-from downloads import LMSS, MESSES, UNREADABLE, make_download, write, zipped
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -12,6 +11,7 @@ from bellmark.errors import GraderError, InputError
 from bellmark.intake.download import open_download
 from bellmark.intake.layouts import LAYOUTS, Claim, Layout
 from bellmark.intake.nodes import Node
+from downloads import LMSS, MESSES, UNREADABLE, make_download, write, zipped
 
 WANTED = {"update": "q_learning.py", "posterior": "probability.py"}
 

@@ -4,12 +4,12 @@ import json
 import traceback
 
 import pytest
-from downloads import notebook, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bellmark.intake.notebook import from_cells, from_notebook
 from bellmark.intake.work import read_work
+from downloads import notebook, write
 
 ONE, TWO = "def f():\n    return 1", "def f():\n    return 2"
 BROKEN = ["x = (1,", 's = """open', "def f(:\n    return 2", "  x\n y", "pip install x", "return 3", "@", "x = 1 \\"]

@@ -8,13 +8,13 @@ import tarfile
 import zipfile
 
 import pytest
-from downloads import MESSES, notebook, write, zipped
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bellmark.errors import InputError
 from bellmark.intake.nodes import MB, Node
 from bellmark.intake.work import read_attempts, read_work
+from downloads import MESSES, notebook, write, zipped
 
 WANTED = {"update": "q_learning.py", "rate": "q_learning.py", "posterior": "probability.py"}
 STUB = 'def update(\n    q,  # a table\n) -> float:\n    """Do it.\n\ndef rate(): no\n    """\n    raise NotImplementedError\n'
@@ -75,6 +75,7 @@ FINDS_ONE = {
     "helper as text": {"q_learning.py": USES_HELPER, "helpers.py.txt": code(1, "one")},
     "package": {"r/src/q_learning.py": USES_HELPER.replace("helpers", "src.h"), "r/src/h.py": code(1, "one")},
     "data file": {"hw/q_learning.py": READS_DATA, "hw/data/one-1.csv": "1"},
+    "folder named like the file": {"q_learning-1.py": code(1), "q_learning.py/a.csv": ""},
     "text file": {"answers.txt": code(1)},
     "no ending": {"Q-Learning": code(1)},
     "doubled ending": {"q_learning.py.py": code(1)},

@@ -62,7 +62,7 @@ def read_attempts(
     locator = Locator(code, wanted)
     for name in wanted:
         _settle(name, work, code, unread, locator, wanted, cumulative)
-    folders = {folder for place in (*counted, *data) for folder in place.parents}
+    folders = _folders([*counted, *data])
     files = data | {place: file.text.encode(errors="replace") for place, file in counted.items()}
     work.files = {str(place): files[place] for place in sorted(files) if place not in folders}
     work.cells = {str(place): file.cells for place, file in counted.items() if file.cells}
@@ -129,6 +129,7 @@ def _unwrap(attempt: Attempt) -> None:
 def _restore_names(attempt: Attempt, wanted: Wanted) -> None:
     """Undo what browsers and LMSs do to names, where the result is a name that the assignment or the code uses."""
     code = attempt.code
+    folders = _folders([*code, *attempt.data])
     for place in list(code):
         if place.name in RUNNERS:
             defines_any = any(re.search(rf"\b(def|class) +{name}\b", code[place].text) for name in wanted)
@@ -142,7 +143,7 @@ def _restore_names(attempt: Attempt, wanted: Wanted) -> None:
     for place in list(code):
         proper = proper_name(place.name, wanted)
         target = place.with_name(Place(proper).name if proper else f"{plain_stem(place.name)}.py")
-        if target == place or code[place].cells:
+        if target == place or target in folders or code[place].cells:
             continue
         if proper and place.stem.isidentifier() and _imports(code.values(), place.stem):
             continue
@@ -158,6 +159,10 @@ def _restore_names(attempt: Attempt, wanted: Wanted) -> None:
         target = place.with_name(plain_stem(place.name) + place.suffix or place.name)
         if target not in attempt.data and any(target.name in file.text for file in code.values()):
             attempt.data[target] = attempt.data[place]
+
+
+def _folders(places: list[Place]) -> set[Place]:
+    return {folder for place in places for folder in place.parents}
 
 
 def _imports(code: Iterable[Code], module: str) -> bool:
