@@ -27,18 +27,21 @@ from bellmark.cli import _options
 @click.option("--jobs", metavar="N", type=click.IntRange(1, 1024), help="How many at once. Default: one for each core.")
 @click.option("--roster", metavar="CSV", type=click.Path(path_type=Path), help="Who is in the class. It is remembered.")
 @click.option("--again", is_flag=True, help="Also grade what has not changed.")
-@click.option("--replace", is_flag=True, help="Let DIR change to another assignment or seed.")
-@click.option("--no-isolation", "isolate", flag_value=False, default=True, help="Grade even where the sandbox leaks.")
-def command(**options: Any) -> None:
+@click.option("--replace", is_flag=True, help="Let another assignment, seed or older download take over DIR.")
+@click.option("--no-isolation", is_flag=True, help="Grade even where the sandbox leaks.")
+def command(no_isolation: bool, **options: Any) -> None:
     """Grade a class: a folder, a zip or an LMS's download."""
     from bellmark.gradebook.grading import Request, grade
     from bellmark.gradebook.text import one_line
     from bellmark.reports.summary import summary
 
+    def warn(text: str) -> None:
+        _options.warn([one_line(text)])
+
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with _progress_bar() as progress:
-            outcome = grade(Request(**options, warn=lambda text: _options.warn([one_line(text)]), progress=progress))
+            outcome = grade(Request(**options, isolate=not no_isolation, warn=warn, progress=progress))
     except KeyboardInterrupt:
         click.echo("\nStopped. The marks so far are safe: run the same command to go on.", err=True)
         sys.exit(130)

@@ -1,26 +1,43 @@
 """Brings the class list up to date from a download and the roster."""
 
 import dataclasses
+from collections.abc import Callable
 
 from bellmark.gradebook.records import Person, Student
 from bellmark.gradebook.store import Gradebook
 from bellmark.gradebook.text import FileNames
-from bellmark.intake.entry import Download, Entry
+from bellmark.intake.entry import Entry
 from bellmark.intake.matching import Matching, Row, match
 
 
-def enrol(book: Gradebook, download: Download, roster: list[Row] | None) -> list[Entry]:
+def latest_attempts(book: Gradebook, entries: list[Entry], warn: Callable[[str], None]) -> list[Entry]:
+    """An older download never replaces later work: the gradebook's own copy of that is graded instead."""
+    known = book.students()
+
+    def latest(entry: Entry) -> Entry:
+        old = known[entry.student].entry if entry.student in known else None
+        if not (old and old.submitted_at and entry.submitted_at):
+            return entry
+        if old.submitted_at.timestamp() <= entry.submitted_at.timestamp() or not (work := book.submission(old.student)):
+            return entry
+        warn(f"{old.student} has later work in the gradebook, which still counts. To use this instead: --replace.")
+        return dataclasses.replace(entry, read=lambda wanted: work, submitted_at=old.submitted_at, late=old.late)
+
+    return list(map(latest, entries))
+
+
+def enrol(book: Gradebook, downloaded: list[Entry], layout: str, roster: list[Row] | None) -> list[Entry]:
     """Gives the entries to grade. The gradebook remembers the last roster."""
     if roster:
         book.put_setting("roster", roster)
     rows = roster or book.setting("roster", list[Row])
     before = book.students()
-    entries = {_storable(entry.student): entry for entry in download.entries}
+    entries = {_storable(entry.student): entry for entry in downloaded}
     # A group's members are matched through the group's entry, where that is here.
     newcomers = entries.keys() - before.keys()
     people = {s.student: s.entry for s in before.values() if s.entry and s.entry.group not in newcomers}
-    people |= {student: _person(student, entry) for student, entry in entries.items()}
-    found = match(rows, people.values(), download.layout) if rows else Matching()
+    people |= {student: _person(student, entry, people.get(student)) for student, entry in entries.items()}
+    found = match(rows, people.values(), layout) if rows else Matching()
 
     # Ids that leave the list, with those who take their place.
     heirs: dict[str, list[str]] = {}
@@ -78,9 +95,11 @@ def _free(row: Row, taken: dict[str, Person] | dict[str, Student]) -> str:
     return f"{row.student} (roster line {row.line})" if row.student in taken else row.student
 
 
-def _person(student: str, entry: Entry) -> Person:
+def _person(student: str, entry: Entry, old: Person | None = None) -> Person:
+    """Work that was mended in a plain folder keeps the name and the time that the LMS gave it."""
     name, group, *aliases = map(_storable, [entry.name, entry.group, *entry.aliases])
-    return Person(student, name, aliases, group, entry.submitted_at, entry.late)
+    new = Person(student, name, aliases, group, entry.submitted_at, entry.late)
+    return old if old and new == Person(student) else new
 
 
 def _listed(row: Row) -> Person:

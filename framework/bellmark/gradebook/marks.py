@@ -117,7 +117,7 @@ def _final(
         name, concern = exercise.name, ""
         if override := overrides.get(name):
             final[name] = _scaled(override.points, override.out_of, exercise.points)
-            concern = "The files have changed since the override." * (override.digest not in ("", marks.digest))
+            concern = "The files have changed since the override." * (override.digest != marks.digest)
         elif result := results.get(name):
             final[name] = _scaled(result.score, result.max_score, exercise.points)
             concern = result.feedback if result.score is None else _concern(marks, name)

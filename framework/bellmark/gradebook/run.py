@@ -14,7 +14,7 @@ from bellmark.course.assignment import Assignment, read_assignment
 from bellmark.course.choice import Choice
 from bellmark.errors import InputError
 from bellmark.gradebook import store
-from bellmark.gradebook.enrol import enrol
+from bellmark.gradebook.enrol import enrol, latest_attempts
 from bellmark.gradebook.grading import Outcome, Request, Standing
 from bellmark.gradebook.marks import class_marks
 from bellmark.gradebook.memory import remember
@@ -25,6 +25,7 @@ from bellmark.gradebook.store import Gradebook
 from bellmark.gradebook.text import one_line
 from bellmark.intake.download import open_download
 from bellmark.intake.entry import Download, Entry, Wanted
+from bellmark.intake.layouts import PLAIN
 from bellmark.intake.submission import Submission
 from bellmark.marking import diagnose
 from bellmark.marking.conclude import result_of
@@ -65,17 +66,16 @@ def run(
         book = stack.enter_context(store.writing(request.out, create=True))
         if book.setting("setup", Setup) != known:
             raise InputError(f"Another run of Bellmark has just changed {request.out}. Try again.")
-        secrets = [request.source, request.out, request.out / store.FILE, *map(Path, secret_files(assignment))]
-        sandbox = stack.enter_context(Sandbox(suite.packages, secrets, launcher))
-        if request.isolate:
-            require_isolation(sandbox)
+        secrets = [request.source, request.out, request.out / store.FILE]
+        sandbox = stack.enter_context(guarded_sandbox(suite, assignment, secrets, request.isolate, launcher))
 
         with book.transaction():
             before = _standings(book) if known else {}
             _describe(setup, suite, wanted, download)
             for name, value in ("setup", setup), ("before", before), ("unfinished", True), ("stamp", None):
                 book.put_setting(name, value)
-            entries = enrol(book, download, roster.rows if roster else None)
+            entries = download.entries if request.replace else latest_attempts(book, download.entries, request.warn)
+            entries = enrol(book, entries, setup.layout, roster.rows if roster else None)
             clerk = _Clerk(book, request, suite, setup, book.add_run(_provenance(assignment, setup, request)))
         try:
             for (student, work, names), result in mark_all(
@@ -90,6 +90,16 @@ def run(
             book.put_setting("unfinished", False)
             book.put_setting("stamp", None if clerk.errors or warnings else stamp(plugin_roots(assignment)))
         return Outcome(publish(book), clerk.graded, before, clerk.errors)
+
+
+@contextlib.contextmanager
+def guarded_sandbox(
+    suite: Suite, assignment: Assignment, secrets: list[Path], isolate: bool, launcher: Launcher | None = None
+) -> Iterator[Sandbox]:
+    with Sandbox(suite.packages, [*secrets, *secret_files(assignment)], launcher) as sandbox:
+        if isolate:
+            require_isolation(sandbox)
+        yield sandbox
 
 
 class _Clerk:
@@ -164,7 +174,8 @@ def _describe(setup: Setup, suite: Suite, wanted: Wanted, download: Download) ->
         known[exercise.name] = ExerciseInfo(exercise.name, exercise.file, exercise.points, advice, fingerprint)
     setup.exercises = [known[name] for name in wanted if name in known]
     setup.ungraded = [name for name in wanted if name not in known]
-    setup.stubs, setup.layout = suite.stubs, download.layout
+    # A plain folder of stragglers leaves the class in its LMS.
+    setup.stubs, setup.layout = suite.stubs, (download.layout == PLAIN.name and setup.layout) or download.layout
     setup.ignored = {one_line(path): one_line(why) for path, why in download.ignored.items()}
 
 

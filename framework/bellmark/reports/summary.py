@@ -1,12 +1,15 @@
-"""What `grade` prints at its end: what needs a look, whose marks moved, and the table."""
+"""What the TA's commands print: what needs a look, whose marks moved, and the tables."""
 
 import statistics
 import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
 
 from bellmark.gradebook.grading import Outcome
+from bellmark.gradebook.lateness import zone_of
 from bellmark.gradebook.marks import ClassMarks, StudentMarks
+from bellmark.gradebook.records import Override
 from bellmark.gradebook.text import number, one_line
 
 # A larger class gets the table of exercises alone.
@@ -31,6 +34,55 @@ def summary(outcome: Outcome) -> str:
         _closing(outcome),
     ]
     return "\n\n".join(filter(None, sections))
+
+
+def overridden(marks: ClassMarks, made: list[tuple[str, Override]]) -> str:
+    students = {student.student: student for student in marks.students}
+    rows = [["student", "name", "exercise", "machine", "now", "total"]]
+    for id_, override in made:
+        student, name = students[id_], override.exercise
+        machine = "".join(shown(result.score) for result in student.result.exercises if result.name == name)
+        rows.append([id_, student.name, name, machine, shown(student.marks[name]), shown(student.total)])
+    return table(rows, left=(0, 1, 2)) if made else "The table has no marks in it."
+
+
+def policy_in_force(marks: ClassMarks) -> str:
+    policy, students = marks.policy, marks.students
+
+    def local(moment: datetime) -> str:
+        return f"{moment.astimezone(zone_of(policy.zone or 'Z')):%Y-%m-%d %H:%M:%S} {policy.zone or 'UTC'}"
+
+    rules = [
+        f"Deadline: {local(policy.deadline)}, with {policy.grace_minutes:g} minutes' grace."
+        if policy.deadline
+        else "No deadline.",
+        f"Late penalty: {policy.late_penalty:g}% for each 24 hours begun, at most {policy.max_penalty:g}%."
+        if policy.late_penalty
+        else "No late penalty.",
+    ]
+    late = [
+        (f"{s.late.days} day{'s' * (s.late.days > 1)}, {s.late.percent:g}% off", s.student)
+        for s in students
+        if s.late.days
+    ]
+    history = [
+        [f"{o.at:%Y-%m-%d %H:%M}", s.student, o.exercise, _decided(o), o.author, o.reason]
+        for s in students
+        for o in s.history
+    ]
+    sections = [
+        history and table([["at (UTC)", "student", "exercise", "override", "by", "reason"], *history], range(6)),
+        _grouped("Late", late),
+        _grouped("Extensions", ((local(until), student) for student, until in policy.extensions.items())),
+        _grouped("Needs a person", ((why, s.student) for s in students for why in s.attention)),
+        "\n".join(rules),
+        _exercises(marks),
+    ]
+    return "\n\n".join(section for section in sections if section)
+
+
+def _decided(override: Override) -> str:
+    return "withdrawn" if override.points is None else f"{number(override.points)} of {number(override.out_of)}"
 
 
 def table(rows: Sequence[Sequence[str]], left: Iterable[int] = (0,)) -> str:
