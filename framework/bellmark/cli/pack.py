@@ -29,8 +29,8 @@ def command(path: Path | None, assignment: str | None, to: Path | None) -> None:
     files = files_to_pack(suite, path, checker.read())
     write_zip(target, files, PACKED)
     with Sandbox(suite.packages) as sandbox:
-        loose = checker.mark(checker.read(), sandbox)
         result = checker.mark(read_own(target, suite.wanted), sandbox)
+        loose = checker.mark(checker.read(), sandbox)
     screen = checker.screen
     advice = f"Hand in {nearby(target)}. If you change your code, pack again."
     if result.score != loose.score:

@@ -16,6 +16,7 @@ PASSED, FAILED, WAITING, DOUBTFUL = ("✓", "+", "green"), ("✗", "x", "red"), 
 LOOKS = {"passed": PASSED, "not_started": WAITING, "missing": WAITING} | dict.fromkeys(UNMARKED, DOUBTFUL)
 # Code, values and tracebacks must stay as they are, to be pasted.
 VERBATIM = re.compile(r"\s|Expected:|Got:")
+ARGUMENT = re.compile(r" {8}\w+=.*,$")
 
 
 class Screen:
@@ -45,7 +46,14 @@ class Screen:
         if not self.is_terminal:
             return text
         fill = textwrap.TextWrapper(self.width, break_long_words=False, break_on_hyphens=False).fill
-        return "\n".join(line if VERBATIM.match(line) else fill(line) for line in text.split("\n"))
+        lines = [""]
+        for line in text.split("\n"):
+            # A call's arguments share lines, so that the advice above them stays on the screen.
+            if ARGUMENT.match(line) and ARGUMENT.match(lines[-1]) and len(f"{lines[-1]} {line.strip()}") <= self.width:
+                lines[-1] += f" {line.strip()}"
+            else:
+                lines.append(line if VERBATIM.match(line) else fill(line))
+        return "\n".join(lines[1:])
 
     def overview(self, result: Result, most: int | None = None, around: str | None = None) -> str:
         """With `most`, only so many lines, near the exercise `around`."""

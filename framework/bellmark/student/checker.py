@@ -72,8 +72,10 @@ class Checker:
     def report(self, result: Result, shown: Sequence[ExerciseResult]) -> list[str]:
         """The blocks of text under the list of exercises, with `shown` in full."""
         blocks = [self.screen.progress(result), self.screen.notes(result, shown)]
-        if all(row.status == "missing" and not row.file for row in result.exercises):
-            return [*blocks, self.screen.prose(self._nothing_here())]
+        has_code = any(file.endswith(".py") for file in self.work.files)
+        if not has_code or all(row.status == "missing" and not row.file for row in result.exercises):
+            doubts = map(clean, dict.fromkeys(self.work.doubts.values()))
+            return [*blocks, self.screen.prose("\n".join([*doubts, self._nothing_here()]))]
         for row in shown:
             task = self.exercises[row.name].task.partition("\n\n")[0].replace("\n", " ")
             more = f"Your task: {task} The docstring has the details." if task and row.status == "not_started" else ""
@@ -118,7 +120,7 @@ class Checker:
 
     def _nothing_here(self) -> str:
         files = ", ".join(dict.fromkeys(self.suite.wanted.values()))
-        text = f"Nothing of the assignment {self.suite.name} is in {self.path.resolve()}: it needs {files}."
+        text = f"Nothing of the assignment {self.suite.name} was found in {self.path.resolve()}: it needs {files}."
         if desk.HANDOUT:
             return f"{text}\nPut your files beside check.py, or take the stubs from a fresh download."
         return (

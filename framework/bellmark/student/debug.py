@@ -33,7 +33,7 @@ def debug(checker: Checker, result: ExerciseResult) -> None:
     which = "the first public case" if result.case is None else "the failing case"
     say(f"{exercise.name}: {result.status.replace('_', ' ')}. Running {which} in this process:")
     say("", f"\n{call_source(exercise.name, case.call)}\n")
-    with _on_disk(checker, home_of(exercise, checker.work)) as file, _own_traceback():
+    with _on_disk(checker, home_of(exercise, checker.work)) as file, contextlib.chdir(file.parent), _own_traceback():
         if (function := getattr(_load(file), exercise.name, None)) is None:
             raise InputError(result.feedback)
         performer = _Unguarded(function)
@@ -82,7 +82,7 @@ def _on_disk(checker: Checker, file: str) -> Iterator[Path]:
     if real := real_file(checker.path, file):
         yield real.resolve()
     else:
-        with tempfile.TemporaryDirectory() as folder:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             scratch.fill(folder, checker.work.files)
             yield Path(folder, file)
 

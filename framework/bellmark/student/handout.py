@@ -42,7 +42,7 @@ def handout_files(assignment: Assignment, notebook: bool = False) -> dict[str, b
         "README.md": _readme(suite, assignment, book),
         "check.py": _template("check.py"),
         "test_exercises.py": _template("test_exercises.py") + "".join(tests),
-        "requirements.txt": "\n".join([*shipment.requirements, *shipment.extras, ""]),
+        "requirements.txt": "\n".join([*shipment.requirements, *shipment.extras, *["ipykernel"] * notebook, ""]),
         FOLDER_FILE: _assignment_file(assignment),
         f"{KIT}/.gitignore": "__pycache__/\nhints.json\n",
         # Git must not change line ends in the suite.
@@ -85,10 +85,10 @@ def _readme(suite: Suite, assignment: Assignment, book: str | None) -> str:
         [f"`{e.name}`", f"`{book or e.file}`", f"{e.points:g}", e.task.partition("\n\n")[0].replace("|", "\\|")]
         for e in suite.exercises
     ]
-    where = f"Open `{book}` in Jupyter or your editor, and replace" if book else "Replace"
+    where = f"Open `{book}` in your editor, or in Jupyter (`pip install jupyterlab`, `jupyter lab`).\n" if book else ""
     return string.Template(_template("README.md")).substitute(
         name=suite.name,
-        where=f"{where} each `raise NotImplementedError` with your code.",
+        where=where,
         tasks="\n".join(f"| {' | '.join(row)} |".replace("\n", " ") for row in rows),
         points=f"{sum(exercise.points for exercise in suite.exercises):g}",
         packages=", ".join(f"`{package}`" for package in assignment.packages),

@@ -69,17 +69,18 @@ class _CourseCode:
             )
 
     def add_package(self, name: str) -> None:
-        """All of it, since students may import any part, unless it holds a secret."""
+        """All of it, since students may import any part."""
         if not (path := self._course_file(name)):
             return
-        self._add_parents(f"{name}.")
+        user = f"the allowed package {name}"
+        self._add_parents(name.rpartition(".")[0])
         if path.name != "__init__.py":
-            self.add(name, "the assignment's `packages`")
-        elif not any(secret.is_relative_to(path.parent.resolve()) for secret in self._secrets):
+            self.add(name, user)
+        else:
             for inner, file in _files_in(path.parent):
                 self.files[f"{name.replace('.', '/')}/{inner}"] = file.read_bytes()
                 if file.suffix == ".py":
-                    self.add(f"{name}.{inner[:-3].replace('/', '.')}".removesuffix(".__init__"), name)
+                    self.add(f"{name}.{inner[:-3].replace('/', '.')}".removesuffix(".__init__"), user)
 
     def add(self, name: str, user: str) -> None:
         """A module, what it imports, and the data files beside it that it names."""
@@ -112,8 +113,7 @@ class _CourseCode:
 
     def _add_parents(self, package: str) -> None:
         """Empty unless something is imported from them, as they are in the sandbox."""
-        path = self._course_file(package.rstrip("."))
-        parts = package.rstrip(".").split(".")[: None if path and path.name == "__init__.py" else -1]
+        parts = package.split(".") if package else []
         for depth in range(len(parts)):
             self.files.setdefault("/".join([*parts[: depth + 1], "__init__.py"]), b"")
 
