@@ -19,6 +19,7 @@ from bellmark.suite.sources import FRAMEWORK
 
 FOR_MARKING = ("click", "ipython", "landlock", "msgspec", "numpy", "psutil", "pyseccomp")
 FOR_STUDENTS = ("pytest", "watchfiles")
+FOR_AUTHORS = ("audit/", "course/template/")
 
 
 class Shipment(NamedTuple):
@@ -47,7 +48,8 @@ def ship(suite: Suite, assignment: Assignment) -> Shipment:
     for package in suite.packages:
         course.add_package(package)
 
-    files = {f"bellmark/{name}": path.read_bytes() for name, path in _files_in(FRAMEWORK)} | course.files
+    framework = [(name, path) for name, path in _files_in(FRAMEWORK) if not name.startswith(FOR_AUTHORS)]
+    files = {f"bellmark/{name}": path.read_bytes() for name, path in framework} | course.files
     theirs = [_at_least(name) for name in sorted(course.distributions) if name.lower() not in FOR_MARKING]
     return Shipment(dict(sorted(files.items())), _declared(FOR_MARKING) + theirs, _declared(FOR_STUDENTS))
 
