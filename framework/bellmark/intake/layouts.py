@@ -48,6 +48,7 @@ def _canvas(nodes: Sequence[Node]) -> Iterator[Claim]:
         for node in nodes
     ]
     widths = Counter((len(m[3] or ""), len(m[4] or "")) for _, found in readings for m in found)
+    claims = []
     for node, found in readings:
         if not found:
             continue
@@ -57,7 +58,12 @@ def _canvas(nodes: Sequence[Node]) -> Iterator[Claim]:
         )
         late, anonymous, user, upload, filename, typed = best.groups()
         name = node.name[: best.start()]
-        yield Claim(anonymous or user, node, filename or typed, name, late=bool(late), upload=int(upload or 0))
+        claims.append(Claim(anonymous or user, node, filename or typed, name, late=bool(late), upload=int(upload or 0)))
+    # Plain files such as hw_1_1001_x.py and hw_1_1002_x.py would read as one student's uploads of one file.
+    copies = Counter((claim.student, claim.filename) for claim in claims)
+    alone = len({claim.student for claim in claims}) == 1
+    if not any(count > 1 and (alone or len(student) < 3) for (student, _), count in copies.items()):
+        yield from claims
 
 
 def _moodle(nodes: Sequence[Node]) -> Iterator[Claim]:

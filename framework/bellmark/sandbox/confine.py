@@ -107,12 +107,14 @@ class Confinement:
     def _without_secrets(self, path: Path) -> Iterator[Path]:
         """`path`, or the largest parts of it that hold no secret."""
         real = path.resolve()
+        if real in self._secrets or not real.exists():
+            return
         if real in self._holders:
             for entry in path.iterdir():
                 # A link to a folder might lead anywhere.
                 if not (entry.is_symlink() and entry.is_dir()):
                     yield from self._without_secrets(entry)
-        elif real not in self._secrets and real.exists():
+        else:
             yield path
 
 

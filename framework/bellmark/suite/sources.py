@@ -1,6 +1,7 @@
 """Which files made a suite: for noticing changes, and for keeping the secret ones out of the sandbox."""
 
 import hashlib
+import importlib.util
 import inspect
 import os
 import sys
@@ -38,9 +39,10 @@ def plugin_roots(assignment: "Assignment") -> list[str]:
 
 
 def secret_files(assignment: "Assignment") -> list[str]:
-    """The source files of the references and graders."""
+    """The references and graders, as source and as bytecode."""
     modules = filter(None, map(inspect.getmodule, _secret_functions(assignment)))
-    return sorted({file for module in modules if (file := getattr(module, "__file__", None))})
+    files = {file for module in modules if (file := getattr(module, "__file__", None))}
+    return sorted({*files, *map(importlib.util.cache_from_source, files)})
 
 
 def engine_digest(assignment: "Assignment") -> str:
