@@ -38,7 +38,7 @@ def handout_files(assignment: Assignment, notebook: bool = False) -> dict[str, b
     book = "".join(c if c.isalnum() or c == "-" else "_" for c in suite.name) + ".ipynb" if notebook else None
     tests = [f'\n\ndef test_{name}(public_cases):\n    public_cases("{name}")\n' for name in suite.wanted]
     packages = {name.partition("/")[0].removesuffix(".py") for name in shipment.files} - {"bellmark"}
-    texts = {f"{package}.py": _template("stand_in.py") for package in packages} | {
+    texts = {f"{package}.py": _template("stand_in.py", package=package) for package in packages} | {
         "README.md": _readme(suite, assignment, book),
         "check.py": _template("check.py"),
         "test_exercises.py": _template("test_exercises.py") + "".join(tests),
@@ -86,7 +86,8 @@ def _readme(suite: Suite, assignment: Assignment, book: str | None) -> str:
         for e in suite.exercises
     ]
     where = f"Open `{book}` in your editor, or in Jupyter (`pip install jupyterlab`, `jupyter lab`).\n" if book else ""
-    return string.Template(_template("README.md")).substitute(
+    return _template(
+        "README.md",
         name=suite.name,
         where=where,
         tasks="\n".join(f"| {' | '.join(row)} |".replace("\n", " ") for row in rows),
@@ -137,8 +138,9 @@ def _notebook(suite: Suite) -> str:
     return json.dumps(notebook, indent=1, ensure_ascii=False) + "\n"
 
 
-def _template(name: str) -> str:
-    return resources.files(__package__).joinpath(f"templates/{name}.txt").read_text("utf-8")
+def _template(file: str, **values: str) -> str:
+    text = resources.files(__package__).joinpath(f"templates/{file}.txt").read_text("utf-8")
+    return string.Template(text).substitute(values)
 
 
 def _digest(content: bytes) -> str:
