@@ -152,3 +152,16 @@ def test_anything_gives_a_roster_or_a_message(roster, content):
         assert all(row.student for row in roster(content).rows)
     except InputError as error:
         assert "roster.csv" in str(error)
+
+
+def test_a_number_and_a_name_that_point_at_different_rows(roster):
+    assert "could be" in roster(CANVAS).match([who("33", "Cy Cox")], "gradescope").unmatched["33"]
+
+
+def test_bare_ids_are_not_missing_when_the_download_has_only_names(roster):
+    found = roster("001\n002\n").match([who("7731", "Ana Ash")], "moodle")
+    assert (found.absent, len(found.doubtful)) == ([], 2)
+
+
+def test_a_numbered_group_is_not_the_student_of_that_number(roster):
+    assert names(roster("id,name,group\n1,Ana Ash,2\n2,Bo Bay,1\n").match([who("1")])) == {"1": "Ana Ash"}

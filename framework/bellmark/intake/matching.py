@@ -71,7 +71,7 @@ def match(rows: Sequence[Row], people: Iterable[Person], layout: str = "") -> Ma
     for student, person in everyone.items():
         by_id, by_name = index.by_id(person), index.by_name(person)
         team = index.groups.get(_words(person.name or student), [])
-        if team and not by_name:
+        if team and not by_name and (person.name or not by_id):
             found.teams[student] = team
         elif len(candidates := by_id or [row for row in by_name if not index.contradicts(person, row)]) == 1:
             claims[candidates[0]].append((not by_id, student))
@@ -98,9 +98,12 @@ def match(rows: Sequence[Row], people: Iterable[Person], layout: str = "") -> Ma
             del found.teams[student]
             found.unmatched[student] = "is a group whose members have other work here"
     taken.update(row for team in found.teams.values() for row in team)
+    # A bare id cannot be told from someone who is known only by a name and an LMS's number.
+    blind = index.layout and found.unmatched and not (index.lists_private or index.shared)
     for row in index.rows:
         if row not in taken:
-            (found.doubtful if row in suspects else found.absent).append(row)
+            is_bare = not row.name and index.layout not in dict(row.ids)
+            (found.doubtful if row in suspects or (blind and is_bare) else found.absent).append(row)
     return found
 
 
@@ -153,6 +156,8 @@ class _Index:
             if said:
                 named = self.by_name(person)
                 rows = [row for row in rows if row in named or (self.lists_private and not row.name)]
+            elif rows and text.isdecimal() and person.name and all(_strangers(person, row) for row in rows):
+                found += self.by_name(person)  # a mistyped number, if the name is another row's
             found += [row for row in rows if any(text == own for _, own in row.ids)] or rows
         return [row for row in dict.fromkeys(found) if not self._other_number(person, row)]
 
@@ -180,7 +185,9 @@ class _Index:
         texts = [tidy(text) for text in (person.student, *person.aliases) if text]
         typed = [(k[1].lower(), k[2]) for text in texts if (k := re.fullmatch(rf"({'|'.join(PRIVATE)}):(\d+)", text))]
         typed += [("moodle", k[1]) for text in texts if (k := re.fullmatch(r"(?i)participant[ _](\d+)", text))]
-        if self.layout and not typed and person.student.isdecimal():
+        # An id with no name came from a plain folder, and one that is also an alias from a roster.
+        downloaded = self.layout and person.name and person.student not in person.aliases
+        if downloaded and not typed and person.student.isdecimal():
             typed = [(self.layout, person.student)]
         numbers = {number for _, number in typed}
         return [*dict.fromkeys(typed), *(("", text) for text in texts if text.rpartition(":")[2] not in numbers)]

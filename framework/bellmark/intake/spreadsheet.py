@@ -78,7 +78,7 @@ def _rows(text: str, delimiter: str, path: Path, strict: bool) -> Iterator[tuple
                 return
             if row and row[-1].endswith("\0"):
                 raise csv.Error("a quotation mark is never closed")
-            if tidy("".join(row)):
+            if tidy("".join(row)) and not row[0].startswith(("sep=", "```")):
                 yield line, row
             line = reader.line_num + 1
     except csv.Error as error:

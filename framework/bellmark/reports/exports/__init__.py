@@ -1,5 +1,16 @@
-"""The formats of `bellmark export`."""
+"""The formats of `bellmark export`. A plugin adds one by giving an `Exporter` in `bellmark_exporters`."""
 
-from typing import Any
+from bellmark.reports.exports import lms, plain
+from bellmark.reports.exports.job import Exporter, Job
 
-EXPORTERS: list[Any] = []
+__all__ = ["EXPORTERS", "Exporter", "Job"]
+
+EXPORTERS = [
+    Exporter("csv", plain.table),
+    Exporter("junit", plain.junit),
+    Exporter("similarity", plain.similarity),
+    Exporter("canvas", lms.canvas, fills_gradebook=True),
+    Exporter("moodle", lms.moodle, fills_gradebook=True),
+    Exporter("blackboard", lms.blackboard, fills_gradebook=True),
+    Exporter("brightspace", lms.brightspace, fills_gradebook=True),
+]

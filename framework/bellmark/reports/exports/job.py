@@ -1,0 +1,74 @@
+"""What every format is given, and how what it makes gets to the disk: whole, and over nothing that matters."""
+
+import tempfile
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from bellmark.errors import BellmarkError, GraderError, InputError
+from bellmark.gradebook.marks import ClassMarks
+from bellmark.gradebook.publish import GRADES, RESULTS
+from bellmark.gradebook.store import FILE
+from bellmark.gradebook.text import write_whole
+
+
+@dataclass
+class Job:
+    marks: ClassMarks
+    to: Path
+    gradebook: Path | None = None
+    column: str | None = None
+    out_of: float | None = None
+    # Lines to print once the file is written.
+    notes: list[str] = field(default_factory=list)
+
+    def tell(self, heading: str, items: Sequence[str]) -> None:
+        if items:
+            self.notes += ["", f"{heading} ({len(items)}):", *(f"  {item}" for item in items)]
+
+
+@dataclass(frozen=True)
+class Exporter:
+    name: str
+    # Gives a file's content, or the relative path and content of each file of a folder.
+    make: Callable[[Job], bytes | str | Iterable[tuple[str, bytes]]]
+    # Whether it needs --gradebook, and takes --column and --out-of.
+    fills_gradebook: bool = False
+
+
+def export(exporter: Exporter, job: Job) -> None:
+    if exporter.fills_gradebook and not job.gradebook:
+        raise InputError(f"Download the gradebook file from {exporter.name.title()}, and give it as --gradebook CSV.")
+    if not exporter.fills_gradebook and (job.gradebook or job.column or job.out_of):
+        raise InputError(f"The format {exporter.name} takes no --gradebook, --column or --out-of.")
+    to, folder = job.to.resolve(), job.marks.folder.resolve()
+    if job.gradebook and to.exists() and to.samefile(job.gradebook):
+        raise InputError(f"--to would overwrite {job.gradebook}, which is the only record of the grades as they were.")
+    if to.is_relative_to(folder / RESULTS) or (to.parent == folder and to.name.lower().startswith((FILE, GRADES))):
+        raise InputError(f"{job.to} belongs to the gradebook. Give --to another name.")
+    try:
+        content = exporter.make(job)
+        to.parent.mkdir(parents=True, exist_ok=True)
+        if not isinstance(content, str | bytes):
+            _write_folder(to, content)
+        elif to.exists() and not to.is_file():
+            raise InputError(f"{job.to} is not a plain file. Give --to a file's name.")
+        else:
+            write_whole(to, content.encode() if isinstance(content, str) else content)
+    except (BellmarkError, OSError):
+        raise
+    except Exception as error:
+        raise GraderError(f"The format {exporter.name} failed: {error!r}") from error
+
+
+def _write_folder(to: Path, files: Iterable[tuple[str, bytes]]) -> None:
+    if to.exists() and (not to.is_dir() or any(to.iterdir())):
+        raise InputError(f"This format writes a folder, and {to} is already there. Remove it, or give another name.")
+    with tempfile.TemporaryDirectory(prefix=".draft", dir=to.parent) as scratch:
+        (draft := Path(scratch, "folder")).mkdir()
+        for name, content in files:
+            (draft / name).parent.mkdir(parents=True, exist_ok=True)
+            (draft / name).write_bytes(content)
+        if to.exists():
+            to.rmdir()
+        draft.rename(to)

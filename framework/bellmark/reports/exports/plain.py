@@ -1,0 +1,67 @@
+"""The formats that need nothing but the gradebook."""
+
+import shlex
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from bellmark.gradebook.marks import stored_files
+from bellmark.gradebook.text import Cell, FileNames, csv_text
+from bellmark.marking.result import ExerciseResult
+from bellmark.reports.exports.job import Job
+from bellmark.reports.junit import junit as junit_xml
+
+
+def table(job: Job) -> str:
+    marks = job.marks
+    names = [exercise.name for exercise in marks.counted]
+    rows: list[list[Cell]] = [["student", "name", "total", "max_score", *names, "late_days", "late_penalty", "state"]]
+    for s in marks.students:
+        state = "no mark yet" if s.total is None else "marked" if s.handed_in else "missing"
+        scores = [s.marks[name] for name in names]
+        rows.append([s.student, s.name, s.total, marks.max_score, *scores, s.late.days, s.penalty, state])
+    job.tell("No total until a person acts", [s.student for s in marks.students if s.total is None])
+    return csv_text(rows)
+
+
+def junit(job: Job) -> bytes:
+    """With the final marks: an override decides whether a case passes."""
+    points = {exercise.name: exercise.points for exercise in job.marks.counted}
+
+    def final(result: ExerciseResult, score: float | None) -> ExerciseResult:
+        status = result.status
+        if score is not None and score >= points[result.name]:
+            status = "passed"
+        elif score is not None and (status == "passed" or result.score is None):
+            status = "failed"
+        return replace(result, status=status, score=score, max_score=points[result.name])
+
+    return junit_xml(
+        replace(s.result, exercises=[final(e, s.marks[e.name]) for e in s.result.exercises if e.name in points])
+        for s in job.marks.students
+    )
+
+
+def similarity(job: Job) -> Iterator[tuple[str, bytes]]:
+    """A flat folder of Python files for each student, and one of the stubs: JPlag and MOSS both read that."""
+    for name, text in job.marks.stubs.items():
+        yield f"base/{name.replace('/', '.')}", text.encode()
+    folders, groups, without = FileNames(), set(), []
+    with stored_files(job.marks.folder) as files_of:
+        for student in job.marks.students:
+            work = files_of(student.student)
+            if not work or not (code := [name for name in work.files if name.endswith(".py")]):
+                without += [student.student] * student.handed_in
+            elif not student.group or (student.group, work.digest()) not in groups:  # or members would match each other
+                groups.add((student.group, work.digest()))
+                # MOSS's protocol ends a name at a space.
+                folder, names = folders.new("_".join(student.stem.split())), FileNames()
+                for name in code:
+                    stem = names.new("_".join(name.removesuffix(".py").replace("/", ".").split()))
+                    yield f"submissions/{folder}/{stem}.py", work.files[name]
+    job.notes += [
+        f"In {shlex.quote(str(job.to))}, run one of:",
+        "  java -jar jplag.jar -l python3 -bc base submissions",
+        "  moss -l python -d $(printf -- '-b %s ' base/*.py) submissions/*/*.py",
+    ]
+    job.tell("No Python code to compare", without)

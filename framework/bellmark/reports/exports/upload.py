@@ -1,0 +1,150 @@
+"""Fills one column of an LMS's gradebook file. Rows and grades that are not ours are left out, so none can change."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from bellmark.errors import InputError
+from bellmark.gradebook.marks import StudentMarks
+from bellmark.gradebook.text import number, safe_cell
+from bellmark.intake.roster import meaning, roster_of
+from bellmark.intake.spreadsheet import read_sheet, tidy
+from bellmark.reports.exports.job import Job
+
+EXCUSED = ("ex", "excused", "exempt")
+
+
+class Column(NamedTuple):
+    at: int
+    # Whatever it may be called, beside its whole heading.
+    titles: list[str]
+    maximum: str = ""
+
+
+class Upload:
+    def __init__(self, job: Job) -> None:
+        assert job.gradebook
+        self.job = job
+        self.sheet = read_sheet(job.gradebook, meaning)
+        self.roster = roster_of(self.sheet)
+        self.headings = [tidy(heading) for heading in self.sheet.header]
+
+    def require(self, found: object, what: str) -> None:
+        if not found:
+            raise InputError(f"{self.sheet.path} does not look like {what}. Check --format, or download it afresh.")
+
+    def find(self, pattern: str) -> list[int]:
+        return [at for at, heading in enumerate(self.headings) if re.fullmatch(pattern, heading, re.I)]
+
+    def choose(self, columns: list[Column]) -> Column:
+        """The column named by --column, or like the assignment. Never a guess: it may hold other grades."""
+        wanted = self.job.column or self.job.marks.name
+        likenesses: list[Callable[[str], str]] = [tidy, lambda text: re.sub(r"[\s_-]", "", tidy(text).casefold())]
+        found: list[Column] = []
+        for like in likenesses:
+            found = found or [c for c in columns if like(wanted) in map(like, [self.headings[c.at], *c.titles])]
+        if len(found) == 1:
+            return found[0]
+        choices = ", ".join(repr(self.headings[column.at]) for column in found or columns)
+        raise InputError(
+            f"{self.sheet.path} has {'several grade columns' if found else 'no grade column'} named {wanted!r}. "
+            + (f"Choose with --column from: {choices}." if choices else "Create it, and download the file afresh.")
+        )
+
+    def fill(self, column: Column, commas: bool, locked: Iterable[int] = (), capped: bool = False) -> list[list[str]]:
+        """The rows that get a grade. With `commas`, the LMS reads decimal commas, so the file's own are kept."""
+        job, rows, locked = self.job, self.sheet.rows, set(locked)
+        ours, theirs = job.marks.max_score, self._maximum(column)
+        commas = commas and any(re.fullmatch(r"\d+,\d\d?", tidy(cell)) for row in rows.values() for cell in row)
+        filled, withheld, zeros, changed = [], [], [], []
+        for line, student in sorted(self._owners().items()):
+            old, who = tidy(rows[line][column.at]), _label(student)
+            if student.total is None:
+                withheld.append(f"{who}: {' '.join(student.attention).partition(chr(10))[0][:200]}")
+                continue
+            grade = student.total if theirs == ours else round(student.total / ours * theirs + 1e-9, 2)
+            is_missing = not student.handed_in and not student.overrides
+            if line in locked or old.casefold() in EXCUSED:
+                withheld.append(f"{who} is {'locked' if line in locked else 'excused'} in the LMS.")
+            elif is_missing and old not in ("", "-"):
+                withheld.append(f"{who} handed in nothing, and keeps the {old} that the LMS has.")
+            else:
+                if capped and grade > theirs:
+                    changed.append(f"{who}: {number(grade)} is cut to the maximum, as the LMS would skip it")
+                    grade = theirs
+                elif (before := _number(old)) is not None and abs(before - grade) > 0.005:
+                    changed.append(f"{who}: {old} becomes {number(grade)}")
+                zeros += [who] * is_missing
+                filled.append(rows[line].copy())
+                filled[-1][column.at] = number(grade).replace(".", "," if commas else ".")
+        scale = f"out of {number(ours)}" if theirs == ours else f"scaled from {number(ours)} to {number(theirs)} points"
+        job.notes.insert(0, f"Filled {self.headings[column.at]!r} for {len(filled)} of the students, {scale}.")
+        job.tell("Left out, so the LMS keeps what it has", withheld)
+        job.tell("Handed in nothing, and given 0", zeros)
+        job.tell("Grades that change", changed)
+        return filled
+
+    def text(self, rows: list[list[str]], keep: Iterable[int], delimiter: str, quote_all: bool = False) -> str:
+        text, keep = io.StringIO(), list(keep)
+        writer = csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL)
+        writer.writerow(self.sheet.header[at].strip() for at in keep)
+        writer.writerows([_harmless(row[at]) for at in keep] for row in rows)
+        return text.getvalue()
+
+    def _maximum(self, column: Column) -> float:
+        job, heading = self.job, self.headings[column.at]
+        if not job.marks.max_score:
+            raise InputError("The assignment is worth no points, so there is nothing to export.")
+        if job.out_of:
+            return job.out_of
+        if not column.maximum:
+            job.notes.append("The file does not give that column's maximum. If it is another, give it as --out-of.")
+            return job.marks.max_score
+        could_be_thousands = r"[1-9]\d?[,.]000" if self.sheet.delimiter == ";" else r"[1-9]\d?,000"
+        if not (maximum := _number(column.maximum)) or re.fullmatch(could_be_thousands, column.maximum):
+            raise InputError(f"Cannot scale to {column.maximum!r}, the maximum of {heading!r}. Give it as --out-of.")
+        return maximum
+
+    def _owners(self) -> dict[int, StudentMarks]:
+        """Whose mark goes on each line. Those who handed in go first, so that no one's zero can take their row."""
+        marks = self.job.marks
+        students = {student.student: student for student in marks.students}
+        found = self.roster.match((s for s in marks.students if s.handed_in), marks.layout)
+        everyone = self.roster.match(marks.students, marks.layout)
+        owners = {row: students[id_] for id_, row in found.rows.items()}
+        owners |= {row: students[id_] for id_, team in found.teams.items() for row in team}
+        unmatched = found.unmatched | {
+            id_: why for id_, why in everyone.unmatched.items() if not students[id_].handed_in
+        }
+        strays = [f"{_label(students[id_])} {why}" for id_, why in unmatched.items()]
+        if not owners and (found.unmatched or not everyone.rows):
+            raise InputError(
+                f"No work is matched to a row of {self.sheet.path}: {'; '.join(strays[:3])}. Is it this class's file? "
+                "If it has other ids, grade again with a --roster that has both kinds."
+            )
+        absent = set(found.absent)
+        owners |= {
+            row: students[id_] for id_, row in everyone.rows.items() if row in absent and not students[id_].handed_in
+        }
+        self.job.tell("Not matched to a row, so enter these by hand", strays)
+        others = [str(row) for row in found.absent + found.doubtful if row not in owners]
+        self.job.tell("In the LMS's file but not graded here, and left alone", others)
+        return {row.line: student for row, student in owners.items()}
+
+
+def _label(student: StudentMarks) -> str:
+    return f"{student.student} ({student.name})" if student.name else student.student
+
+
+def _number(text: str) -> float | None:
+    """The last point or comma is the decimal mark."""
+    parts = re.fullmatch(r"(\d[\d ,.']{0,20}?)(?:[.,](\d{1,20}))?", text, re.ASCII)
+    return float(f"{re.sub('[^0-9]', '', parts[1])}.{parts[2] or 0}") if parts else None
+
+
+def _harmless(cell: str) -> str:
+    """Students choose their own names. Moodle writes a lone dash for "none", and must get it back."""
+    cell = re.sub(r"""^="(\w*)"$|^'(?=\d)""", r"\1", cell.strip())
+    return cell if cell == "-" else safe_cell(cell)

@@ -1,0 +1,67 @@
+"""Static pages that need no server: the staff's report and, apart from it, a page for each student."""
+
+from pathlib import Path
+from urllib.parse import quote
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from bellmark.gradebook.marks import ClassMarks, stored_files
+from bellmark.gradebook.text import number, write_whole
+from bellmark.intake.submission import Submission
+from bellmark.marking.feedback import clean
+from bellmark.reports.html.overview import Overview
+
+STAFF, STUDENTS = "report", "feedback"
+# Every page has this, so that no one else's file is ever taken for an old page.
+SIGNATURE = '<meta name="generator" content="Bellmark">'
+MOST_CODE_BYTES = 200_000
+
+
+def write_report(marks: ClassMarks) -> None:
+    templates = Environment(
+        loader=PackageLoader(__name__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+        finalize=lambda value: clean(value) if type(value) is str else value,
+    )
+    templates.filters |= {"points": _points, "url": lambda text: quote(text, safe="")}
+    templates.globals |= {"signature": Markup(SIGNATURE), "marks": marks}
+
+    def write(path: Path, template: str, **values: object) -> None:
+        write_whole(path, templates.get_template(template).render(values).encode())
+
+    staff, students = marks.folder / STAFF, marks.folder / STUDENTS
+    current = {f"{student.stem}.html" for student in marks.students}
+    for folder in staff / "students", students:
+        folder.mkdir(parents=True, exist_ok=True)
+        for page in folder.glob("*.html"):
+            if page.name not in current and SIGNATURE.encode() in page.read_bytes():
+                page.unlink()
+    with stored_files(marks.folder) as files_of:
+        for i, student in enumerate(marks.students):
+            name, work = f"{student.stem}.html", files_of(student.student)
+            shared = {"s": student, "results": {result.name: result for result in student.result.exercises}}
+            near = {"Previous": marks.students[max(i - 1, 0) : i], "Next": marks.students[i + 1 : i + 2]}
+            write(students / name, "student.html", **shared)
+            write(staff / "students" / name, "work.html", **shared, code=_code(work) if work else {}, near=near)
+    write(staff / "index.html", "index.html", view=Overview(marks))
+
+
+def _points(value: float | None) -> str:
+    return "–" if value is None else number(round(value, 2))
+
+
+def _code(work: Submission) -> dict[str, Markup | None]:
+    """Each file's numbered lines, or None for data and for what is past the limit."""
+    shown: dict[str, Markup | None] = dict.fromkeys(work.files)
+    room = MOST_CODE_BYTES
+    for name, content in sorted(work.files.items(), key=lambda file: len(file[1])):
+        if name.endswith(".py") and (room := room - len(content)) >= 0:
+            lines = str(escape(clean(content.decode(errors="replace")))).removesuffix("\n").split("\n")
+            anchor = quote(name, safe="")
+            shown[name] = Markup("".join(f'<span id="{anchor}:{n}">{line}</span>' for n, line in enumerate(lines, 1)))
+    return shown
