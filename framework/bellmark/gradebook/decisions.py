@@ -60,14 +60,11 @@ def override(
     for who, name, typed in decisions:
         student, out_of = students.find(who), points[_known(name, points)]
         place = one_line(f"{student}, {name}")
-        given = None if typed is None else _amount(typed, place, MOST_POINTS)
+        most, advice = (MOST_POINTS, "") if extra_credit else (out_of, " To give more, add --extra-credit.")
+        given = None if typed is None else _amount(typed, place, most, advice)
         earlier = [old.points for old in history.get(student, []) if old.exercise == name]
         if given is None and (not earlier or earlier[-1] is None):
             raise InputError(f"{place}: there is no override to withdraw.")
-        if given and given > out_of and not extra_credit:
-            raise InputError(
-                f"{place}: {typed} is over the maximum of {number(out_of)}. If so meant, add --extra-credit."
-            )
         if (student, name) in made:
             raise InputError(f"{place}: given twice.")
         made[student, name] = Override(name, given, out_of, *signed, book.marks(student).digest)
@@ -160,12 +157,12 @@ def _set_points(points: dict[str, float], name: str, typed: str) -> None:
         raise InputError(f"{name} must be worth more than 0. To leave it out, use --drop.")
 
 
-def _amount(typed: str, place: str, most: float) -> float:
+def _amount(typed: str, place: str, most: float, advice: str = "") -> float:
     """A decimal comma will do, unless it could mark thousands."""
     plain = re.fullmatch(r"\d+\.?\d*|\.\d+|\d+,(\d\d?|\d{4,})", typed.strip(), re.ASCII)
     amount = float(plain[0].replace(",", ".")) if plain else math.inf
     if amount > most:
-        raise InputError(f"{place}: {typed!r:.50} is not a number from 0 to {most:.0f}.")
+        raise InputError(f"{place}: {typed!r:.50} is not a number from 0 to {number(most)}.{advice}")
     return round(amount, 6)
 
 

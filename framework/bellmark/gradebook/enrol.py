@@ -60,7 +60,7 @@ def enrol(book: Gradebook, downloaded: list[Entry], layout: str, roster: list[Ro
     for id_, why in found.unmatched.items():
         after[id_].doubt = f"In the roster, this student {why}."
     unsure = "No work was matched to this row of the roster, but some may be this student's."
-    for absent, doubt in (found.absent, ""), (found.doubtful, unsure):
+    for absent, doubt in (found.absent, ""), ([row for row in found.doubtful if row.student not in after], unsure):
         for row in absent:
             id_ = _free(row, after)
             after[id_] = Student(id_, listed=_listed(row), doubt=doubt)

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from bellmark.gradebook.lateness import Lateness, lateness
 from bellmark.gradebook.records import ExerciseInfo, Marks, Override, Person, Policy, Setup, Student
 from bellmark.gradebook.store import Gradebook, reading
+from bellmark.gradebook.text import number
 from bellmark.intake.submission import Submission
 from bellmark.marking.result import ExerciseResult, Result
 
@@ -120,7 +121,7 @@ def _final(
             concern = "The files have changed since the override." * (override.digest != marks.digest)
         elif result := results.get(name):
             final[name] = _scaled(result.score, result.max_score, exercise.points)
-            concern = result.feedback if result.score is None else _concern(marks, name)
+            concern = _concern(marks, result)
         elif student.entry or student.doubt:
             final[name], concern = None, "Waits for a person's mark."
         else:
@@ -166,8 +167,11 @@ def _result(student: Student, marks: Marks, exercise: ExerciseInfo) -> ExerciseR
     return ExerciseResult(name, "missing", 0.0, points, feedback="Nothing was handed in.")
 
 
-def _concern(marks: Marks, name: str) -> str:
-    """About a mark that has a number."""
+def _concern(marks: Marks, result: ExerciseResult) -> str:
+    name = result.name
+    if result.score is None:
+        earlier = marks.earlier.get(name)
+        return result.feedback + (f" Earlier files had {number(earlier.result.score)}." if earlier else "")
     if name in marks.earlier:
         return "The grader failed, so the earlier mark for the same files stands."
     if name in marks.latest and marks.latest[name].digest != marks.digest:

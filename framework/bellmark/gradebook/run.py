@@ -89,7 +89,7 @@ def run(
         with book.transaction():
             book.put_setting("unfinished", False)
             book.put_setting("stamp", None if clerk.errors or warnings else stamp(plugin_roots(assignment)))
-        return Outcome(publish(book), clerk.graded, before, clerk.errors)
+            return Outcome(publish(book), clerk.graded, before, clerk.errors)
 
 
 @contextlib.contextmanager

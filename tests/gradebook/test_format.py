@@ -1,0 +1,68 @@
+"""What a released version stored must open whole. Never change a fixture: add a folder for a new format."""
+
+import json
+import shutil
+from datetime import UTC, datetime
+
+import msgspec
+import pytest
+
+from bellmark.gradebook import store
+from bellmark.gradebook.marks import read_marks
+from bellmark.marking.result import Result
+from classroom import RIGHT, SIGNED
+from support import ROOT
+
+FIXTURE = ROOT / "tests/fixtures/format-1"
+
+
+@pytest.fixture
+def old(room):
+    shutil.copytree(FIXTURE, room.out)
+    return room
+
+
+def includes(new, stored):
+    """Keys may have been added."""
+    if isinstance(stored, dict):
+        return all(key in new and includes(new[key], value) for key, value in stored.items())
+    if isinstance(stored, list):
+        return len(new) == len(stored) and all(map(includes, new, stored))
+    return new == stored
+
+
+def test_the_gradebook_opens_whole(old):
+    marks = read_marks(old.out)
+    assert (marks.name, marks.max_score, marks.layout, list(marks.ignored)) == ("sums", 16, "blackboard", ["notes.txt"])
+    exercises = [(e.name, e.file, e.points, e.dropped) for e in marks.exercises]
+    assert exercises == [("double", "sums.py", 4, False), ("size", "sums.py", 12, False), ("style", "", 2, True)]
+    assert marks.exercises[1].advice["keeps-sign"] == "A size is never negative."
+    assert (marks.policy.grace_minutes, marks.policy.max_penalty) == (10, 50)
+    assert marks.policy.deadline == datetime(2027, 2, 3, 22, 59, 59, tzinfo=UTC)
+    assert [(s.student, s.handed_in, s.late.days, s.total) for s in marks.students] == [
+        ("007", True, 0, 16), ("s002", True, 2, 10.4), ("s003", True, 0, None), ("s004", False, 0, 0),
+        ("s005", True, 0, 16),
+    ]  # fmt: skip
+    first = marks.students[0]
+    assert "007@example.edu" in first.aliases and "The grader failed" in first.attention[0]
+    assert [(o.points, o.reason, o.author) for o in first.history] == [(1, "a slip", "ta1"), (None, "wrong student", "ta1")]
+    with store.reading(old.out) as book:
+        assert book.submission("s002").files == {"sums.py": SIGNED.encode()}
+        assert [(run.secret, run.versions["bellmark"]) for run in book.runs().values()] == [(str(2**100), "0.1.0")] * 2
+
+
+def test_its_results_open_and_are_written_again_as_they_were(old):
+    shutil.rmtree(old.out / "results")
+    (old.out / "grades.csv").unlink()
+    old.run("policy", "out", "--grace", "10")
+    assert (old.out / "grades.csv").read_text() == (FIXTURE / "grades.csv").read_text()
+    for student in read_marks(old.out).students:
+        stored = (FIXTURE / "results" / f"{student.student}.json").read_bytes()
+        assert msgspec.json.decode(stored, type=Result) == student.result
+        assert includes(old.result(student.student), json.loads(stored))
+
+
+def test_grading_goes_on_in_it(old):
+    old.hand_in({"s004": RIGHT})
+    old.run("grade", "class", "--out", "out")
+    assert old.totals() == {"007": "16", "s002": "10.4", "s003": "", "s004": "16", "s005": "16"}
