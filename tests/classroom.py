@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 
 from support import bellmark, write
 
@@ -62,6 +63,8 @@ class Classroom:
         path = self.root / file
         assert old in path.read_text()
         path.write_text(path.read_text().replace(old, new))
+        # Python overlooks an edit of equal length within one second.
+        shutil.rmtree(path.parent / "__pycache__", ignore_errors=True)
 
     def run(self, *args, code=0, **options):
         """All that the command printed, with wrapped lines joined."""

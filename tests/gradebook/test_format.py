@@ -45,7 +45,10 @@ def test_the_gradebook_opens_whole(old):
     ]  # fmt: skip
     first = marks.students[0]
     assert "007@example.edu" in first.aliases and "The grader failed" in first.attention[0]
-    assert [(o.points, o.reason, o.author) for o in first.history] == [(1, "a slip", "ta1"), (None, "wrong student", "ta1")]
+    assert [(o.points, o.reason, o.author) for o in first.history] == [
+        (1, "a slip", "ta1"),
+        (None, "wrong student", "ta1"),
+    ]
     with store.reading(old.out) as book:
         assert book.submission("s002").files == {"sums.py": SIGNED.encode()}
         assert [(run.secret, run.versions["bellmark"]) for run in book.runs().values()] == [(str(2**100), "0.1.0")] * 2

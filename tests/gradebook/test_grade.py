@@ -146,7 +146,7 @@ def test_any_id_gets_its_own_file_and_stays_text(room):
     files = list((room.out / "results").iterdir())
     assert len({file.name.casefold() for file in files}) == len(ids) + 2
     students = {json.loads(file.read_bytes())["student"] for file in files}
-    assert students == {*ids[:-1], "bad\\udcff", "../../up", "/root"}
+    assert students == {*ids[:-1], "bad\\xff", "../../up", "/root"}
     assert room.result("李 雷")["score"] == 4
     assert {"'=1+1", "a;'=b"} < set(room.rows())
 
