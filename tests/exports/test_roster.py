@@ -165,3 +165,12 @@ def test_bare_ids_are_not_missing_when_the_download_has_only_names(roster):
 
 def test_a_numbered_group_is_not_the_student_of_that_number(roster):
     assert names(roster("id,name,group\n1,Ana Ash,2\n2,Bo Bay,1\n").match([who("1")])) == {"1": "Ana Ash"}
+
+
+def test_the_other_members_of_a_canvas_group_are_not_missing(roster):
+    assert not roster(CANVAS).match([who("11", "redteam")], "canvas").absent
+    assert len(roster(CANVAS).match([who("11", "ashana")], "canvas").absent) == 2
+    found = roster("canvas id,name,group\n11,Ana Ash,Red Team\n22,Bo Bay,Red Team\n").match(
+        [who("11", "redteam")], "canvas"
+    )
+    assert len(found.teams["11"]) == 2

@@ -124,3 +124,16 @@ def test_a_new_report_removes_only_its_own_old_pages(out, tmp_path):
 def test_a_folder_without_a_gradebook(tmp_path):
     assert "gradebook" in bellmark("report", tmp_path, code=2).stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_a_long_table_comes_in_pages_and_is_searched_whole(page, tmp_path):
+    write(tmp_path, {"class/s1/q_learning.py": q_learning_file(), "ids.txt": "\n".join(f"s{n}" for n in range(1300))})
+    options = "--assignment", quick_assignment(tmp_path), "--roster", tmp_path / "ids.txt"
+    bellmark("grade", tmp_path / "class", "--out", tmp_path / "out", *options, code=0)
+    bellmark("report", tmp_path / "out", code=0)
+    page.goto((tmp_path / "out/report/index.html").as_uri())
+    expect(page.locator("#count")).to_have_text("1200 of 1300 shown")
+    page.locator("#more").click()
+    expect(page.locator("#rows a").nth(1200)).to_be_focused()
+    page.locator("#search").fill("is:missing")
+    expect(page.locator("#count")).to_have_text("1200 of 1299 shown")

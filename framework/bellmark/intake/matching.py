@@ -100,6 +100,10 @@ def match(rows: Sequence[Row], people: Iterable[Person], layout: str = "") -> Ma
     taken.update(row for team in found.teams.values() for row in team)
     # A bare id cannot be told from someone who is known only by a name and an LMS's number.
     blind = index.layout and found.unmatched and not (index.lists_private or index.shared)
+    # Canvas gives a group's work under the group's name and one member's id. Anyone else may be a member.
+    renamed = sum(_unlike(everyone[student].name, row) for student, row in found.rows.items())
+    if index.layout == "canvas" and not index.groups and 2 * renamed > len(found.rows):
+        suspects.update(index.rows)
     for row in index.rows:
         if row not in taken:
             is_bare = not row.name and index.layout not in dict(row.ids)
@@ -216,6 +220,11 @@ def _loose(text: str) -> str:
     """Equal for texts that differ in accents, leading zeros, a mail domain or the order of words."""
     bare = "".join(c for c in unicodedata.normalize("NFKD", text.partition("@")[0]) if not unicodedata.combining(c))
     return " ".join(sorted(_words(bare.replace("-", " ")))).lstrip("0")
+
+
+def _unlike(squashed: str, row: Row) -> bool:
+    name = _loose(squashed)
+    return bool(name and row.name) and not any(word in name for word in _loose(row.name).split())
 
 
 def _strangers(person: Person, row: Row) -> bool:

@@ -61,7 +61,7 @@ def _worksheet(file: Upload) -> tuple[list[list[str]], list[int]]:
 def _moodle_gradebook(file: Upload) -> tuple[list[list[str]], list[int]]:
     known = file.roster.columns
     file.require({"id", "any", "username", "email"} & set(known), "Moodle's: it has no ID number, username or email")
-    identity = sorted({at for places in known.values() for at in places} | set(file.find("Institution|Department")))
+    identity = sorted(file.identity | set(file.find("Institution|Department")))
     columns = []
     for at, heading in enumerate(file.headings):
         is_total = re.match(r"(?i)(course|category) total|last downloaded", heading)
@@ -89,7 +89,7 @@ def blackboard(job: Job) -> bytes:
         raise InputError(f"{file.headings[column.at]!r} is calculated or not shown as a score, so it cannot be filled.")
     column = column._replace(maximum="".join(re.findall(r"\d[\d.,]*", column.maximum)[:1]))
     rows = file.fill(column, commas=True)
-    keep = [at for at, heading in enumerate(file.headings) if heading and at < min(graded)] + [column.at]
+    keep = [*sorted(file.identity | set(file.find("Last Access|Availability|Child Course ID"))), column.at]
     # Blackboard has two dialects, and a file's ending must tell the truth.
     if {".xls": True, ".csv": False}.get(job.to.suffix.lower(), file.sheet.delimiter == "\t"):
         return ("\ufeff" + file.text(rows, keep, "\t", quote_all=True)).encode("utf-16-le")
@@ -101,7 +101,7 @@ def brightspace(job: Job) -> bytes:
     identity = file.find("Org ?Defined ?Id|Username")
     file.require(identity, "Brightspace's: it has no OrgDefinedId or Username column")
     columns = [
-        Column(at, [found[1]], "".join(re.findall(r"(?i)MaxPoints: ?([\d.,]+)", heading)))
+        Column(at, [found[1]], "".join(re.findall(r"(?i)Max ?Points: ?([\d.,]+)", heading)))
         for at, heading in enumerate(file.headings)
         if (found := re.fullmatch(r"(?i)(.*) Points Grade( ?<.*>)?", heading))
     ]

@@ -30,6 +30,7 @@ class Upload:
         self.sheet = read_sheet(job.gradebook, meaning)
         self.roster = roster_of(self.sheet)
         self.headings = [tidy(heading) for heading in self.sheet.header]
+        self.identity = {at for places in self.roster.columns.values() for at in places}
 
     def require(self, found: object, what: str) -> None:
         if not found:
