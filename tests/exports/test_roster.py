@@ -174,3 +174,9 @@ def test_the_other_members_of_a_canvas_group_are_not_missing(roster):
         [who("11", "redteam")], "canvas"
     )
     assert len(found.teams["11"]) == 2
+
+
+@given(st.lists(st.sampled_from(["Nguyễn Åsa", "Bob Иванова", "李明", "Zoë O’Neil", "محمد"]), min_size=1, max_size=4))
+def test_names_in_several_scripts_are_not_garbled(roster, given_names):
+    text = "id,name\r\n" + "".join(f"{n},{name}\r\n" for n, name in enumerate(given_names))
+    assert [row.name for row in roster(text).rows] == given_names

@@ -62,7 +62,9 @@ def _text(path: Path) -> tuple[str, str]:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_BYTES >> 20} MB.")
     data = path.read_bytes()
-    found = from_bytes(data, cp_isolation=ENCODINGS, threshold=1).best()
+    # Names in several scripts can look less like a language than their mojibake does, so sound UTF-8 comes first.
+    readings = from_bytes(data, cp_isolation=ENCODINGS, threshold=1)
+    found = min(readings, key=lambda reading: reading.encoding != "utf_8" or b"\0" in data, default=None)
     if found is None or data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0", b"%PDF")) or "\0" in str(found):
         raise InputError(f'{path} is not a text file. Save it as "CSV UTF-8".')
     return str(found).removeprefix("\ufeff"), "utf_8_sig" if found.bom and found.encoding == "utf_8" else found.encoding
