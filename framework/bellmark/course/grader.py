@@ -28,6 +28,7 @@ class Mistake(NamedTuple):
     function: Function
     expect: Function | None
     symptom: str | None
+    surprises: int
 
 
 class Grader:
@@ -82,16 +83,24 @@ class Grader:
         self.examples.append((call, gives, group))
 
     def mistake(
-        self, name: str, advice: str, *functions: Function, expect: Function | None = None, symptom: str | None = None
+        self,
+        name: str,
+        advice: str,
+        *functions: Function,
+        expect: Function | None = None,
+        symptom: str | None = None,
+        surprises: int = 0,
     ) -> Callable[[F], F]:
         """A known mistake, made by each of `functions` or by the decorated one.
 
         It is recognised by giving the same answers as one of them. Where answers are random or tied, give either
         `expect`, for what the judge would expect were the mistake right, or the `symptom` that the judge reports.
+        A crash's symptom is "Class: message", and is matched as a regular expression. An `expect` so lenient that it
+        would excuse a few stray draws needs `surprises`: the fewest cases with a very unlikely draw.
         """
 
         def register(function: F) -> F:
-            self.mistakes.append(Mistake(name, advice, function, expect, symptom))
+            self.mistakes.append(Mistake(name, advice, function, expect, symptom, surprises))
             return function
 
         for function in functions:

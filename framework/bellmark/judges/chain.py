@@ -14,8 +14,9 @@ from bellmark.judges.base import Judge, Wrong
 from bellmark.judges.draws import Draws
 from bellmark.judges.sampled import answers_of
 
-# Every draw of a step sees the state before it; the order, or the start, is unknown; the first item is the start.
-Quirk = Literal["simultaneous", "any-order", "any-start", "start-first", None]
+# Every draw of a step sees the state before it; the order, or the start, is unknown; the first item is the start;
+# a step draws just one variable.
+Quirk = Literal["simultaneous", "any-order", "any-start", "start-first", "one-per-step", None]
 
 
 class Law(NamedTuple):
@@ -80,6 +81,10 @@ class Chain(Judge):
         rows, values = new @ law.fresh + old @ law.stale + law.offsets, new[..., :slots]
         if outcome.aliased and _chance(law, rows, values).prod(axis=1).min() < 1e-9:
             raise Wrong(f"The list holds one dict many times, so every {self.step} shows the same values.", "aliased")
+        if law.quirk == "one-per-step" and slots > 1:
+            if ((new != old).sum(axis=-1) > 1).any():
+                raise Wrong("Several variables change in one step.")
+            return None
         if law.quirk == "any-order" and (law.fresh + law.stale)[:slots].any():
             _in_some_order(law, old, new)
             return None

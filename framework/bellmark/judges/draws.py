@@ -19,6 +19,8 @@ STAKES = np.array([0.002, 0.02, 0.2])
 RARE = 1e-3
 BINS = 17
 CONFIDENCE = 20.0
+MEMORIES = (7, 24)
+HASH = np.array([pow(7, 30 + k, 2**40 - 87) for k in range(max(MEMORIES))], dtype=float)
 
 
 class Draws(NamedTuple):
@@ -81,6 +83,11 @@ def examine(cases: Sequence[Draws], level: float) -> None:
     raise Unlikely(message, None, busiest)
 
 
+def surprising(draws: Draws) -> bool:
+    """Whether a value came up that hardly ever should."""
+    return bool((draws.table[np.asarray(draws.rows, dtype=int), np.asarray(draws.values, dtype=int)] < RARE).any())
+
+
 class _Pool:
     """The draws of several cases, end to end."""
 
@@ -113,6 +120,15 @@ class _Pool:
         valid = self.position >= distance if valid is None else valid
         return np.where(valid, self.values[(self.index - distance).clip(0)], -1)
 
+    def recalled(self, length: int) -> np.ndarray:
+        """The value that followed when the same `length` values last came up in a row, or -1."""
+        context = np.convolve(self.values % 64 + 1, HASH[:length])[: len(self.values) - 1]
+        order = np.argsort(context, kind="stable")
+        same = context[order[1:]] == context[order[:-1]]
+        guess = np.full(len(self.values), -1)
+        guess[order[1:][same] + 1] = self.values[order[:-1][same] + 1]
+        return guess
+
     def events(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
         """Things that may happen at each draw: their chances, and whether they did."""
         guesses = {f"the value {k}": np.full(len(self.values), k) for k in {*range(min(self.width, 8)), self.width - 1}}
@@ -120,11 +136,17 @@ class _Pool:
         guesses["the same value as the draw before"] = self.earlier(1)
         for unit, block in self.blocks.items():
             guesses[f"the same value as in the {unit} before"] = self.earlier(*block)
+        for length in MEMORIES:
+            guesses[f"the value that last followed the same {length} draws"] = self.recalled(length)
         events = {
             name: (self.probs[self.index, guess] * (guess >= 0), guess == self.values)
             for name, guess in guesses.items()
         }
-        sets = {"an unlikely value": self.probs < 0.03, "a low value": self.probs.cumsum(axis=1) <= 0.5}
+        sets = {
+            "a value of probability below 0.01": self.probs < 0.01,
+            "a value of probability 0.01 to 0.12": (self.probs >= 0.01) & (self.probs < 0.12),
+            "a low value": self.probs.cumsum(axis=1) <= 0.5,
+        }
         return events | {name: ((self.probs * s).sum(axis=1), s[self.index, self.values]) for name, s in sets.items()}
 
     def least_likely(self, certain: bool = False) -> Unlikely:

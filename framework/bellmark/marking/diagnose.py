@@ -1,5 +1,6 @@
 """Names the mistake from behaviour on the public cases. A wrong name is worse than none."""
 
+import re
 from collections import Counter
 from enum import IntEnum
 from typing import Any
@@ -9,10 +10,10 @@ import numpy as np
 
 from bellmark.cases import wire
 from bellmark.cases.case import Outcome
-from bellmark.judges.base import Tolerance
-from bellmark.judges.draws import Unlikely
+from bellmark.judges.base import Tolerance, Wrong
+from bellmark.judges.draws import Unlikely, surprising
 from bellmark.judges.values import matches
-from bellmark.marking.verdict import Changed, Verdict, judge
+from bellmark.marking.verdict import Changed, Crash, Verdict, judge
 from bellmark.suite.model import Exercise, KnownMistake
 
 RETURNS_NOTHING = KnownMistake(
@@ -30,6 +31,7 @@ KEEPS_STATE = KnownMistake(
 )
 # A mistake that fits except at the edges must explain this many wrong answers, and this many for each one that differs.
 LEAST_EXPLAINED = 5
+NO_NUMBER = ("ZeroDivisionError", "FloatingPointError")
 # The chance of not recognising a random mistake. A smaller one would let mistakes fit that were not made.
 RIVAL_LEVEL = 1e-2
 
@@ -71,12 +73,14 @@ def common_trait(verdict: Verdict) -> str | None:
 
 def _fit(exercise: Exercise, verdict: Verdict, wrong: set[int], mistake: KnownMistake) -> int:
     if mistake.symptom:
-        showing = [failure for failure in verdict.failures.values() if failure.symptom == mistake.symptom]
+        showing = [failure for failure in verdict.failures.values() if _shows(failure, mistake.symptom)]
         return max((Fit.INFERRED if isinstance(each, Unlikely) else Fit.SEEN for each in showing), default=Fit.NONE)
     if mistake.expected is not None:
         # A mistaken rule can lead into a dead end, such as 0 / 0, so a few crashes are left aside.
         kept = [i for i, outcome in enumerate(verdict.outcomes) if not outcome.raised]
         if len(kept) < 0.75 * len(verdict.cases) or wrong.isdisjoint(kept):
+            return Fit.NONE
+        if sum(map(surprising, verdict.draws)) < mistake.surprises:
             return Fit.NONE
         rivals = [
             msgspec.structs.replace(verdict.cases[i], expected=mistake.expected[i])
@@ -91,7 +95,7 @@ def _fit(exercise: Exercise, verdict: Verdict, wrong: set[int], mistake: KnownMi
     explained = differing = at_edges = 0
     for i, (case, theirs, its) in enumerate(zip(verdict.cases, verdict.outcomes, mistake.outcomes)):
         if _alike(theirs, its, exercise.tolerance, case.raises):
-            explained += i in wrong and _is_value(its)
+            explained += i in wrong and _is_value(its) and not case.raises
         elif case.raises or not _is_value(its) or not _is_value(theirs):
             at_edges += 1
         elif i not in wrong or (differing := differing + 1) * LEAST_EXPLAINED > len(wrong):
@@ -102,16 +106,23 @@ def _fit(exercise: Exercise, verdict: Verdict, wrong: set[int], mistake: KnownMi
     return Fit.BUT_FOR_EDGES * (explained >= LEAST_EXPLAINED * max(differing, 1))
 
 
+def _shows(failure: Wrong, symptom: str) -> bool:
+    if isinstance(failure, Crash):
+        return re.match(symptom, failure.symptom or "", re.IGNORECASE) is not None
+    return failure.symptom == symptom
+
+
 def _alike(theirs: Outcome, its: Outcome, tolerance: Tolerance, raises: str | None) -> bool:
     if theirs.raised and its.raised:
         if raises:
             return (raises in theirs.raised.kinds) == (raises in its.raised.kinds)
         # A misspelt name in one branch is another matter than a case that was not thought of.
         return not {"NameError", "AttributeError", "SyntaxError"} & (set(theirs.raised.kinds) ^ set(its.raised.kinds))
-    if theirs.raised or its.raised:
-        return False
-    if _has_nan(its.value):
-        return _has_nan(theirs.value)
+    if raises:
+        return not theirs.raised and not its.raised
+    if not _is_value(theirs) or not _is_value(its):
+        # 0 / 0 is an exception in Python, and NaN in NumPy.
+        return all(o.raised.kind in NO_NUMBER if o.raised else _has_nan(o.value) for o in (theirs, its))
     return matches(theirs.value, its.value, tolerance)
 
 

@@ -27,6 +27,7 @@ class Verdict:
     outcomes: Sequence[Outcome]
     # By position. A group whose draws are wrong as a whole is listed under the case that shows it best.
     failures: dict[int, Wrong] = field(default_factory=dict)
+    draws: list[Draws] = field(default_factory=list)
 
     @property
     def failed_groups(self) -> set[str]:
@@ -48,6 +49,7 @@ def judge(
             if case.raises or outcome.raised:
                 _check_exception(case, outcome)
             elif drawn := assess(case, outcome):
+                verdict.draws.append(drawn)
                 draws.setdefault(case.group, {})[i] = drawn
             if outcome.changed:
                 raise Changed("The answer is right, but an argument was changed.")
@@ -65,6 +67,6 @@ def _check_exception(case: Case, outcome: Outcome) -> None:
     if not outcome.raised:
         raise Wrong(f"It should raise {case.raises}, but returned {source(outcome.value, 80)}.")
     if not case.raises:
-        raise Crash(f"It raised {outcome.raised.kind}.")
+        raise Crash(f"It raised {outcome.raised.kind}.", symptom=f"{outcome.raised.kind}: {outcome.raised.message}")
     if case.raises not in outcome.raised.kinds:
         raise Crash(f"It should raise {case.raises}, but raised {outcome.raised.kind}.")

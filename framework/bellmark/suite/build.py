@@ -146,7 +146,7 @@ def _check_builds(calls: Sequence[Call], packages: Sequence[str]) -> None:
 
 
 def _known(mistake: Mistake, cases: list[Case]) -> KnownMistake:
-    known = KnownMistake(mistake.name, mistake.advice, symptom=mistake.symptom)
+    known = KnownMistake(mistake.name, mistake.advice, symptom=mistake.symptom, surprises=mistake.surprises)
     if mistake.expect:
         known.expected = [None if case.raises else _expected(mistake.expect, case.call) for case in cases]
     elif not mistake.symptom:

@@ -21,6 +21,7 @@ class KnownMistake(msgspec.Struct):
     outcomes: list[Outcome] | None = None
     expected: list[Any] | None = None
     symptom: str | None = None
+    surprises: int = 0
 
 
 class Exercise(msgspec.Struct, dict=True):

@@ -136,10 +136,10 @@ def mistake(name: str, advice: str, *rules: Callable[[Step], Any]) -> None:
     grader.mistake(name, advice, *(lambda *args, rule=rule: rule(Step(*args)) for rule in rules))
 
 
-def one_by_one(s: Step) -> np.ndarray:
-    s = s._replace(weights=s.weights.copy())
+def one_by_one(s: Step, same_best: bool = False) -> np.ndarray:
+    s, best = s._replace(weights=s.weights.copy()), s.best
     for i in range(len(s.weights)):
-        s.weights[i] = s.moved_by(s.difference)[i]
+        s.weights[i] = s.moved_by(s.reward + s.gamma * (best if same_best else s.best) - s.old)[i]
     return s.weights
 
 
@@ -290,11 +290,71 @@ mistake(
     "returns-the-change",
     "You return how far the weights should move, not the weights that they move to.",
     lambda s: s.moved_by(s.difference) - s.weights,
+    lambda s: s.difference,
 )
 mistake(
     "difference-recomputed",
     "You work the difference out again from half-updated weights. Find it once, then move every weight by it.",
     one_by_one,
+    lambda s: one_by_one(s, same_best=True),
+)
+mistake(
+    "sums-over-actions",
+    "You sum each feature's products over the actions. A Q-value sums one action's products, along its row.",
+    lambda s: s.valuing_next_at(lambda: (s.rows * s.weights).sum(axis=0).max()),
+    lambda s: s.valuing_next_at(lambda: (s.weights @ s.rows).max()),
+)
+mistake(
+    "sum-not-reset",
+    "Each next action's value includes those before it. Start the sum afresh for every row.",
+    lambda s: s.valuing_next_at(lambda: s.values.cumsum().max()),
+)
+mistake(
+    "next-value-from-features",
+    "You value the next state by the features of the action just taken. Its own actions are in next_features.",
+    lambda s: s.valuing_next_at(lambda: s.old),
+    lambda s: s.moved_by(s.reward + s.gamma * s.old - s.old),
+)
+mistake(
+    "estimate-unweighted",
+    "Your current estimate is not the dot product of the weights and the features.",
+    lambda s: s.moved_by(s.difference + s.old - s.features.sum()),
+    lambda s: s.moved_by(s.difference + s.old - s.weights.sum()),
+    lambda s: s.moved_by(s.difference + s.old - s.weights),
+)
+mistake(
+    "estimate-added",
+    "You add the current estimate to the target. The difference is how far the estimate falls short of it.",
+    lambda s: s.moved_by(s.difference + 2 * s.old),
+)
+mistake(
+    "absolute-difference",
+    "You drop the sign of the difference, which says whether the estimate was too high or too low.",
+    lambda s: s.moved_by(abs(s.difference)),
+)
+mistake(
+    "alpha-on-part",
+    "Alpha scales only part of the difference. Check your brackets: it scales the whole.",
+    lambda s: s.weights + (s.alpha * s.reward + s.gamma * s.best - s.old) * s.features,
+    lambda s: s.weights + (s.alpha * (s.reward + s.gamma * s.best) - s.old) * s.features,
+)
+mistake(
+    "weights-normalised",
+    "You rescale the weights or the step. They are not probabilities: their size carries the size of the rewards.",
+    lambda s: s.moved_by(s.difference) / s.moved_by(s.difference).sum(),
+    lambda s: s.moved_by(s.difference) / np.linalg.norm(s.moved_by(s.difference)),
+    lambda s: s.moved_by(s.difference / len(s.weights)),
+)
+mistake(
+    "returns-q-value",
+    "You return a Q-value. The task asks for the new weights.",
+    lambda s: s.moved_by(s.difference) @ s.features,
+    lambda s: s.old + s.alpha * s.difference,
+)
+mistake(
+    "first-weight-only",
+    "Only the first weight moves. Does your function return from inside its loop?",
+    lambda s: np.append(s.moved_by(s.difference)[:1], s.weights[1:]),
 )
 
 

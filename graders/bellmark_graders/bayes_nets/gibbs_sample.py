@@ -60,23 +60,25 @@ def single(rng: Generator) -> Iterator[Call]:
         names = generate.names(rng, size, "letters")
         network = generate.network(rng, names, "peaked", parents=[2, 4], values=[2, 3], least=LEAST)
         yield chain(rng, network, generate.shuffled(rng, names)[1:], 2)
-    # Each child has a favourite of its own, and only their product prefers the value that all can live with.
-    fits = np.where(np.eye(4)[:3] > 0, 0.9, [LEAST, LEAST, LEAST, 0.01])[:, rng.permutation(4)]
-    network = {f"B{i}": (("A",), np.stack([1 - fit, fit], axis=1)) for i, fit in enumerate(fits)}
+    # Each child has a favourite of its own, which wins if that child counts twice or another is left out.
+    fits = np.where(np.eye(4)[:3] > 0, 0.9, [2e-4, 2e-4, 2e-4, 0.01])[:, rng.permutation(4)]
+    tables = np.stack([1 - fits, fits], axis=-1)
+    apart: Network = {f"B{i}": (("A",), table) for i, table in enumerate(tables)}
+    linked: Network = {f"B{i}": ((*list(apart)[:i], "A"), np.tile(t, (*[2] * i, 1, 1))) for i, t in enumerate(tables)}
     parent: Network = {"A": ((), np.full(4, 0.25))}
-    for ordered in parent | network, network | parent:
-        yield call(ordered, dict.fromkeys(network, 1), {"A": 0}, 20, RNG)
+    for network in parent | linked, apart | parent:
+        yield call(network, dict.fromkeys(apart, 1), {"A": 0}, 25, RNG)
     # The evidence overturns a strong prior.
     yield call({"A": ((), np.array([0.999, 0.001])), "B": (("A",), NEAR_COPY)}, {"B": 1}, {"A": 0}, 30, RNG)
-    # Weights near 1e-230, from 39 unlikely children, of which many are alike.
-    network = {"Cause": ((), generate.distribution(rng, 3))}
-    unlikely = np.array(generate.shuffled(rng, [LEAST, 1.3 * LEAST, 2 * LEAST]))
+    # Weights near 1e-230, from 39 unlikely children, beside a value that fits them well but is impossible.
+    network = {"Cause": ((), np.append(generate.distribution(rng, 3), 0))}
+    unlikely = np.array([*generate.shuffled(rng, [LEAST, 1.3 * LEAST, 2 * LEAST]), 0.9])
     network |= {f"Sign{i}": (("Cause",), np.stack([1 - unlikely, unlikely], axis=1)) for i in range(39)}
     yield call(generate.shuffled_keys(rng, network), {f"Sign{i}": 1 for i in range(39)}, {"Cause": 0}, 10, RNG)
 
 
 @grader.cases("whole sweeps", weight=2)
-def sweeps(rng: Generator) -> Iterator[Call]:
+def settling(rng: Generator) -> Iterator[Call]:
     for size, observed in [(2, 0), (3, 0), (3, 1), (4, 0), (4, 1), (5, 1), (5, 2), (6, 2)] * 2:
         yield restless(rng, size, observed, "peaked", values=[2, 2, 3, 4] if size < 5 else [2, 3])
     for _ in range(5):
@@ -117,6 +119,11 @@ def coupled(rng: Generator) -> Iterator[Call]:
 
 @grader.cases("whole sweeps")
 def shortcuts(rng: Generator) -> Iterator[Call]:
+    # The same names with other arrows.
+    root, copy = ((), np.full(3, 1 / 3)), np.eye(3)
+    shapes: list[Network] = [{"P": root, "Q": root}, {"P": root, "Q": (("P",), copy)}, {"P": (("Q",), copy), "Q": root}]
+    for shape in shapes:
+        yield call(shape, {}, {"P": 1, "Q": 1}, 12 if shape["P"][0] or shape["Q"][0] else 1, RNG)
     # The same names and shapes with other tables, then other evidence.
     first = restless(rng, 4, 1, "peaked", values=[3])
     network = {
@@ -154,11 +161,10 @@ def fair(rng: Generator) -> Iterator[Call]:
 @grader.cases("fair and independent draws", hidden=False)
 def long_runs(rng: Generator) -> Iterator[Call]:
     yield chain(rng, flat(rng, 20), [], 21)
-    posterior = np.array(generate.shuffled(rng, [0.5, 0.3, 0.16, 0.04]))
-    prior = generate.shuffled(rng, [0.1, 0.2, 0.3, 0.4])
-    seen = (posterior / prior / 10).round(3)
-    network: Network = {"B": (("A",), np.stack([seen, 1 - seen], axis=1)), "A": ((), np.array(prior))}
-    yield call(network, {"B": 0}, {"A": 0}, 1000, RNG)
+    # A faulty way of drawing shows best on one unlikely value among likely ones, and a rounding on several rare ones.
+    for sweeps in 1000, 600:
+        rows = [0.32, 0.32, 0.32, 0.04], [0.9853, 0.0049, 0.0049, 0.0049]
+        yield chain(rng, {name: ((), rng.permutation(row)) for name, row in zip("BA", rows)}, [], sweeps)
 
 
 def flat(rng: Generator, size: int) -> Network:

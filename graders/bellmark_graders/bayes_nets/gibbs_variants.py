@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from bellmark import Chain, Grader
+from bellmark import Chain, Grader, generate
 from bellmark_exercises.bayes_nets import Network
 from bellmark_solutions.bayes_nets import gibbs_sample
 
 State = dict[str, int]
+LENIENT = ("any-order", "any-start", "one-per-step")
 
 
 def product(factors: list[np.ndarray]) -> Any:
@@ -30,6 +31,7 @@ class Variant:
     # As for Chain.law.
     quirk: Any = None
     restarts: bool = False
+    order: Callable[[Network], list[str]] = list
 
     def kernel(self, network: Network, evidence: State, name: str, fixed: State) -> tuple[str, list[str], np.ndarray]:
         """The variable's weights for all the values of those neighbours that are not `fixed`."""
@@ -46,7 +48,7 @@ class Variant:
         return name, axes[:-1], np.broadcast_to(self.weigh(factors[0], factors[1:]), [sizes[v] for v in axes])
 
     def law(self, network: Network, evidence: State, start: State, sweeps: int, rng: object) -> Any:
-        order = [name for name in network if name in start]
+        order = [name for name in self.order(network) if name in start]
         kernels = [
             self.kernel(network, evidence, name, evidence | {v: start[v] for v in order[i:] if self.restarts})
             for i, name in enumerate(order)
@@ -54,11 +56,12 @@ class Variant:
         return Chain.law(evidence | start, sweeps, kernels, self.quirk)
 
     def __call__(self, network: Network, evidence: State, start: State, sweeps: int, rng: Generator) -> list[State]:
-        order = [name for name in network if name in start]
+        order = [name for name in self.order(network) if name in start]
         samples = [evidence | ({v: int(rng.integers(2)) for v in start} if self.quirk == "any-start" else start)]
         for _ in range(sweeps):
             state = dict(samples[0 if self.restarts else -1])
-            for name in rng.permutation(order).tolist() if self.quirk == "any-order" else order:
+            visits = rng.permutation(order).tolist() if self.quirk in ("any-order", "one-per-step") else order
+            for name in visits[:1] if self.quirk == "one-per-step" else visits:
                 seen = samples[-1] if self.quirk == "simultaneous" else state
                 weights = self.kernel(network, evidence, name, seen)[2]
                 state[name] = int(rng.choice(len(weights), p=weights / weights.sum()))
@@ -69,6 +72,25 @@ class Variant:
 def likeliest(own: np.ndarray, children: list[np.ndarray]) -> Any:
     weights = own * product(children)
     return np.arange(weights.shape[-1]) == weights.argmax(axis=-1)[..., None]
+
+
+def unnormalised(own: np.ndarray, children: list[np.ndarray]) -> Any:
+    """A uniform number is compared with the running sum of raw weights, and the last value takes what is left."""
+    edges = np.minimum((own * product(children)).cumsum(axis=-1), 1)
+    edges[..., -1] = 1
+    return np.diff(edges, prepend=0)
+
+
+def redrawing(threshold: Callable[..., np.ndarray]) -> Callable[[np.ndarray, list[np.ndarray]], Any]:
+    """Each value in turn is tried with a new uniform number, and the last takes what is left."""
+
+    def weigh(own: np.ndarray, children: list[np.ndarray]) -> Any:
+        weights = own * product(children)
+        stop = threshold(weights / weights.sum(axis=-1, keepdims=True).clip(1e-300)).clip(0, 1)
+        stop[..., -1] = 1
+        return np.diff(1 - (1 - stop).cumprod(axis=-1), prepend=0) * weights.any(axis=-1, keepdims=True)
+
+    return weigh
 
 
 def is_later(network: Network, evidence: State, name: str, child: str) -> bool:
@@ -89,13 +111,14 @@ def reseeding(network: Network, evidence: State, start: State, sweeps: int, rng:
 def add_mistakes(grader: Grader) -> None:
     def by_law(name: str, advice: str, *variants: Variant) -> None:
         for variant in variants:
-            grader.mistake(name, advice, variant, expect=variant.law)
+            grader.mistake(name, advice, variant, expect=variant.law, surprises=10 * (variant.quirk in LENIENT))
 
     by_law(
         "ignores-children",
         "You draw each variable given its parents alone. Its children are evidence about it too: weigh each "
         "candidate value by their tables, looked up with that candidate in place.",
         Variant(lambda own, children: own),
+        Variant(lambda own, children: own, order=generate.parents_first),
     )
     by_law(
         "ignores-own-table",
@@ -144,6 +167,29 @@ def add_mistakes(grader: Grader) -> None:
         "takes-likeliest",
         "You always take the likeliest value. Draw at random, each value with its own probability.",
         Variant(likeliest),
+    )
+    by_law(
+        "not-normalised",
+        "You draw with raw weights, which do not sum to 1. Divide them by their sum first.",
+        Variant(unnormalised),
+    )
+    grader.mistake(
+        "not-normalised",
+        "The probabilities that you draw with do not sum to 1. Divide the weights by their sum first.",
+        lambda *args: args[4].choice(2, p=[0.1, 0.2]),
+        symptom="ValueError: probabilities do not sum to 1",
+    )
+    by_law(
+        "new-number-for-each-value",
+        "You take a new random number for each value that you try. One draw needs one number, held against the "
+        "running sum of the probabilities.",
+        Variant(redrawing(np.array)),
+        Variant(redrawing(lambda p: p.cumsum(axis=-1))),
+    )
+    by_law(
+        "one-variable-per-sweep",
+        "Each of your sweeps redraws just one variable. A sweep visits every unobserved variable.",
+        Variant(quirk="one-per-step"),
     )
     by_law(
         "ignores-weights",

@@ -1,5 +1,6 @@
 """Bayes' rule over independent observations."""
 
+import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -175,6 +176,10 @@ def by_turns(
     return posterior
 
 
+def smoothed(tiny: float, join: np.ufunc, prior_too: int) -> Callable[..., Any]:
+    return lambda p, table, seen: from_logs(log_joint(join(p, tiny * prior_too), join(table, tiny), seen))
+
+
 def unless_below(least: float) -> Callable[..., Any]:
     return by_turns(lambda belief, _, column: normalised(belief * column * (belief @ column > least)))
 
@@ -184,6 +189,8 @@ grader.mistake(
     "The product of many likelihoods is too small for a float and becomes 0, though the observations are possible. "
     "Normalise as you go, or work with logarithms and shift them before you exponentiate.",
     lambda prior, likelihood, seen: normalised(prior * fit(likelihood, seen)),
+    lambda prior, likelihood, seen: prior * fit(likelihood, seen) / (prior @ fit(likelihood, seen)),
+    lambda *args: 0 * bayes_posterior(*args) + np.exp(log_joint(*args)) / np.exp(log_joint(*args)).sum(),
 )
 grader.mistake(
     "not-normalised",
@@ -262,11 +269,8 @@ grader.mistake(
 )
 grader.mistake(
     "no-value-error",
-    "When the observations are impossible you return an answer, but no posterior exists. Raise ValueError instead.",
-    *map(
-        when_impossible,
-        [lambda p: p * np.nan, lambda p: p * 0, lambda p: p, lambda p: p * 0 + 1 / len(p), lambda p: None],
-    ),
+    "When the observations are impossible your function returns, but no posterior exists. Raise ValueError instead.",
+    when_impossible(lambda prior: prior),
 )
 grader.mistake(
     "wrong-exception",
@@ -284,5 +288,62 @@ grader.mistake(
     lambda p, table, seen: from_logs(
         np.log(p) + (np.bincount(seen, minlength=table.shape[1]) * np.log(table)).sum(axis=1)
     ),
+)
+grader.mistake(
+    "log-of-zero",
+    "You take the logarithm of a probability of 0. Such a hypothesis is ruled out: give it minus infinity yourself.",
+    lambda prior, likelihood, seen: math.log(0),
+    symptom="ValueError: (math domain error|expected a positive input)",
+)
+grader.mistake(
+    "smoothing",
+    "You add a small constant to the probabilities, or raise them to one, so nothing is ever ruled out. Keep zeros exact.",
+    *(smoothed(tiny, join, both) for tiny in (1e-9, 1e-10, 1e-12) for join in (np.add, np.maximum) for both in (0, 1)),
+)
+grader.mistake(
+    "any-zero-is-impossible",
+    "You raise ValueError when some hypothesis is ruled out. The observations are impossible only when all are.",
+    lambda p, likelihood, seen: bayes_posterior(p * likelihood[:, seen].all(), likelihood, seen),
+    lambda p, likelihood, seen: normalised(
+        bayes_posterior(p, likelihood, seen) * (p.all() and likelihood[:, seen].all())
+    ),
+)
+grader.mistake(
+    "zeros-skipped",
+    "You pass over a likelihood of 0, but it is the strongest evidence there is: it rules that hypothesis out.",
+    lambda prior, likelihood, seen: bayes_posterior(prior, np.where(likelihood > 0, likelihood, 1), seen),
+)
+grader.mistake(
+    "no-observations",
+    "Your code goes wrong when there are no observations. With nothing seen, the posterior is the prior.",
+    lambda prior, likelihood, seen: bayes_posterior(prior, likelihood, seen) if seen else seen[0],
+    lambda prior, likelihood, seen: bayes_posterior(prior, likelihood, seen) if seen else prior * 0 + 1 / len(prior),
+)
+grader.mistake(
+    "observation-left-out",
+    "The first or the last observation is left out. Check the range of your loop.",
+    lambda prior, likelihood, seen: bayes_posterior(prior, likelihood, seen[1:]),
+    lambda prior, likelihood, seen: bayes_posterior(prior, likelihood, seen[:-1]),
+)
+grader.mistake(
+    "position-for-outcome",
+    "You look a likelihood up by the observation's position in the list. Its column is the outcome itself.",
+    lambda prior, likelihood, seen: bayes_posterior(prior, likelihood, list(range(len(seen)))),
+)
+grader.mistake(
+    "counts-multiplied",
+    "You multiply a likelihood by the number of sightings. Seeing an outcome n times raises it to the power n.",
+    lambda p, table, seen: normalised(p * math.prod(table[:, o] * seen.count(o) for o in set(seen))),
+)
+grader.mistake(
+    "logs-mixed-with-probabilities",
+    "You mix logarithms with plain probabilities. Take the log of the prior too, and leave logs before you normalise.",
+    lambda prior, likelihood, seen: from_logs(log_joint(np.exp(prior), likelihood, seen)),
+    lambda *args: log_joint(*args) / log_joint(*args).sum(),
+)
+grader.mistake(
+    "rounded",
+    "You round the posterior, which loses the small probabilities. Return it in full.",
+    *(lambda *args, places=places: from_logs(log_joint(*args)).round(places) for places in (2, 3, 4, 6)),
 )
 grader.also_right(lambda *args: from_logs(log_joint(*args)))

@@ -103,6 +103,21 @@ def in_turn(joint: np.ndarray, axes: tuple[int, ...]) -> np.ndarray:
     return joint
 
 
+def skipping(joint: np.ndarray, variables: list[str], keep: list[str]) -> tuple[np.ndarray, list[str]]:
+    names = list(variables)
+    for name in names:
+        if name not in keep:
+            joint = joint.sum(axis=names.index(name))
+            names.remove(name)  # noqa: B909
+    return joint, names
+
+
+def into_twos(marginal: np.ndarray) -> np.ndarray:
+    result = np.zeros((2,) * marginal.ndim)
+    result[np.ix_(*map(range, marginal.shape))] = marginal
+    return result
+
+
 def at_zero(joint: np.ndarray, axes: tuple[int, ...]) -> Any:
     return joint[tuple(0 if axis in axes else slice(None) for axis in range(joint.ndim))]
 
@@ -199,6 +214,53 @@ grader.mistake(
     lambda j, v, keep: marginalize(j, v, keep) if keep else j,
     lambda j, v, keep: marginalize(j, v, keep) if keep else [1.0],
     lambda j, v, keep: marginalize(j, v, keep) if keep else [],
+)
+grader.mistake(
+    "assigns-for-adds",
+    "Each entry of your result holds only the last probability that falls into it. They must be added up.",
+    reducing(lambda joint, axes: joint[tuple(-1 if axis in axes else slice(None) for axis in range(joint.ndim))])[0],
+)
+grader.mistake(
+    "binary-only",
+    "You assume that every variable has two values. The length of its axis says how many it has.",
+    lambda j, v, keep: marginalize(j[np.ix_(*[[0, 1]] * j.ndim)], v, keep),
+    lambda j, v, keep: marginalize(j[(slice(2),) * j.ndim], v, keep),
+    lambda j, v, keep: into_twos(marginalize(j, v, keep)),
+)
+grader.mistake(
+    "names-as-letters",
+    "You use the names themselves as einsum's letters, but a name can be any string. Give each axis a letter or number.",
+    lambda joint, variables, keep: np.einsum(f"{''.join(variables)}->{''.join(keep)}", joint),
+    lambda j, v, keep: np.einsum(f"{''.join(name[0] for name in v)}->{''.join(name[0] for name in keep)}", j),
+)
+grader.mistake(
+    "list-changed-in-loop",
+    "The variable after one that you sum out is passed over. Removing from a list while looping over it skips items.",
+    lambda j, v, keep: skipping(j, v, keep)[0],
+    lambda j, v, keep: skipping(j, v, keep)[0].transpose([skipping(j, v, keep)[1].index(n) for n in keep]),
+    lambda j, v, keep: (
+        skipping(j, v, keep)[0].transpose([skipping(j, v, keep)[1].index(n) for n in keep]) if keep else 1
+    ),
+)
+grader.mistake(
+    "nothing-to-sum-unordered",
+    "When nothing is summed out you return the joint as it is. Its axes must still come in the order of `keep`.",
+    lambda j, v, keep: j if len(keep) == len(v) else marginalize(j, v, keep),
+)
+grader.mistake(
+    "positions-in-keep",
+    "You take a name's position in `keep` for its axis. The axes of `joint` are numbered by `variables`.",
+    lambda joint, variables, keep: joint.sum(axis=tuple(range(len(keep), joint.ndim))),
+)
+grader.mistake(
+    "first-name-only",
+    "You keep only the first name of `keep`. The result needs an axis for each of them.",
+    lambda joint, variables, keep: marginalize(joint, variables, keep[:1]),
+)
+grader.mistake(
+    "separate-marginals",
+    "You return a distribution for each kept variable. The task asks for one table: their joint distribution.",
+    lambda joint, variables, keep: [marginalize(joint, variables, [name]) for name in keep],
 )
 
 

@@ -1,5 +1,6 @@
 """The learning rate that averages."""
 
+import math
 from collections.abc import Iterator
 from fractions import Fraction
 
@@ -84,4 +85,14 @@ grader.mistake(
     "You subtract the count in the denominator. More visits must make the rate smaller, and never negative.",
     lambda visits: 1 / (1 - visits),
     lambda visits: 1 / (visits - 1),
+)
+grader.mistake(
+    "exponential-decay",
+    "Your rate shrinks by a fixed factor at each visit, too fast to go on learning. Divide by the count instead.",
+    *(lambda visits, factor=factor: factor**visits for factor in (0.5, 0.9, 0.99, math.exp(-1))),
+)
+grader.mistake(
+    "first-visit-special",
+    "Your rate for `visits` = 0 is off. The formula needs no special case: the first target counts in full.",
+    *(lambda visits, first=first: 1 / (1 + visits) if visits else first for first in (0, 0.5, None)),
 )

@@ -289,6 +289,64 @@ mistake(
     "You treat staying in the same state as the end of the episode. Only `done` says that it is over.",
     lambda s: s.blend(s.reward if s.state == s.next_state else s.target),
 )
+mistake(
+    "future-subtracted",
+    "You subtract the next state's value from the reward. A good future adds to the target.",
+    lambda s: s.blend(s.reward - s.gamma * s.best),
+)
+mistake(
+    "old-value-unchanged",
+    "You return the old value as it was. Return the one that you worked out.",
+    lambda s: s.old,
+)
+mistake(
+    "old-value-from-elsewhere",
+    "The value that you update is not q[state, action]. Check both of its indices.",
+    lambda s: s.blend(s.target) + (1 - s.alpha) * (s.row[s.action] - s.old),
+    lambda s: s.blend(s.target) + (1 - s.alpha) * (s.q[s.state].max() - s.old),
+    lambda s: s.blend(s.target) + (1 - s.alpha) * (s.q[s.action, s.state] - s.old),
+)
+mistake(
+    "alpha-misses-reward",
+    "The reward is added in full. Alpha weighs the whole target, reward included.",
+    lambda s: s.blend(s.gamma * s.best) + s.reward,
+)
+mistake(
+    "old-value-weighed-by-gamma",
+    "Gamma sets the old value's share in your rule. That share depends on alpha alone.",
+    lambda s: (1 - s.gamma) * s.old + s.alpha * s.target,
+)
+mistake(
+    "done-changes-blend",
+    "When `done` is true you combine the old value and the reward in another way. Only the future term should change.",
+    lambda s: s.alpha * s.reward if s.done else s.blend(s.target),
+    lambda s: s.old + s.alpha * s.reward if s.done else s.blend(s.target),
+    lambda s: s.old + s.reward if s.done else s.blend(s.target),
+)
+mistake(
+    "max-misses-an-action",
+    "Your maximum leaves out the first or the last action. Check the range of your loop.",
+    lambda s: s.valuing_next_at(max(s.row[:-1], default=s.row[0])),
+    lambda s: s.valuing_next_at(max(s.row[1:], default=s.row[0])),
+)
+mistake(
+    "one-next-action",
+    "You value the next state by one fixed action. Compare them all, and take the best.",
+    lambda s: s.valuing_next_at(s.row[0]),
+    lambda s: s.valuing_next_at(s.row[-1]),
+)
+mistake(
+    "max-by-size",
+    "You rank the next actions by size and ignore the sign. A large negative value is the worst, not the best.",
+    lambda s: s.valuing_next_at(abs(s.row).max()),
+    lambda s: s.valuing_next_at(max(s.row, key=abs)),
+)
+mistake(
+    "rounded",
+    "You round the new value, and small updates would be lost. Return it in full.",
+    lambda s: int(s.blend(s.target)),
+    *(lambda s, places=places: round(s.blend(s.target), places) for places in range(7)),
+)
 
 
 @grader.also_right
