@@ -9,7 +9,7 @@ Rules for every exercise:
 - Return a number as any real number, and an array as a NumPy array or nested lists, with exactly the stated shape.
 - Numbers must match within a relative 1e-6 or an absolute 1e-9. Inputs stay in the stated ranges, and reach their ends.
 - Leave the arguments unchanged, and keep nothing from one call that alters the next.
-- Random code is judged by its distribution, so use `rng` in any way you like, but never a fixed seed of your own.
+- Random code is judged by its distribution, so use `rng` in any way you like. Each call must draw afresh.
 """
 
 import numpy as np

@@ -58,7 +58,17 @@ def _canvas(nodes: Sequence[Node]) -> Iterator[Claim]:
         )
         late, anonymous, user, upload, filename, typed = best.groups()
         name = node.name[: best.start()]
-        claims.append(Claim(anonymous or user, node, filename or typed, name, late=bool(late), upload=int(upload or 0)))
+        claims.append(
+            Claim(
+                anonymous or user,
+                node,
+                filename or typed,
+                name,
+                [f"canvas:{user}"] * bool(user),
+                late=bool(late),
+                upload=int(upload or 0),
+            )
+        )
     # Plain files such as hw_1_1001_x.py and hw_1_1002_x.py would read as one student's uploads of one file.
     copies = Counter((claim.student, claim.filename) for claim in claims)
     alone = len({claim.student for claim in claims}) == 1
@@ -124,7 +134,7 @@ def _brightspace(nodes: Sequence[Node]) -> Iterator[Claim]:
             person = " ".join(word for word in words if word not in codes)
             is_team = any(len(code) < 3 for code in codes) or not person
             when = _time(f"{day} {hour}:{minute} {(half or '').strip().replace('.', '')}")
-            aliases = [] if is_team or not codes else [name, *codes]
+            aliases = [f"brightspace:{user}", *([] if is_team or not codes else [name, *codes])]
             yield Claim(user, node, filename or "", name if is_team else person, aliases, when)
 
 

@@ -129,6 +129,14 @@ class _Pool:
         guess[order[1:][same] + 1] = self.values[order[:-1][same] + 1]
         return guess
 
+    def seen(self) -> np.ndarray:
+        """For each draw and value: whether that value came up at the same place of an earlier step of the call."""
+        in_call = self.position % self.blocks["call"][0]
+        place = self.index - in_call + in_call % self.blocks["step"][0]
+        first = np.full(self.probs.shape, len(self.values))
+        np.minimum.at(first, (place, self.values), self.index)
+        return np.asarray(first[place] < self.index[:, None])
+
     def events(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
         """Things that may happen at each draw: their chances, and whether they did."""
         guesses = {f"the value {k}": np.full(len(self.values), k) for k in {*range(min(self.width, 8)), self.width - 1}}
@@ -143,6 +151,7 @@ class _Pool:
             for name, guess in guesses.items()
         }
         sets = {
+            "a value that this call had drawn in the same place before": self.seen(),
             "a value of probability below 0.01": self.probs < 0.01,
             "a value of probability 0.01 to 0.12": (self.probs >= 0.01) & (self.probs < 0.12),
             "a low value": self.probs.cumsum(axis=1) <= 0.5,

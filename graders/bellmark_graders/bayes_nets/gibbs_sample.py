@@ -155,16 +155,15 @@ def forced(rng: Generator, pairs: int) -> Call:
 def fair(rng: Generator) -> Iterator[Call]:
     names = generate.names(rng, 4)
     yield chain(rng, generate.network(rng, names, "round", values=[2, 3]), names[-1:], 25)
-    yield chain(rng, flat(rng, 4), [], 2).repeated(8)
+    yield chain(rng, flat(rng, 4), [], 4).repeated(8)
 
 
 @grader.cases("fair and independent draws", hidden=False)
 def long_runs(rng: Generator) -> Iterator[Call]:
     yield chain(rng, flat(rng, 20), [], 21)
     # A faulty way of drawing shows best on one unlikely value among likely ones, and a rounding on several rare ones.
-    for sweeps in 1000, 600:
-        rows = [0.32, 0.32, 0.32, 0.04], [0.9853, 0.0049, 0.0049, 0.0049]
-        yield chain(rng, {name: ((), rng.permutation(row)) for name, row in zip("BA", rows)}, [], sweeps)
+    for sweeps, row in (800, [0.32, 0.32, 0.32, 0.04]), (1000, [0.9853, 0.0049, 0.0049, 0.0049]):
+        yield chain(rng, {name: ((), rng.permutation(row)) for name in "BA"}, [], sweeps)
 
 
 def flat(rng: Generator, size: int) -> Network:

@@ -223,7 +223,7 @@ grader.mistake(
 )
 grader.mistake(
     "repeats-counted-once",
-    "An outcome that is seen several times counts only once in your answer. Each sighting is fresh evidence.",
+    "An outcome that is seen several times counts only once in your answer. Each sighting is a factor of its own.",
     lambda prior, likelihood, seen: bayes_posterior(prior, likelihood, list(set(seen))),
 )
 grader.mistake(
@@ -297,7 +297,7 @@ grader.mistake(
 )
 grader.mistake(
     "smoothing",
-    "You add a small constant to the probabilities, or raise them to one, so nothing is ever ruled out. Keep zeros exact.",
+    "You lift the probabilities by a small constant, so nothing is ever ruled out. Keep zeros exact.",
     *(smoothed(tiny, join, both) for tiny in (1e-9, 1e-10, 1e-12) for join in (np.add, np.maximum) for both in (0, 1)),
 )
 grader.mistake(
@@ -329,11 +329,6 @@ grader.mistake(
     "position-for-outcome",
     "You look a likelihood up by the observation's position in the list. Its column is the outcome itself.",
     lambda prior, likelihood, seen: bayes_posterior(prior, likelihood, list(range(len(seen)))),
-)
-grader.mistake(
-    "counts-multiplied",
-    "You multiply a likelihood by the number of sightings. Seeing an outcome n times raises it to the power n.",
-    lambda p, table, seen: normalised(p * math.prod(table[:, o] * seen.count(o) for o in set(seen))),
 )
 grader.mistake(
     "logs-mixed-with-probabilities",

@@ -108,7 +108,7 @@ def skipping(joint: np.ndarray, variables: list[str], keep: list[str]) -> tuple[
     for name in names:
         if name not in keep:
             joint = joint.sum(axis=names.index(name))
-            names.remove(name)  # noqa: B909
+            names.remove(name)
     return joint, names
 
 
@@ -229,7 +229,7 @@ grader.mistake(
 )
 grader.mistake(
     "names-as-letters",
-    "You use the names themselves as einsum's letters, but a name can be any string. Give each axis a letter or number.",
+    "You use the names themselves as einsum's letters, but a name can be any string. Label the axes yourself.",
     lambda joint, variables, keep: np.einsum(f"{''.join(variables)}->{''.join(keep)}", joint),
     lambda j, v, keep: np.einsum(f"{''.join(name[0] for name in v)}->{''.join(name[0] for name in keep)}", j),
 )
