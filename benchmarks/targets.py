@@ -1,0 +1,158 @@
+"""The rows that have targets."""
+
+import contextlib
+import json
+import re
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import students
+from bellmark.course.settings import Limits
+from bellmark.errors import InputError
+from bellmark.gradebook import store
+from bench import LIGHT, Line, duration, require_marks, require_passed
+from timing import JOBS, require, write
+
+# Between saves, as between a person's.
+PAUSE_SECONDS = 0.15
+
+
+def light(bench):
+    yield _rate(bench, LIGHT, "on the peers' light tests", 4)
+
+
+def core(bench):
+    yield _rate(bench, "core", "with the full `core` graders", 1.5)
+
+
+def _rate(bench, assignment, label, target):
+    size, (peer, theirs) = bench.sizes.students, max(bench.peer_rates.items(), key=lambda pair: pair[1])
+    ours = size / bench.usual_class(assignment).seconds
+    return Line(f"a class of {size}, {label}", f"{ours:.1f}/s", f"{peer}: {theirs:.1f}/s", ours / theirs, ("≥", target))
+
+
+def cold(bench):
+    theirs = bench.peer_checks["pytest"]
+    ours = bench.median(lambda: bench.check("bellmark", "check", "--json"))
+    yield Line("a cold `check` of `core`", duration(ours), f"pytest: {duration(theirs)}", ours / theirs, ("≤", 1))
+
+    def first_ever():
+        return bench.check("env", f"XDG_CACHE_HOME={bench.fresh('cache')}", "bellmark", "check", "--json")
+
+    yield Line("the first `check` after installing, which builds the cases", duration(bench.median(first_ever)))
+
+
+def save(bench):
+    def feedback(first_line):
+        time.sleep(PAUSE_SECONDS)
+        start = time.perf_counter()
+        write(folder, {"q_learning.py": students.files(first_line)["q_learning.py"]})
+        return watch.stdout.readline(), time.perf_counter() - start
+
+    def spoil():
+        result, seconds = feedback("done = False")
+        require(json.loads(result)["exercises"][0]["mistake"], f"the mistake was not named: {result}")
+        require_passed(feedback("pass")[0])
+        return seconds
+
+    def mend():
+        feedback("done = False")
+        result, seconds = feedback("pass")
+        require_passed(result)
+        return seconds
+
+    peer, theirs = min(bench.peer_checks.items(), key=lambda pair: pair[1])
+    folder, command = write(bench.fresh("work"), students.files()), ["bellmark", "check", "--watch", "--json"]
+    with subprocess.Popen(
+        command, cwd=folder, env=bench.env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE
+    ) as watch:
+        try:
+            require_passed(watch.stdout.readline())
+            times = {"right": bench.median(mend), "with a mistake": bench.median(spoil)}
+        finally:
+            watch.send_signal(signal.SIGINT)
+    for kind, ours in times.items():
+        work = f"feedback after saving `q_learning.py`, {kind}"
+        yield Line(work, duration(ours), f"{peer}, cold: {duration(theirs)}", ours / theirs, ("≤", 0.5))
+
+
+def hangs(bench):
+    def work(index):
+        return students.files("pass" if index % 10 else "while True: pass")
+
+    def note_arrivals(pid, seconds):
+        with contextlib.suppress(InputError), store.reading(out) as book:  # at first there is no gradebook
+            while waiting and book.marks(waiting[-1]).latest:
+                waiting.pop()
+                arrivals.append(seconds)
+
+    size, limit, clean = bench.sizes.students, Limits().seconds, bench.usual_class("core").seconds
+    source, out = bench.fresh("class"), bench.fresh("marks")
+    names = [folder.name for folder in students.make_class(source, size, work)]
+    hanging = names[::10]
+    waiting, arrivals = [name for name in reversed(names) if name not in hanging], []
+    whole = bench.grade(source, out=out, poll=note_arrivals).seconds
+    require_marks(out, size, hanging)
+    others = whole if waiting else arrivals[-1]
+    each = (whole - clean) * min(JOBS, len(hanging)) / len(hanging)
+    work_done = f"one in ten of {size} hangs: the others have their marks"
+    bound = f"a class with no hang, plus one limit: {duration(clean + limit)}"
+    yield Line(work_done, duration(others), bound, others / (clean + limit), ("≤", 1))
+    measured = f"{duration(each)}, of {duration(whole)} in all"
+    yield Line("what one hang costs a core", measured, f"its limit: {duration(limit)}", each / limit, ("≤", 1.1))
+
+
+def rerun(bench):
+    first = bench.usual_class("core")
+    again = bench.median(lambda: bench.grade(first.source, "--assignment", "core", out=first.out).seconds)
+    require_marks(first.out, bench.sizes.students)
+    compared = f"the first run: {duration(first.seconds)}"
+    yield Line("grading again, with nothing changed", duration(again), compared, again / first.seconds, ("≤", 0.1))
+
+
+def scale(bench):
+    def note_peak(pid, seconds):
+        peaks.extend(map(int, re.findall(r"VmHWM:\s+(\d+) kB", Path(f"/proc/{pid}/status").read_text())))
+
+    peaks, large, huge = [], bench.sizes.large, bench.sizes.huge
+    bench.grade_right_class(JOBS, "--assignment", LIGHT)
+    runs = {size: bench.grade_right_class(size, "--assignment", LIGHT, poll=note_peak) for size in (large, huge)}
+    few, many, megabytes = runs[large].seconds, runs[huge].seconds, max(peaks) * 1024 / 1e6
+    work = f"{huge:,} submissions, on the light tests"
+    yield Line(work, duration(many), f"{large:,}: {duration(few)}", many / few, ("≤", 11))
+    yield Line("the grader's peak memory", f"{megabytes:.0f} MB", "300 MB", megabytes / 300, ("≤", 1))
+    for size, run in runs.items():
+        yield from report_and_exports(bench, run.out, size)
+
+
+def report_and_exports(bench, out, size):
+    yield Line(f"`report` of {size:,}", duration(bench.run("bellmark", "report", out).seconds))
+    yield _opening(bench, out / "report/index.html")
+    rows = "".join(f"Student {index},{index},s{index:05},s{index:05},A,\n" for index in range(size))
+    head = "Student,ID,SIS User ID,SIS Login ID,Section,Work (1)\nPoints Possible,,,,,60\n"
+    canvas = "--gradebook", write(bench.fresh("lms"), {"canvas.csv": head + rows}) / "canvas.csv", "--column", "Work"
+    times = []
+    for name, options in {"csv": (), "junit": (), "canvas": canvas}.items():
+        to = bench.fresh("export") / "marks"
+        seconds = bench.run("bellmark", "export", out, "--format", name, "--to", to, *options).seconds
+        require(f"s{size - 1:05}" in to.read_text(), f"the {name} export lacks the last student")
+        times.append(f"{name} {duration(seconds)}")
+    yield Line(f"`export` of {size:,}", ", ".join(times))
+
+
+def _opening(bench, page):
+    def draw(address):
+        folder = bench.fresh("browser")
+        options = "--headless", "--no-sandbox", "--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={folder}"
+        seconds = bench.run(browser, *options, f"--screenshot={folder}/page.png", address).seconds
+        require((folder / "page.png").exists(), f"the browser did not draw {address}")
+        return seconds
+
+    work = f"starting Chromium and drawing that report ({page.stat().st_size / 1e6:.1f} MB)"
+    if not (browser := shutil.which("chromium")):
+        return Line(work, "not measured: no `chromium`")
+    blank = min(draw("about:blank") for _ in range(2))
+    return Line(work, duration(draw(page.as_uri())), f"a blank page: {duration(blank)}")
