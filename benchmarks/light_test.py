@@ -6,7 +6,7 @@ import pickle
 import numpy as np
 
 # Not pathlib, whose import the peers would pay for.
-with open(os.path.join(os.path.dirname(__file__), "cases.pickle"), "rb") as file:  # noqa: PTH
+with open(os.path.join(os.path.dirname(__file__), "cases.pickle"), "rb") as file:  # noqa: PTH118, PTH120, PTH123
     CASES, (GIBBS, CHANCE_OF_RAIN, WITHIN) = pickle.load(file)
 
 
