@@ -4,6 +4,7 @@ import json
 import sys
 
 import students
+from bellmark.course.plugins import Plugins
 from bench import Line, duration, require_marks
 from targets import report_and_exports
 from timing import ROOT, require, write
@@ -28,7 +29,7 @@ def commands(bench):
         return bench.run("bellmark", *arguments, cwd=bench.fresh("work")).seconds
 
     yield Line("`--help`", duration(bench.median(lambda: command("--help"))))
-    for assignment in "core", "course":
+    for assignment in sorted({"core", "course"} & Plugins().offers("assignments").keys()):
         for name, *folder in ["list"], ["start", "new"], ["handout", "new"]:
             arguments = name, *folder, "--assignment", assignment
             yield Line(f"`{name}` of `{assignment}`", duration(bench.median(lambda a=arguments: command(*a))))

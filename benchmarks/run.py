@@ -20,6 +20,7 @@ import psutil
 import others
 import targets
 from bench import SMALL, Bench, Sizes, duration
+from cluster import cluster
 from peers import PEERS
 from timing import JOBS, ROOT
 
@@ -27,7 +28,7 @@ ROWS = {
     row.__name__: row
     for row in (
         *(targets.light, targets.core, targets.cold, targets.save, targets.hangs, targets.rerun, targets.scale),
-        *(others.commands, others.handout, others.notebook, others.intake),
+        *(others.commands, others.handout, others.notebook, others.intake, cluster),
     )
 }
 
