@@ -135,7 +135,7 @@ def independent(joint: np.ndarray, variables: list[str], x: str, y: str, given: 
 
     `joint` sums to 1, up to rounding, may hold zeros, and has an axis for each name in `variables`: 2 to 6 distinct,
     non-empty strings. Axes have lengths 1 to 5. `x`, `y` and the names in `given` all differ, and come in any order.
-    The remaining variables are summed out.
+    The remaining variables are summed out. Each combination z has probability 0, or at least 0.001.
 
     Example: P(hot, sun) is 0.4, but P(hot) * P(sun) is 0.5 * 0.6. In the second table every such pair agrees.
 

@@ -1,0 +1,119 @@
+"""What the two samplers that draw parents first share: their law, their networks and their mistakes."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from bellmark import Chain, generate
+from bellmark_exercises.bayes_nets import Network
+from bellmark_graders.bayes_nets import networks
+from bellmark_graders.bayes_nets.networks import State
+
+Change = Callable[[Network], Network]
+
+
+def law(network: Network, evidence: State, count: int) -> Any:
+    """Every parents-first order gives the same distribution, so the judge may use one of its own."""
+    order = [name for name in generate.parents_first(network) if name not in evidence]
+    return Chain.law(dict.fromkeys(order, 0) | evidence, count, [(name, *network[name]) for name in order])
+
+
+def lively(rng: Generator, size: int, style: str | list[str] = "peaked", **shape: Any) -> Network:
+    """Even odds at the roots, so that many rows are used, and rows with one likely value, so that a wrong one shows."""
+    network = networks.any_network(rng, size, style, **shape)
+    return {name: (up, table if up else np.full(len(table), 1 / len(table))) for name, (up, table) in network.items()}
+
+
+def telling_networks(rng: Generator) -> Iterator[Network]:
+    # Each variable is one more than its parent, and the dict lists the children first, then the parents first.
+    names, turn = generate.names(rng, 4), np.roll(np.eye(3), 1, axis=1)
+    chain: Network = {names[0]: ((), np.array([0.2, 0.4, 0.4]))}
+    chain |= {child: ((parent,), turn) for parent, child in itertools.pairwise(names)}
+    yield from (dict(reversed(list(chain.items())[:2])), dict(reversed(chain.items())), chain)
+    yield networks.tangled(rng, "certain")[0]
+    for size, values in (3, 2), (3, 3), (4, 4), (4, 3), (5, 2):
+        yield lively(rng, size, parents=[0, 2, 2] if size > 4 else [2], values=[values])
+    yield lively(rng, 4, ["zeros", "peaked"])
+    yield lively(rng, 5, parents=[4], values=[2, 3])
+
+
+def flat(rng: Generator, size: int) -> Network:
+    """Unrelated variables with even odds, on which any dependence between draws shows best."""
+    return {name: ((), np.full(4, 0.25)) for name in generate.names(rng, size, "letters")}
+
+
+def each_table(change: Callable[[np.ndarray], Any]) -> Change:
+    return lambda network: {
+        name: (above, np.broadcast_to(change(table), table.shape) * 1.0) for name, (above, table) in network.items()
+    }
+
+
+def two_values(zero: Callable[[np.ndarray], Any]) -> Change:
+    """`zero` gives the chance of drawing 0. Otherwise 1 is drawn."""
+    return each_table(lambda t: np.stack([zero(t), 1 - zero(t), *[zero(t) * 0] * (t.shape[-1] - 2)], axis=-1).clip(0))
+
+
+def undrawn_parents_are_zero(network: Network) -> Network:
+    changed: Network = {}
+    for name, (above, table) in network.items():
+        row = tuple(slice(None) if parent in changed else 0 for parent in above)
+        changed[name] = tuple(parent for parent in above if parent in changed), table[row]
+    return changed
+
+
+# Mistakes that amount to sampling rightly from another network.
+WRONG_TABLES: list[tuple[str, str, list[Change]]] = [
+    (
+        "likeliest-value",
+        "You take each variable's likeliest value. Draw it, so that every value comes up as often as its table says.",
+        [each_table(lambda t: np.arange(t.shape[-1]) == t.argmax(axis=-1)[..., None])],
+    ),
+    (
+        "ignores-probabilities",
+        "All of a variable's values come up equally often. Draw with the probabilities in its table's row.",
+        [each_table(lambda t: 1 / t.shape[-1])],
+    ),
+    (
+        "ignores-parents",
+        "A variable's draws do not depend on its parents. Their values in this sample pick the row to draw from.",
+        [each_table(lambda t: t.reshape(-1, t.shape[-1])[0]), each_table(lambda t: t.reshape(-1, t.shape[-1]).mean(0))],
+    ),
+    (
+        "assumes-two-values",
+        "You draw only 0 or 1. A variable has as many values as the last axis of its table is long.",
+        [two_values(lambda t: t[..., 0]), two_values(lambda t: 1 - t[..., 1])],
+    ),
+]
+DICT_ORDER = "You visit the variables in the dict's order, in which a child may come first. Put the parents first."
+ALIASED = "Your list holds one dict many times, so every sample shows the last one's values. Make a new dict for each."
+FIXED_SEED = "Your draws repeat, as they do from a seed of your own. Draw from `rng`, and do not seed anything."
+
+
+def in_dict_order(network: Network, evidence: State, rng: Generator) -> tuple[State, float]:
+    """Raises KeyError where a child comes before its parent."""
+    sample, weight = {}, 1.0
+    known = dict(evidence)
+    for name, (above, table) in network.items():
+        row = table[tuple(known[parent] for parent in above)]
+        if name in evidence:
+            weight *= row[evidence[name]]
+        sample[name] = known[name] = evidence[name] if name in evidence else int(rng.choice(len(row), p=row))
+    return sample, weight
+
+
+def in_bulk(network: Network, evidence: State, count: int, rng: Generator) -> list[tuple[State, float]]:
+    """Right, and unlike the reference: all the samples at once, by inverting the cumulative distribution."""
+    columns: dict[str, np.ndarray] = {}
+    weights = np.ones(count)
+    for name in generate.parents_first(generate.shuffled_keys(rng, network)):
+        above, table = network[name]
+        rows: Any = table[tuple(columns[parent] for parent in above)]
+        if name in evidence:
+            columns[name], weights = np.full(count, evidence[name]), weights * rows[..., evidence[name]]
+        else:
+            columns[name] = (rng.random((count, 1)) >= rows.cumsum(axis=-1)[..., :-1]).sum(axis=1)
+    samples = zip(*(column.tolist() for column in columns.values()))
+    return [(dict(zip(columns, values)), weight) for values, weight in zip(samples, weights.tolist())]

@@ -1,0 +1,92 @@
+"""Exact inference on networks that are too large to enumerate, but narrow enough for any sensible order."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.random import Generator
+
+from bellmark import Call, Grader, call, generate
+from bellmark_exercises.bayes_nets import Network
+from bellmark_graders.bayes_nets import inference, networks
+from bellmark_graders.bayes_nets.inference import asked, eliminating, summed
+from bellmark_graders.impossible import normalised
+from bellmark_solutions.bayes_nets import variable_elimination
+
+grader = Grader(
+    variable_elimination,
+    raises=[ValueError],
+    builds_on=["enumerate_query"],
+    hints=[
+        "Keep a factor as a pair: a list of names, and an array with an axis for each. Write three small functions.",
+        "One fixes the evidence in a factor, one multiplies two factors, and one sums a variable out.",
+        "To multiply, give both factors the same axes in the same order, with length 1 for a variable that one lacks.",
+        "A factor that has no variables left is a plain number. Keep it: if it is 0, the evidence is impossible.",
+    ],
+)
+SLIP: Network = networks.RAIN | {"Slip": (("Wet",), np.array([[0.9, 0.1], [0.5, 0.5]]))}
+grader.example(call(SLIP, "Rain", {"Slip": 1}), np.array([0.549, 0.451]))
+for other_order in "name = max(hidden", "if each not in scope":
+    grader.equivalent(other_order, "every order gives the same answer, and this one is quick enough")
+grader.cases("small networks", weight=2)(inference.small_networks)
+grader.cases("impossible and unlikely evidence")(inference.unlikely_evidence)
+
+
+@grader.cases("small networks")
+def loops(rng: Generator) -> Iterator[Call]:
+    network, names = networks.wired(rng, [[], [0], [0], [2, 1], [3]], values=[3])
+    for query, observed in (4, []), (0, [4]), (1, [4, 2]), (2, [3]):
+        yield asked(rng, network, names[query], [names[i] for i in observed])
+
+
+def sticky(rng: Generator, parents: list[list[int]], values: int) -> tuple[Network, list[str]]:
+    """Each variable mostly copies a parent, so that one end of a long network still tells of the other."""
+    network, names = networks.wired(rng, parents, [values], "mixed")
+    for name, (above, table) in network.items():
+        if above:
+            network[name] = above, 0.1 * table + 0.9 * np.eye(values)
+    return network, names
+
+
+@grader.cases("large networks", weight=2)
+def large(rng: Generator) -> Iterator[Call]:
+    # Every variable lies between the query and some evidence, so that none can be pruned.
+    network, names = sticky(rng, [[], *([i] for i in range(39))], 4)
+    yield asked(rng, network, names[0], [names[-1]])
+    # A hidden chain, with a sign at every fourth step.
+    network, names = sticky(rng, [[], *([i] for i in range(31)), *([i] for i in range(3, 32, 4))], 3)
+    yield asked(rng, network, names[generate.between(rng, 12, 18)], names[32:])
+    # Thirteen diamonds, end to end.
+    diamonds = [above for i in range(0, 39, 3) for above in ([i], [i], generate.shuffled(rng, [i + 1, i + 2]))]
+    network, names = sticky(rng, [[], *diamonds], 2)
+    yield asked(rng, network, names[generate.between(rng, 16, 23)], [names[0], names[-1]])
+    network, signs = networks.rare_signs(rng, 39)
+    yield call(network, "Cause", signs)
+
+
+inference.add_mistakes(grader)
+grader.mistake(
+    "sums-before-multiplying",
+    "You sum the variable out of each factor separately. Multiply all the factors that mention it first.",
+    eliminating(lambda name, factors: [summed(name, [factor])[0] for factor in factors]),
+)
+grader.mistake(
+    "constant-factors-dropped",
+    "You drop factors that do not bear on the query. They cancel in normalising, unless one is 0: "
+    "then the evidence is impossible, and you must raise ValueError.",
+    lambda network, query, seen: inference.exact(
+        {name: node for name, node in network.items() if name in connected(network, query)},
+        query,
+        seen,
+    ),
+    lambda network, query, seen: normalised(
+        inference.weights(network, query, seen, counts=lambda name: not {name, *network[name][0]} <= set(seen))
+    ),
+)
+grader.also_right(inference.exact)
+
+
+def connected(network: Network, query: str) -> set[str]:
+    found, families = {query}, [{name, *above} for name, (above, _) in network.items()]
+    while (more := found.union(*(family for family in families if family & found))) != found:
+        found = more
+    return found

@@ -1,0 +1,87 @@
+"""The probability of one event or another."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.random import Generator
+
+from bellmark import Call, Grader, call, generate
+from bellmark_graders.probability.marginalize import WEATHER
+from bellmark_solutions.probability import event_probability
+
+grader = Grader(
+    event_probability,
+    hints=[
+        "An event's probability is the sum of `joint` over the outcomes at which the event is true.",
+        "Which outcomes belong to 'A or B'? Each of them counts once, even if it is in both.",
+    ],
+)
+HOT = np.array([[True, True], [False, False]])
+grader.example(call(WEATHER, HOT, HOT.T), 0.7)
+grader.trait("the events overlap", lambda a, b: (a & b).any())
+grader.trait("an event holds no outcome", lambda a, b: not a.any() or not b.any())
+
+
+def case(rng: Generator, shape: tuple[int, ...], regions: str = "ab+-", style: str = "round") -> Call:
+    """Outcomes take turns to be in each region: in A alone, in B alone, in both (+) or in neither (-)."""
+    where = rng.permutation(np.resize(list(regions), int(np.prod(shape)))).reshape(shape)
+    a, b = ((where == own) | (where == "+") for own in "ab")
+    return call(joint=generate.joint(rng, shape, style), a=a, b=b)
+
+
+@grader.cases("overlapping events", weight=2)
+def overlapping(rng: Generator) -> Iterator[Call]:
+    for shape in (4,), (5,), (2, 2), (2, 3), (3, 3), (2, 1, 3), (2, 3, 2), (2, 5, 2, 2):
+        yield case(rng, shape)
+    other = case(rng, (3, 3)).args
+    yield from case(rng, (3, 3)).varied(a=other["a"], b=other["b"], joint=other["joint"])
+
+
+@grader.cases("disjoint, nested, empty and certain events")
+def edges(rng: Generator) -> Iterator[Call]:
+    for regions in "ab-", "ab", "a+-", "b+-", "+-", "a-", "b-", "-", "+":
+        yield case(rng, generate.pick(rng, [(3,), (2, 2)]), regions)
+    yield from (case(rng, (1,), regions) for regions in "b-")
+    yield from (case(rng, (3, 2), style=style) for style in ("zeros", "mixed", "uniform"))
+    yield call(np.array([3e-8, 5e-8, 1 - 8e-8]), np.array([True, False, False]), np.array([True, True, False]))
+
+
+grader.mistake(
+    "overlap-counted-twice",
+    "You add P(A) and P(B), which counts the outcomes that are in both events twice.",
+    lambda joint, a, b: joint[a].sum() + joint[b].sum(),
+    lambda joint, a, b: min(joint[a].sum() + joint[b].sum(), 1),
+)
+grader.mistake(
+    "and-for-or",
+    "You find the probability that both events happen. 'A or B' needs only one of them.",
+    lambda joint, a, b: joint[a & b].sum(),
+)
+grader.mistake(
+    "exclusive-or",
+    "You leave out the outcomes in which both events happen. 'A or B' includes them.",
+    lambda joint, a, b: joint[a ^ b].sum(),
+)
+grader.mistake(
+    "assumes-independence",
+    "You take P(A and B) to be P(A) * P(B), which holds only for independent events. Read it from the joint.",
+    lambda joint, a, b: joint[a].sum() + joint[b].sum() - joint[a].sum() * joint[b].sum(),
+)
+grader.mistake(
+    "counts-outcomes",
+    "You count outcomes as if all were equally likely. Each has its own probability in `joint`.",
+    lambda joint, a, b: (a | b).mean(),
+    lambda joint, a, b: (a | b).sum(),
+)
+grader.mistake(
+    "not-summed",
+    "You return the outcomes' probabilities. The event's probability is one number, their sum.",
+    lambda joint, a, b: joint[a | b],
+    lambda joint, a, b: joint * (a | b),
+)
+grader.mistake(
+    "python-or-on-arrays",
+    "Python's `or` asks whether a whole array is true. Combine two arrays entry by entry instead.",
+    lambda joint, a, b: joint[a or b].sum(),
+)
+grader.also_right(lambda joint, a, b: (joint * a).sum() + (joint * b).sum() - (joint * a * b).sum())

@@ -1,0 +1,182 @@
+"""Independence, plain and conditional. Each joint is built to have its answer, and each group has both answers."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from bellmark import Call, Grader, call, generate
+from bellmark_graders.probability.marginalize import WEATHER
+from bellmark_solutions.probability import independent, marginalize
+
+grader = Grader(
+    independent,
+    builds_on=["marginalize"],
+    hints=[
+        "First sum out every variable other than x, y and those in `given`.",
+        "For each combination z, divide its table of x and y by P(z). Skip it if P(z) is 0.",
+        "Compare that table with the product of its own two marginals. One entry that differs settles the answer.",
+    ],
+)
+grader.example(call(WEATHER, ["T", "W"], "T", "W", []), False)
+grader.example(call(np.array([[0.3, 0.2], [0.3, 0.2]]), ["T", "W"], "T", "W", []), True)
+grader.trait("a variable is summed out", lambda variables, given: len(variables) > len(given) + 2)
+
+
+def product(rng: Generator, shape: Sequence[int], style: str = "round") -> Any:
+    """A joint of (*z, x, y) in which x and y are independent given z."""
+    *z, x, y = shape
+    px, py = (generate.table(rng, (*z, size), style) for size in (x, y))
+    return generate.joint(rng, (*z, 1, 1), "round") * px[..., None] * py[..., None, :]
+
+
+def nudged(table: np.ndarray, z: tuple[int, ...] = (), gap: float | None = None) -> np.ndarray:
+    """Dependent, but only for that z and the last two values of x and y. The marginals stay as they are."""
+    table = table.copy()
+    corner = table[z][-2:, -2:]
+    corner += (corner.min() if gap is None else gap * table[z].sum()) * np.array([[1, -1], [-1, 1]])
+    return table
+
+
+def case(rng: Generator, table: np.ndarray, given: Sequence[int] = (), others: Sequence[int] = ()) -> Call:
+    """The table's last axes are x and y. Adds variables of the sizes `others`, and shuffles the axes."""
+    names = generate.names(rng, table.ndim + len(others), generate.pick(rng, list(generate.NAMES)))
+    x, y = names[table.ndim - 2 : table.ndim]
+    for size in others:
+        table = table[..., None] * generate.table(rng, (*table.shape, size), "round")
+    order = rng.permutation(table.ndim)
+    joint, variables = table.transpose(order), [names[axis] for axis in order]
+    return call(joint=joint, variables=variables, x=x, y=y, given=[names[axis] for axis in given])
+
+
+def cause(rng: Generator) -> Any:
+    """z is a common cause: x and y are noisy copies of it."""
+    px, py = (np.where(np.eye(2) > 0, p, 1 - p) for p in rng.choice([0.7, 0.8, 0.9], 2))
+    p = generate.fraction(rng)
+    return np.einsum("z,zx,zy->zxy", np.array([p, 1 - p]), px, py)
+
+
+def parity(rng: Generator, count: int) -> Any:
+    """Of these binary variables, any but one are independent, and all together are not."""
+    p = generate.fraction(rng)
+    return np.where(np.indices([2] * count).sum(axis=0) % 2, p, 1 - p) / 2 ** (count - 1)
+
+
+@grader.cases("nothing given")
+def plain(rng: Generator) -> Iterator[Call]:
+    for shape, others in ((2, 2), []), ((2, 3), []), ((3, 3), []), ((5, 2), [2]), ((2, 2), [2, 3]):
+        table = product(rng, shape)
+        yield from (case(rng, each, others=others) for each in (table, nudged(table)))
+    yield case(rng, cause(rng))
+    yield case(rng, parity(rng, 3))
+    # Uncorrelated, yet dependent.
+    yield case(rng, np.array([[0, 0.25], [0.5, 0], [0, 0.25]]))
+    joint = np.einsum("ab,c->abc", cause(rng).sum(axis=0), np.array([0.3, 0.7]))
+    first = call(joint=joint, variables=["A", "B", "C"], x="A", y="B", given=[])
+    yield from first.varied(y="C", variables=["A", "C", "B"], x="B", joint=joint.transpose(0, 2, 1))
+
+
+@grader.cases("other variables given", weight=2)
+def conditional(rng: Generator) -> Iterator[Call]:
+    for table in cause(rng), parity(rng, 3):
+        one = case(rng, table, [0])
+        yield from one.varied(given=[])
+    for shape, z, others in ((2, 2, 2), (0,), []), ((3, 2, 3), (2,), []), ((3, 3, 2), (1,), [2]):
+        table = product(rng, shape)
+        yield from (case(rng, each, [0], others) for each in (table, nudged(table, z)))
+    yield from (case(rng, parity(rng, 4), given) for given in ([0], [1], [1, 0]))
+    table = product(rng, (2, 3, 2, 2))
+    yield from (case(rng, each, [1, 0]) for each in (table, nudged(table, (1, 0)), nudged(table, (0, 2))))
+    table = product(rng, (2, 2, 2, 2, 2, 2))
+    yield from (case(rng, each, [2, 0, 3, 1]) for each in (table, nudged(table, (1, 0, 1, 1))))
+
+
+@grader.cases("zeros, rounding and slight dependence")
+def edges(rng: Generator) -> Iterator[Call]:
+    for shape, given, z in ((2, 2), [], ()), ((2, 2, 2), [0], (1,)):
+        yield from (case(rng, nudged(product(rng, shape), z, gap), given) for gap in (2e-14, 2e-4))
+    table = product(rng, (2, 2, 2))
+    for each in table, nudged(table, (1,)):
+        # A value of z that never occurs, first or last; then such values of x and y.
+        yield from (case(rng, np.insert(each, place, 0, axis=0), [0]) for place in (0, 2))
+        yield case(rng, np.pad(each[1] / each[1].sum(), (1, 0)))
+    rare = cause(rng)
+    rare *= (np.array([0.99, 0.01]) / rare.sum(axis=(1, 2)))[:, None, None]
+    yield case(rng, nudged(rare, (1,)), [0])
+    yield from (case(rng, product(rng, shape), [0]) for shape in [(1, 1, 3), (2, 3, 1)])
+    yield case(rng, nudged(product(rng, (1, 2, 2)), (0,)), [0])
+
+
+def sides(joint: np.ndarray, variables: list[str], x: str, y: str, given: list[str], divide: bool = True) -> Any:
+    """The two sides of the equation, with axes (z, x, y), for each z that occurs."""
+    table = marginalize(joint, variables, [*given, x, y])
+    table = table.reshape(-1, *table.shape[-2:])
+    table = table[table.any(axis=(1, 2))]
+    table = table / table.sum(axis=(1, 2), keepdims=True) if divide else table
+    return table, table.sum(axis=2, keepdims=True) * table.sum(axis=1, keepdims=True)
+
+
+def deciding(decide: Callable[[np.ndarray], Any]) -> Callable[..., bool]:
+    """`decide` takes the gaps between the two sides."""
+    return lambda *args: bool(decide(abs(np.subtract(*sides(*args)))))
+
+
+grader.mistake(
+    "exact-comparison",
+    "You ask the two sides to be exactly equal. They differ by rounding, so allow a small difference.",
+    deciding(lambda gaps: gaps.max() == 0),
+)
+grader.mistake(
+    "loose-tolerance",
+    "You overlook a slight but real dependence. Allow only for rounding, which is far below 1e-4.",
+    deciding(lambda gaps: gaps.max() < 1e-3),
+    deciding(lambda gaps: gaps.max() < 1e-2),
+)
+grader.mistake(
+    "ignores-given",
+    "`given` never enters your answer. Knowing a third variable can both make and break independence.",
+    lambda j, v, x, y, given: independent(j, v, x, y, []),
+)
+grader.mistake(
+    "conditions-on-all-others",
+    "You treat every other variable as given. Those that are not in `given` must be summed out.",
+    lambda j, v, x, y, given: independent(j, v, x, y, [name for name in v if name not in (x, y)]),
+)
+grader.mistake(
+    "given-one-at-a-time",
+    "You condition on one variable of `given` at a time. Condition on each combination of all their values.",
+    lambda j, v, x, y, given: all(independent(j, v, x, y, each) for each in [[name] for name in given] or [[]]),
+    lambda j, v, x, y, given: independent(j, v, x, y, given[:1]),
+)
+grader.mistake(
+    "one-z-suffices",
+    "You decide from one value of the given variables. The equation must hold for every value that can occur.",
+    deciding(lambda gaps: gaps[0].max() < 1e-9),
+    deciding(lambda gaps: gaps[-1].max() < 1e-9),
+    deciding(lambda gaps: gaps.max(axis=(1, 2)).min() < 1e-9),
+)
+grader.mistake(
+    "one-entry-suffices",
+    "You answer yes when the equation holds for one pair of values of x and y. It must hold for all of them.",
+    deciding(lambda gaps: gaps[:, 0, 0].max() < 1e-9),
+    deciding(lambda gaps: gaps.min(axis=(1, 2)).max() < 1e-9),
+)
+grader.mistake(
+    "not-divided-by-z",
+    "You compare P(x, y, z) with P(x, z) * P(y, z). These are not yet conditional: each must be divided by P(z).",
+    lambda j, v, x, y, given: np.allclose(*sides(j, v, x, y, given, divide=False)),
+)
+grader.mistake(
+    "impossible-z",
+    "Values of the given variables that never occur make you divide 0 by 0. Skip them: they say nothing.",
+    lambda j, v, x, y, given: independent(j, v, x, y, given) and marginalize(j, v, given).all(),
+)
+
+
+@grader.also_right
+def cross_multiplied(joint: np.ndarray, variables: list[str], x: str, y: str, given: list[str]) -> bool:
+    def p(*names: str) -> Any:
+        return joint.sum(tuple(i for i, name in enumerate(variables) if name not in (*names, *given)), keepdims=True)
+
+    return np.allclose(p(x, y) * p(), p(x) * p(y))

@@ -1,0 +1,136 @@
+"""The area under a density. Answers are compared with the exact area, so that no rule of integration is favoured."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from bellmark import Call, Grader, Tolerance, build, call, generate
+from bellmark_exercises.worlds.densities import Density, exponential, mixture, normal, uniform
+from bellmark_solutions.probability import interval_probability
+
+# P(X <= x), by the name of the density.
+CUMULATIVE: dict[str, Callable[..., float]] = {
+    "normal": lambda x, mean, deviation: (1 + math.erf((x - mean) / deviation / math.sqrt(2))) / 2,
+    "exponential": lambda x, rate: 1 - math.exp(-rate * max(x, 0)),
+    "uniform": lambda x, low, high: min(max((x - low) / (high - low), 0), 1),
+    "mixture": lambda x, share, first, second: share * below(x, first) + (1 - share) * below(x, second),
+}
+
+
+def below(x: float, recipe: Any) -> float:
+    return CUMULATIVE[recipe.target.partition(":")[2]](x, *recipe.args)
+
+
+grader = Grader(
+    interval_probability,
+    expect=lambda density, a, b: round(below(b, density) - below(a, density), 12),
+    tolerance=Tolerance(relative=0, absolute=1e-4),
+    hints=[
+        "Cut the interval into many thin strips. A strip's probability is its area: its width times its height.",
+        "Take each strip's height at its middle. Fix the number of strips, not their width: intervals vary in length.",
+    ],
+)
+grader.example(call(build(normal, 0.0, 1.0), -1.0, 1.0), 0.6827)
+grader.example(call(build(uniform, 0.0, 0.5), 0.1, 0.4), 0.6)
+grader.trait("the density exceeds 1", lambda density, a, b: density.make()(np.linspace(a, b, 50)).max() > 1)
+grader.trait("a equals b", lambda a, b: a == b)
+grader.equivalent("strips = 501", "one more strip is as accurate")
+
+
+def bell(rng: Generator, mean: float, deviation: float) -> Call:
+    """From a tail to just past the peak, so that the ends differ in height."""
+    near, far = generate.fraction(rng), 2 + generate.fraction(rng)
+    a, b = (round(mean + deviation * end, 6) for end in generate.pick(rng, [(-near, far), (-far, near)]))
+    return call(density=build(normal, mean, deviation), a=a, b=b)
+
+
+@grader.cases("areas", weight=2)
+def areas(rng: Generator) -> Iterator[Call]:
+    mean = float(generate.between(rng, -9, -3))
+    yield from bell(rng, mean, 2.0).varied(density=build(normal, mean + 1, 3.0), a=mean - 7, b=mean + 8)
+    yield call(build(exponential, generate.fraction(rng)), 0.5, 6.0)
+    yield call(build(mixture, generate.fraction(rng), build(normal, -2.0, 1.0), build(normal, 3.0, 1.0)), -4.0, 4.5)
+
+
+@grader.cases("densities above 1")
+def tall(rng: Generator) -> Iterator[Call]:
+    yield bell(rng, generate.fraction(rng), 0.1)
+    yield call(build(exponential, float(generate.between(rng, 3, 6))), 0.01, 0.9)
+    yield call(build(uniform, -0.1, 0.1), -0.05, round(generate.fraction(rng) / 10, 3))
+
+
+@grader.cases("ends of the ranges")
+def edges(rng: Generator) -> Iterator[Call]:
+    point = generate.fraction(rng)
+    yield call(build(normal, 0.0, 0.5), point, point)
+    yield bell(rng, float(generate.between(rng, 900, 999)), 0.0005)
+    yield call(build(normal, point / 1000, 0.0005), 0.0, 0.001)
+    yield call(build(normal, 1000 * point, 400.0), -1000.0, 1000.0)
+    yield call(build(normal, point, 1.0), -4.0, 5.0)
+    yield call(build(uniform, 0.0, point), 2.0, 3.0)
+
+
+def heights(density: Density, a: float, b: float, strips: int) -> Any:
+    return density(np.linspace(a, b, strips + 1))
+
+
+def trapezoids(density: Density, a: float, b: float, strips: int = 1000) -> Any:
+    return np.trapezoid(heights(density, a, b, strips), dx=(b - a) / strips)
+
+
+def middles(density: Density, a: float, b: float, strips: int = 1000) -> Any:
+    return heights(density, a, b, 2 * strips)[1::2]
+
+
+grader.mistake(
+    "density-as-cumulative",
+    "You subtract the density at a from that at b. That suits a cumulative distribution; a density needs an area.",
+    lambda density, a, b: density(b) - density(a),
+    lambda density, a, b: abs(density(b) - density(a)),
+)
+grader.mistake(
+    "width-left-out",
+    "You add or average heights, but a strip's probability is its height times its width.",
+    lambda *args: middles(*args).sum(),
+    lambda *args: middles(*args).mean(),
+    lambda f, a, b: heights(f, a, b, 1000).sum(),
+)
+grader.mistake(
+    "one-strip",
+    "You treat the whole interval as one strip, as if the density were straight. Cut it into many.",
+    lambda density, a, b: density((a + b) / 2) * (b - a),
+    lambda density, a, b: trapezoids(density, a, b, 1),
+)
+grader.mistake(
+    "too-few-strips",
+    "The method is right, but the strips are too wide to reach an accuracy of 1e-4. Use more of them.",
+    *(lambda f, a, b, n=n: trapezoids(f, a, b, n) for n in (10, 20, 100)),
+    *(lambda f, a, b, n=n: middles(f, a, b, n).mean() * (b - a) for n in (10, 20)),
+)
+grader.mistake(
+    "height-at-strip-edge",
+    "You take each strip's height at one edge, which errs the same way all along a slope. Its middle is far better.",
+    *(lambda f, a, b, n=n: heights(f, a, b, n)[:-1].mean() * (b - a) for n in (100, 1000)),
+    *(lambda f, a, b, n=n: heights(f, a, b, n)[1:].mean() * (b - a) for n in (100, 1000)),
+)
+grader.mistake(
+    "ends-counted-in-full",
+    "Your points include both a and b, and each gets a whole strip. A point at an end has only half a strip beside it.",
+    *(lambda f, a, b, n=n: heights(f, a, b, n).sum() * (b - a) / n for n in (100, 1000)),
+    *(lambda f, a, b, n=n: heights(f, a, b, n).mean() * (b - a) for n in (100, 1000)),
+)
+grader.mistake(
+    "density-capped",
+    "You cap the density at 1. It is probability per unit of length, so it may exceed 1: only areas cannot.",
+    lambda f, a, b: np.minimum(middles(f, a, b), 1).mean() * (b - a),
+)
+grader.also_right(trapezoids)
+
+
+@grader.also_right
+def gauss_legendre(density: Density, a: float, b: float) -> Any:
+    points, weights = np.polynomial.legendre.leggauss(20)
+    return (b - a) / 2 * weights @ density((a + b) / 2 + (b - a) / 2 * points)

@@ -1,0 +1,81 @@
+"""The law of total probability."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.random import Generator
+
+from bellmark import Call, Grader, call, generate
+from bellmark_solutions.probability import total_probability
+
+grader = Grader(
+    total_probability,
+    hints=[
+        "B happens together with exactly one of the A_i. What is the probability of B and A_i together?",
+        "The answer is an average of `conditional`, in which likelier events weigh more.",
+    ],
+)
+grader.example(call(np.array([0.008, 0.992]), np.array([0.98, 0.03])), 0.0376)
+grader.trait("there are more than two events", lambda prior: len(prior) > 2)
+
+
+def case(rng: Generator, size: int, style: str = "round") -> Call:
+    return call(prior=generate.distribution(rng, size, style), conditional=(1 + rng.permutation(99)[:size]) / 100)
+
+
+@grader.cases("weighted sums", weight=2)
+def sums(rng: Generator) -> Iterator[Call]:
+    yield from (case(rng, size) for size in (2, 2, 3, 3, 4, 5, 8))
+    yield from case(rng, 3).varied(**case(rng, 3, "mixed").args)
+
+
+@grader.cases("ends of the ranges")
+def edges(rng: Generator) -> Iterator[Call]:
+    yield from (case(rng, size, "mixed") for size in (1, 50))
+    yield from (case(rng, 4, style) for style in generate.DISTRIBUTIONS)
+    for conditional in [0.0, 0.0, 0.0], [1.0, 1.0, 1.0], [0.0, 1.0, 0.5], [3e-8, 8e-8, 0.0]:
+        yield call(generate.distribution(rng, 3, "round"), np.array(conditional))
+    yield call(np.array([0.0, 1e-7, 1 - 1e-7]), np.array([0.5, generate.fraction(rng), 0.0]))
+    for direction in 1, -1:
+        yield call(generate.off_by_rounding(generate.distribution(rng, 3), direction), rng.random(3))
+
+
+grader.mistake(
+    "ignores-prior",
+    "You add or average the conditionals as they stand. Each must be weighed by how probable its A_i is.",
+    lambda prior, conditional: conditional.sum(),
+    lambda prior, conditional: conditional.mean(),
+)
+grader.mistake(
+    "not-summed",
+    "You return P(B and A_i) for each i. P(B) is one number, their sum.",
+    lambda prior, conditional: prior * conditional,
+)
+grader.mistake(
+    "mean-for-sum",
+    "You divide by the number of events. The prior's weights already sum to 1.",
+    lambda prior, conditional: (prior * conditional).mean(),
+)
+grader.mistake(
+    "normalises-conditionals",
+    "You divide by the sum of `conditional`. Its entries have different conditions, so they need not sum to 1.",
+    lambda prior, conditional: prior @ conditional / conditional.sum(),
+)
+grader.mistake(
+    "one-term-only",
+    "Only one event counts in your answer. Does your loop add each term to a total, and run to its end?",
+    lambda prior, conditional: prior[0] * conditional[0],
+    lambda prior, conditional: prior[-1] * conditional[-1],
+)
+grader.mistake(
+    "two-events-only",
+    "You assume that there are just two events, A and not A. There may be any number.",
+    lambda prior, conditional: prior[0] * conditional[0] + prior[1] * conditional[1],
+    lambda prior, conditional: prior[0] * conditional[0] + (1 - prior[0]) * conditional[1],
+)
+grader.mistake(
+    "rounded",
+    "You round the answer, which loses small probabilities. The example rounds only to print it.",
+    *(lambda prior, conditional, places=places: round(prior @ conditional, places) for places in (2, 3, 4, 6)),
+)
+grader.also_right(lambda prior, conditional: np.average(conditional, weights=prior))
