@@ -36,7 +36,8 @@ def two(rng: Generator) -> Iterator[Call]:
 @grader.cases("longer chains", weight=2)
 def longer(rng: Generator) -> Iterator[Call]:
     yield from (case(rng, shape) for shape in [(2, 2, 2), (3, 3, 3), (2, 3, 4), (3, 2, 2), (2, 2, 2, 2)])
-    yield case(rng, generate.shuffled(rng, [2, 2, 2, 2, 2, 3]), "mixed")
+    # Few values early on, or the answer of the mistake with outer products would be vast.
+    yield case(rng, (1, 2, 1, 2, 2, 3), "mixed")
     first, last = case(rng, (2, 2, 2)), generate.table(rng, (2, 2, 2))
     yield from first.varied(conditionals=[*first.args["conditionals"][:2], last])
 

@@ -58,7 +58,7 @@ def areas(rng: Generator) -> Iterator[Call]:
 @grader.cases("densities above 1")
 def tall(rng: Generator) -> Iterator[Call]:
     yield bell(rng, generate.fraction(rng), 0.1)
-    yield call(build(exponential, float(generate.between(rng, 3, 6))), 0.01, 0.9)
+    yield call(build(exponential, 5 + generate.fraction(rng)), 0.01, 0.9)
     yield call(build(uniform, -0.1, 0.1), -0.05, round(generate.fraction(rng) / 10, 3))
 
 

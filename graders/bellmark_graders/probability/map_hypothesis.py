@@ -84,6 +84,9 @@ def few(rng: Generator) -> Iterator[Call]:
                 if found := next((each for each in tries if not {*right(**each)} & {*winners(rule)(**each)}), None):
                     yield call(**found)
                     break
+    # These two tell the rules that misuse the prior from the one that ignores it.
+    for fit in 0.4, 0.6:
+        yield from in_any_order(rng, [0.9, 0.1], [[fit, 1 - fit], [0.5, 0.5]], [0])
     prior, likelihood = np.array([0.2, 0.5, 0.3]), np.array([[0.9, 0.1], [0.5, 0.5], [0.1, 0.9]])
     first = call(prior=prior, likelihood=likelihood, observations=[0, 0])
     yield from first.varied(observations=[1, 1], likelihood=likelihood[::-1], prior=np.array([0.1, 0.8, 0.1]))
