@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from bellmark.cli import _options
+from bellmark.errors import BellmarkError
 
 
 @click.command("grade")
@@ -45,6 +46,8 @@ def command(no_isolation: bool, **options: Any) -> None:
     except KeyboardInterrupt:
         click.echo("\nStopped. The marks so far are safe: run the same command to go on.", err=True)
         sys.exit(130)
+    except BellmarkError as error:  # it may quote a student's file name
+        raise type(error)("\n".join(map(one_line, str(error).split("\n")))) from error
     _options.warn(outcome.marks.warnings)
     click.echo(summary(outcome))
     sys.exit(3 if outcome.errors else 0)
