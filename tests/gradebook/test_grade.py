@@ -178,6 +178,13 @@ def test_a_near_match_in_the_roster_is_no_zero_and_a_team_shares_its_mark(room):
         assert room.totals() == {"007": "10", "7": "", "r1": "8", "r2": "8"}
 
 
+def test_someone_whose_name_is_written_otherwise_is_not_given_a_zero(room):
+    write(room.root, {"class/bergvanderjo_5005_880100_sums.py": RIGHT})
+    write(room.root, {"roster.csv": "id,name\nr1,Jo van der Berg\nr2,Al Roe\n"})
+    room.grade("--roster", "roster.csv")
+    assert room.totals() == {"5005": "10", "r1": "", "r2": "0"}
+
+
 def test_an_older_download_does_not_replace_later_work(room):
     for day, work in ("03", SIGNED), ("05", RIGHT):
         write(room.root / day, {f"HW_ann_attempt_2027-02-{day}-10-00-00_sums.py": work})

@@ -61,7 +61,7 @@ def test_points_marked_by_a_person(graded):
     table = write(graded.root, {"style.csv": "Student;style\n007;4,5\n7;6\n"}) / "style.csv"
     assert "7, style" in graded.run("override", "out", "--from", table, "--reason", "read", code=2)
     assert not read_marks(graded.out).students[0].history
-    table.write_text("Marks for style\n\nStudent;style\n007;4,5\n7;\n", encoding="utf-16")
+    table.write_text("Marks for style\n\nStudent;STYLE\n007;4,5\n7;\n", encoding="utf-16")
     graded.run("override", "out", "--from", table, "--reason", "read")
     assert graded.totals() == {"007": "14.5", "7": ""}
 

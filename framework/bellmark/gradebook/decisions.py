@@ -57,9 +57,9 @@ def override(
     points = {exercise.name: exercise.points for exercise in weighted(book.setup(), book.policy())}
     students, history, made = ClassList(book.students()), book.overrides(), {}
     signed = one_line(reason.strip()), one_line(author or _user()), datetime.now(UTC).replace(microsecond=0)
-    for who, name, typed in decisions:
-        student, out_of = students.find(who), points[_known(name, points)]
-        place = one_line(f"{student}, {name}")
+    for who, what, typed in decisions:
+        student, name = students.find(who), _known(what, points)
+        place, out_of = one_line(f"{student}, {name}"), points[name]
         most, advice = (MOST_POINTS, "") if extra_credit else (out_of, " To give more, add --extra-credit.")
         given = None if typed is None else _amount(typed, place, most, advice)
         earlier = [old.points for old in history.get(student, []) if old.exercise == name]
@@ -113,10 +113,9 @@ def change_policy(book: Gradebook, changes: Changes) -> None:
         if not re.fullmatch(r"\w[\w -]{0,60}", name):
             raise InputError(f"Name a part with letters, digits, spaces and dashes, not {name!r}.")
         _set_points(policy.by_hand, name, typed)
-    for name, typed in changes.points:
-        _set_points(
-            policy.points if _known(name, [*machine, *policy.by_hand]) in machine else policy.by_hand, name, typed
-        )
+    for what, typed in changes.points:
+        name = _known(what, [*machine, *policy.by_hand])
+        _set_points(policy.points if name in machine else policy.by_hand, name, typed)
     names = list(dict.fromkeys([*machine, *policy.by_hand]))
     dropped = {*policy.dropped, *(_known(n, names) for n in changes.drop)} - {_known(n, names) for n in changes.keep}
     policy.dropped = [name for name in names if name in dropped]
@@ -167,9 +166,11 @@ def _amount(typed: str, place: str, most: float, advice: str = "") -> float:
 
 
 def _known(name: str, names: Iterable[str]) -> str:
-    if name not in names:
+    """Letter case, and a space for an underscore, make no difference."""
+    fits = [known for known in names if known.casefold().replace(" ", "_") == name.casefold().replace(" ", "_")]
+    if name not in fits and len(fits) != 1:
         raise InputError(unknown("exercise", name, names))
-    return name
+    return name if name in fits else fits[0]
 
 
 def _user() -> str:

@@ -9,6 +9,8 @@ from bellmark.gradebook.text import FileNames
 from bellmark.intake.entry import Entry
 from bellmark.intake.matching import Matching, Row, match
 
+UNSURE = "No work was matched to this row of the roster, but some may be this student's."
+
 
 def latest_attempts(book: Gradebook, entries: list[Entry], warn: Callable[[str], None]) -> list[Entry]:
     """An older download never replaces later work: the gradebook's own copy of that is graded instead."""
@@ -59,11 +61,10 @@ def enrol(book: Gradebook, downloaded: list[Entry], layout: str, roster: list[Ro
             heirs[row.student] = [id_]
     for id_, why in found.unmatched.items():
         after[id_].doubt = f"In the roster, this student {why}."
-    unsure = "No work was matched to this row of the roster, but some may be this student's."
-    for absent, doubt in (found.absent, ""), ([row for row in found.doubtful if row.student not in after], unsure):
-        for row in absent:
-            id_ = _free(row, after)
-            after[id_] = Student(id_, listed=_listed(row), doubt=doubt)
+    doubtful, strangers = set(found.doubtful), {_letters(people[id_].name) for id_ in found.unmatched} - {""}
+    for row in found.absent + [row for row in found.doubtful if row.student not in after]:
+        id_, is_doubtful = _free(row, after), row in doubtful or _letters(row.name) in strangers
+        after[id_] = Student(id_, listed=_listed(row), doubt=UNSURE * is_doubtful)
     _store(book, before, after, heirs)
     return [dataclasses.replace(entry, student=id_) for id_, entry in entries.items()]
 
@@ -93,6 +94,11 @@ def _store(book: Gradebook, before: dict[str, Student], after: dict[str, Student
 def _free(row: Row, taken: dict[str, Person] | dict[str, Student]) -> str:
     """A roster's id may equal another student's id of another kind."""
     return f"{row.student} (roster line {row.line})" if row.student in taken else row.student
+
+
+def _letters(name: str) -> str:
+    """The same for a name whose parts are in another order, or run together."""
+    return "".join(sorted(filter(str.isalpha, name.casefold())))
 
 
 def _person(student: str, entry: Entry, old: Person | None = None) -> Person:
