@@ -11,6 +11,19 @@ Rules for every exercise:
 import numpy as np
 
 
+def linear_q(weights: np.ndarray, features: np.ndarray) -> float:
+    """Return the Q-value of a state and action: each of its features times that feature's weight, added up.
+
+    `weights` and `features` have shape (n,), n from 1 to 12. Their entries have either sign and reach 100.
+
+    Example: Pacman is drawn to dots with a weight of 4, and the second feature counts against the move.
+
+    >>> float(linear_q(np.array([4.0, -1.0]), np.array([0.5, 1.0])))
+    1.0
+    """
+    raise NotImplementedError
+
+
 def feature_update(
     weights: np.ndarray, features: np.ndarray, reward: float, next_features: np.ndarray, alpha: float, gamma: float
 ) -> np.ndarray:
@@ -33,5 +46,81 @@ def feature_update(
     >>> new = feature_update(np.array([4.0, -1.0]), np.array([0.5, 1.0]), -500.0, np.empty((0, 2)), 0.004, 0.9)
     >>> np.round(new, 3).tolist()
     [2.998, -3.004]
+    """
+    raise NotImplementedError
+
+
+def pacman_features(maze: tuple[str, ...], action: int) -> np.ndarray:
+    """Return [1 / distance to the nearest dot, distance to the nearest ghost] from the square that `action` leads to.
+
+    `maze` has a string for each row, top first, and a character for each square:
+
+        "#" wall    " " empty    "." dot    "P" Pacman    "G" ghost    "g" ghost standing on a dot
+
+    The actions 0, 1, 2 and 3 move Pacman one square up, right, down and left. If a wall is in the way he stays where
+    he is. The ghosts have not moved yet. A distance is the fewest such moves between two squares: only walls block
+    the way. Landing on a ghost gives a ghost distance of 0. Landing on a dot, even one under a ghost, counts as a dot
+    distance of 1/2, so the first feature is then 2.
+
+    A maze has 3 to 15 rows and 3 to 25 columns, with walls all round. It holds one Pacman, at least one dot and at
+    least one ghost, and he can reach every square that is not a wall.
+
+    Example: after a step to the right, the dot is 2 moves away and the ghost 1. After a step to the left the dot is
+    4 away and the ghost 3.
+
+    >>> maze = ("#######",
+    ...         "# P  .#",
+    ...         "###G###",
+    ...         "#######")
+    >>> np.round(pacman_features(maze, 1), 3).tolist(), np.round(pacman_features(maze, 3), 3).tolist()
+    ([0.5, 1.0], [0.25, 3.0])
+    """
+    raise NotImplementedError
+
+
+def least_squares(features: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """Return the weights, of shape (n + 1,), whose predictions have the least squared error. The intercept is first.
+
+    `features` has shape (m, n), a row for each of m points, and `targets` has shape (m,). For point i,
+
+        prediction = weights[0] + weights[1] * features[i, 0] + ... + weights[n] * features[i, n - 1]
+
+    and the error to make least is the sum of (targets[i] - prediction) ** 2 over the points. A step down the gradient
+    of one point's error is the rule of feature_update, with the target in place of reward + gamma * best. Here find
+    the exact minimum: np.linalg.lstsq and the normal equations are both right.
+
+    n is from 0 (an intercept alone) to 8, and m from n + 1 to 200. Features have either sign and reach 100, targets
+    1,000. No column is constant or close to a combination of the others, so there is one answer.
+
+    Example: the line closest to the points (0, 1), (1, 2) and (2, 6) is y = 0.5 + 2.5 x.
+
+    >>> np.round(least_squares(np.array([[0.0], [1.0], [2.0]]), np.array([1.0, 2.0, 6.0])), 3).tolist()
+    [0.5, 2.5]
+    """
+    raise NotImplementedError
+
+
+def choose_capacity(
+    features: np.ndarray, targets: np.ndarray, held_features: np.ndarray, held_targets: np.ndarray
+) -> int:
+    """Return the size k, from 0 to n, of the model with the least squared error on the held-out points.
+
+    The model of size k has an intercept and a weight for each of the first k columns, so size 0 predicts one number
+    for everything. Fit each size afresh to `features` and `targets`, as least_squares does. Its held-out error is the
+    mean of (target - prediction) ** 2 over `held_features` and `held_targets`, which take no part in the fit.
+    If several sizes tie, up to rounding, any of them is right.
+
+    `features` (m, n) and `targets` (m,) are as in least_squares, with n from 1 to 8. `held_features` has shape (h, n)
+    and `held_targets` (h,), h from 1 to 200, with values in the same ranges.
+
+    Example: a target of 1 means that Pacman dies. The columns are "a ghost is one step away" and "the score is 301".
+    Size 2 learns "he dies if a ghost is one step away and the score is not 301", which fits all 11 games and is
+    nonsense. Two more games at 301 give it away: the held-out errors of sizes 0, 1 and 2 are 0.27, 0.02 and 1.
+
+    >>> scores = np.array([211, 341, 231, 121, 301, 205, 441, 219, 199, 331, 251])
+    >>> near, dies = np.array([1.0] * 5 + [0.0] * 6), np.array([1.0] * 4 + [0.0] * 7)
+    >>> features = np.column_stack([near, scores == 301])
+    >>> int(choose_capacity(features, dies, np.array([[1.0, 1.0], [0.0, 1.0]]), np.array([1.0, 0.0])))
+    1
     """
     raise NotImplementedError

@@ -3,9 +3,52 @@
 import numpy as np
 
 
+def linear_q(weights: np.ndarray, features: np.ndarray) -> float:
+    return float(weights @ features)
+
+
 def feature_update(
     weights: np.ndarray, features: np.ndarray, reward: float, next_features: np.ndarray, alpha: float, gamma: float
 ) -> np.ndarray:
     best = max(next_features @ weights, default=0.0)
     difference = float(reward + gamma * best - weights @ features)
     return np.asarray(weights + alpha * difference * features)
+
+
+def pacman_features(maze: tuple[str, ...], action: int) -> np.ndarray:
+    (pacman,) = [(row, line.index("P")) for row, line in enumerate(maze) if "P" in line]
+    landing = _moved(maze, pacman, action)
+    dot, ghost = _distance(maze, landing, ".g"), _distance(maze, landing, "Gg")
+    return np.array([1 / max(dot, 0.5), ghost])
+
+
+def _moved(maze: tuple[str, ...], square: tuple[int, int], action: int) -> tuple[int, int]:
+    row, column = square
+    row, column = [(row - 1, column), (row, column + 1), (row + 1, column), (row, column - 1)][action]
+    return square if maze[row][column] == "#" else (row, column)
+
+
+def _distance(maze: tuple[str, ...], start: tuple[int, int], marks: str) -> int:
+    """Breadth-first search for the nearest square with one of the marks."""
+    distance, frontier, seen = 0, {start}, {start}
+    while not any(maze[row][column] in marks for row, column in frontier):
+        frontier = {_moved(maze, square, action) for square in frontier for action in range(4)} - seen
+        seen |= frontier
+        distance += 1
+    return distance
+
+
+def least_squares(features: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    inputs = np.column_stack([np.ones(len(features)), features])
+    return np.linalg.solve(inputs.T @ inputs, inputs.T @ targets)
+
+
+def choose_capacity(
+    features: np.ndarray, targets: np.ndarray, held_features: np.ndarray, held_targets: np.ndarray
+) -> int:
+    errors = []
+    for size in range(features.shape[1] + 1):
+        weights = least_squares(features[:, :size], targets)
+        predictions = weights[0] + held_features[:, :size] @ weights[1:]
+        errors.append(np.mean((held_targets - predictions) ** 2))
+    return int(np.argmin(errors))

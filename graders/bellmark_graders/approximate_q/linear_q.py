@@ -1,0 +1,101 @@
+"""A Q-value as a weighted sum of features."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.random import Generator
+
+from bellmark import Call, Grader, call, generate
+from bellmark_solutions.approximate_q import linear_q
+
+grader = Grader(
+    linear_q,
+    hints=[
+        "Pair each weight with the feature in the same place.",
+        "The answer is one number, however many features there are: the dot product of the two arrays.",
+    ],
+)
+grader.example(call(np.array([4.0, -1.0]), np.array([0.5, 1.0])), 1.0)
+grader.trait("the Q-value is negative", lambda weights, features: weights @ features < 0)
+
+
+@grader.cases("ordinary values", weight=2)
+def ordinary(rng: Generator) -> Iterator[Call]:
+    for n in 2, 2, 3, 3, 4, 5:
+        yield call(*generate.numbers(rng, (2, n), 5, 1))
+    for n in range(6, 13):
+        yield call(*generate.numbers(rng, (2, n), 100))
+    weights, features, other_weights, other_features = generate.numbers(rng, (4, 3), 5, 1)
+    yield from call(weights=weights, features=features).varied(weights=other_weights, features=other_features)
+
+
+@grader.cases("edges of the ranges")
+def edges(rng: Generator) -> Iterator[Call]:
+    yield call(*generate.numbers(rng, (2, 1), 5, 1))
+    for style in "all negative", "all positive", "all zero", "zero is best", "all equal", "tiny":
+        values, positive = generate.row(rng, 4, 100, style), generate.row(rng, 4, 100, "all positive")
+        yield call(values, positive)
+        yield call(positive, values)
+    for sign in 1, -1:
+        yield call(np.full(12, 100.0), np.full(12, sign * 100.0))
+    # Large terms that cancel, and leave a little or nothing.
+    large = float(rng.uniform(50, 99))
+    yield call(np.array([large, 0.01, -large]), np.array([100.0, rng.uniform(1, 2), 100.0]))
+    yield call(np.array([2.0, -4.0]), np.array([2.0, 1.0]) * generate.between(rng, 1, 9))
+
+
+grader.mistake(
+    "products-not-summed",
+    "You return every product of a weight and a feature. The Q-value is one number: their sum.",
+    lambda w, f: w * f,
+)
+grader.mistake(
+    "averages",
+    "You divide the sum, as if for an average. A Q-value is the plain sum of the products.",
+    lambda w, f: (w * f).mean(),
+    lambda w, f: w @ f / w.sum(),
+)
+grader.mistake(
+    "product-of-sums",
+    "Every weight is multiplied by every feature. Each weight belongs with the one feature in the same place.",
+    lambda w, f: w.sum() * f.sum(),
+)
+grader.mistake(
+    "adds-for-multiplies",
+    "You add each weight to its feature. A weight says how much its feature counts, so it multiplies it.",
+    lambda w, f: (w + f).sum(),
+)
+grader.mistake(
+    "one-term-only",
+    "Only one product reaches your answer. Look for `=` where `+=` belongs, or a `return` inside the loop.",
+    lambda w, f: w[-1] * f[-1],
+    lambda w, f: w[0] * f[0],
+)
+grader.mistake(
+    "skips-a-term",
+    "The first or last product is left out. Check where your loop starts and stops.",
+    lambda w, f: w[1:] @ f[1:],
+    lambda w, f: w[:-1] @ f[:-1],
+)
+grader.mistake(
+    "two-features-only",
+    "You use exactly two features, as the example has. There may be any number from 1 to 12.",
+    lambda w, f: w[0] * f[0] + w[1] * f[1],
+)
+grader.mistake(
+    "largest-product",
+    "You take the largest product. The max in Q-learning is over actions; one action's products are added up.",
+    lambda w, f: (w * f).max(),
+)
+grader.mistake(
+    "never-negative",
+    "Your answer is never below 0. A bad move has a negative Q-value.",
+    lambda w, f: abs(w @ f),
+    lambda w, f: max(w @ f, 0),
+)
+
+
+@grader.also_right
+def summed_exactly(weights: np.ndarray, features: np.ndarray) -> float:
+    return math.fsum(weight * feature for weight, feature in zip(weights, features))
