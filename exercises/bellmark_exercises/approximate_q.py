@@ -8,6 +8,9 @@ Rules for every exercise:
 - Random code is judged by its distribution, so use `rng` in any way you like. Each call must draw afresh.
 """
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 
@@ -57,7 +60,7 @@ def pacman_features(maze: tuple[str, ...], action: int) -> np.ndarray:
 
         "#" wall    " " empty    "." dot    "P" Pacman    "G" ghost    "g" ghost standing on a dot
 
-    The actions 0, 1, 2 and 3 move Pacman one square up, right, down and left. If a wall is in the way he stays where
+    The actions 0, 1, 2 and 3 move Pacman one square left, down, right and up. If a wall is in the way he stays where
     he is. The ghosts have not moved yet. A distance is the fewest such moves between two squares: only walls block
     the way. Landing on a ghost gives a ghost distance of 0. Landing on a dot, even one under a ghost, counts as a dot
     distance of 1/2, so the first feature is then 2.
@@ -72,8 +75,55 @@ def pacman_features(maze: tuple[str, ...], action: int) -> np.ndarray:
     ...         "# P  .#",
     ...         "###G###",
     ...         "#######")
-    >>> np.round(pacman_features(maze, 1), 3).tolist(), np.round(pacman_features(maze, 3), 3).tolist()
+    >>> np.round(pacman_features(maze, 2), 3).tolist(), np.round(pacman_features(maze, 0), 3).tolist()
     ([0.5, 1.0], [0.25, 3.0])
+    """
+    raise NotImplementedError
+
+
+def train_pacman(
+    world: Any,
+    features: Callable[[tuple[str, ...], int], np.ndarray],
+    weights: np.ndarray,
+    episodes: int,
+    alpha: float,
+    gamma: float,
+    epsilon: float,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """Play `episodes` games of Pacman, and return the weights, of shape (n,), that they teach. Start from `weights`.
+
+    The world works like one of Gymnasium's. A state is a maze, and all the actions 0, 1, 2 and 3 are legal in each:
+
+        state, info = world.reset()                                           # begins an episode
+        next_state, reward, terminated, truncated, info = world.step(action)
+
+    `features(state, action)` gives an array of shape (n,), and the Q-value is its dot product with the weights. Your
+    pacman_features is such a function, but the cases pass others: use the one given.
+
+    The weights carry over from one episode to the next, and `weights` itself stays as it is. Begin each episode with a
+    reset, and repeat these steps until `terminated` or `truncated` is true:
+
+    1. With probability `epsilon` draw an action evenly from all four. Otherwise take one with the largest Q-value under
+       the weights as they now stand, breaking ties in any way.
+    2. Take it, and at once update the weights, one time, as feature_update does. The next features are those of the
+       four actions in next_state, or none if `terminated`. A game that is only truncated has run out of time: its last
+       next_state still has a future, which counts.
+
+    n is from 1 to 5 and `episodes` from 0 to 30, of at most 80 steps. Features have either sign and reach 1, rewards
+    20 and `weights` 100. `alpha` lies in [0, 0.25], and `gamma` and `epsilon` in [0, 1]; they do not change.
+
+    The world records your actions. You pass if they have the right distribution and your weights are what they teach,
+    however many games you win. So take no steps but these.
+
+    Example: going right has the features (1, 1) and the best Q-value, 3. It wins the game and pays 19, so the
+    difference is 16, and each weight gains 0.25 * 16.
+
+    >>> from bellmark_exercises.worlds.pacman import Pacman, senses
+    >>> world, features = Pacman(("####", "#P.#", "####")), senses("bias", "food")
+    >>> new = train_pacman(world, features, np.array([1.0, 2.0]), 1, 0.25, 0.9, 0.0, np.random.default_rng(0))
+    >>> np.round(new, 3).tolist()
+    [5.0, 6.0]
     """
     raise NotImplementedError
 

@@ -1,5 +1,8 @@
 """Q-learning with a linear function of features."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 
@@ -24,7 +27,7 @@ def pacman_features(maze: tuple[str, ...], action: int) -> np.ndarray:
 
 def _moved(maze: tuple[str, ...], square: tuple[int, int], action: int) -> tuple[int, int]:
     row, column = square
-    row, column = [(row - 1, column), (row, column + 1), (row + 1, column), (row, column - 1)][action]
+    row, column = [(row, column - 1), (row + 1, column), (row, column + 1), (row - 1, column)][action]
     return square if maze[row][column] == "#" else (row, column)
 
 
@@ -36,6 +39,31 @@ def _distance(maze: tuple[str, ...], start: tuple[int, int], marks: str) -> int:
         seen |= frontier
         distance += 1
     return distance
+
+
+def train_pacman(
+    world: Any,
+    features: Callable[[tuple[str, ...], int], np.ndarray],
+    weights: np.ndarray,
+    episodes: int,
+    alpha: float,
+    gamma: float,
+    epsilon: float,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    def options(state: tuple[str, ...]) -> np.ndarray:
+        return np.array([features(state, action) for action in range(4)])
+
+    for _ in range(episodes):
+        state, _ = world.reset()
+        rows, over = options(state), False
+        while not over:
+            action = rng.integers(4) if rng.random() < epsilon else (rows @ weights).argmax()
+            state, reward, terminated, truncated, _ = world.step(action)
+            next_rows = rows[:0] if terminated else options(state)
+            weights = feature_update(weights, rows[action], reward, next_rows, alpha, gamma)
+            rows, over = next_rows, terminated or truncated
+    return weights
 
 
 def least_squares(features: np.ndarray, targets: np.ndarray) -> np.ndarray:

@@ -57,6 +57,7 @@ NEAR, DIES = np.array([1.0] * 5 + [0.0] * 6), np.array([1.0] * 4 + [0.0] * 7)
 grader.example(
     call(np.column_stack([NEAR, SCORES == 301]), DIES, np.array([[1.0, 1.0], [0.0, 1.0]]), np.array([1.0, 0.0])), 1
 )
+grader.equivalent("shape[1] + 2", "A size above n uses the same columns as n, and the first of a tie is returned.")
 grader.equivalent("np.sum((held_targets", "Every size has as many held-out points, so the sum ranks as the mean does.")
 
 RULES: list[Callable[[Split], list[int]]] = []

@@ -1,0 +1,94 @@
+"""Judges a linear Q-learner on its record: the weights that it should have learnt, and how it should have chosen."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from bellmark import Case, Draws, Judge, Outcome, Wrong, as_array, compare
+from bellmark_exercises.judges.replay import Step, replay
+
+# Actions this close to the best, as a share of the weights' size, may be taken for best ones.
+NEAR_TIE = 1e-4
+# A draw is the action itself, or this for any best one, so that it does not matter how ties are broken.
+BEST = 4
+
+# How a trainer with a known mistake reads a step of an episode.
+READINGS: dict[str, Callable[[Step, list[Step]], Step]] = {
+    "as it was": lambda step, episode: step,
+    "never terminated": lambda step, episode: step._replace(terminated=False),
+    "truncated is terminated": lambda step, episode: step._replace(terminated=step.terminated or step.truncated),
+    "from the first state": lambda step, episode: step._replace(state=episode[0].state),
+    "to the same state": lambda step, episode: step._replace(next_state=step.state),
+}
+
+
+class LinearLearner(Judge):
+    """Expects what `LinearLearner.rule` gives."""
+
+    @staticmethod
+    def rule(weights: np.ndarray, alpha: float, gamma: float, epsilon: float, **_: Any) -> dict[str, Any]:
+        """The task's rule. A known mistake is this with an entry changed."""
+        return {
+            "start": weights,
+            "alpha": alpha,
+            "gamma": gamma,
+            "explores": np.full(4, epsilon / 4),
+            "reads": "as it was",
+            "forgets": False,
+            "skips endings": False,
+            "repeats action": False,
+        }
+
+    def assess(self, case: Case, outcome: Outcome) -> Draws | None:
+        rule, answer = case.expected, outcome.value
+        episodes = replay(case, outcome, case.args["episodes"])
+        if repeats := case.call.repeats:
+            answers = as_array(answer, (repeats, len(rule["start"])), "The answers of the calls")
+            if (answers == answers[0]).all() and (answers[0] != case.args["weights"]).any():
+                raise Wrong("Every call learnt the very same weights, which chance cannot explain.", "same-each-call")
+            answer = answers[-1]  # the record is that of the last call
+
+        weights, best = self._learn(rule, episodes, case.args["features"].make())
+        as_array(answer, weights.shape)
+        try:
+            compare(answer, weights, self.tolerance)
+        except Wrong as wrong:
+            raise Wrong(f"These are not the weights that your own {len(best)} steps teach. {wrong}") from None
+        return _choices(episodes, best, rule["explores"]) if episodes else None
+
+    def _learn(self, rule: dict[str, Any], episodes: list[list[Step]], features: Any) -> tuple[np.ndarray, np.ndarray]:
+        """The last weights, and which actions were best at each step."""
+        rows = functools.cache(lambda state: np.array([features(state, action) for action in range(4)]))
+        weights, read = rule["start"], READINGS[rule["reads"]]
+        seen, used = [], []
+        for episode in episodes:
+            weights = rule["start"] if rule["forgets"] else weights
+            for step in episode:
+                state, action, reward, next_state, terminated, _ = read(step, episode)
+                now, later = rows(state).dot(weights).tolist(), rows(next_state).dot(weights).tolist()
+                seen.append(now)
+                used.append(weights)
+                future = 0 if terminated else later[action] if rule["repeats action"] else max(later)
+                if not (terminated and rule["skips endings"]):
+                    error = reward + rule["gamma"] * future - now[action]
+                    weights = weights + rule["alpha"] * error * rows(state)[action]
+        values, size = np.reshape(seen, (-1, 4)), np.abs(np.reshape(used, (-1, len(weights)))).sum(axis=1)
+        return weights, values >= (values.max(axis=1) - NEAR_TIE * size - 1e-7)[:, None]
+
+
+def _choices(episodes: list[list[Step]], best: np.ndarray, explores: np.ndarray) -> Draws:
+    places = [(i, t) for i, episode in enumerate(episodes) for t in range(len(episode))]
+    actions = np.array([episodes[i][t].action for i, t in places])
+    # A row for each set of best actions.
+    others = explores * ~(np.arange(16)[:, None] >> np.arange(4) & 1).astype(bool)
+    table = np.column_stack([others, (1 - others.sum(axis=1)).clip(0)])
+
+    def label(draw: int) -> str:
+        episode, step = places[draw]
+        where = f"At step {step + 1} of episode {episode + 1} the best actions were {np.flatnonzero(best[draw]).tolist()}."
+        return f"{where} Counting any of those as {BEST}, your choice"
+
+    values = np.where(best[np.arange(len(actions)), actions], BEST, actions)
+    return Draws(table, best @ (1 << np.arange(4)), values, label=label)
