@@ -111,19 +111,19 @@ def train_pacman(
        next_state still has a future, which counts.
 
     n is from 1 to 5 and `episodes` from 0 to 30, of at most 80 steps. Features have either sign and reach 1, rewards
-    20 and `weights` 100. `alpha` lies in [0, 0.25], and `gamma` and `epsilon` in [0, 1]; they do not change.
+    30 and `weights` 100. `alpha` lies in [0, 0.25], and `gamma` and `epsilon` in [0, 1]; they do not change.
 
     The world records your actions. You pass if they have the right distribution and your weights are what they teach,
     however many games you win. So take no steps but these.
 
-    Example: going right has the features (1, 1) and the best Q-value, 3. It wins the game and pays 19, so the
+    Example: going right has the features (1, 1) and the best Q-value, 4. It wins the game and pays 20, so the
     difference is 16, and each weight gains 0.25 * 16.
 
     >>> from bellmark_exercises.worlds.pacman import Pacman, senses
     >>> world, features = Pacman(("####", "#P.#", "####")), senses("bias", "food")
-    >>> new = train_pacman(world, features, np.array([1.0, 2.0]), 1, 0.25, 0.9, 0.0, np.random.default_rng(0))
+    >>> new = train_pacman(world, features, np.array([1.0, 3.0]), 1, 0.25, 0.9, 0.0, np.random.default_rng(0))
     >>> np.round(new, 3).tolist()
-    [5.0, 6.0]
+    [5.0, 7.0]
     """
     raise NotImplementedError
 

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from bellmark.judges.values import as_array as as_array
     from bellmark.judges.values import as_index as as_index
     from bellmark.judges.values import compare as compare
+    from bellmark.pictures.student_code import StudentCode as StudentCode
 
 _MODULES = {
     "cases.call": "RNG Call build call named",
@@ -39,6 +40,7 @@ _MODULES = {
     "judges.draws": "Draws",
     "judges.sampled": "Sampled",
     "judges.values": "Close OneOf as_array as_index compare",
+    "pictures.student_code": "StudentCode",
 }
 
 if not TYPE_CHECKING:

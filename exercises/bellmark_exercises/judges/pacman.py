@@ -42,21 +42,24 @@ class LinearLearner(Judge):
         }
 
     def assess(self, case: Case, outcome: Outcome) -> Draws | None:
-        rule, answer = case.expected, outcome.value
-        episodes = replay(case, outcome, case.args["episodes"])
-        if repeats := case.call.repeats:
-            answers = as_array(answer, (repeats, len(rule["start"])), "The answers of the calls")
-            if (answers == answers[0]).all() and (answers[0] != case.args["weights"]).any():
-                raise Wrong("Every call learnt the very same weights, which chance cannot explain.", "same-each-call")
-            answer = answers[-1]  # the record is that of the last call
-
+        rule, episodes = case.expected, replay(case, outcome, case.args["episodes"])
         weights, best = self._learn(rule, episodes, case.args["features"].make())
-        as_array(answer, weights.shape)
+        answers = outcome.value if case.call.repeats else [outcome.value]
+        if not isinstance(answers, list) or not answers:
+            raise Wrong("The answers could not be read.")
+        # The record is that of the last call.
+        *earlier, last = (as_array(answer, weights.shape) for answer in answers)
         try:
-            compare(answer, weights, self.tolerance)
+            compare(last, weights, self.tolerance)
         except Wrong as wrong:
             raise Wrong(f"These are not the weights that your own {len(best)} steps teach. {wrong}") from None
-        return _choices(episodes, best, rule["explores"]) if episodes else None
+        if not episodes:
+            return None
+        draws = _choices(episodes, best, rule["explores"])
+        by_chance = 0 < rule["explores"].sum() < 1 and np.any(np.not_equal(draws.values, BEST))
+        if earlier and by_chance and (earlier == last).all():
+            raise Wrong("Every call learnt the very same weights, which chance cannot explain.", "same-each-call")
+        return draws
 
     def _learn(self, rule: dict[str, Any], episodes: list[list[Step]], features: Any) -> tuple[np.ndarray, np.ndarray]:
         """The last weights, and which actions were best at each step."""
@@ -87,8 +90,8 @@ def _choices(episodes: list[list[Step]], best: np.ndarray, explores: np.ndarray)
 
     def label(draw: int) -> str:
         episode, step = places[draw]
-        where = f"At step {step + 1} of episode {episode + 1} the best actions were {np.flatnonzero(best[draw]).tolist()}."
-        return f"{where} Counting any of those as {BEST}, your choice"
+        where, among = f"step {step + 1} of episode {episode + 1}", np.flatnonzero(best[draw]).tolist()
+        return f"At {where} the best actions were {among}. Counting any of those as {BEST}, your choice"
 
     values = np.where(best[np.arange(len(actions)), actions], BEST, actions)
     return Draws(table, best @ (1 << np.arange(4)), values, label=label)

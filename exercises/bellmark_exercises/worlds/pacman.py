@@ -9,14 +9,14 @@ import numpy as np
 from bellmark_exercises.worlds.recording import World
 
 Maze = tuple[str, ...]
-STEP, DOT, WIN, CAUGHT = -1.0, 10.0, 10.0, -10.0
+DOT, WIN, CAUGHT = 10.0, 10.0, -30.0
 SENSES = ("bias", "danger", "food", "scent", "wall")
 
 
 class Pacman(World):
-    """Actions 0 to 3 move left, down, right and up. Then each ghost takes a step at random.
+    """Actions 0 to 3 move left, down, right and up. Then each ghost takes a step or waits, at random.
 
-    A move pays -1, and a dot 10 more. The game ends with another 10 for the last dot, or with -10 when he is caught.
+    A dot pays 10. The game ends with 10 more for the last dot, or with -30 when Pacman and a ghost meet.
     """
 
     def __init__(self, maze: Sequence[str], max_steps: int = 80, seed: int = 0) -> None:
@@ -37,14 +37,14 @@ class Pacman(World):
         start = text.index("P")
         pacman = start if text[start + offsets[action]] == "#" else start + offsets[action]
         squares[start], squares[pacman] = " ", "P"
-        reward = STEP + DOT * (text[pacman] == ".")
+        reward = DOT * (text[pacman] == ".")
         if text[pacman] in "Gg":
             squares[pacman] = text[pacman]
         elif "." not in squares and "g" not in squares:
             return _rows(squares, width), reward + WIN, True
         else:
             for ghost in [i for i, square in enumerate(text) if square in "Gg"]:
-                to = self._luck.choice([ghost + o for o in offsets if squares[ghost + o] in " .P"] or [ghost])
+                to = self._luck.choice([ghost + o for o in offsets if squares[ghost + o] in " .P"] + [ghost])
                 squares[ghost] = "." if squares[ghost] == "g" else " "
                 squares[to] = "g" if squares[to] == "." else "G"
         caught = "P" not in squares
@@ -52,14 +52,15 @@ class Pacman(World):
 
 
 def random_maze(seed: int, rows: int = 7, columns: int = 9, dots: int = 4, ghosts: int = 1) -> Maze:
-    """Pillars, with walls between some of them. Every square can be reached."""
+    """Pillars, with walls between some of them. Every square can be reached, and odd sizes have no dead end."""
     luck = random.Random(seed)
     inside = [(row, column) for row in range(1, rows - 1) for column in range(1, columns - 1)]
     free = sum(1 << row * columns + column for row, column in inside if row % 2 or column % 2)
-    gaps = [1 << row * columns + column for row, column in inside if row % 2 != column % 2]
-    for gap in luck.sample(gaps, len(gaps) // 5):
-        rest = free & ~gap
-        if sum(_ripples(1 << columns + 1, rest, columns)) == rest:
+    gaps = [row * columns + column for row, column in inside if row % 2 != column % 2]
+    for gap in luck.sample(gaps, len(gaps) // 4):
+        rest, offsets = free & ~(1 << gap), _offsets(columns)
+        exits = [sum(rest >> gap + end + way & 1 for way in offsets) for end in offsets if rest >> gap + end & 1]
+        if min(exits, default=0) > 1 and sum(_ripples(1 << columns + 1, rest, columns)) == rest:
             free = rest
     squares = ["# "[free >> i & 1] for i in range(rows * columns)]
     pieces = "P" + "." * dots + "G" * ghosts

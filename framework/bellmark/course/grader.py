@@ -39,6 +39,7 @@ class Grader:
     raises: the exceptions that the task asks for. Where the reference raises one, so must the student.
     tolerance: where the exercise needs its own.
     builds_on: exercises to fix first. hints: given one at a time, on request.
+    picture: what `bellmark show` draws: a function of (code, figure), in a module that students may have.
     """
 
     def __init__(
@@ -51,10 +52,12 @@ class Grader:
         tolerance: Tolerance | None = None,
         builds_on: Sequence[str] = (),
         hints: Sequence[str] = (),
+        picture: Function | None = None,
     ) -> None:
         self.name = exercise if isinstance(exercise, str) else exercise.__name__
         self.judge, self.expect, self.raises, self.tolerance = judge, expect, raises, tolerance
         self.builds_on, self.hints = list(builds_on), list(hints)
+        self.picture = picture
         self.groups: dict[str, float] = {}
         self.sources: list[Source] = []
         self.examples: list[tuple[Call, Any, str | None]] = []

@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 
 from bellmark.cases import wire
-from bellmark.cases.call import Call
+from bellmark.cases.call import Call, named
 from bellmark.cases.case import Case, Outcome, Raised
 from bellmark.cases.perform import perform_here
 from bellmark.cases.source import builds_in, call_source
@@ -77,6 +77,7 @@ def _exercise(assignment: Assignment, task: Task, seed: int) -> Exercise:
         own = judge.tolerance if judge.tolerance != Tolerance() else assignment.tolerance
         exercise.tolerance = msgspec.structs.replace(grader.tolerance or own, **task.tolerance)
         exercise.groups, exercise.hints, exercise.builds_on = dict(grader.groups), grader.hints, grader.builds_on
+        exercise.picture = named(grader.picture).target if grader.picture else None
         exercise.public = _cases(assignment, grader, exercise.judge, seed, hidden=False)
         for case in exercise.public:
             case.traits = traits_of(case, grader.traits)

@@ -44,6 +44,8 @@ class Exercise(msgspec.Struct, dict=True):
     builds_on: list[str] = []
     # Why the grader could not be built. Every result is then a grader error.
     error: str | None = None
+    # Where to import the function that `bellmark show` draws with.
+    picture: str | None = None
 
     @cached_property
     def judge(self) -> Judge:

@@ -24,6 +24,8 @@ grader = Grader(
     ],
 )
 grader.example(call(("#######", "# P  .#", "###G###", "#######"), 2), np.array([0.5, 1.0]))
+for change in "pass  # seen", "seen &=":
+    grader.equivalent(change, "A search that visits squares again is slower, but meets each first at the same distance.")
 
 
 @functools.lru_cache(maxsize=256)

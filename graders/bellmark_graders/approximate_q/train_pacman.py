@@ -25,7 +25,7 @@ grader = Grader(
 )
 LAST_DOT = build(Pacman, ("####", "#P.#", "####"))
 grader.example(
-    call(LAST_DOT, build(senses, "bias", "food"), np.array([1.0, 2.0]), 1, 0.25, 0.9, 0.0, RNG), np.array([5.0, 6.0])
+    call(LAST_DOT, build(senses, "bias", "food"), np.array([1.0, 3.0]), 1, 0.25, 0.9, 0.0, RNG), np.array([5.0, 7.0])
 )
 grader.equivalent("rng.random() <= epsilon", "A uniform draw equals epsilon with probability 0.")
 

@@ -1,0 +1,1 @@
+"""Draws what a student's own code does, for `bellmark show`."""
