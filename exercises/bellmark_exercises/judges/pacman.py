@@ -20,6 +20,7 @@ READINGS: dict[str, Callable[[Step, list[Step]], Step]] = {
     "never terminated": lambda step, episode: step._replace(terminated=False),
     "truncated is terminated": lambda step, episode: step._replace(terminated=step.terminated or step.truncated),
     "from the first state": lambda step, episode: step._replace(state=episode[0].state),
+    "from the next state": lambda step, episode: step._replace(state=step.next_state),
     "to the same state": lambda step, episode: step._replace(next_state=step.state),
 }
 
@@ -37,6 +38,7 @@ class LinearLearner(Judge):
             "explores": np.full(4, epsilon / 4),
             "reads": "as it was",
             "forgets": False,
+            "chooses early": False,
             "skips endings": False,
             "repeats action": False,
         }
@@ -57,7 +59,7 @@ class LinearLearner(Judge):
             return None
         draws = _choices(episodes, best, rule["explores"])
         by_chance = 0 < rule["explores"].sum() < 1 and np.any(np.not_equal(draws.values, BEST))
-        if earlier and by_chance and (earlier == last).all():
+        if earlier and by_chance and np.equal(earlier, last).all():
             raise Wrong("Every call learnt the very same weights, which chance cannot explain.", "same-each-call")
         return draws
 
@@ -67,16 +69,17 @@ class LinearLearner(Judge):
         weights, read = rule["start"], READINGS[rule["reads"]]
         seen, used = [], []
         for episode in episodes:
-            weights = rule["start"] if rule["forgets"] else weights
+            weights = before = rule["start"] if rule["forgets"] else weights
             for step in episode:
                 state, action, reward, next_state, terminated, _ = read(step, episode)
-                now, later = rows(state).dot(weights).tolist(), rows(next_state).dot(weights).tolist()
-                seen.append(now)
-                used.append(weights)
+                viewed = state if rule["reads"] == "from the first state" else step.state
+                seen.append(rows(viewed).dot(before if rule["chooses early"] else weights))
+                used.append(before := weights)
+                later = rows(next_state).dot(weights).tolist()
                 future = 0 if terminated else later[action] if rule["repeats action"] else max(later)
                 if not (terminated and rule["skips endings"]):
-                    error = reward + rule["gamma"] * future - now[action]
-                    weights = weights + rule["alpha"] * error * rows(state)[action]
+                    row = rows(state)[action]
+                    weights = weights + rule["alpha"] * (reward + rule["gamma"] * future - row.dot(weights)) * row
         values, size = np.reshape(seen, (-1, 4)), np.abs(np.reshape(used, (-1, len(weights)))).sum(axis=1)
         return weights, values >= (values.max(axis=1) - NEAR_TIE * size - 1e-7)[:, None]
 

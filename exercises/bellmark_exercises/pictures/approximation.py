@@ -97,7 +97,7 @@ def _frames(axes: Axes, game: Game) -> str:
 def overfitting(code: StudentCode, figure: Figure) -> None:
     figure.suptitle("More weights fit the training points better, and soon predict worse")
     fits, errors = figure.subplots(1, 2)
-    rng, most = np.random.default_rng(3), 8
+    rng, most = np.random.default_rng(16), 8
     x = {"training": np.linspace(-0.95, 0.95, 10), "held-out": rng.uniform(-1, 1, 30)}
     y = {name: np.sin(3 * at) + rng.normal(0, 0.25, len(at)) for name, at in x.items()}
 

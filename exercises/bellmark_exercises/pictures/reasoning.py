@@ -31,7 +31,7 @@ SPRINKLER = {
     "Wet": (("Sprinkler", "Rain"), np.array([[[0.8, 0.2], [0.2, 0.8]], [[0.3, 0.7], [0.05, 0.95]]])),
 }
 # The exact chances, given that the grass is wet.
-GIVEN_WET = {"Rain": 0.7079, "Sprinkler": 0.4298}
+GIVEN_WET = {"Rain": 0.7211, "Sprinkler": 0.4454}
 
 
 def ghost(code: StudentCode, figure: Figure) -> None:
@@ -85,7 +85,9 @@ def gibbs_estimate(code: StudentCode, figure: Figure) -> None:
             values = code.gibbs_sample.checked([sample[name] for sample in samples], sweeps.shape)
             axes.plot(sweeps, values.cumsum() / sweeps, linewidth=1.3)
     for name, axes in panels.items():
-        axes.axhline(GIVEN_WET[name], color="black", linestyle="--", linewidth=1.2, label=f"exact: {GIVEN_WET[name]:.3f}")
+        axes.axhline(
+            GIVEN_WET[name], color="black", linestyle="--", linewidth=1.2, label=f"exact: {GIVEN_WET[name]:.3f}"
+        )
         axes.set(title=f"P({name} | Wet)", xlabel="sweeps", xscale="log", xmargin=0)
         axes.xaxis.set_major_formatter("{x:,g}")
         axes.legend(loc="lower right")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -70,7 +71,9 @@ def error_under_bound(code: StudentCode, figure: Figure) -> None:
         q, errors = np.full(GRID_Q.shape, start), [100.0]
         for state, action in visits:
             to = int(transitions[state, action].argmax())
-            q[state, action] = code.q_update.array((), q, state, action, rewards[state, action, to], to, 1.0, GAMMA, False)
+            q[state, action] = code.q_update.array(
+                (), q, state, action, rewards[state, action, to], to, 1.0, GAMMA, False
+            )
             errors.append(abs(q - GRID_Q).max())
         axes.plot(errors, label=f"your q_update, from a table of {start:g}s")
     axes.set(xlabel="updates, of random states and actions, with α = 1", ylabel="largest error in the table", xmargin=0)
@@ -89,7 +92,7 @@ def learning_curves(code: StudentCode, figure: Figure) -> None:
         misses = []
         for episodes in runs:
             v = [np.zeros(WALK_STATES)]
-            for first, last in zip(counts, counts[1:]):
+            for first, last in pairwise(counts):
                 v.append(code.td_lambda.array(truth.shape, v[-1], episodes[first:last], 0.1, 1.0, lam))
             misses.append((np.array(v) - truth)[:, 1:-1])
         return np.asarray(np.sqrt(np.square(misses).mean(axis=2)).mean(axis=0))

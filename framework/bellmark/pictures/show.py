@@ -57,6 +57,7 @@ def show(suite: Suite, name: str, submission: Submission, to: Path | None = None
         raise InputError(f"There is no folder {to.parent}.")
     try:
         from matplotlib import pyplot
+        from matplotlib.figure import Figure
     except ModuleNotFoundError:
         raise InputError("Pictures need matplotlib, which is Bellmark's `plot` extra: pip install matplotlib") from None
     try:
@@ -65,7 +66,7 @@ def show(suite: Suite, name: str, submission: Submission, to: Path | None = None
         raise GraderError(f"The picture of {name} could not be loaded: {error}") from error
 
     with pyplot.rc_context(STYLE):
-        figure = pyplot.Figure() if to else pyplot.figure(name)
+        figure = Figure() if to else pyplot.figure(name)
         with Sandbox(suite.packages) as sandbox, sandbox.child(submission.files, exercise.limits.memory_mb) as child:
             text = _draw(picture, StudentCode(exercise, submission, child), figure)
         if text:
@@ -88,5 +89,7 @@ def _draw(picture: Any, code: StudentCode, figure: "Figure") -> str | None:
     except Exception as error:
         # A picture need not test every answer, so the fault may be either side's.
         cause = f"What your code returned could not be drawn: {error!r:.300}"
-        raise NoPicture(cause, "If the exercise passes its check, the fault is the picture's: tell the staff.") from error
+        raise NoPicture(
+            cause, "If the exercise passes its check, the fault is the picture's: tell the staff."
+        ) from error
     return text

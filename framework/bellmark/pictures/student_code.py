@@ -61,7 +61,8 @@ class StudentCode:
             if "NotImplementedError" in raised.kinds:
                 stub = raised.frames[-1].function[:80] if raised.frames else name
                 raise NoPicture(f"The picture needs {stub}, which still raises NotImplementedError.")
-            raise NoPicture(f"{name} crashed:", feedback.exception(self._submission, raised))
+            skipped = feedback.skipped(self._submission, [f for f in run.faults if f.raised != raised], {})
+            raise NoPicture(f"{name} crashed:", feedback.exception(self._submission, raised), skipped)
         return run.outcomes
 
     def _as_argument(self, name: str) -> Build:

@@ -81,7 +81,7 @@ def edges(rng: Generator) -> Iterator[Call]:
 
 
 def solved(inputs: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    return np.linalg.lstsq(inputs, targets)[0]
+    return np.asarray(np.linalg.lstsq(inputs, targets)[0])
 
 
 def slopes_apart(x: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -3,7 +3,8 @@
 import functools
 import math
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -25,7 +26,9 @@ grader = Grader(
 )
 grader.example(call(("#######", "# P  .#", "###G###", "#######"), 2), np.array([0.5, 1.0]))
 for change in "pass  # seen", "seen &=":
-    grader.equivalent(change, "A search that visits squares again is slower, but meets each first at the same distance.")
+    grader.equivalent(
+        change, "A search that visits squares again is slower, but meets each first at the same distance."
+    )
 
 
 @functools.lru_cache(maxsize=256)
@@ -44,7 +47,8 @@ def distances(maze: Maze, start: Square, blocks: str) -> dict[Square, int]:
     return found
 
 
-class Way(NamedTuple):
+@dataclass
+class Way:
     """A way of measuring. The defaults are the right one."""
 
     moves: tuple[Square, ...] = MOVES
@@ -108,7 +112,7 @@ def open_ground(rng: Generator) -> Iterator[Call]:
 
 @grader.cases("round the walls", weight=2)
 def round_walls(rng: Generator) -> Iterator[Call]:
-    for turns, (hidden, other) in enumerate([".G", "G.", ".G", "G."]):
+    for turns, (hidden, other) in enumerate([(".", "G"), ("G", ".")] * 2):
         # What is nearest as the crow flies lies behind a wall.
         gap = generate.between(rng, 3, 4)
         rows = f"{other} {hidden}  P{' ' * gap}", f"{'#' * (5 + gap)} ", f"#####{hidden}{' ' * gap}"
@@ -126,7 +130,7 @@ def round_walls(rng: Generator) -> Iterator[Call]:
 
 @grader.cases("landings")
 def landings(rng: Generator) -> Iterator[Call]:
-    for row in "P.{}G", "P.{}.G", "PG{}.", "Pg{}G .", "P{}g G .", "P{}g", ".{}G P ", "G{}. P ":
+    for row in "P.{}G", "P.{}.G", "PG{}.", "Pg{}G .", "P{}g G .", ".G P{}g", "G.  Pg{}", ".{}G P ", "G{}. P ":
         for turns in generate.shuffled(rng, range(4))[:2]:
             yield turned(walled(row.format(" " * generate.between(rng, 1, 3))), 2, turns)
     for turns in range(4):

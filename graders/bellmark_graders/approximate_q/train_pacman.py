@@ -68,6 +68,11 @@ def learning(rng: Generator) -> Iterator[Call]:
         yield games(rng, small_maze(rng), **{"episodes": 2, "max_steps": 3} | given)
     for weights in np.zeros(5), np.array([-100.0, -3, 2, 1, -1]), np.array([100.0, -100, 100, 100, -100]):
         yield games(rng, small_maze(rng), 2, 4, weights=weights)
+    yield games(rng, LONG_HALL, 1, 6, weights=SENSIBLE * 1e-5, alpha=0.0)
+    # Walking into a wall looks best until the first update, which must count in the very next choice.
+    for names in ["wall", "scent"], ["scent", "wall"]:
+        weights = np.array([{"wall": 1.05, "scent": 1.0}[name] for name in names]) * generate.between(rng, 1, 9)
+        yield games(rng, LONG_HALL, 1, 3, names, weights=weights, alpha=0.25, gamma=0.25)
     other = games(rng, small_maze(rng), 1, 2, SENSES[::-1]).args
     changes = {name: other[name] for name in ("world", "features", "weights")}
     yield from games(rng, small_maze(rng), 1, 3).varied(**changes, alpha=0.15, gamma=0.7)
@@ -83,14 +88,16 @@ def endings(rng: Generator) -> Iterator[Call]:
             yield games(rng, maze, episodes, max_steps, ["bias", "scent"], weights=rng.uniform(2, 5, 2).round(1))
     yield games(rng, ("#####", "#.PG#", "#.###", "#####"), 30, 1, epsilon=0.5)
     yield games(rng, LONG_HALL, 3, 2)
+    # He walks into a wall for as long as a game can last.
+    yield games(rng, LONG_HALL, 1, 80, ["wall"], weights=rng.uniform(5, 9, 1).round(1), alpha=0.05, gamma=0.8)
 
 
 @grader.cases("exploring")
 def exploring(rng: Generator) -> Iterator[Call]:
     # One action is plainly best in the hall, so each choice shows whether it was random.
-    for epsilon, episodes in (1.0, 10), (0.6, 12), (0.2, 12):
+    for epsilon, episodes in (1.0, 30), (0.6, 15), (0.2, 20):
         weights = np.array([generate.between(rng, 20, 40)], dtype=float)
-        yield games(rng, LONG_HALL, episodes, 12, ["scent"], weights=weights, alpha=0.001, epsilon=epsilon)
+        yield games(rng, LONG_HALL, episodes, 16, ["scent"], weights=weights, alpha=0.001, epsilon=epsilon)
     yield games(rng, LONG_HALL, 4, 12, weights=SENSIBLE, alpha=0.01, epsilon=0.5).repeated(3)
 
 
@@ -110,22 +117,23 @@ def trained(
     gamma = {"no-discount": 1, "no-future": 0}.get(slip, gamma)
     epsilon = {"never-explores": 0, "always-explores": 1, "epsilon-inverted": 1 - epsilon}.get(slip, epsilon)
     rng = np.random.default_rng(0) if slip == "fixed-seed" else rng
-    weights = start * (slip != "starts-from-zero")
-    for _ in range(episodes + {"one-episode-fewer": -1}.get(slip, 0)):
+    weights: np.ndarray = start * (slip != "starts-from-zero")
+    for _ in range(episodes + {"one-episode-fewer": -1, "one-episode-more": 1}.get(slip, 0)):
         weights = start if slip == "forgets-between-episodes" else weights
         state, _ = world.reset()
-        over = False
+        over, before = False, weights
         while not over:
-            action = int(np.argmax([features(state, a) @ weights for a in range(4)]))
+            chooser, before = before if slip == "chooses-before-updating" else weights, weights
+            action = int(np.argmax([features(state, a) @ chooser for a in range(4)]))
             if rng.random() < epsilon:
                 shifted = (action + rng.integers(1, 4)) % 4 if slip == "explores-only-others" else rng.integers(4)
                 action = int(rng.integers(3) if slip == "never-explores-up" else shifted)
             after, reward, terminated, truncated, _ = world.step(action)
-            over = terminated or (truncated and slip != "ignores-truncated")
+            over = (terminated and slip != "ignores-terminated") or (truncated and slip != "ignores-truncated")
             later = [features(state if slip == "future-of-old-state" else after, a) @ weights for a in range(4)]
             future = later[action] if slip == "no-max" else max(later)
             ended = {"future-after-the-end": False, "truncated-as-terminal": over}.get(slip, terminated)
-            row = features(state, action)
+            row = features(after if slip == "updates-next-state" else state, action)
             if slip != "last-step-not-learnt" or not terminated:
                 weights = weights + alpha * (reward + gamma * future * (not ended) - row @ weights) * row
             state = state if slip == "state-not-advanced" else after
@@ -167,6 +175,16 @@ mistake(
     "future-of-old-state",
     "Your next features are those of the state that Pacman left. The future begins at next_state.",
     {"reads": "to the same state"},
+)
+mistake(
+    "updates-next-state",
+    "You update with the features of the state that Pacman arrived in. The estimate to correct is of the one he left.",
+    {"reads": "from the next state"},
+)
+mistake(
+    "chooses-before-updating",
+    "You choose the next action before learning from the last step. Update first, then choose with the new weights.",
+    {"chooses early": True},
 )
 mistake(
     "no-max",
@@ -220,6 +238,12 @@ mistake(
     "You play on after `truncated` is true. Either flag ends the episode.",
     "ignores-truncated",
 )
+mistake(
+    "ignores-terminated",
+    "You play on after `terminated` is true. Either flag ends the episode.",
+    "ignores-terminated",
+)
+mistake("one-episode-more", "You play one episode too many. Check where your loop ends.", "one-episode-more")
 mistake("one-episode-fewer", "You play one episode too few. Check where your loop starts.", "one-episode-fewer")
 mistake(
     "fixed-seed",
