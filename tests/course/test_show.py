@@ -17,7 +17,9 @@ PICTURES = [
     "train_pacman",
 ]
 RIGHT = {path.name: path.read_text() for path in (ROOT / "solutions/bellmark_solutions").glob("*.py")}
-RIGHT["bayes_nets.py"] = RIGHT["bayes_nets.py"].replace("from bellmark_exercises.bayes_nets import ", "Network = dict # ")
+RIGHT["bayes_nets.py"] = RIGHT["bayes_nets.py"].replace(
+    "from bellmark_exercises.bayes_nets import ", "Network = dict # "
+)
 del RIGHT["plugin.py"], RIGHT["__init__.py"]
 NO_DISPLAY = {"MPLBACKEND": "agg"}
 GIBBS = "def gibbs_sample(*args):\n    "

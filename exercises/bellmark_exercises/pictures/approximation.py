@@ -117,7 +117,7 @@ def overfitting(code: StudentCode, figure: Figure) -> None:
         fits.plot(along, columns(along, k) @ models[k], color=colour, zorder=1, label=f"size {k}")
     fits.set(title="Polynomials, fitted by your least_squares", xlabel="x", ylabel="target", ylim=(-2, 2))
     fits.set_xticks([-1, -0.5, 0, 0.5, 1])
-    fits.legend(ncols=2, loc="upper left")
+    fits.legend(ncols=2, loc="lower right", columnspacing=1, handlelength=1.4)
     errors.axvspan(chosen - 0.3, chosen + 0.3, color="C2", alpha=0.2, linewidth=0, label="your choice")
     errors.set(title=f"Your choose_capacity picks size {chosen}", xlabel="size", ylabel="mean squared error", ylim=0)
     errors.legend()
