@@ -1,5 +1,8 @@
 """`bellmark show`, and the course's pictures."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from matplotlib.image import imread
@@ -13,6 +16,8 @@ from support import ROOT, bellmark, quick_assignment, write
 
 PICTURES = [
     "choose_capacity",
+    "enumerate_query",
+    "ghost_belief",
     "gibbs_sample",
     "train_pacman",
 ]
@@ -94,6 +99,14 @@ def test_a_wrong_call_is_explained(tmp_path, args, code, message):
 def test_the_missing_extra_is_named(tmp_path):
     hidden = write(tmp_path / "path", {"sitecustomize.py": "import sys\nsys.modules['matplotlib'] = None\n"})
     assert "`plot` extra" in show(tmp_path, "gibbs_sample", code=2, env={"PYTHONPATH": str(hidden)})
+
+
+def test_a_handout_draws_from_its_suite(tmp_path):
+    bellmark("handout", tmp_path / "handout", "--assignment", "approximate_q", code=0)
+    write(tmp_path / "handout", {"approximate_q.py": RIGHT["approximate_q.py"]})
+    command = [sys.executable, "handout/check.py", "show", "choose_capacity", "--to", "out.svg"]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    assert "picks size 3" in (tmp_path / "out.svg").read_text()
 
 
 PLUGIN = """
