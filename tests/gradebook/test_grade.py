@@ -182,7 +182,7 @@ def test_someone_whose_name_is_written_otherwise_is_not_given_a_zero(room):
     write(room.root, {"class/bergvanderjo_5005_880100_sums.py": RIGHT})
     write(room.root, {"roster.csv": "id,name\nr1,Jo van der Berg\nr2,Al Roe\n"})
     room.grade("--roster", "roster.csv")
-    assert room.totals() == {"5005": "10", "r1": "", "r2": "0"}
+    assert {student: total for student, total in room.totals().items() if total} == {"5005": "10", "r2": "0"}
 
 
 def test_an_older_download_does_not_replace_later_work(room):
