@@ -41,6 +41,8 @@ def test_every_way_of_saving_is_seen(watching):
     assert status() == "failed"
     save_by_rename(folder, "q_learning.py", q_learning_file())
     assert status() == "passed"
+    write(folder, {"q_learning.py": q_learning_file()})
+    assert status() == "passed"
     write(folder, {"q_learning.py": q_learning_file("    return rule(**locals())\n", "from lib.rules import rule")})
     assert status() == "crashed"
     rule = q_learning_file().replace("q_update", "rule").partition("def alpha")[0]

@@ -14,13 +14,14 @@ from queue import Empty, SimpleQueue
 import click
 import watchfiles
 
+from bellmark.intake.gather import CODE
 from bellmark.intake.submission import Submission
 from bellmark.marking.result import ExerciseResult, Result
 from bellmark.reports.terminal import first_to_mend
 from bellmark.sandbox.box import Sandbox
 from bellmark.student.checker import Checker, as_json
 from bellmark.student.desk import folder_of
-from bellmark.student.folder import folders_in
+from bellmark.student.folder import files_in, folders_in
 from bellmark.student.hints import next_hints
 
 SAVED, FINISHED = "saved", "finished"
@@ -55,23 +56,23 @@ class Watch:
         return self._result.exit_code()
 
     def _loop(self, runner: ThreadPoolExecutor) -> None:
-        marked, started, event = Submission("", {"": b""}), 0.0, SAVED
+        marked, saved_at, started, event = Submission(""), None, 0.0, SAVED
         running: Future[Result] | None = None
         while event != "q":
             if running and running.done():
                 self._update(running.result())
                 running, event = None, SAVED
-            is_slow = time.monotonic() - started > PATIENCE_SECONDS
-            if event == SAVED and (not running or is_slow) and (work := self._read(marked)) != marked:
-                if running:
-                    self._sandbox.close()
-                    running.exception()
-                    self._sandbox = Sandbox(self._checker.suite.packages)
-                if running or self._checker.touched(work) or work.notes != marked.notes:
-                    started = time.monotonic()
+            if event == SAVED and (not running or time.monotonic() - started > PATIENCE_SECONDS):
+                work, times = self._read(marked), _times(self._checker.path)
+                # A save that changed nothing is answered too, from the last results.
+                if times != saved_at or (not running and self._checker.touched(work)):
+                    if running:
+                        self._sandbox.close()
+                        running.exception()
+                        self._sandbox = Sandbox(self._checker.suite.packages)
+                    marked, saved_at, started = work, times, time.monotonic()
                     running = runner.submit(self._checker.mark, work, self._sandbox, self._json_lines)
                     running.add_done_callback(lambda done: self._events.put(FINISHED))
-                marked = work
             elif not running and self._focus:
                 self._press(event, self._focus)
             try:
@@ -124,6 +125,16 @@ class Watch:
             )
             click.clear()
         screen.show(screen.overview(self._result, most, focus.name if focus else None), *blocks)
+
+
+def _times(path: Path) -> dict[Path, int]:
+    """When each file of code was last saved."""
+    times = {}
+    for file in files_in(path):
+        with contextlib.suppress(OSError):
+            if CODE.search(file.name):
+                times[file] = file.stat().st_mtime_ns
+    return times
 
 
 @contextlib.contextmanager
