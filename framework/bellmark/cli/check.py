@@ -1,3 +1,4 @@
+import gc
 import sys
 from pathlib import Path
 
@@ -36,6 +37,7 @@ def command(
     from bellmark.sandbox.launcher import launch
 
     launcher = launch()  # first, so that it warms up during the imports
+    gc.disable()  # all that is loaded now is kept to the end
 
     from bellmark.platforms import github
     from bellmark.sandbox.box import Sandbox
@@ -43,6 +45,8 @@ def command(
 
     path = desk.work_path(path)
     suite = desk.find_suite(path, assignment, [debug] if debug else only, seed)
+    gc.freeze()
+    gc.enable()
     _options.warn(suite.warnings)
     marker = checker.Checker(suite, path, assignment, only)
     with Sandbox(suite.packages, launcher=launcher) as sandbox:

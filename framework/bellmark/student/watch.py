@@ -63,7 +63,7 @@ class Watch:
                 self._update(running.result())
                 running, event = None, SAVED
             if event == SAVED and (not running or time.monotonic() - started > PATIENCE_SECONDS):
-                work, times = self._read(marked), _times(self._checker.path)
+                work, times = self._read(marked)
                 # A save that changed nothing is answered too, from the last results.
                 if times != saved_at or (not running and self._checker.touched(work)):
                     if running:
@@ -80,12 +80,15 @@ class Watch:
             except Empty:
                 event = SAVED
 
-    def _read(self, before: Submission) -> Submission:
+    def _read(self, before: Submission) -> tuple[Submission, dict[Path, int]]:
+        """The work, and when its files were saved; not in the middle of a save."""
         deadline = time.monotonic() + GAP_SECONDS
         code = [file for file, content in before.files.items() if content and file.endswith(".py")]
-        while not all(map((work := self._checker.read()).files.get, code)) and time.monotonic() < deadline:
+        while True:
+            times, work = _times(self._checker.path), self._checker.read()
+            if (times == _times(self._checker.path) and all(map(work.files.get, code))) or time.monotonic() > deadline:
+                return work, times
             time.sleep(QUIET_MS / 1000)
-        return work
 
     def _update(self, result: Result) -> None:
         """Stay with the exercise at hand until it passes, unless the save changed what another one does."""
