@@ -27,6 +27,7 @@ from bellmark.errors import BellmarkError
 )
 @click.option("--jobs", metavar="N", type=click.IntRange(1, 1024), help="How many at once. Default: one for each core.")
 @click.option("--roster", metavar="CSV", type=click.Path(path_type=Path), help="Who is in the class. It is remembered.")
+@click.option("--cluster", metavar="ADDRESS", help="Grade on the workers of this Dask scheduler.")
 @click.option("--again", is_flag=True, help="Also grade what has not changed.")
 @click.option("--replace", is_flag=True, help="Let another assignment, seed or older download take over DIR.")
 @click.option("--no-isolation", is_flag=True, help="Grade even where the sandbox leaks.")

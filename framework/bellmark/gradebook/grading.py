@@ -26,6 +26,8 @@ class Request:
     seed: int | None = None
     jobs: int | None = None
     roster: Path | None = None
+    # The address of a Dask scheduler.
+    cluster: str | None = None
     isolate: bool = True
     # Accept another assignment or seed.
     replace: bool = False

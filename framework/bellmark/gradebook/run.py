@@ -12,7 +12,7 @@ import numpy as np
 
 from bellmark.course.assignment import Assignment, read_assignment
 from bellmark.course.choice import Choice
-from bellmark.errors import InputError
+from bellmark.errors import GraderError, InputError
 from bellmark.gradebook import store
 from bellmark.gradebook.enrol import enrol, latest_attempts
 from bellmark.gradebook.grading import Outcome, Request, Standing
@@ -30,7 +30,7 @@ from bellmark.intake.submission import Submission
 from bellmark.marking import diagnose
 from bellmark.marking.conclude import result_of
 from bellmark.marking.pool import Work, default_jobs, mark_all
-from bellmark.marking.result import ExerciseResult
+from bellmark.marking.result import ExerciseResult, Result
 from bellmark.sandbox.box import Sandbox
 from bellmark.sandbox.launcher import Launcher
 from bellmark.sandbox.probe import require_isolation
@@ -67,7 +67,8 @@ def run(
         if book.setting("setup", Setup) != known:
             raise InputError(f"Another run of Bellmark has just changed {request.out}. Try again.")
         secrets = [request.source, request.out, request.out / store.FILE]
-        sandbox = stack.enter_context(guarded_sandbox(suite, assignment, secrets, request.isolate, launcher))
+        marker = stack.enter_context(contextlib.ExitStack())
+        mark_class = marker.enter_context(_marker(request, suite, assignment, secrets, launcher))
 
         with book.transaction():
             before = _standings(book) if known else {}
@@ -78,18 +79,31 @@ def run(
             entries = enrol(book, entries, setup.layout, roster.rows if roster else None)
             clerk = _Clerk(book, request, suite, setup, book.add_run(_provenance(assignment, setup, request)))
         try:
-            for (student, work, names), result in mark_all(
-                suite, clerk.work(entries, wanted), sandbox, request.jobs or default_jobs()
-            ):
+            for (student, work, names), result in mark_class(clerk.work(entries, wanted)):
                 clerk.record(student, work, [each for each in result.exercises if each.name in names])
-        except KeyboardInterrupt:
-            sandbox.close()
+        except (KeyboardInterrupt, GraderError):
+            marker.close()
             publish(book)
             raise
         with book.transaction():
             book.put_setting("unfinished", False)
             book.put_setting("stamp", None if clerk.errors or warnings else stamp(plugin_roots(assignment)))
             return Outcome(publish(book), clerk.graded, before, clerk.errors)
+
+
+@contextlib.contextmanager
+def _marker(
+    request: Request, suite: Suite, assignment: Assignment, secrets: list[Path], launcher: Launcher
+) -> Iterator[Callable[[Iterator[Work[Task]]], Iterator[tuple[Task, Result]]]]:
+    """What marks the class: this machine, or a cluster."""
+    if request.cluster is None:
+        with guarded_sandbox(suite, assignment, secrets, request.isolate, launcher) as sandbox:
+            yield lambda work: mark_all(suite, work, sandbox, request.jobs or default_jobs())
+    else:
+        from bellmark.marking.cluster import connect
+
+        with connect(request.cluster, suite, assignment, secrets, request.isolate, request.warn) as cluster:
+            yield lambda work: cluster.mark_all(work, request.jobs)
 
 
 @contextlib.contextmanager

@@ -1,0 +1,83 @@
+"""Real Dask processes, on loopback only."""
+
+import contextlib
+import json
+import os
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+LOOPBACK = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
+
+
+def until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.05)
+    return value
+
+
+class Dask:
+    until = staticmethod(until)
+
+    def __init__(self, folder):
+        self.folder, self.processes = folder, []
+
+    def scheduler(self, *options, env=None):
+        """Gives the process. Workers that are started from now on join it."""
+        file = self.folder / f"scheduler-{len(self.processes)}.json"
+        process = self._start(file.stem, ["scheduler", "--port", "0", "--scheduler-file", file, *options], env)
+        until(lambda: file.exists() and file.read_text().endswith("}"))
+        self.address = json.loads(file.read_text())["address"]
+        return process
+
+    def worker(self, name, env=None, prefix=()):
+        """It has a temporary folder of its own, and does not start in the grader's folder."""
+        options = ["worker", self.address, "--name", name, "--nthreads", "1", "--no-nanny"]
+        process = self._start(name, options, env, prefix)
+        until(lambda: "Registered to" in (self.folder / name / "log").read_text())
+        return process
+
+    def scratch(self, name):
+        return list((self.folder / name).glob("bellmark-*"))
+
+    def working_on(self, name, file):
+        return any(file in files for root in self.scratch(name) for _, _, files in os.walk(root))
+
+    def assert_clean(self, name, process):
+        until(lambda: not self.scratch(name) and not psutil.Process(process.pid).children(recursive=True))
+
+    def stop(self):
+        for process in self.processes:
+            process.kill()
+            process.wait()
+
+    def _start(self, name, arguments, env, prefix=()):
+        (home := self.folder / name).mkdir()
+        command = [*prefix, sys.executable, "-m", "dask", *arguments, *LOOPBACK]
+        with (home / "log").open("w") as log:
+            env = os.environ | {"TMPDIR": str(home)} | (env or {})
+            self.processes.append(subprocess.Popen(command, cwd=home, env=env, stdout=log, stderr=log))
+        return self.processes[-1]
+
+
+@pytest.fixture
+def dask(tmp_path):
+    (tmp_path / "dask").mkdir()
+    with contextlib.ExitStack() as stack:
+        stack.callback((cluster := Dask(tmp_path / "dask")).stop)
+        yield cluster
+
+
+@pytest.fixture(scope="module")
+def standing(tmp_path_factory):
+    """A scheduler and one worker, `steady`, that serve run after run."""
+    with contextlib.ExitStack() as stack:
+        stack.callback((cluster := Dask(tmp_path_factory.mktemp("dask"))).stop)
+        cluster.scheduler()
+        cluster.steady = cluster.worker("steady")
+        yield cluster
