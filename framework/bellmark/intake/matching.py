@@ -201,7 +201,7 @@ class _Index:
         name, surname = _words(row.name), _words(row.surname)
         forms = {name, surname + name[: len(name) - len(surname)]} - {()}
         if self.layout == "canvas" and name:
-            forms |= {_squashed("".join(form)) for form in (*forms, name[-1:] + name[:-1])}
+            forms |= {_squashed("".join(form)) for form in (*forms, *(name[i:] + name[:i] for i in range(len(name))))}
         ids = [_words(text) for kind, text in row.ids if kind not in PRIVATE]
         return forms | {both for form in forms for id_ in ids for both in (form + id_, id_ + form)}
 

@@ -36,9 +36,9 @@ class Sandbox:
             raise InputError(f"The assignment needs the package {lacking[0]}, which is not installed.")
         self.secrets = [str(Path(secret).absolute()) for secret in secrets]
         self._launcher = launcher or launch()
-        self._root = os.path.realpath(tempfile.mkdtemp(prefix="bellmark-"))
+        self.root = os.path.realpath(tempfile.mkdtemp(prefix="bellmark-"))
         sites = [folder for folder in sys.path if folder.endswith(("site-packages", "dist-packages"))]
-        policy = Policy(self._root, places, self.secrets + sites, list(map(str, sys.path)) if trusted else None)
+        policy = Policy(self.root, places, self.secrets + sites, list(map(str, sys.path)) if trusted else None)
         self._launcher.configure(msgspec.json.encode(policy))
         self._free: list[str] = []
         self._sessions: set[Session] = set()
@@ -52,7 +52,7 @@ class Sandbox:
         try:
             folder = self._free.pop()
         except IndexError:
-            folder = tempfile.mkdtemp(dir=self._root)
+            folder = tempfile.mkdtemp(dir=self.root)
         try:
             scratch.fill(folder, files)
             session = Session(
@@ -80,7 +80,7 @@ class Sandbox:
             session.stop()
         self._launcher.close()
         with contextlib.suppress(OSError):  # a thread that is winding down may be emptying it too
-            scratch.remove(self._root)
+            scratch.remove(self.root)
 
     def __enter__(self) -> Self:
         return self

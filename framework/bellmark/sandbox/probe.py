@@ -37,7 +37,7 @@ def probe(secrets, outside, grader):
 def breaches(sandbox: Sandbox) -> list[str]:
     """What student code could do but must not. Each ends the sentence "Student code could ..."."""
     with (
-        tempfile.TemporaryDirectory(prefix="bellmark-") as folder,
+        tempfile.TemporaryDirectory(dir=sandbox.root) as folder,
         sandbox.child({"probe.py": SUBMISSION}, 256) as child,
     ):
         outside = Path(folder, "outside")
@@ -54,5 +54,5 @@ def require_isolation(sandbox: Sandbox) -> None:
         raise InputError(
             f"Student code cannot be isolated here: it could {'; '.join(found[:6])}.\n"
             "Grade on Linux with Landlock (or as root) and libseccomp; on macOS or Windows, use the container recipe "
-            "in docs/grading-a-class.md. If you trust every submission, pass --no-isolation."
+            "in docs/container.md. If you trust every submission, pass --no-isolation."
         )
