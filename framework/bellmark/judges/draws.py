@@ -211,15 +211,15 @@ def _mixed(rounds: int | np.integer, winning_odds: np.ndarray) -> np.ndarray:
 
 def _bet_on_tallies(pool: _Pool, contexts: np.ndarray) -> float:
     """That each context has some other distribution, learnt as the draws come: a Dirichlet mixture."""
-    _, first, context, totals = np.unique(contexts, return_index=True, return_inverse=True, return_counts=True)
-    counts = np.bincount(context * pool.width + pool.values, minlength=len(totals) * pool.width)
-    # A context or value seen once pays exactly 1.
-    again = counts > 1
-    priors = CONFIDENCE * pool.probs[first].ravel()[again]
-    gains = sum(map(_log_rise, priors.tolist(), counts[again].tolist()))
-    return gains - sum(_log_rise(CONFIDENCE, total) for total in totals[totals > 1].tolist())
+    cells = contexts * pool.width + pool.values
+    counts = np.bincount(cells)
+    chances = np.zeros(len(counts))
+    chances[cells] = pool.chance
+    seen, totals = np.flatnonzero(counts), np.bincount(contexts)
+    gains = np.log1p(_sightings(counts[seen]) / (CONFIDENCE * chances[seen].repeat(counts[seen]))).sum()
+    return float(gains - np.log1p(_sightings(totals[totals > 0]) / CONFIDENCE).sum())
 
 
-def _log_rise(start: float, count: int) -> float:
-    """log of start (start + 1) ... (start + count - 1) / start ** count."""
-    return math.lgamma(start + count) - math.lgamma(start) - count * math.log(start)
+def _sightings(counts: np.ndarray) -> np.ndarray:
+    """0, 1, ..., count - 1 for each count: how often a thing had been seen before, each time that it was."""
+    return np.asarray(np.arange(counts.sum()) - (counts.cumsum() - counts).repeat(counts))
