@@ -1,6 +1,9 @@
 import ast
 import json
+import re
 import shutil
+import subprocess
+import sys
 import zipfile
 from xml.etree import ElementTree
 
@@ -156,3 +159,14 @@ def test_pytest_gives_the_same_verdicts_and_feedback(handout, run):
     assert "1 passed, 5 deselected" in run(handout, *pytest, "-k", "alpha", code=0).stdout
     write(handout, right_files())
     assert " 1 passed" in run(handout, *pytest, "--lf", code=0).stdout
+
+
+def test_worlds_and_pictures_of_the_course_are_in_it(tmp_path, run):
+    folder = tmp_path / "out"
+    bellmark("handout", folder, "--assignment", "approximate_q", code=0)
+    shutil.copy(ROOT / "solutions/bellmark_solutions/approximate_q.py", folder)
+    run(folder, "check.py", code=0)
+    name = re.search(r"check.py show (\w+)", (folder / "README.md").read_text())[1]
+    assert "pip install matplotlib" in run(folder, "check.py", "show", name, code=2).stderr
+    subprocess.run([sys.executable, "check.py", "show", name, "--to", "it.png"], cwd=folder, check=True)
+    assert (folder / "it.png").read_bytes().startswith(b"\x89PNG")

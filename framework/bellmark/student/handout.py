@@ -23,6 +23,7 @@ from bellmark.suite.model import Suite
 
 # The digest of each file as it was handed out, which tells it from one that somebody has worked on.
 MANIFEST = f"{KIT}/manifest.json"
+SHOW = "| `python check.py show {name}` | draws what your code does (first: `pip install matplotlib`) |\n"
 INTRO = """Run the first cell. Then, for each exercise, write your code, run its cell, and run the `check` below it.
 `hint("NAME")` gives a hint. Only what you save is handed in."""
 SETUP = f"""import sys
@@ -37,7 +38,8 @@ def handout_files(assignment: Assignment, notebook: bool = False) -> dict[str, b
     shipment = ship(suite, assignment)
     book = "".join(c if c.isalnum() or c == "-" else "_" for c in suite.name) + ".ipynb" if notebook else None
     tests = [f'\n\ndef test_{name}(public_cases):\n    public_cases("{name}")\n' for name in suite.wanted]
-    packages = {name.partition("/")[0].removesuffix(".py") for name in shipment.files} - {"bellmark"}
+    shipped = {name.partition("/")[0].removesuffix(".py") for name in shipment.files} - {"bellmark"}
+    packages = shipped & {package.partition(".")[0] for package in suite.packages}
     texts = {f"{package}.py": _template("stand_in.py", package=package) for package in packages} | {
         "README.md": _readme(suite, assignment, book),
         "check.py": _template("check.py"),
@@ -93,6 +95,7 @@ def _readme(suite: Suite, assignment: Assignment, book: str | None) -> str:
         tasks="\n".join(f"| {' | '.join(row)} |".replace("\n", " ") for row in rows),
         points=f"{sum(exercise.points for exercise in suite.exercises):g}",
         packages=", ".join(f"`{package}`" for package in assignment.packages),
+        show="".join(SHOW.format(name=e.name) for e in [e for e in suite.exercises if e.picture][:1]),
         first=suite.exercises[0].name,
     )
 

@@ -31,7 +31,7 @@ class Shipment(NamedTuple):
 
 
 def ship(suite: Suite, assignment: Assignment) -> Shipment:
-    """The framework, and the course's worlds and judges. Refuses a broken suite, and one that needs a secret."""
+    """The framework, and the course's worlds, judges and pictures. Refuses a broken suite, and one that needs a secret."""
     for exercise in suite.exercises:
         if exercise.error:
             raise GraderError(f"The grader of {exercise.name} failed, so nothing was written: {exercise.error}")
@@ -47,11 +47,16 @@ def ship(suite: Suite, assignment: Assignment) -> Shipment:
         course.add_imports(text.encode(), "", file)
     for package in suite.packages:
         course.add_package(package)
+    for_marking = set(course.distributions)
+    for exercise in suite.exercises:
+        course.add((exercise.picture or "").partition(":")[0], f"the picture of {exercise.name}")
+    # `show` asks for matplotlib when it is first used, which keeps the first install short.
+    for_pictures = course.distributions - for_marking - {"matplotlib"}
 
     framework = [(name, path) for name, path in _files_in(FRAMEWORK) if not name.startswith(FOR_AUTHORS)]
     files = {f"bellmark/{name}": path.read_bytes() for name, path in framework} | course.files
-    theirs = [_at_least(name) for name in sorted(course.distributions) if name.lower() not in FOR_MARKING]
-    return Shipment(dict(sorted(files.items())), _declared(FOR_MARKING) + theirs, _declared(FOR_STUDENTS))
+    requirements = _declared(FOR_MARKING) + _at_least(for_marking)
+    return Shipment(dict(sorted(files.items())), requirements, _declared(FOR_STUDENTS) + _at_least(for_pictures))
 
 
 class _CourseCode:
@@ -163,9 +168,10 @@ def _is_published(name: str) -> bool:
     return not is_editable and not distribution.entry_points.select(group="bellmark")
 
 
-def _at_least(name: str) -> str:
-    version = re.match(r"\d+(\.\d+)?", metadata.version(name))
-    return f"{name}>={version[0]}" if version else name
+def _at_least(names: set[str]) -> list[str]:
+    """No older than the staff's own minor versions."""
+    versions = {name: re.match(r"\d+(\.\d+)?", metadata.version(name)) for name in sorted(names - set(FOR_MARKING))}
+    return [f"{name}>={version[0]}" if version else name for name, version in versions.items()]
 
 
 def _declared(names: tuple[str, ...]) -> list[str]:
