@@ -38,6 +38,7 @@ def cell(folder):
 def test_the_verdict_is_shown_inline_and_agrees_with_the_saved_file(folder, cell, run):
     book = json.loads((folder / "quick.ipynb").read_text())
     code = [each for each in book["cells"] if each["cell_type"] == "code"]
+    assert "No cell that has been run defines q_update and" in cell("first", "".join(code[0]["source"]) + "\ncheck()")
     shown = "".join(cell(each["id"], "".join(each["source"])) for each in code)
     assert "q_update: not started" in shown and "Note" not in shown, shown
     assert str(folder / ".bellmark") in cell("where", "print(sys.modules['bellmark'].__file__)")
@@ -61,6 +62,9 @@ def test_the_verdict_is_shown_inline_and_agrees_with_the_saved_file(folder, cell
     assert "1 of 1 passed" in shown and "saved" not in shown
     saved = json.loads(run(folder, "check.py", "--json").stdout)["exercises"][0]
     assert (saved["status"], saved["feedback"]) == ("passed", "")
+
+    debugged = run(folder, "check.py", "--debug", "q_update", code=0).stdout
+    assert "Got:" in debugged and "public cases ran" not in debugged
 
     assert "Did you mean q_update?" in cell("check", "check('qupdate')")
     assert "Hint 1 of" in cell("hint", "hint('q_update')")

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import bellmark
 from bellmark.cases import wire
 from bellmark.cases.call import Call
 from bellmark.cases.case import Case, Outcome
@@ -90,6 +91,8 @@ def _on_disk(checker: Checker, file: str) -> Iterator[Path]:
 def _load(file: Path) -> Any:
     sys.path.append(str(file.parent))
     sys.dont_write_bytecode = True
+    # A notebook's own calls of these must do nothing, as when it is marked.
+    vars(bellmark).update(dict.fromkeys(["check", "hint"], lambda *exercises: None))
     name = f"student_{file.stem}" if file.stem in sys.modules else file.stem
     spec = importlib.util.spec_from_file_location(name, file)
     assert spec and spec.loader

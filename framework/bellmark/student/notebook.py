@@ -12,6 +12,7 @@ from bellmark.errors import BellmarkError, InputError
 from bellmark.intake.nodes import Node
 from bellmark.intake.submission import Submission
 from bellmark.intake.work import read_attempts
+from bellmark.marking.feedback import listed
 from bellmark.marking.result import Result
 from bellmark.sandbox.box import Sandbox
 from bellmark.student import desk
@@ -56,9 +57,14 @@ def check(*exercises: Any) -> None:
     except BellmarkError as error:
         print(error, file=sys.stderr)
         return
-    screen = checker.screen
-    shown = [row for row in result.exercises if row.status != "passed" and (exercises or row.case is not None)]
-    text = "\n\n".join(filter(None, [screen.overview(result), *checker.report(result, shown), _unsaved(result, saved)]))
+    unrun = [row.name for row in result.exercises if row.status == "missing"]
+    rows = [row for row in result.exercises if row.status != "passed" and row.name not in unrun]
+    blocks = [checker.screen.overview(result)]
+    if len(unrun) < len(result.exercises):
+        blocks += checker.report(result, [row for row in rows if exercises or row.case is not None])
+    if unrun:
+        blocks.append(f"No cell that has been run defines {listed(unrun)}. Run that cell, then check again.")
+    text = "\n\n".join(filter(None, [*blocks, _unsaved(result, saved)]))
     numbers = [number for number, _ in _cells.runs.values()] if _cells else []
     print(re.sub(rf"{RUNNING}, cell (\d+)", lambda cell: f"In [{numbers[int(cell[1]) - 1]}]", text))
 
@@ -92,7 +98,7 @@ def _unsaved(running: Result, saved: Result) -> str:
             else f"gets no mark. {old.feedback}"
         )
         for new, old in zip(running.exercises, saved.exercises)
-        if new.score != old.score
+        if new.score != old.score and new.status != "missing"
     ]
     advice = (
         "Only what is saved counts: save the notebook. If this message stays, restart the kernel and run all cells, "

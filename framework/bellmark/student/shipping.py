@@ -31,7 +31,7 @@ class Shipment(NamedTuple):
 
 
 def ship(suite: Suite, assignment: Assignment) -> Shipment:
-    """The framework, and the course's worlds, judges and pictures. Refuses a broken suite, and one that needs a secret."""
+    """The framework, and the course's worlds, judges and pictures. Refuses a broken suite, or to ship a secret."""
     for exercise in suite.exercises:
         if exercise.error:
             raise GraderError(f"The grader of {exercise.name} failed, so nothing was written: {exercise.error}")
