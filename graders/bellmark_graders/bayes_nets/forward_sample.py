@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.random import Generator
 
-from bellmark import RNG, Call, Chain, Grader, call, generate
+from bellmark import RNG, Call, Chain, Grader, call
 from bellmark_exercises.bayes_nets import Network
 from bellmark_graders.bayes_nets import networks, sampling
 from bellmark_graders.bayes_nets.networks import State
@@ -46,7 +46,7 @@ def fair(rng: Generator) -> Iterator[Call]:
 
 @grader.cases("fair and independent draws", hidden=False)
 def long_run(rng: Generator) -> Iterator[Call]:
-    yield call({"A": ((), np.array(generate.shuffled(rng, [0.5, 0.3, 0.16, 0.04])))}, 1000, RNG)
+    yield call({"A": ((), sampling.UNEVEN)}, 1000, RNG)
 
 
 @grader.also_right

@@ -90,7 +90,7 @@ def fair(rng: Generator) -> Iterator[Call]:
 @grader.cases("fair and independent draws", hidden=False)
 def long_run(rng: Generator) -> Iterator[Call]:
     # The evidence favours the rare values, but must not sway the draws.
-    prior = np.array(generate.shuffled(rng, [0.5, 0.3, 0.16, 0.04]))
+    prior = sampling.UNEVEN
     yield call({"A": ((), prior), "B": (("A",), np.stack([prior, 1 - prior], axis=1))}, {"B": 1}, 1000, RNG)
 
 

@@ -13,6 +13,8 @@ from bellmark_graders.bayes_nets import networks
 from bellmark_graders.bayes_nets.networks import State
 
 Change = Callable[[Network], Network]
+# The rarest value is last, where faulty ways of drawing put what is left over.
+UNEVEN = np.array([0.3, 0.5, 0.16, 0.04])
 
 
 def law(network: Network, evidence: State, count: int) -> Any:
@@ -56,6 +58,11 @@ def two_values(zero: Callable[[np.ndarray], Any]) -> Change:
     return each_table(lambda t: np.stack([zero(t), 1 - zero(t), *[zero(t) * 0] * (t.shape[-1] - 2)], axis=-1).clip(0))
 
 
+def first_to_succeed(passed_by: Callable[[np.ndarray], Any]) -> Change:
+    """Each value in turn is tried, and the last takes the rest. `passed_by` gives the chance of getting past each."""
+    return each_table(lambda t: -np.diff(passed_by(t[..., :-1]), prepend=1, append=0) + 0.0)
+
+
 def undrawn_parents_are_zero(network: Network) -> Network:
     changed: Network = {}
     for name, (above, table) in network.items():
@@ -85,6 +92,14 @@ WRONG_TABLES: list[tuple[str, str, list[Change]]] = [
         "assumes-two-values",
         "You draw only 0 or 1. A variable has as many values as the last axis of its table is long.",
         [two_values(lambda t: t[..., 0]), two_values(lambda t: 1 - t[..., 1])],
+    ),
+    (
+        "not-cumulative",
+        "You compare a random number with each value's own probability. Compare one number with their running total.",
+        [
+            first_to_succeed(lambda t: (1 - t).cumprod(axis=-1)),
+            first_to_succeed(lambda t: 1 - np.maximum.accumulate(t, axis=-1)),
+        ],
     ),
 ]
 DICT_ORDER = "You visit the variables in the dict's order, in which a child may come first. Put the parents first."
