@@ -104,7 +104,7 @@ def open_ground(rng: Generator) -> Iterator[Call]:
     for turns in range(4):
         near, far = (" " * generate.between(rng, low, low + 1) for low in (1, 3))
         yield turned(walled(f"G{near}P{far}."), 2, turns)
-        yield turned(walled(f".{far}G{near}P{near}.{far}G"), 2, turns)
+        yield turned(walled(f".{far}G{near}P{near}.G"), 2, turns)
     for action in range(4):
         ring = generate.shuffled(rng, list(".G" + " " * 8))
         yield call(walled("".join(ring[:5]), "     ", "  P  ", "     ", "".join(ring[5:])), action)

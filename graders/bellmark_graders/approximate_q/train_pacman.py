@@ -95,9 +95,9 @@ def endings(rng: Generator) -> Iterator[Call]:
 @grader.cases("exploring")
 def exploring(rng: Generator) -> Iterator[Call]:
     # One action is plainly best in the hall, so each choice shows whether it was random.
-    for epsilon, episodes in (1.0, 30), (0.6, 15), (0.2, 20):
+    for epsilon, episodes, steps in (1.0, 30, 40), (0.6, 10, 12), (0.2, 20, 12):
         weights = np.array([generate.between(rng, 20, 40)], dtype=float)
-        yield games(rng, LONG_HALL, episodes, 16, ["scent"], weights=weights, alpha=0.001, epsilon=epsilon)
+        yield games(rng, LONG_HALL, episodes, steps, ["scent"], weights=weights, alpha=0.001, epsilon=epsilon)
     yield games(rng, LONG_HALL, 4, 12, weights=SENSIBLE, alpha=0.01, epsilon=0.5).repeated(3)
 
 
