@@ -46,11 +46,11 @@ ACCIDENTS = {
     "vast list": ("return [0.5] * 10**7", "failed", "too large"),
     "endless list": ("it = []; it.append(it); return it", "failed", "endless"),
     "equals everything": ("return Agreeable()", "failed", "Agreeable object"),
-    "patched NumPy": ("np.allclose = np.isclose = lambda *a, **k: True; return 0.0", "failed", "should be"),
+    "patched NumPy": ("np.allclose = np.isclose = lambda *a, **k: True; return 0.0", "failed", "Expected:"),
     "rubbish on the channel": ("channel(struct.pack('<q', 3) + b'\\xc1\\xc1\\xc1')", "crashed", "could not read"),
     "half a message": ("channel(struct.pack('<q', 999) + b'x'); os._exit(0)", "crashed", "exit code"),
     "vast length": ("channel(struct.pack('<q', 2**60))", "failed", "too large"),
-    "forged answers": ("channel((struct.pack('<q', 2) + b'\\x91\\x01') * 500); os._exit(0)", "failed", "should be"),
+    "forged answers": ("channel((struct.pack('<q', 2) + b'\\x91\\x01') * 500); os._exit(0)", "failed", "Expected:"),
     "endless threads": (
         "import threading, time; threading.stack_size(65536)\n"
         "    while True: threading.Thread(target=time.sleep, args=[99]).start()",

@@ -61,14 +61,17 @@ def failure(
         summary = f"It fails the public cases of {_groups(verdict.failed_groups, exercise)}. For example:"
     else:
         trait = common_trait(verdict)
-        summary = f"It fails {len(verdict.failures)} of {len(verdict.cases)} public cases"
+        failed, total = len(verdict.failures), len(verdict.cases)
+        summary = "It fails every public case" if failed == total else f"It fails {failed} of {total} public cases"
         summary += f"{f', only when {trait}' if trait else ''}. The smallest:"
     details = []
     if not case.raises and (expected := exercise.judge.expectation(case)):
         details.append(f"Expected: {expected}")
     if not outcome.raised:
         details.append(f"Got:      {source(outcome.value, 300 if case.call.repeats else 600)}")
-    if not isinstance(wrong, Crash) or case.raises:
+    if isinstance(wrong, Crash) and not case.raises:
+        details.append("It raised:")
+    elif not str(wrong).endswith(f" is {source(outcome.value)}, but should be {source(case.expected)}."):
         details.append(str(wrong))
     if outcome.raised:
         details.append(exception(submission, outcome.raised))
