@@ -4,6 +4,7 @@ import contextlib
 import gc
 import importlib
 import os
+import signal
 import socket
 import sys
 import traceback
@@ -33,6 +34,7 @@ def serve() -> None:
         return
     policy = msgspec.json.decode(control.recv(NUMBER.unpack(header)[0], socket.MSG_WAITALL), type=Policy)
     children: set[int] = set()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # a batch system ends every process of a job at once
     try:
         prepare = _prepare(policy)
         child.warm_up()
@@ -45,6 +47,7 @@ def serve() -> None:
                 confine = prepare(msgspec.json.decode(message[1:], type=Start))
                 if not (answer := os.fork()):
                     control.detach()
+                    signal.signal(signal.SIGTERM, signal.SIG_DFL)
                     _become_child(confine, *descriptors)
                 children.add(answer)
                 for descriptor in descriptors:

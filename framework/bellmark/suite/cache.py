@@ -56,8 +56,7 @@ def _path(choice: Choice, only: list[str] | None, seed: int | None) -> Path:
     """Named by what was asked for and what is installed."""
     installed = [
         (entry.path, entry.stat().st_mtime_ns)
-        for folder in sys.path
-        if Path(folder).is_dir()
+        for folder in filter(os.path.isdir, sys.path)
         for entry in os.scandir(folder)
         if entry.name.endswith((".dist-info", ".egg-info"))
     ]

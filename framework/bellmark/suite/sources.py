@@ -33,8 +33,7 @@ def digest(roots: Iterable[str | Path], endings: tuple[str, ...] = ("",)) -> str
 
 def plugin_roots(assignment: "Assignment") -> list[str]:
     """The packages of the plugins and of all that they gave this assignment."""
-    items = [*assignment.plugins.modules, *_provided(assignment, "exercises"), *_secret_functions(assignment)]
-    items += [type(grader.judge) for grader in _provided(assignment, "graders") if not isinstance(grader.judge, str)]
+    items = [*assignment.plugins.modules, *_shipped(assignment), *_secret_functions(assignment)]
     return sorted({str(FRAMEWORK), str(assignment.path), *filter(None, map(_root, items))})
 
 
@@ -46,14 +45,29 @@ def secret_files(assignment: "Assignment") -> list[str]:
 
 
 def engine_digest(assignment: "Assignment") -> str:
-    """Of the code that runs at marking time: the engine, and the stubs' packages, which hold worlds and judges."""
-    roots = dict.fromkeys(filter(None, map(_root, _provided(assignment, "exercises"))))
+    """Of the code that runs at marking time: the engine, and the packages of the stubs, worlds and judges."""
+    roots = [root for root in dict.fromkeys(map(_root, _shipped(assignment))) if root and root != str(FRAMEWORK)]
     return digest([*(FRAMEWORK / part for part in ENGINE), *roots], (".py",))
 
 
 def _provided(assignment: "Assignment", kind: str) -> list[Any]:
     offers = assignment.plugins.offers(kind)
     return [offer.item for task in assignment.tasks for offer in offers.get(task.name, [])]
+
+
+def _shipped(assignment: "Assignment") -> list[Any]:
+    """The stubs, the judges and the allowed modules of plugins."""
+    graders = [
+        item for kind in ("graders", "replacements") for item in _provided(assignment, kind) if not callable(item)
+    ]
+    named = assignment.plugins.offers("judges")
+    judges = [
+        offer.item for grader in graders if isinstance(grader.judge, str) for offer in named.get(grader.judge, [])
+    ]
+    judges += [type(grader.judge) for grader in graders if not isinstance(grader.judge, str)]
+    ours = {module.__name__.partition(".")[0]: module for module in assignment.plugins.modules}
+    worlds = [ours[top] for name in assignment.packages if (top := name.partition(".")[0]) in ours]
+    return [*_provided(assignment, "exercises"), *judges, *worlds]
 
 
 def _secret_functions(assignment: "Assignment") -> list[Any]:
