@@ -1,0 +1,132 @@
+"""Mostly a best action, sometimes a random one."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from bellmark import RNG, Call, Grader, call, generate
+from bellmark_exercises.judges.actions import EpsilonGreedy, action_chances
+from bellmark_graders.q_learning.tables import best_of, distinct, hard_rows
+from bellmark_solutions.q_learning import epsilon_greedy
+
+
+class Chooser(NamedTuple):
+    """A way of choosing, by default a right one: both the function and its distribution."""
+
+    odds: Callable[[float], float] = float
+    best: Callable[[np.ndarray], list[int]] = best_of
+    # Whether an action can be the random one, given the state's values.
+    drawn: Callable[[int, np.ndarray], Any] = lambda action, row: True
+
+    def pool(self, row: np.ndarray) -> list[int]:
+        return [action for action in range(len(row)) if self.drawn(action, row)] or [0]
+
+    def law(self, q: np.ndarray, state: int, epsilon: float, rng: Any) -> tuple[list[int], list[float]]:
+        best = self.best(q[state])
+        return best, action_chances(q.shape[1], best, self.odds(epsilon), self.pool(q[state]))
+
+    def choose(self, q: np.ndarray, state: int, epsilon: float, rng: Generator) -> int:
+        return generate.pick(rng, self.pool(q[state]) if rng.random() < self.odds(epsilon) else self.best(q[state]))
+
+
+grader = Grader(
+    epsilon_greedy,
+    judge=EpsilonGreedy(),
+    expect=Chooser().law,
+    builds_on=["greedy_policy"],
+    hints=[
+        "There are two decisions: whether to explore, and if so, which action to take. Each needs a draw of its own.",
+        "rng.random() is below epsilon with probability epsilon. rng.integers(n) gives each of 0 to n - 1 alike.",
+    ],
+)
+grader.example(call(np.array([[72.9, 90.0, 81.0]]), 0, 0.3, RNG).repeated(100))
+grader.trait("every value in q[state] is negative", lambda q, state: q[state].max() < 0)
+grader.also_right(Chooser().choose)
+grader.also_right(
+    lambda q, s, e, rng: rng.choice(len(q[s]), p=e / len(q[s]) + (1 - e) * np.eye(len(q[s]))[q[s].argmax()])
+)
+grader.equivalent("<= epsilon", "A draw all but never equals epsilon.")
+
+
+def choice(rng: Generator, row: np.ndarray, epsilon: float, states: int = 2) -> Call:
+    q, state = distinct(rng, states, len(row)), int(rng.integers(states))
+    q[state] = row
+    return call(q=q, state=state, epsilon=epsilon, rng=RNG)
+
+
+@grader.cases("never exploring")
+def greedy(rng: Generator) -> Iterator[Call]:
+    yield from (choice(rng, row, 0.0).repeated(2) for row in hard_rows(rng, 3))
+    yield choice(rng, np.array([-3.0, -1.0, -2.0]), 0.0).repeated(8)
+    yield choice(rng, generate.row(rng, 50, 1000, "best last"), 0.0, states=50).repeated(2)
+    q = rng.permutation(np.eye(3)) * generate.between(rng, 1, 9)
+    yield from call(q=q, state=0, epsilon=0.0, rng=RNG).repeated(2).varied(state=2, q=np.roll(q, 1, axis=1))
+
+
+@grader.cases("always exploring")
+def exploring(rng: Generator) -> Iterator[Call]:
+    for states, actions, calls in (2, 1, 2), (3, 2, 60), (1, 3, 110):
+        yield choice(rng, distinct(rng, 1, actions)[0], 1.0, states).repeated(calls)
+    yield choice(rng, generate.row(rng, 50, 1000), 1.0, states=1).repeated(30)
+
+
+@grader.cases("a mix of both", weight=2)
+def mixed(rng: Generator) -> Iterator[Call]:
+    for actions, epsilon, calls in (10, 0.5, 250), (4, generate.pick(rng, [0.1, 0.2]), 150):
+        yield choice(rng, distinct(rng, 1, actions)[0], epsilon, states=1).repeated(calls)
+    yield choice(rng, rng.permutation([2.0, 2.0, 1.0, -1.0]), 0.8).repeated(120)
+    # Whichever action a fixed seed draws, it is not the best in one of these.
+    yield from (choice(rng, row, 0.95).repeated(70) for row in rng.permutation(np.eye(3))[:2])
+    yield choice(rng, np.zeros(3), 0.5).repeated(4)
+    # Rare enough that exploring a few times in a hundred cannot be luck.
+    yield choice(rng, distinct(rng, 1, 8)[0], 1e-7, states=1).repeated(100)
+
+
+def mistake(name: str, advice: str, *choosers: Chooser) -> None:
+    for chooser in choosers:
+        grader.mistake(name, advice, chooser.choose, expect=chooser.law)
+
+
+mistake(
+    "epsilon-reversed",
+    "Your test is the wrong way round. Epsilon is the probability of exploring, not of taking a best action.",
+    Chooser(odds=lambda epsilon: 1 - epsilon),
+)
+mistake("never-explores", "You always take a best action, whatever epsilon is.", Chooser(odds=lambda epsilon: 0))
+mistake("always-explores", "You always take a random action, whatever epsilon is.", Chooser(odds=lambda epsilon: 1))
+mistake(
+    "explores-others-only",
+    "Your random action is never the best one. It should be drawn from all the actions, the best included.",
+    Chooser(drawn=lambda action, row: action != row.argmax()),
+    Chooser(drawn=lambda action, row: row[action] < row.max()),
+)
+mistake(
+    "action-never-drawn",
+    "Your random action is never the last one, or never the first. rng.integers(n) covers 0 to n - 1, ends included.",
+    Chooser(drawn=lambda action, row: action < len(row) - 1),
+    Chooser(drawn=lambda action, row: action > 0),
+)
+mistake(
+    "worst-action",
+    "When you do not explore, you take the action with the smallest value. The best has the largest.",
+    Chooser(best=lambda row: best_of(-row)),
+)
+mistake(
+    "max-starts-at-zero",
+    "Your search begins with a best value of 0, so it fails when every value is negative. The best may be below 0.",
+    Chooser(best=lambda row: best_of(row) if row.max() > 0 else sorted({0, *best_of(row)})),
+)
+grader.mistake(
+    "value-for-action",
+    "You return a Q-value. The answer is the index of the action that has it.",
+    lambda q, state, epsilon, rng: q[state, epsilon_greedy(q, state, epsilon, rng)],
+    symptom="a-value",
+)
+grader.mistake(
+    "fixed-seed",
+    "You make the same draws in every call, as a generator with a fixed seed does. Draw from the `rng` that is given.",
+    lambda q, state, epsilon, rng: epsilon_greedy(q, state, epsilon, np.random.default_rng(0)),
+    symptom="never-varies",
+)

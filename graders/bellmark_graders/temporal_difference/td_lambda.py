@@ -1,0 +1,147 @@
+"""TD(lambda) with accumulating traces."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from bellmark import Call, Grader, call, generate
+from bellmark_exercises.temporal_difference import Episode
+from bellmark_graders.temporal_difference.episodes import through, wander
+from bellmark_solutions.temporal_difference import td_lambda
+
+grader = Grader(
+    td_lambda,
+    builds_on=["td_update"],
+    hints=[
+        "Keep two arrays with an entry for each state: the values, which last, and the traces, new for each episode.",
+        "A step has one error, worked out before anything changes. Every state gets a share of it, by its trace.",
+        "Follow the four steps in the task's order. With lam = 0 your answer should be that of td_update, repeated.",
+    ],
+)
+grader.example(call(np.zeros(3), [[(0, 0, 0.0, 1), (1, 0, 8.0, 2)]], 0.5, 1.0, 0.25), [1.0, 4.0, 0.0])
+grader.trait("an episode leaves a state twice", lambda episodes: any(len({s[0] for s in e}) < len(e) for e in episodes))
+
+
+def run(rng: Generator, states: int, *paths: Sequence[int], rough: bool = False, **given: Any) -> Call:
+    """The paths' states are renamed at random."""
+    names, v = rng.permutation(states), generate.numbers(rng, states, *((1000,) if rough else (9, 0)))
+    episodes = [through(rng, names[list(path)].tolist(), rough=rough) for path in paths]
+    rates = dict(zip(["alpha", "gamma", "lam"], generate.shuffled(rng, [0.2, 0.4, 0.6, 0.8, 0.9])))
+    return call(**{"v": v, "episodes": episodes} | rates | given)
+
+
+@grader.cases("each state once")
+def once(rng: Generator) -> Iterator[Call]:
+    yield from (run(rng, steps + 1, range(steps + 1)) for steps in (1, 2, 2, 3, 3, 5))
+    first = run(rng, 3, [0, 1, 2])
+    yield from first.varied(**run(rng, 3, [0, 1, 2], alpha=0.5, gamma=0.95, lam=0.75).args)
+
+
+@grader.cases("states visited twice")
+def twice(rng: Generator) -> Iterator[Call]:
+    for path in [0, 0, 1], [0, 1, 0, 2], [0, 1, 0], [0, 1, 2, 1], [0, 0, 0, 0], [0, 1, 0, 1, 0, 2]:
+        yield run(rng, max(path) + 1, path)
+
+
+@grader.cases("several episodes")
+def several(rng: Generator) -> Iterator[Call]:
+    yield run(rng, 3, [0, 2], [1, 2])
+    yield run(rng, 3, [0, 1, 2], [0, 1, 2])
+    yield run(rng, 3, [0, 1], [1, 2, 0], [2, 2, 1])
+    yield run(rng, 5, *(rng.integers(5, size=generate.between(rng, 2, 5)).tolist() for _ in range(20)), alpha=0.1)
+    # The last step is the very same as an earlier one.
+    case = run(rng, 2, [0, 1, 0])
+    yield call(**case.args | {"episodes": [case.args["episodes"][0] * 2] * 2})
+
+
+@grader.cases("edges of the ranges")
+def edges(rng: Generator) -> Iterator[Call]:
+    for name in "alpha", "gamma", "lam":
+        yield from (run(rng, 3, [0, 1, 0, 2], rough=True, **{name: edge}) for edge in generate.unit_edges(rng))
+    yield run(rng, 2)
+    yield run(rng, 2, [0, 0, 1], alpha=1.0, gamma=1.0, lam=1.0)
+    yield run(rng, 50, wander(rng, 50, 100), rough=True, alpha=0.1, gamma=0.99, lam=0.95)
+    # One late reward reaches the first state along a faint trace, through steps that have no error.
+    chain = [(state, 0, float(rng.uniform(500, 1000)) * (state == 11), state + 1) for state in range(12)]
+    yield call(np.zeros(13), [chain], 0.9, 0.5, 0.4)
+
+
+def learn(slip: str, v: np.ndarray, episodes: list[Episode], alpha: float, gamma: float, lam: float) -> np.ndarray:
+    """The rule, with one slip or none."""
+    values, traces = v.copy(), np.zeros(len(v))
+    fade = {"no gamma": lam, "no lam": gamma, "no fading": 1, "no traces": 0}.get(slip, gamma * lam)
+    for episode in episodes:
+        traces *= slip == "traces kept"
+        values = v.copy() if slip == "values reset" else values
+        seen = {"offline": values.copy(), "first values": v}.get(slip, values)
+        for t, (state, _, reward, reached) in enumerate(episode, 1):
+            future = seen[reached] * (t < len(episode) or slip == "no end")
+            error = reward + (1 if slip == "no discount" else gamma) * future - seen[state]
+            traces[state] = 1 if slip == "replacing" else traces[state] + 1
+            traces *= fade if slip == "fades first" else 1
+            values += alpha * error * traces * (np.arange(len(v)) == state if slip == "one state" else 1)
+            traces *= 1 if slip == "fades first" else fade
+    return values
+
+
+def mistake(name: str, advice: str, *slips: str) -> None:
+    grader.mistake(name, advice, *(partial(learn, slip) for slip in slips))
+
+
+mistake(
+    "replacing-traces",
+    "You set a visited state's trace to 1. Here traces accumulate: add 1 to what is left from earlier visits.",
+    "replacing",
+)
+mistake(
+    "traces-not-reset",
+    "Your traces carry over into the next episode, whose errors are no doing of the last one's states. Start from 0.",
+    "traces kept",
+)
+mistake(
+    "wrong-fading",
+    "Your traces fade at the wrong rate. After each step, every trace is multiplied by both gamma and lam.",
+    *("no gamma", "no lam", "no fading"),
+)
+mistake(
+    "fades-before-update",
+    "You fade the traces between adding 1 and using them. The state just left should get the error in full.",
+    "fades first",
+)
+mistake(
+    "updates-one-state",
+    "Only the state just left learns from each error. Every state should, in proportion to its trace.",
+    *("one state", "no traces"),
+)
+mistake(
+    "estimate-after-the-end",
+    "You use the next state's value in an episode's last step. The episode is over there, so the future is 0.",
+    "no end",
+)
+mistake(
+    "stale-values",
+    "Your errors come from old values. Apply each step's update at once, and use the new values in the next step.",
+    *("offline", "first values"),
+)
+mistake("values-reset", "Each of your episodes starts again from `v`. The values should carry over.", "values reset")
+mistake("no-discount", "In the error, the next state's value is not multiplied by gamma.", "no discount")
+grader.mistake(
+    "starts-from-zero",
+    "Your values start from 0. They should start from a copy of `v`.",
+    lambda v, *rest: td_lambda(np.zeros(len(v)), *rest),
+)
+
+
+@grader.also_right
+def without_traces(v: np.ndarray, episodes: list[Episode], alpha: float, gamma: float, lam: float) -> list[float]:
+    """Each error is handed back along the path."""
+    values: list[float] = v.tolist()
+    for episode in episodes:
+        for t, (state, _, reward, reached) in enumerate(episode):
+            error = reward + gamma * values[reached] * (t + 1 < len(episode)) - values[state]
+            for age, step in enumerate(episode[t::-1]):
+                values[step[0]] += alpha * error * (gamma * lam) ** age
+    return values
