@@ -130,7 +130,8 @@ def _is_value(outcome: Outcome) -> bool:
     return not outcome.raised and not _has_nan(outcome.value) and not isinstance(outcome.value, wire.Opaque)
 
 
-def _has_nan(value: Any) -> bool:
-    if isinstance(value, np.ndarray):
-        return bool(np.isnan(value).any())
-    return any(isinstance(item, float) and item != item for item in (value if isinstance(value, list) else [value]))
+def _has_nan(value: Any, depth: int = 5) -> bool:
+    if isinstance(value, list | tuple | dict):
+        items = value.values() if isinstance(value, dict) else value
+        return depth > 0 and any(_has_nan(item, depth - 1) for item in items)
+    return isinstance(value, float | np.ndarray) and bool(np.isnan(value).any())

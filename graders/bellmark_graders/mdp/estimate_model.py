@@ -7,14 +7,12 @@ import numpy as np
 from numpy.random import Generator
 
 from bellmark import Call, Grader, call, generate
-from bellmark_exercises.judges.estimates import Estimates
 from bellmark_solutions.mdp import estimate_model
 
 Experience = list[tuple[int, int, float, int]]
 
 grader = Grader(
     estimate_model,
-    judge=Estimates(),
     hints=[
         "Go through the steps once. For each (state, action, next_state), keep a count and a total of rewards.",
         "A probability divides a count by all the tries of that state and action. A mean divides by the count itself.",
@@ -91,7 +89,6 @@ mistake(
     lambda t: (t.counts / t.tries, t.total / t.counts),
     lambda t: (t.p, t.total / t.counts),
     lambda t: (t.counts / t.tries, t.r),
-    symptom="nan",
 )
 mistake(
     "wrong-total",

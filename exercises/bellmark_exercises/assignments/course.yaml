@@ -1,0 +1,42 @@
+# The whole course, in the order of the lectures.
+packages: [bellmark_exercises]
+exercises:
+  policy_value: 10
+  value_iteration: 15
+  estimate_model: 10
+  q_update: 10
+  alpha_schedule: 5
+  greedy_policy: 5
+  epsilon_greedy: 10
+  explore_action: 5
+  convergence_bound: 10
+  train_q_learning: 15
+  td_update: 5
+  n_step_return: 10
+  lambda_return: 10
+  td_lambda: 15
+  linear_q: 5
+  feature_update: 10
+  pacman_features: 10
+  train_pacman: 15
+  least_squares: 10
+  choose_capacity: 10
+  is_distribution: 5
+  event_probability: 5
+  interval_probability: 5
+  total_probability: 5
+  chain_rule: 10
+  marginalize: 10
+  condition: 10
+  independent: 10
+  bayes_posterior: 10
+  log_likelihood: 5
+  map_hypothesis: 5
+  ghost_belief: 10
+  joint_probability: 5
+  markov_blanket: 5
+  enumerate_query: 10
+  variable_elimination: 15
+  forward_sample: 10
+  likelihood_weighting: 10
+  gibbs_sample: 15
