@@ -16,10 +16,13 @@ from support import ROOT, bellmark, quick_assignment, write
 
 PICTURES = [
     "choose_capacity",
+    "convergence_bound",
     "enumerate_query",
     "ghost_belief",
     "gibbs_sample",
+    "td_lambda",
     "train_pacman",
+    "value_iteration",
 ]
 RIGHT = {path.name: path.read_text() for path in (ROOT / "solutions/bellmark_solutions").glob("*.py")}
 RIGHT["bayes_nets.py"] = RIGHT["bayes_nets.py"].replace(
