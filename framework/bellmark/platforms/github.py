@@ -43,14 +43,14 @@ def reporting(result: "Result", work: Path, as_json: bool = False) -> Iterator[N
             file.write(summary(result).encode(errors="replace"))
 
 
-def summary(result: "Result") -> str:
+def summary(result: "Result", most_bytes: int = MOST_SUMMARY_BYTES) -> str:
     """Markdown in which a student's text appears only as code."""
     total = "no mark yet" if result.score is None else f"{result.score:g} of {result.max_score:g} points"
     rows = [f"| `{e.name}` | {e.status.replace('_', ' ')} | {_points(e)} |\n" for e in result.exercises]
     text = f"## Bellmark: {total} on the public cases\n\n| Exercise | Status | Points |\n| --- | --- | ---: |\n"
     text += "".join(rows)
     sections = [("Notes", "\n".join(result.notes)), *((f"`{e.name}`", e.feedback) for e in result.exercises)]
-    room = MOST_SUMMARY_BYTES - len(text)
+    room = most_bytes - len(text)
     for title, body in sections:
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", body))])
         section = f"\n### {title}\n\n{fence}text\n{body}\n{fence}\n"

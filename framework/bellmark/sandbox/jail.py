@@ -10,6 +10,8 @@ import shutil
 import stat
 from pathlib import Path
 
+import numpy
+
 FIRST_USER, USERS = 20_000, 40_000
 UNNEEDED = {"test", "tests", "idlelib", "ensurepip", "lib2to3"}
 
@@ -29,15 +31,24 @@ def build(root: str, readable: list[Path]) -> None:
 def enter(root: str) -> None:
     """Call with the scratch folder as the working one."""
     user = FIRST_USER + os.getpid() % USERS
-    for path in Path(), *Path().rglob("*"):
-        with contextlib.suppress(OSError):
-            os.chown(path, user, user)
-    with contextlib.suppress(OSError):  # the probe decides whether the change of user is enough
-        os.chroot(root)
-    with contextlib.suppress(OSError):
+    # Without the right to any of these steps the child stays as it is, and the probe finds that out. Root is never
+    # left in the tree, where the probe would see no secret, though root can leave it and write through its links.
+    try:
         os.setgroups([])
         os.setgid(user)
-        os.setuid(user)
+        os.seteuid(user)
+        reads_python = all(os.access(m.__file__ or "", os.R_OK, effective_ids=True) for m in (os, numpy))
+        os.seteuid(0)
+        for path in Path(), *Path().rglob("*"):
+            os.chown(path, user, user)
+    except OSError:
+        return
+    try:
+        os.chroot(root)
+    except OSError:
+        if not reads_python:  # right code would fail at its imports
+            return
+    os.setuid(user)
 
 
 def _mirror(source: Path, target: Path) -> None:

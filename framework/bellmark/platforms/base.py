@@ -1,0 +1,115 @@
+"""What an adapter says of its platform: the limits, the bundle's own files, where work lies and where marks go."""
+
+import json
+import shutil
+import tempfile
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import Any, ClassVar
+
+import msgspec
+
+from bellmark.intake.nodes import Node, on_disk
+from bellmark.marking.result import ExerciseResult, Result
+from bellmark.suite.model import Suite
+
+SUITE_FILE, SETTINGS_FILE = "suite.bin", "bundle.json"
+# Shared by a result's feedback. It leaves 1 MB unfilled even if every character takes six bytes.
+MOST_CHARACTERS = 150_000
+
+
+class Settings(msgspec.Struct):
+    platform: str
+    # The platform's limit on a whole run.
+    seconds: int
+    # The secret of the hidden cases, or None if there are none.
+    seed: int | None
+    # The Python version and processor that the wheels are for.
+    python: str
+    arch: str
+
+
+class Platform(ABC):
+    # Where the bundle keeps the suite and the engine.
+    grader: ClassVar[str] = "grader"
+    seconds: ClassVar[int] = 600
+    memory_mb: ClassVar[int | None] = None
+    processors: ClassVar[float] = 1
+    # Students can read the bundle.
+    public: ClassVar[bool] = False
+    offline: ClassVar[bool] = False
+    # What to do with the bundle, given its path and the exercises' names and points.
+    next_step: ClassVar[str]
+
+    def __init__(self, root: Path) -> None:
+        """`root` is the folder that the platform laid out or, while bundling, the destination."""
+        self.root = root
+
+    @abstractmethod
+    def files(self, suite: Suite, settings: Settings) -> dict[str, bytes]:
+        """The bundle's files outside `grader`."""
+
+    def pack(self, files: dict[str, bytes]) -> None:
+        write_folder(self.root, files, self.grader)
+
+    def work(self) -> Node:
+        return on_disk(self.root)
+
+    def prepare(self) -> list[Path]:
+        """Called before a run. Gives what else student code must not reach."""
+        return []
+
+    def progress(self, result: Result) -> None:  # noqa: B027
+        """Called as marks arrive, in case the run is cut short."""
+
+    @abstractmethod
+    def publish(self, result: Result) -> int:
+        """Gives the exit code."""
+
+
+def template(name: str) -> bytes:
+    """With LF line ends, however Git checked it out."""
+    return Path(__file__).with_name("templates").joinpath(name).read_text("utf-8").encode()
+
+
+def mode(content: bytes) -> int:
+    return 0o755 if content.startswith(b"#!") else 0o644
+
+
+def write_folder(root: Path, files: dict[str, bytes], grader: str) -> None:
+    """An earlier bundle's grader goes whole, so that nothing stale is left in it."""
+    if (root / grader / SETTINGS_FILE).is_file():
+        shutil.rmtree(root / grader)
+    for name, content in files.items():
+        write(root / name, content)
+
+
+def write(path: Path, content: bytes) -> None:
+    """Whole or not at all, and never through a link."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as file:
+        file.write(content)
+    Path(file.name).chmod(mode(content))
+    Path(file.name).replace(path)
+
+
+def as_json(data: Any) -> bytes:
+    return json.dumps(data, indent=2, ensure_ascii=False, allow_nan=False).encode(errors="replace") + b"\n"
+
+
+def headline(result: Result) -> str:
+    total = f"{result.score:g} of {result.max_score:g} points." if result.score is not None else "No mark was given."
+    return "\n".join([total, *result.notes])[:5000]
+
+
+def verdict(exercise: ExerciseResult) -> str:
+    points = "no mark" if exercise.score is None else f"{exercise.score:g} of {exercise.max_score:g} points"
+    return f"{exercise.status.replace('_', ' ')}, {points}"
+
+
+def told(exercise: ExerciseResult, result: Result) -> str:
+    return f"{verdict(exercise)}\n\n{exercise.feedback[: MOST_CHARACTERS // len(result.exercises)]}".strip()
+
+
+def as_text(result: Result) -> str:
+    return "\n\n".join([*(f"== {e.name}: {told(e, result)}" for e in result.exercises), f"== {headline(result)}"])

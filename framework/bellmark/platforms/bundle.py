@@ -1,0 +1,66 @@
+"""Packs a suite, the engine and a platform's entry scripts."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import msgspec
+
+from bellmark.course.assignment import Assignment
+from bellmark.errors import InputError
+from bellmark.platforms.base import SETTINGS_FILE, SUITE_FILE, Platform, Settings, template
+from bellmark.student.shipping import ship
+from bellmark.suite.build import add_hidden, build_suite
+from bellmark.suite.model import Suite
+
+# What the runner and the sandbox's server may need beside the student's code.
+OWN_MEMORY_MB = 256
+# IPython needs these on Linux or Python 3.11, but pip reads such conditions for the machine that it runs on.
+CONDITIONAL = ["pexpect", "typing_extensions"]
+
+
+def bundle(platform: Platform, assignment: Assignment, settings: Settings, memory_mb: int | None) -> Suite:
+    """Gives the suite that was packed, whose warnings say where the platform is tighter than the assignment."""
+    suite = build_suite(assignment)
+    if settings.seed is not None:
+        suite = add_hidden(suite, assignment, settings.seed)
+    shipment = ship(suite, assignment)
+    warnings, suite.warnings = suite.warnings + _fit(suite, platform, settings.seconds, memory_mb), []
+    files = platform.files(suite, settings)
+    grader = {SETTINGS_FILE: msgspec.json.encode(settings), SUITE_FILE: suite.to_bytes()}
+    grader |= {"start.py": template("start.py"), "requirements.txt": "\n".join([*shipment.requirements, ""]).encode()}
+    grader |= {f"lib/{name}": content for name, content in shipment.files.items()}
+    if platform.offline:
+        grader |= _wheels(shipment.requirements, settings)
+    platform.pack({f"{platform.grader}/{name}": content for name, content in grader.items()} | files)
+    return msgspec.structs.replace(suite, warnings=warnings)
+
+
+def _fit(suite: Suite, platform: Platform, seconds: int, memory_mb: int | None) -> list[str]:
+    warnings = []
+    if memory_mb and max(e.limits.memory_mb for e in suite.exercises) > (most := memory_mb - OWN_MEMORY_MB):
+        for exercise in suite.exercises:
+            exercise.limits = msgspec.structs.replace(exercise.limits, memory_mb=min(exercise.limits.memory_mb, most))
+        warnings.append(f"Student code gets {most} MB, to fit the platform's {memory_mb} MB (see --memory-limit).")
+    if (needed := 30 + 1.25 * sum(e.limits.seconds + 1 for e in suite.exercises) / platform.processors) > seconds:
+        warnings.append(
+            f"Work that hangs in every exercise could take {needed:.0f} seconds. To fit the platform's {seconds}, "
+            "its later exercises would get shorter limits (see --time-limit)."
+        )
+    return warnings
+
+
+def _wheels(requirements: list[str], settings: Settings) -> dict[str, bytes]:
+    """For Linux, whatever this machine is."""
+    tags = [f"--platform=manylinux{tag}_{settings.arch}" for tag in ("2014", *(f"_2_{n}" for n in range(17, 29)))]
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, "-P", "-m", "pip", "download", "--quiet", "--only-binary=:all:", f"--dest={folder}"]
+        command += [f"--python-version={settings.python}", *tags, *CONDITIONAL]
+        command += [line.partition(";")[0] for line in requirements]
+        if (done := subprocess.run(command, capture_output=True, text=True, errors="replace")).returncode:
+            raise InputError(
+                f"The platform has no network, so the bundle carries its packages, but pip could not fetch them for "
+                f"Python {settings.python} on {settings.arch}:\n{done.stderr.strip()[-1000:]}"
+            )
+        return {f"wheels/{wheel.name}": wheel.read_bytes() for wheel in sorted(Path(folder).iterdir())}

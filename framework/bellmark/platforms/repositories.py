@@ -1,0 +1,73 @@
+"""GitHub and Classroom 50: the work is marked by Actions in the student's repository, on public cases only."""
+
+import math
+import os
+from datetime import UTC, datetime
+from pathlib import Path
+
+from bellmark.marking.result import Result
+from bellmark.platforms import github
+from bellmark.platforms.base import Platform, Settings, as_json, as_text, template, told, write
+from bellmark.suite.model import Suite
+
+RESULT, RELEASE = "result.json", "release-body.md"
+MOST_RELEASE_BYTES = 100_000
+
+
+class GitHub(Platform):
+    grader, public = ".github/bellmark", True
+    next_step = "Push {path} as the template repository."
+
+    def files(self, suite: Suite, settings: Settings) -> dict[str, bytes]:
+        stubs = {name: text.encode() for name, text in suite.stubs.items() if not (self.root / name).exists()}
+        minutes = math.ceil(settings.seconds / 60) + 5
+        workflow = template("github/workflow.yml").replace(b"timeout-minutes: 15", b"timeout-minutes: %d" % minutes)
+        return stubs | {".github/workflows/bellmark.yml": workflow}
+
+    def publish(self, result: Result) -> int:
+        with github.reporting(result, self.root):
+            print(as_text(result))
+        return result.exit_code()
+
+
+class Classroom50(GitHub):
+    grader = "grader"
+    next_step = "Commit {path} to the classroom50 repository as CLASSROOM/autograders/ASSIGNMENT."
+
+    def files(self, suite: Suite, settings: Settings) -> dict[str, bytes]:
+        return {"autograder.py": template("classroom50/autograder.py")}
+
+    def prepare(self) -> list[Path]:
+        for name in RESULT, RELEASE:  # a student may have committed them
+            (self.root / name).unlink(missing_ok=True)
+        return []
+
+    def publish(self, result: Result) -> int:
+        super().publish(result)
+        if result.score is None:
+            return 3  # the only way to record no score
+        # Scores must be whole numbers. Rounding down leaves full marks to a pass.
+        scale = next((n for n in (1, 10) if all(round(e.max_score * n, 6) % 1 == 0 for e in result.exercises)), 100)
+        tests, score, most = [], 0, 0
+        for exercise in result.exercises:
+            passed, full = exercise.status == "passed", max(round(exercise.max_score * scale), 1)
+            earned = full if passed else min(math.floor(round((exercise.score or 0) * scale, 6)), full - 1)
+            test = {"test-name": exercise.name, "passed": passed, "score": earned, "max-score": full}
+            tests.append(test | {"message": told(exercise, result)})
+            score, most = score + earned, most + full
+        given = os.environ.get
+        report = {
+            "schema": "classroom50/result/v1",
+            "classroom": given("CLASSROOM", ""),
+            "assignment": given("ASSIGNMENT", ""),
+            "assignment_type": given("ASSIGNMENT_TYPE") or "individual",
+            "owner": given("OWNER") or given("USERNAME", ""),
+            "submission": given("SUBMISSION_TAG", ""),
+            "commit": given("COMMIT_URL", ""),
+            "release": given("RELEASE_URL", ""),
+            "review": given("REVIEW_URL") or given("COMMIT_URL", ""),
+            "datetime": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
+        }
+        write(self.root / RESULT, as_json(report | {"score": score, "max-score": most, "tests": tests}))
+        write(self.root / RELEASE, github.summary(result, MOST_RELEASE_BYTES).encode(errors="replace"))
+        return 0
