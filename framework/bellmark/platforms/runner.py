@@ -39,7 +39,7 @@ def main(grader: str, root: str, started: str) -> int:
     platform = PLATFORMS[settings.platform](Path(root).resolve())
     try:
         secrets += platform.prepare()
-        submission = read_attempts([[platform.work()]], suite.wanted, STUDENT)
+        submission = read_attempts([[platform.work()._replace(name="")]], suite.wanted, STUDENT)
         with Sandbox(suite.packages, secrets) as sandbox:
             if settings.seed is None:
                 submission.notes.insert(0, PUBLIC_ONLY)

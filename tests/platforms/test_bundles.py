@@ -1,0 +1,160 @@
+"""Each bundle's real entry script, in its platform's folders."""
+
+import json
+import os
+import platform
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+import yaml
+
+from support import IGNORES_DONE, Q_BODY, ROOT, bellmark, q_learning_file, quick_assignment, write
+
+BODIES = {"right": Q_BODY, "wrong": IGNORES_DONE, "hanging": "    while True: pass\n"}
+NO_LANDLOCK = [sys.executable, ROOT / "tests/without_landlock.py"]
+PATH = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the platforms run Linux")
+each_kind = pytest.mark.parametrize("kind", BODIES)
+
+
+def run(*command, cwd, code=0, **env):
+    env = os.environ | {"PATH": PATH, "PIP_NO_COMPILE": "0"} | {name: str(value) for name, value in env.items()}
+    done = subprocess.run(command, cwd=cwd, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    assert done.returncode == code, done.stdout
+    return done.stdout
+
+
+def hand_in(folder, body):
+    return write(folder, {"q_learning.py": q_learning_file(body)})
+
+
+def assert_marks(kind, scores):
+    assert (scores[0] == 10, scores[0] == 0 or kind != "hanging", scores[1]) == (kind == "right", True, 10)
+
+
+@pytest.fixture(scope="module")
+def bundles(tmp_path_factory):
+    folder, made = tmp_path_factory.mktemp("bundles"), set()
+
+    def get(name):
+        if name not in made:
+            options = "--assignment", quick_assignment(folder), "--arch", platform.machine()
+            bellmark("bundle", name, "--to", folder / name, *options, code=0)
+            made.add(name)
+        return folder / name
+
+    return get
+
+
+@pytest.fixture(scope="module")
+def gradescope(bundles, tmp_path_factory):
+    root = tmp_path_factory.mktemp("autograder")
+    with zipfile.ZipFile(bundles("gradescope")) as archive:
+        assert not [name for name in archive.namelist() if "solutions" in name or "graders" in name]
+        archive.extractall(root / "source")
+    shutil.copy(root / "source/run_autograder", root)
+    run("bash", root / "source/setup.sh", cwd="/")
+
+    def grade(body, prefix=()):
+        hand_in(root / "submission", body.replace("ROOT", str(root)))
+        run(*prefix, "bash", "run_autograder", cwd=root)
+        return json.loads((root / "results/results.json").read_text())
+
+    return grade
+
+
+@each_kind
+def test_gradescope(gradescope, kind):
+    report = gradescope(BODIES[kind])
+    assert_marks(kind, scores := [test["score"] for test in report["tests"]])
+    assert report["score"] == sum(scores)
+
+
+def test_root_without_landlock_keeps_the_suite_and_results_from_students(gradescope):
+    if os.geteuid():
+        pytest.skip("needs root")
+    body = """    import os, sqlite3, statistics, numpy.fft
+    assert not os.access("ROOT/source/grader/suite.bin", os.R_OK)
+    assert not os.access("ROOT/results/results.json", os.W_OK)
+"""
+    assert gradescope(body + Q_BODY, NO_LANDLOCK)["score"] == 20
+
+
+@each_kind
+def test_prairielearn(bundles, tmp_path, kind):
+    shutil.copytree(bundles("prairielearn") / "tests", tmp_path / "tests")
+    hand_in(tmp_path / "student", BODIES[kind])
+    run(sys.executable, "-m", "venv", "--without-pip", "bare", cwd=tmp_path)
+    run("sh", tmp_path / "tests/run.sh", cwd="/", PATH=f"{tmp_path}/bare/bin:{PATH}", PIP_NO_INDEX=1)
+    report = json.loads((tmp_path / "results/results.json").read_text())
+    assert_marks(kind, scores := [test["points"] for test in report["tests"]])
+    assert report["score"] == pytest.approx(sum(scores) / 20)
+
+
+def autolab_folder(bundles, folder, body):
+    shutil.copy(bundles("autolab") / "autograde.tar", folder)
+    shutil.copy(bundles("autolab") / "autograde-Makefile", folder / "Makefile")
+    shutil.make_archive(folder / "handin", "tar", hand_in(folder / "work", body))
+    shutil.rmtree(folder / "work")
+    return folder
+
+
+@each_kind
+def test_autolab(bundles, tmp_path, kind):
+    output = run("make", cwd=autolab_folder(bundles, tmp_path, BODIES[kind]), MAKELEVEL=0, MAKEFLAGS="")
+    assert_marks(kind, list(json.loads(output.splitlines()[-1])["scores"].values()))
+
+
+def test_no_isolation_gives_no_score(bundles, tmp_path):
+    powerless = [] if os.geteuid() else ["setpriv", "--bounding-set=-setuid,-setgid,-sys_chroot"]
+    output = run(*powerless, *NO_LANDLOCK, "make", cwd=autolab_folder(bundles, tmp_path, Q_BODY))
+    assert "cannot be isolated" in output and '"scores"' not in output
+
+
+@each_kind
+def test_classroom50(bundles, tmp_path, kind):
+    script = bundles("classroom50") / "autograder.py"
+    run(sys.executable, script, cwd=hand_in(tmp_path, BODIES[kind]), CLASSROOM="ai")
+    report = json.loads((tmp_path / "result.json").read_text())
+    assert_marks(kind, scores := [test["score"] for test in report["tests"]])
+    assert {type(score) for score in scores} == {int}
+    assert (report["score"], report["classroom"]) == (sum(scores), "ai")
+
+
+@each_kind
+def test_github(bundles, tmp_path, kind):
+    work = hand_in(shutil.copytree(bundles("github"), tmp_path / "work"), BODIES[kind])
+    step = yaml.safe_load((work / ".github/workflows/bellmark.yml").read_text())["jobs"]["check"]["steps"][-1]
+    env = {"GITHUB_ACTIONS": "true", "GITHUB_WORKSPACE": work, "GITHUB_STEP_SUMMARY": tmp_path / "summary"}
+    output = run("bash", "-ec", step["run"], cwd=work, code=int(kind != "right"), **env)
+    assert output.startswith("::stop-commands::")
+    assert ("file=q_learning.py,line=" in output) == (kind != "right")
+    assert "| `alpha_schedule` | passed | 10 / 10 |" in (tmp_path / "summary").read_text()
+
+
+def test_hanging_work_fits_the_platforms_time(tmp_path):
+    options = "--assignment", quick_assignment(tmp_path, seconds=600), "--time-limit", 15
+    bellmark("bundle", "github", "--to", tmp_path / "work", *options, code=0)
+    work = hand_in(tmp_path / "work", BODIES["hanging"])
+    output = run("python", ".github/bellmark/start.py", ".", cwd=work, code=1)
+    assert "lowered for q_update" in output or "cut short" in output
+
+
+def test_the_container_recipe_and_the_action(tmp_path):
+    for line in (ROOT / "Dockerfile").read_text().splitlines():
+        if line.startswith("COPY"):
+            *sources, target = line.split()[1:]
+            (tmp_path / "src").mkdir(exist_ok=True)
+            run("cp", "-r", *sources, f"{tmp_path}{target}", cwd=ROOT)
+    _, install, check = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"]
+    env = {"GITHUB_ACTION_PATH": tmp_path / "src", "RUNNER_TEMP": tmp_path, "ASSIGNMENT": quick_assignment(tmp_path)}
+    hand_in(tmp_path / "class/s001", Q_BODY)
+    run("bash", "-ec", install["run"], cwd=tmp_path, **env)
+    run("bash", "-ec", check["run"], cwd=tmp_path, WORK="class/s001", JUNIT="a b.xml", **env)
+    assert 'failures="0"' in (tmp_path / "a b.xml").read_text()
+    run("bellmark/bin/bellmark", "grade", "class", "--out", "out", "--assignment", env["ASSIGNMENT"], cwd=tmp_path)
+    assert json.loads((tmp_path / "out/results/s001.json").read_text())["score"] == 20
