@@ -13,7 +13,7 @@ from bellmark.cases.case import Outcome
 from bellmark.judges.base import Tolerance, Wrong
 from bellmark.judges.draws import Unlikely, surprising
 from bellmark.judges.values import matches
-from bellmark.marking.verdict import Changed, Crash, Verdict, judge
+from bellmark.marking.verdict import Changed, Crash, Verdict, failures
 from bellmark.suite.model import Exercise, KnownMistake
 
 RETURNS_NOTHING = KnownMistake(
@@ -75,25 +75,29 @@ def _fit(exercise: Exercise, verdict: Verdict, wrong: set[int], mistake: KnownMi
     if mistake.symptom:
         showing = [failure for failure in verdict.failures.values() if _shows(failure, mistake.symptom)]
         return max((Fit.INFERRED if isinstance(each, Unlikely) else Fit.SEEN for each in showing), default=Fit.NONE)
-    if mistake.expected is not None:
-        # A mistaken rule can lead into a dead end, such as 0 / 0, so a few crashes are left aside.
-        kept = [i for i, outcome in enumerate(verdict.outcomes) if not outcome.raised]
-        if len(kept) < 0.75 * len(verdict.cases) or wrong.isdisjoint(kept):
-            return Fit.NONE
-        if sum(map(surprising, verdict.draws)) < mistake.surprises:
-            return Fit.NONE
-        rivals = [
-            msgspec.structs.replace(verdict.cases[i], expected=mistake.expected[i])
-            for i in kept
-            if not verdict.cases[i].raises
-        ]
-        outcomes = [verdict.outcomes[i] for i in kept if not verdict.cases[i].raises]
-        return Fit.EXACT * all(
-            isinstance(failure, Changed) for failure in judge(exercise, rivals, outcomes, RIVAL_LEVEL).failures.values()
-        )
-    assert mistake.outcomes is not None
+    if mistake.outcomes is not None:
+        return _fit_of_answers(exercise, verdict, wrong, mistake.outcomes)
+    return Fit.EXACT * _passes_as_rival(exercise, verdict, wrong, mistake)
+
+
+def _passes_as_rival(exercise: Exercise, verdict: Verdict, wrong: set[int], mistake: KnownMistake) -> bool:
+    """Whether the answers would pass, were the mistake the task."""
+    assert mistake.expected is not None
+    # A mistaken rule can lead into a dead end, such as 0 / 0, so a few crashes are left aside.
+    answered = [i for i, outcome in enumerate(verdict.outcomes) if not outcome.raised]
+    if len(answered) < 0.75 * len(verdict.cases) or wrong.isdisjoint(answered):
+        return False
+    if mistake.surprises and sum(map(surprising, verdict.draws)) < mistake.surprises:
+        return False
+    kept = [i for i in answered if not verdict.cases[i].raises]
+    cases = [msgspec.structs.replace(verdict.cases[i], expected=mistake.expected[i]) for i in kept]
+    rival = Verdict(cases, [verdict.outcomes[i] for i in kept])
+    return all(isinstance(failure, Changed) for _, failure in failures(exercise, rival, RIVAL_LEVEL))
+
+
+def _fit_of_answers(exercise: Exercise, verdict: Verdict, wrong: set[int], outcomes: list[Outcome]) -> int:
     explained = differing = at_edges = 0
-    for i, (case, theirs, its) in enumerate(zip(verdict.cases, verdict.outcomes, mistake.outcomes)):
+    for i, (case, theirs, its) in enumerate(zip(verdict.cases, verdict.outcomes, outcomes)):
         if _alike(theirs, its, exercise.tolerance, case.raises):
             explained += i in wrong and _is_value(its) and not case.raises
         elif case.raises or not _is_value(its) or not _is_value(theirs):

@@ -1,6 +1,6 @@
 """Judges one phase of an exercise, public or hidden, by the rules that hold for every exercise."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from bellmark.cases.case import Case, Outcome
@@ -39,28 +39,31 @@ class Verdict:
         return [i for i, wrong in self.failures.items() if not isinstance(wrong, Unlikely) or wrong.certain]
 
 
-def judge(
-    exercise: Exercise, cases: Sequence[Case], outcomes: Sequence[Outcome], level: float = FALSE_FAILURE
-) -> Verdict:
-    verdict, assess = Verdict(cases, outcomes), exercise.judge.assess
+def judge(exercise: Exercise, cases: Sequence[Case], outcomes: Sequence[Outcome]) -> Verdict:
+    verdict = Verdict(cases, outcomes)
+    verdict.failures = dict(failures(exercise, verdict))
+    return verdict
+
+
+def failures(exercise: Exercise, verdict: Verdict, level: float = FALSE_FAILURE) -> Iterator[tuple[int, Wrong]]:
+    """One at a time, for a caller who needs only the first. Adds the cases' draws to `verdict`."""
     draws: dict[str, dict[int, Draws]] = {}
-    for i, (case, outcome) in enumerate(zip(cases, outcomes, strict=True)):
+    for i, (case, outcome) in enumerate(zip(verdict.cases, verdict.outcomes, strict=True)):
         try:
             if case.raises or outcome.raised:
                 _check_exception(case, outcome)
-            elif drawn := assess(case, outcome):
+            elif drawn := exercise.judge.assess(case, outcome):
                 verdict.draws.append(drawn)
                 draws.setdefault(case.group, {})[i] = drawn
             if outcome.changed:
                 raise Changed("The answer is right, but an argument was changed.")
         except Wrong as wrong:
-            verdict.failures[i] = wrong
+            yield i, wrong
     for group in draws.values():
         try:
             examine(list(group.values()), level / 2 / len(exercise.groups))
         except Unlikely as unlikely:
-            verdict.failures[list(group)[unlikely.culprit]] = unlikely
-    return verdict
+            yield list(group)[unlikely.culprit], unlikely
 
 
 def _check_exception(case: Case, outcome: Outcome) -> None:
