@@ -6,6 +6,7 @@ import shlex
 from urllib.parse import unquote
 
 import pytest
+
 from support import ROOT, bellmark, q_learning_file, write
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
