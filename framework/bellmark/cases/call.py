@@ -50,7 +50,7 @@ class Call(msgspec.Struct, array_like=True):
     positional: int = 0
     # Methods to call on the result, each as [name, *arguments]. The answer is then the list of their results.
     steps: list[list[Any]] = []
-    # If not 0, the answer is the list of this many calls' results, each call with built arguments of its own.
+    # If not 0, the answer is the list of this many calls' results, all with one rng but each with worlds of its own.
     repeats: int = 0
     seed: int = 0
 

@@ -47,11 +47,9 @@ class Performer:
         np.random.seed(call.seed % 2**32)
         outcome, answers = Outcome(), []
         try:
-            for repeat in range(call.repeats or 1):
-                for name, recipe in builds.items():
-                    args[name] = (
-                        np.random.default_rng(call.seed + repeat) if recipe.is_rng else copy.deepcopy(recipe).make()
-                    )
+            args |= {name: np.random.default_rng(call.seed) for name, recipe in builds.items() if recipe.is_rng}
+            for _ in range(call.repeats or 1):
+                args |= {name: copy.deepcopy(recipe).make() for name, recipe in builds.items() if not recipe.is_rng}
                 answers.append(self._answer(call, args, outcome))
             outcome.value = answers if call.repeats else answers[0]
             outcome.records = {

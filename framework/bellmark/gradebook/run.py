@@ -180,10 +180,9 @@ def _standings(book: Gradebook) -> dict[str, Standing]:
 def _describe(setup: Setup, suite: Suite, wanted: Wanted, download: Download) -> None:
     """Keep all that reports need, so that they need no plugin."""
     known = {exercise.name: exercise for exercise in setup.exercises}
-    general = [diagnose.RETURNS_NOTHING, diagnose.CHANGES_ARGUMENTS, diagnose.KEEPS_STATE]
     for exercise in suite.exercises:
         advice = known[exercise.name].advice if exercise.name in known else {}
-        advice = advice | {mistake.name: mistake.advice for mistake in general + exercise.mistakes}
+        advice = advice | {mistake.name: mistake.advice for mistake in diagnose.GENERAL + exercise.mistakes}
         fingerprint = suite.fingerprint(exercise)
         known[exercise.name] = ExerciseInfo(exercise.name, exercise.file, exercise.points, advice, fingerprint)
     setup.exercises = [known[name] for name in wanted if name in known]

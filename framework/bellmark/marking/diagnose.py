@@ -29,6 +29,13 @@ KEEPS_STATE = KnownMistake(
     "An answer must not depend on earlier calls, but this one does: the failing call is right when it is made first. "
     "Look for a global, a cache or a mutable default argument. The caller may change an array in place between calls.",
 )
+ARRAY_AS_CONDITION = KnownMistake(
+    "array-as-condition",
+    "An array stands where one truth value is needed, as in `if array:` or `max(a, b)` of arrays. "
+    "Ask what you mean: its `len`, `.any()`, `.all()`, or one entry.",
+    symptom="ValueError: The truth value of an (empty )?array",
+)
+GENERAL = [RETURNS_NOTHING, CHANGES_ARGUMENTS, KEEPS_STATE, ARRAY_AS_CONDITION]
 # A mistake that fits except at the edges must explain this many wrong answers, and this many for each one that differs.
 LEAST_EXPLAINED = 5
 NO_NUMBER = ("ZeroDivisionError", "FloatingPointError")
@@ -43,6 +50,8 @@ class Fit(IntEnum):
     INFERRED = 2
     SEEN = 3
     EXACT = 4
+    # An exception says so itself.
+    STATED = 5
 
 
 def diagnose(exercise: Exercise, verdict: Verdict) -> list[KnownMistake]:
@@ -56,6 +65,8 @@ def diagnose(exercise: Exercise, verdict: Verdict) -> list[KnownMistake]:
     if fits:
         best = max(fit for fit, _ in fits)
         return list({mistake.name: mistake for fit, mistake in fits if fit == best}.values())
+    if _fit(exercise, verdict, wrong, ARRAY_AS_CONDITION):
+        return [ARRAY_AS_CONDITION]
     return [CHANGES_ARGUMENTS] if any(outcome.changed for outcome in verdict.outcomes) else []
 
 
@@ -74,7 +85,8 @@ def common_trait(verdict: Verdict) -> str | None:
 def _fit(exercise: Exercise, verdict: Verdict, wrong: set[int], mistake: KnownMistake) -> int:
     if mistake.symptom:
         showing = [failure for failure in verdict.failures.values() if _shows(failure, mistake.symptom)]
-        return max((Fit.INFERRED if isinstance(each, Unlikely) else Fit.SEEN for each in showing), default=Fit.NONE)
+        strengths = {Unlikely: Fit.INFERRED, Crash: Fit.STATED}
+        return max((strengths.get(type(each), Fit.SEEN) for each in showing), default=Fit.NONE)
     if mistake.outcomes is not None:
         return _fit_of_answers(exercise, verdict, wrong, mistake.outcomes)
     return Fit.EXACT * _passes_as_rival(exercise, verdict, wrong, mistake)
@@ -107,7 +119,7 @@ def _fit_of_answers(exercise: Exercise, verdict: Verdict, wrong: set[int], outco
     if not differing and not at_edges:
         # Crashing on every case looks the same whatever the cause.
         return Fit.EXACT * any(not outcome.raised for outcome in verdict.outcomes)
-    return Fit.BUT_FOR_EDGES * (explained >= LEAST_EXPLAINED * max(differing, 1))
+    return Fit.BUT_FOR_EDGES * (explained >= LEAST_EXPLAINED * max(differing, 1) and 2 * at_edges < len(outcomes))
 
 
 def _shows(failure: Wrong, symptom: str) -> bool:
@@ -121,7 +133,7 @@ def _alike(theirs: Outcome, its: Outcome, tolerance: Tolerance, raises: str | No
         if raises:
             return (raises in theirs.raised.kinds) == (raises in its.raised.kinds)
         # A misspelt name in one branch is another matter than a case that was not thought of.
-        return not {"NameError", "AttributeError", "SyntaxError"} & (set(theirs.raised.kinds) ^ set(its.raised.kinds))
+        return not {"NameError", "AttributeError", "SyntaxError"} & ({theirs.raised.kind} ^ {its.raised.kind})
     if raises:
         return not theirs.raised and not its.raised
     if not _is_value(theirs) or not _is_value(its):

@@ -136,7 +136,7 @@ def _groups(names: set[str], exercise: Exercise) -> str:
 
 
 def _call(exercise: Exercise, case: Case) -> str:
-    repeats = f"\n# made {case.call.repeats} times, each with another rng" if case.call.repeats else ""
+    repeats = f"\n# made {case.call.repeats} times, with the one rng" if case.call.repeats else ""
     return _indented(call_source(exercise.name, case.call) + repeats, "    ")
 
 

@@ -93,6 +93,8 @@ def edges(rng: Generator) -> Iterator[Call]:
         yield step(
             rng, 12, weights=top, features=-sign * top, next_features=sign * np.array([top, top]), reward=sign * 1e3
         )
+    # An estimate that is close to its target, but not there.
+    yield step(rng, 2, 0, weights=np.array([10.0, 0.0]), features=np.array([50.0, 3.0]), reward=500 * (1 + 5e-7))
     # A difference that is tiny but not 0, and one that is left when large terms cancel.
     yield step(rng, 2, 0, weights=np.zeros(2), features=np.array([100.0, -50.0]), reward=float(rng.uniform(2e-9, 8e-9)))
     weights, features = generate.numbers(rng, (2, 3), 100)

@@ -74,6 +74,13 @@ def likeliest(own: np.ndarray, children: list[np.ndarray]) -> Any:
     return np.arange(weights.shape[-1]) == weights.argmax(axis=-1)[..., None]
 
 
+def one_or_the_other(weights: np.ndarray, value: int) -> np.ndarray:
+    """One of 0 and 1 has its right chance, and the other takes all the rest."""
+    two = np.zeros(weights.shape)
+    two[..., value], two[..., 1 - value] = weights[..., value], np.delete(weights, value, axis=-1).sum(axis=-1)
+    return two
+
+
 def unnormalised(own: np.ndarray, children: list[np.ndarray]) -> Any:
     """A uniform number is compared with the running sum of raw weights, and the last value takes what is left."""
     edges = np.minimum((own * product(children)).cumsum(axis=-1), 1)
@@ -162,6 +169,8 @@ def add_mistakes(grader: Grader) -> None:
         "binary-only",
         "You only ever draw 0 or 1. A variable may have up to four values: the last axis of its table says how many.",
         Variant(lambda own, children: own * product(children) * (np.arange(own.shape[-1]) < 2)),
+        Variant(lambda own, children: one_or_the_other(own * product(children), 0)),
+        Variant(lambda own, children: one_or_the_other(own * product(children), 1)),
     )
     by_law(
         "takes-likeliest",
@@ -267,7 +276,7 @@ def add_mistakes(grader: Grader) -> None:
         (
             "fixed-seed",
             "same-each-call",
-            "Every call makes the same draws, as if from a seed of your own. Draw from the `rng` that you are given.",
+            "Every call makes the same draws, as from a seed of your own or a copy of `rng`. Draw from `rng` itself.",
             lambda *args: gibbs_sample(*args[:4], np.random.default_rng(0)),  # type: ignore[call-arg]
         ),
         (

@@ -129,9 +129,11 @@ def long_lists(rng: Generator) -> Iterator[Call]:
 
 @grader.cases("long lists", hidden=False)
 def longest(rng: Generator) -> Iterator[Call]:
-    # The last row fits far worse, and is far the best for the rarest outcome.
-    likelihood = np.vstack([alike(rng, 2, 3, 0.02), [0.98, 0.01, 0.01]])
-    yield call(generate.distribution(rng, 3), likelihood, rng.choice(3, 2000, p=likelihood[0]).tolist())
+    # The last row has nearly all the prior and explains outcome 0 far better, yet loses: a shortcut that takes the
+    # outcomes one kind at a time lets the others underflow on the way.
+    rows = np.array([0.37, 0.33, 0.3]) + rng.uniform(0.002, 0.005) * np.array([[0, 1, -1], [0, -1, 1]])
+    prior, likelihood = np.array([TINY, 2 * TINY, 1 - 3 * TINY]), np.vstack([rows, [0.9998, 1e-4, 1e-4]])
+    yield call(prior, likelihood, rng.choice(3, 2000, p=rows[0]).tolist())
 
 
 def normalised(weights: np.ndarray) -> np.ndarray:
@@ -174,6 +176,10 @@ def by_turns(
         return finish(belief)
 
     return posterior
+
+
+def recursive(prior: np.ndarray, likelihood: np.ndarray, seen: list[int]) -> np.ndarray:
+    return recursive(normalised(prior * likelihood[:, seen[0]]), likelihood, seen[1:]) if seen else prior
 
 
 def smoothed(tiny: float, join: np.ufunc, prior_too: int) -> Callable[..., Any]:
@@ -340,5 +346,11 @@ grader.mistake(
     "rounded",
     "You round the posterior, which loses the small probabilities. Return it in full.",
     *(lambda *args, places=places: from_logs(log_joint(*args)).round(places) for places in (2, 3, 4, 6)),
+)
+grader.mistake(
+    "recursion-too-deep",
+    "You recurse once for each observation, and Python allows only about 1,000 nested calls. Use a loop.",
+    recursive,
+    symptom="RecursionError",
 )
 grader.also_right(lambda *args: from_logs(log_joint(*args)))

@@ -72,6 +72,13 @@ def edges(rng: Generator) -> Iterator[Call]:
     # Each name contains, or but for case equals, another.
     for variables, keep in (["AB", "A", "B"], ["AB"]), (["AB", "A", "B"], ["B", "A"]), (["x", "X", " x"], ["X"]):
         yield call(generate.joint(rng, (2, 3, 2)), variables, keep)
+    # Names that read alike when joined.
+    joint = generate.joint(rng, (2, 3, 2))
+    for glue in "", ",", " ", "_":
+        yield from call(joint=joint, variables=["A", "B", f"A{glue}B"], keep=["A", "B"]).varied(keep=[f"A{glue}B"])
+    # Entries that are negligible alone, but not together.
+    for tiny in 9e-10, 9e-11:
+        yield call(np.stack([np.full((5, 5), tiny), np.full((5, 5), 0.04 - tiny)]), ["C", "A", "B"], ["C"])
     for style in "zeros", "tiny", "peaked", "certain", "uniform":
         yield case(rng, (3, 2, 2), [2, 0], style)
     yield call(np.array([[0.0, 0.0], [2e-8, 5e-8], [0.4 - 7e-8, 0.6]]), ["B", "A"], ["B"])
@@ -189,6 +196,8 @@ grader.mistake(
     "summed-axes-kept",
     "The axes that you summed over are still there, with length 1. Only the names in `keep` get an axis.",
     lambda joint, variables, keep: joint.sum(axis=others(variables, keep), keepdims=True),
+    lambda j, v, keep: np.expand_dims(marginalize(j, v, keep), tuple(range(len(keep), j.ndim))),
+    lambda j, v, keep: np.expand_dims(marginalize(j, v, keep), others(v, keep)),
 )
 grader.mistake(
     "squeezes-kept-axes",

@@ -87,6 +87,8 @@ def edges(rng: Generator) -> Iterator[Call]:
         yield step(rng, (2, 3), "best first", state=1, next_state=1, action=action)
     yield step(rng, reward=0.0)
     yield step(rng, (2, 2), "all zero", old=0.0)
+    # An old value that is close to its target, but not there.
+    yield step(rng, (2, 2), "all zero", old=500.0, reward=500 * (1 + 8e-6), alpha=0.9)
     # Large terms that cancel, and an error that is tiny but not 0.
     yield step(rng, (2, 2), "highest", old=0.001, reward=-900 + float(rng.uniform(0.001, 0.01)), gamma=0.9)
     yield step(rng, (2, 2), "all zero", old=0.0, reward=float(rng.uniform(2e-8, 5e-8)), alpha=0.9)
