@@ -30,8 +30,8 @@ def command(
     """Write the marks for an LMS or another tool."""
     from bellmark.course.plugins import Plugins
     from bellmark.gradebook.marks import read_marks
-    from bellmark.gradebook.text import one_line
     from bellmark.reports.exports.job import Job, export
+    from bellmark.text import one_line
 
     if out_of is not None and not 0 < out_of < math.inf:
         raise click.BadParameter("give a number above 0", param_hint="--out-of")

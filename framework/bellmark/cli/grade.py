@@ -34,8 +34,8 @@ from bellmark.errors import BellmarkError
 def command(no_isolation: bool, **options: Any) -> None:
     """Grade a class: a folder, a zip or an LMS's download."""
     from bellmark.gradebook.grading import Request, grade
-    from bellmark.gradebook.text import one_line
     from bellmark.reports.summary import summary
+    from bellmark.text import one_line
 
     def warn(text: str) -> None:
         _options.warn([one_line(text)])

@@ -13,7 +13,7 @@ from bellmark.gradebook.lateness import read_moment
 from bellmark.gradebook.marks import weighted
 from bellmark.gradebook.records import Override, Policy, Student
 from bellmark.gradebook.store import Gradebook
-from bellmark.gradebook.text import number, one_line
+from bellmark.text import number, one_line
 
 MOST_POINTS = 1e6
 # Given for a setting, this takes it back.

@@ -3,9 +3,9 @@
 import dataclasses
 from collections.abc import Callable
 
+from bellmark.gradebook.files import FileNames
 from bellmark.gradebook.records import Person, Student
 from bellmark.gradebook.store import Gradebook
-from bellmark.gradebook.text import FileNames
 from bellmark.intake.entry import Entry
 from bellmark.intake.matching import Matching, Row, match
 

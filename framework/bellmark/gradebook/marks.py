@@ -11,9 +11,9 @@ from msgspec.structs import replace
 from bellmark.gradebook.lateness import Lateness, lateness
 from bellmark.gradebook.records import ExerciseInfo, Marks, Override, Person, Policy, Setup, Student
 from bellmark.gradebook.store import Gradebook, reading
-from bellmark.gradebook.text import number
 from bellmark.intake.submission import Submission
 from bellmark.marking.result import ExerciseResult, Result
+from bellmark.text import number
 
 
 class StudentMarks(msgspec.Struct):

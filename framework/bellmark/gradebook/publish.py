@@ -2,9 +2,9 @@
 
 import msgspec
 
+from bellmark.gradebook.files import Cell, csv_text, write_whole
 from bellmark.gradebook.marks import ClassMarks, class_marks
 from bellmark.gradebook.store import Gradebook
-from bellmark.gradebook.text import Cell, csv_text, write_whole
 
 GRADES, RESULTS = "grades.csv", "results"
 

@@ -15,14 +15,13 @@ from bellmark.gradebook.decisions import ClassList
 from bellmark.gradebook.memory import recall
 from bellmark.gradebook.records import Mark, Run
 from bellmark.gradebook.run import guarded_sandbox
-from bellmark.gradebook.text import number, one_line
 from bellmark.intake.submission import Submission
 from bellmark.marking.engine import mark
-from bellmark.marking.feedback import clean
 from bellmark.sandbox.box import Sandbox
 from bellmark.suite.build import add_hidden
 from bellmark.suite.cache import public_suite
 from bellmark.suite.model import Exercise, Suite
+from bellmark.text import clean, number, one_line
 
 WHOLE = 10**7
 

@@ -22,7 +22,6 @@ from bellmark.gradebook.publish import publish
 from bellmark.gradebook.records import ExerciseInfo, Mark, Run, Setup
 from bellmark.gradebook.stamp import Stamp
 from bellmark.gradebook.store import Gradebook
-from bellmark.gradebook.text import one_line
 from bellmark.intake.download import open_download
 from bellmark.intake.entry import Download, Entry, Wanted
 from bellmark.intake.layouts import PLAIN
@@ -39,6 +38,7 @@ from bellmark.suite.cache import public_suite
 from bellmark.suite.model import Suite
 from bellmark.suite.sources import plugin_roots, secret_files
 from bellmark.suite.stubs import stub_file
+from bellmark.text import one_line
 
 # A student's id, the files, and the exercises whose results are to be stored.
 Task = tuple[str, Submission, list[str]]

@@ -14,7 +14,8 @@ from bellmark.intake.layouts import LAYOUTS, PLAIN, Claim, Layout
 from bellmark.intake.locate import SCRATCH
 from bellmark.intake.nodes import ARCHIVE, ESCAPES, MB, Node, Unreadable, on_disk, unpack
 from bellmark.intake.submission import Submission
-from bellmark.intake.work import read_attempts, some
+from bellmark.intake.work import read_attempts
+from bellmark.text import listed
 
 MAX_DOWNLOAD_MEMBERS = 10_000_000
 MAX_TAR_DOWNLOAD = 16_384 * MB
@@ -53,7 +54,7 @@ def open_download(
             raise one_student
         download = top.download()
         if not download.entries:
-            found = f", only {some(list(download.ignored))}" if download.ignored else ""
+            found = f", only {listed(download.ignored, most=4)}" if download.ignored else ""
             raise InputError(f"There are no submissions in {source}{found}.")
         yield download
 
@@ -214,7 +215,7 @@ def _read(student: str, rivals: list[list[Claim]], cumulative: bool, wanted: Wan
     coded = [work for work, is_document in zip(works, documents) if not is_document] or works
     work = coded[0]
     if len(rivals) > 1:
-        shared = f"{some([claims[0].node.name for claims in rivals])} have the same id, {student}"
+        shared = f"{listed([claims[0].node.name for claims in rivals], most=4)} have the same id, {student}"
         if len({other.digest() for other in coded}) > 1:
             work.doubts = dict.fromkeys(wanted, f"{shared}, and differ. Remove or rename all but one.")
         else:

@@ -12,6 +12,7 @@ from bellmark.intake.locate import Locator, common_folder
 from bellmark.intake.nodes import Node, Unreadable, on_disk
 from bellmark.intake.source import WORD, Effort
 from bellmark.intake.submission import Submission
+from bellmark.text import listed
 
 
 def read_work(path: Path, wanted: Wanted, student: str) -> Submission:
@@ -53,7 +54,7 @@ def read_attempts(
             work.notes += attempt.notes
     counted = {place: file for place, file in code.items() if cumulative or file.age == 0}
     if others and not counted and not unread:
-        unread.append(Unread("", f"There is no Python file or notebook, only {some(others)}."))
+        unread.append(Unread("", f"There is no Python file or notebook, only {listed(others, most=4)}."))
     present = {None, *(proper_name(place.name, wanted) for place in counted)}
     for other in others:
         if proper_name(Place(other).name, wanted) not in present:  # Such as q_learning.pdf, with no q_learning.py.
@@ -99,7 +100,7 @@ def _settle(
     if home is None:
         return
     if len(best) > 1:
-        versions = some([code[place].origin for place in best])
+        versions = listed([code[place].origin for place in best], most=4)
         work.doubts[name] = f"There are different versions of {name}, in {versions}. Only one can be marked."
     elif code[home].age and not cumulative:
         if started:
@@ -108,7 +109,7 @@ def _settle(
         if str(home) != wanted[name]:
             work.homes[name] = str(home)
         if losers:
-            passed_over = some([code[place].origin for place in losers])
+            passed_over = listed([code[place].origin for place in losers], most=4)
             work.notes.append(f"{name} was taken from {code[home].origin}, not from {passed_over}.")
         elif started and (code[home].age or not (code[home].cells or str(home) == wanted[name])):
             work.notes.append(f"{name} was found in {code[home].origin}{', handed in earlier' * bool(code[home].age)}.")
@@ -170,8 +171,3 @@ def _imports(code: Iterable[Code], module: str) -> bool:
         return False
     pattern = re.compile(rf"(?m)^[ \t]*+(from +\.*|import +([\w. ]++, *)*?|from +[\w.]+ +import +){module}\b")
     return any(module in file.text and pattern.search(file.text) for file in code)
-
-
-def some(names: list[str]) -> str:
-    shown = names if len(names) <= 4 else [*names[:3], f"{len(names) - 3} more"]
-    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))

@@ -14,6 +14,7 @@ from bellmark.marking.diagnose import CHANGES_ARGUMENTS, KEEPS_STATE, diagnose
 from bellmark.marking.result import UNMARKED, ExerciseResult, Status
 from bellmark.marking.verdict import Crash, Verdict
 from bellmark.suite.model import Exercise
+from bellmark.text import clean
 
 NUMBERS = re.compile(r"-?\d+\.?\d*(?:e[-+]?\d+)?")
 
@@ -22,7 +23,7 @@ def result_of(exercise: Exercise, status: Status, text: str = "") -> ExerciseRes
     """All the points, none of them, or no number at all."""
     score = None if status in UNMARKED else exercise.points if status == "passed" else 0.0
     groups = {} if status in UNMARKED else dict.fromkeys(exercise.groups, status == "passed")
-    return ExerciseResult(exercise.name, status, score, exercise.points, feedback=feedback.clean(text), groups=groups)
+    return ExerciseResult(exercise.name, status, score, exercise.points, feedback=clean(text), groups=groups)
 
 
 def conclude(

@@ -18,6 +18,7 @@ from bellmark.marking.verdict import Crash, Verdict, judge
 from bellmark.sandbox.box import Sandbox
 from bellmark.sandbox.session import Accident, Run, Session
 from bellmark.suite.model import Exercise, Suite
+from bellmark.text import clean, listed
 
 TRIAL_SECONDS = 0.5
 # After this many top-level statements have ended a child, all that call or loop are skipped.
@@ -71,12 +72,12 @@ class Marking:
                 if self._sandbox.closed:
                     raise
                 # Its text might quote a hidden case, so it goes to the terminal of whoever is grading.
-                print(f"Grader error in {exercise.name}: {feedback.clean(traceback.format_exc(-3))}", file=sys.stderr)
+                print(f"Grader error in {exercise.name}: {clean(traceback.format_exc(-3))}", file=sys.stderr)
                 self._record(_grader_error(exercise, type(error).__name__))
         for exercise in self._exercises:
             self._point_to_foundations(exercise)
         results = [self._results[exercise.name] for exercise in self._exercises]
-        return Result.of(self._submission.student, results, list(map(feedback.clean, self._submission.notes)))
+        return Result.of(self._submission.student, results, list(map(clean, self._submission.notes)))
 
     def _try_together(self, exercises: list[Exercise]) -> list[Exercise]:
         """Gives the exercises whose turn did not come before the child was spoilt."""
@@ -169,7 +170,7 @@ class Marking:
         below = [self._results[name] for name in exercise.builds_on if name in self._results]
         failing = [other.name for other in below if other.score is not None and other.status != "passed"]
         if failing and result.score is not None and result.status != "passed":
-            advice = f"Fix {feedback.listed(failing)} first: this exercise builds on that."
+            advice = f"Fix {listed(failing)} first: this exercise builds on that."
             result.feedback = feedback.paragraphs(advice, result.feedback)
 
     def _skips(self) -> list[str]:

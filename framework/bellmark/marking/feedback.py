@@ -1,8 +1,7 @@
 """What the student is told. Only public cases come here; of hidden ones, only their groups' names."""
 
-import re
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from bellmark.cases import wire
 from bellmark.cases.case import Case, Frame, Raised
@@ -14,8 +13,8 @@ from bellmark.marking.verdict import Crash, Verdict
 from bellmark.sandbox.protocol import Fault
 from bellmark.sandbox.session import Accident
 from bellmark.suite.model import Exercise, KnownMistake
+from bellmark.text import clean, listed
 
-UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 ADVICE = {
     "EOFError": "There is no keyboard when your code is checked: take values from the arguments, not from input().",
     "SystemExit": "Exiting ends the whole program. Return a value, or raise an exception, instead.",
@@ -25,11 +24,6 @@ ADVICE = {
     "PermissionError": "Your code may use only the files in its own folder, and no network or other programs.",
     "timed_out": "Look for a loop whose condition never becomes false, a call of sleep, or far more work than needed.",
 }
-
-
-def clean(text: str) -> str:
-    """Text that no terminal, page or XML file can take for anything else."""
-    return UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def paragraphs(*parts: str | None) -> str:
@@ -124,11 +118,6 @@ def skipped(submission: Submission, faults: Sequence[Fault], accidents: dict[str
 
 def own_frames(submission: Submission, raised: Raised) -> list[Frame]:
     return [frame for frame in raised.frames[-10:] if frame.file in submission.files and frame.line > 0]
-
-
-def listed(items: Iterable[str]) -> str:
-    *others, last = items
-    return f"{', '.join(others)} and {last}" if others else last
 
 
 def _groups(names: set[str], exercise: Exercise) -> str:

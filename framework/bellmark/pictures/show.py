@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 from bellmark.errors import GraderError, InputError
 from bellmark.intake.submission import Submission
 from bellmark.judges.base import Wrong
-from bellmark.marking.feedback import clean
 from bellmark.pictures.student_code import NoPicture, StudentCode
 from bellmark.sandbox.box import Sandbox
 from bellmark.suite.model import Suite
+from bellmark.text import clean
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

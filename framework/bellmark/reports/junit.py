@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from xml.etree import ElementTree as xml
 
-from bellmark.marking.feedback import clean
 from bellmark.marking.result import UNMARKED, ExerciseResult, Result
+from bellmark.text import clean
 
 MOST_CHARACTERS = 20_000
 

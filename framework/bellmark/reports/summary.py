@@ -10,7 +10,7 @@ from bellmark.gradebook.grading import Outcome
 from bellmark.gradebook.lateness import zone_of
 from bellmark.gradebook.marks import ClassMarks, StudentMarks
 from bellmark.gradebook.records import Override
-from bellmark.gradebook.text import number, one_line
+from bellmark.text import number, one_line
 
 # A larger class gets the table of exercises alone.
 MOST_ROWS = 30

@@ -9,13 +9,13 @@ import msgspec
 
 from bellmark.intake.submission import Submission
 from bellmark.marking.engine import Marking
-from bellmark.marking.feedback import clean
 from bellmark.marking.result import ExerciseResult, Result
 from bellmark.reports.terminal import Screen, first_to_mend
 from bellmark.sandbox.box import Sandbox
 from bellmark.student import desk
 from bellmark.student.folder import nearby, place_in, read_own, used_by
 from bellmark.suite.model import Exercise, Suite
+from bellmark.text import clean
 
 NOTHING_TO_SHOW = ("passed", "not_started")
 

@@ -12,7 +12,6 @@ from bellmark.errors import BellmarkError, InputError
 from bellmark.intake.nodes import Node
 from bellmark.intake.submission import Submission
 from bellmark.intake.work import read_attempts
-from bellmark.marking.feedback import listed
 from bellmark.marking.result import Result
 from bellmark.sandbox.box import Sandbox
 from bellmark.student import desk
@@ -20,6 +19,7 @@ from bellmark.student.checker import Checker
 from bellmark.student.folder import root_of
 from bellmark.student.hints import next_hints
 from bellmark.suite.model import Suite
+from bellmark.text import listed
 
 RUNNING = "this notebook.ipynb"
 

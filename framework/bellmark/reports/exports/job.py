@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from bellmark.errors import BellmarkError, GraderError, InputError
+from bellmark.gradebook.files import write_whole
 from bellmark.gradebook.marks import ClassMarks
 from bellmark.gradebook.publish import GRADES, RESULTS
 from bellmark.gradebook.store import FILE
-from bellmark.gradebook.text import write_whole
 
 
 @dataclass

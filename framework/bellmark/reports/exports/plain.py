@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from bellmark.gradebook.files import Cell, FileNames, csv_text
 from bellmark.gradebook.marks import stored_files
-from bellmark.gradebook.text import Cell, FileNames, csv_text
 from bellmark.marking.result import ExerciseResult
 from bellmark.reports.exports.job import Job
 from bellmark.reports.junit import junit as junit_xml

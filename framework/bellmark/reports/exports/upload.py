@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from bellmark.errors import InputError
+from bellmark.gradebook.files import safe_cell
 from bellmark.gradebook.marks import StudentMarks
-from bellmark.gradebook.text import number, safe_cell
 from bellmark.intake.roster import meaning, roster_of
 from bellmark.intake.spreadsheet import read_sheet, tidy
 from bellmark.reports.exports.job import Job
+from bellmark.text import number
 
 EXCUSED = ("ex", "excused", "exempt")
 

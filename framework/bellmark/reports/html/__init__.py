@@ -6,11 +6,11 @@ from urllib.parse import quote
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from bellmark.gradebook.files import write_whole
 from bellmark.gradebook.marks import ClassMarks, stored_files
-from bellmark.gradebook.text import number, write_whole
 from bellmark.intake.submission import Submission
-from bellmark.marking.feedback import clean
 from bellmark.reports.html.overview import Overview
+from bellmark.text import clean, number
 
 STAFF, STUDENTS = "report", "feedback"
 # Every page has this, so that no one else's file is ever taken for an old page.

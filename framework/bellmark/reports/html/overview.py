@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from urllib.parse import quote
 
 from bellmark.gradebook.marks import ClassMarks, StudentMarks
-from bellmark.gradebook.text import number, one_line
 from bellmark.marking.result import ExerciseResult
+from bellmark.text import number, one_line
 
 FAILURES = ("failed", "crashed", "timed_out", "out_of_memory")
 BANDS = 10

@@ -1,4 +1,4 @@
-"""Students' text, made harmless for terminals, spreadsheets and file systems."""
+"""Writes files: whole, with no formula in a cell, and under names that any system takes."""
 
 import csv
 import hashlib
@@ -8,7 +8,8 @@ import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
-CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+from bellmark.text import number, one_line
+
 # A spreadsheet may split a line at a semicolon, whatever the file's delimiter.
 FORMULA = re.compile(r"(^|;)(?=[\s\"]*[-=+@＝＋－＠])")
 NOT_IN_FILE_NAMES = re.compile(r'[/\\:*?"<>|]|^\.|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))', re.I)
@@ -16,22 +17,14 @@ MOST_NAME_BYTES = 160
 Cell = str | float | None
 
 
-def one_line(text: str) -> str:
-    return CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
-
-
-def number(value: float | None) -> str:
-    return "" if value is None else f"{value + 0.0:.6f}".rstrip("0").rstrip(".")
-
-
 def safe_cell(value: Cell) -> str:
     """Text is never a formula, and None is empty."""
     return FORMULA.sub(r"\1'", one_line(value)) if isinstance(value, str) else number(value)
 
 
-def csv_text(rows: Iterable[Iterable[Cell]], delimiter: str = ",") -> str:
+def csv_text(rows: Iterable[Iterable[Cell]]) -> str:
     text = io.StringIO()
-    csv.writer(text, delimiter=delimiter).writerows(map(safe_cell, row) for row in rows)
+    csv.writer(text).writerows(map(safe_cell, row) for row in rows)
     return text.getvalue()
 
 
