@@ -1,15 +1,18 @@
 """Exact inference by enumeration."""
 
+import itertools
 from collections.abc import Iterator
 
 import numpy as np
 from numpy.random import Generator
 
 from bellmark import Call, Grader, call
+from bellmark_exercises.bayes_nets import Network
 from bellmark_graders.bayes_nets import inference
 from bellmark_graders.bayes_nets.inference import asked
-from bellmark_graders.bayes_nets.networks import RAIN, wired
-from bellmark_solutions.bayes_nets import enumerate_query
+from bellmark_graders.bayes_nets.networks import RAIN, State, wired
+from bellmark_graders.impossible import normalised
+from bellmark_solutions.bayes_nets import enumerate_query, joint_probability
 
 grader = Grader(
     enumerate_query,
@@ -63,3 +66,16 @@ grader.mistake(
     inference.reducing(lambda table, axis: table.take(-1, axis)),
 )
 grader.also_right(inference.exact)
+
+
+@grader.mistake(
+    "size-from-first-axis",
+    "You count a variable's values with `len(table)`, but the first axis is its first parent's. Its own is the last.",
+)
+def sized_by_len(network: Network, query: str, evidence: State) -> np.ndarray:
+    free = {name: range(len(table)) for name, (_, table) in network.items() if name not in evidence}
+    weights = np.zeros(len(free[query]))
+    for values in itertools.product(*free.values()):
+        state = evidence | dict(zip(free, values))
+        weights[state[query]] += joint_probability(network, state)
+    return normalised(weights)

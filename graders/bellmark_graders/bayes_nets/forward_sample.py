@@ -40,8 +40,9 @@ def largest(rng: Generator) -> Iterator[Call]:
 @grader.cases("fair and independent draws")
 def fair(rng: Generator) -> Iterator[Call]:
     yield call(networks.any_network(rng, 3, values=[2, 3]), 80, RNG)
-    yield call(sampling.flat(rng, 4), 2, RNG).repeated(10)
-    yield call(sampling.flat(rng, 10), 25, RNG)
+    # In short calls it shows when the samples are spread more evenly than chance would have them.
+    yield call(sampling.flat(rng, 8), 4, RNG).repeated(10)
+    yield call(sampling.flat(rng, 10), 20, RNG)
 
 
 @grader.cases("fair and independent draws", hidden=False)
@@ -69,11 +70,7 @@ for name, advice, changes in sampling.WRONG_TABLES:
 for change in networks.MISREAD_PARENTS:
     add("parents-in-wrong-order", networks.PARENT_ORDER, change)
 add("children-before-parents", sampling.DICT_ORDER, sampling.undrawn_parents_are_zero)
-grader.mistake(
-    "children-before-parents",
-    sampling.DICT_ORDER,
-    lambda network, count, rng: [sampling.in_dict_order(network, {}, rng)[0] for _ in range(count)],
-)
+sampling.add_crashes(grader, forward_sample)
 grader.mistake(
     "one-dict-reused",
     sampling.ALIASED,

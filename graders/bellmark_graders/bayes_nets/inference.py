@@ -135,11 +135,38 @@ def add_mistakes(grader: Grader) -> None:
         lambda network, query, seen: normalised(
             weights(network, query, seen, lambda name, factors: summed(name, factors, first_two))[:2]
         ),
+        reducing(first_two),
+        lambda *args: normalised(weights(*args)[:2]),
+    )
+    grader.mistake(
+        "constant-factors-dropped",
+        "You drop factors that do not bear on the query. They cancel in normalising, unless one is 0: "
+        "then the evidence is impossible, and you must raise ValueError.",
+        lambda network, query, seen: exact({name: network[name] for name in connected(network, query)}, query, seen),
+        lambda net, query, seen: normalised(
+            weights(net, query, seen, counts=lambda name: name not in seen or bool(net[name][0]))
+        ),
+        without_constants(summed),
+        without_constants(lambda name, factors: [factor for factor in summed(name, factors) if factor[0]]),
     )
     grader.mistake(
         "parents-in-wrong-order",
         networks.PARENT_ORDER,
         *(lambda network, query, seen, see=see: exact(see(network), query, seen) for see in networks.MISREAD_PARENTS),
+    )
+
+
+def connected(network: Network, query: str) -> list[str]:
+    found, families = {query}, [{name, *above} for name, (above, _) in network.items()]
+    while (more := found.union(*(family for family in families if family & found))) != found:
+        found = more
+    return [name for name in network if name in found]
+
+
+def without_constants(eliminate: Callable[[str, list[Factor]], list[Factor]]) -> Callable[..., Any]:
+    """Leaves out the tables in which every variable is observed."""
+    return lambda network, query, seen: normalised(
+        weights(network, query, seen, eliminate, lambda name: not {name, *network[name][0]} <= set(seen))
     )
 
 

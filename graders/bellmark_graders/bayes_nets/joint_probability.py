@@ -1,7 +1,7 @@
 """The probability of a full assignment."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -63,8 +63,11 @@ def entries(network: Network, state: State) -> list[float]:
     return [table[tuple(state[v] for v in (*above, name))] for name, (above, table) in network.items()]
 
 
-def own_value_first(network: Network, state: State) -> Any:
-    return math.prod(table[tuple(state[v] for v in (name, *above))] for name, (above, table) in network.items())
+def indexing(index: Callable[[Network, State, tuple[str, ...], str], Iterable[str]]) -> Callable[..., Any]:
+    """`index` takes the network, the state, the parents and the variable, and gives the order of the axes."""
+    return lambda network, state: math.prod(
+        table[tuple(state[v] for v in index(network, state, above, name))] for name, (above, table) in network.items()
+    )
 
 
 grader.mistake(
@@ -87,12 +90,26 @@ grader.mistake(
 grader.mistake(
     "own-value-first",
     "You index a table with the variable's own value first. Its axis is the last, after those of its parents.",
-    own_value_first,
+    indexing(lambda network, state, above, name: (name, *above)),
 )
 grader.mistake(
     "parents-in-wrong-order",
     networks.PARENT_ORDER,
-    *(lambda network, state, see=see: joint_probability(see(network), state) for see in networks.MISREAD_PARENTS),
+    indexing(lambda network, state, above, name: (*above[::-1], name)),
+    indexing(lambda network, state, above, name: (*sorted(above), name)),
+    indexing(lambda network, state, above, name: (*(v for v in network if v in above), name)),
+    indexing(lambda network, state, above, name: (*(v for v in state if v in above), name)),
+)
+grader.mistake(
+    "list-as-index",
+    networks.LIST_INDEX,
+    lambda network, state: math.prod(table[[state[v] for v in (*up, name)]] for name, (up, table) in network.items()),
+)
+grader.mistake(
+    "list-as-index",
+    networks.LIST_INDEX,
+    lambda network, state: math.prod(t[[state[v] for v in up]][state[name]] for name, (up, t) in network.items()),
+    symptom=r"IndexError: index \d is out of bounds for axis 0 with size 0",
 )
 grader.mistake(
     "values-by-position",

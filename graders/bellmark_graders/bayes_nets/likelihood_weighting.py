@@ -67,6 +67,9 @@ def extremes(rng: Generator) -> Iterator[Call]:
     network |= {a: ((), np.array([0.4, 0.3, 0.3])), b: ((a,), np.array([[0, 1, 0], [0, 0.6, 0.4], [0, 0.8, 0.2]]))}
     network[c] = (b,), np.eye(3)[::-1]
     yield from (call(network, {b: value}, 30, RNG) for value in (2, 0))
+    # Every weight is 0 from the start, and the rest must still be drawn fairly.
+    network, (a, *_) = networks.wired(rng, [[], [0], [0], [0]], [4], "uniform")
+    yield call(network | {a: ((), np.array([0.5, 0.5, 0, 0]))}, {a: 2}, 25, RNG)
     for count in 2, 39:
         yield call(*networks.rare_signs(rng, count), 3, RNG)
 
@@ -83,15 +86,15 @@ def following(rng: Generator) -> Iterator[Call]:
 def fair(rng: Generator) -> Iterator[Call]:
     network = networks.any_network(rng, 4, values=[2, 3])
     yield case(rng, network, generate.parents_first(network)[2:3], 60)
-    yield call(sampling.flat(rng, 4), {}, 2, RNG).repeated(10)
+    yield call(sampling.flat(rng, 8), {}, 4, RNG).repeated(10)
     yield call(sampling.flat(rng, 10), {}, 20, RNG)
 
 
 @grader.cases("fair and independent draws", hidden=False)
 def long_run(rng: Generator) -> Iterator[Call]:
-    # The evidence favours the rare values, but must not sway the draws.
-    prior = sampling.UNEVEN
-    yield call({"A": ((), prior), "B": (("A",), np.stack([prior, 1 - prior], axis=1))}, {"B": 1}, 1000, RNG)
+    # The evidence favours the rare values and rules out the commonest, but must not sway the draws.
+    fit = np.array([0.4, 0, 0.8, 0.95])
+    yield call({"A": ((), sampling.UNEVEN), "B": (("A",), np.stack([1 - fit, fit], axis=1))}, {"B": 1}, 1000, RNG)
 
 
 def entries(network: Network, names: Any, sample: State) -> list[float]:
@@ -223,13 +226,15 @@ grader.mistake(
     symptom="fixed-changed",
 )
 grader.mistake(
+    "zero-taken-for-unobserved",
+    "A variable that is observed to be 0 is treated as unobserved. Ask if it is in `evidence`, not if it is true.",
+    lambda network, seen, count, rng: in_bulk(network, {v: seen[v] for v in seen if seen[v]}, count, rng),
+    expect=lambda network, evidence, count, rng: law(network, {v: x for v, x in evidence.items() if x}, count, rng),
+)
+grader.mistake(
     "own-seed",
     sampling.FIXED_SEED,
     lambda network, evidence, count, rng: in_bulk(network, evidence, count, np.random.default_rng(0)),
     symptom="same-each-call",
 )
-grader.mistake(
-    "children-before-parents",
-    sampling.DICT_ORDER,
-    lambda network, evidence, count, rng: [sampling.in_dict_order(network, evidence, rng) for _ in range(count)],
-)
+sampling.add_crashes(grader, likelihood_weighting)

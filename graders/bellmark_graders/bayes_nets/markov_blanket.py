@@ -114,14 +114,39 @@ for name, advice, gather in (
         "You go on past the children, to their descendants. Once the children are known, those say nothing more.",
         lambda net, parents, children: parents | all_the_way(below, net, children) | above(net, children),
     ),
+    (
+        "name-split-into-letters",
+        "A name is split into its letters, as `set(name)` and `update(name)` do. To put in one name, use `add`.",
+        lambda net, parents, children: parents.union(*children) | above(net, children),
+    ),
 ):
     grader.mistake(name, advice, gathering(gather))
+grader.mistake(
+    "names-repeated",
+    "A variable that is related in two ways comes twice in your list. Collect the names in a set.",
+    lambda network, name: [
+        *network[name][0],
+        *(v for child, (up, _) in network.items() if name in up for v in (child, *up) if v != name),
+    ],
+)
 grader.mistake(
     "includes-itself",
     "The variable is in its own blanket, since it is a parent of its children. Take it out.",
     lambda network, name: markov_blanket(network, name) | above(network, below(network, [name])),
     lambda network, name: markov_blanket(network, name) | {name},
 )
+
+
+@grader.mistake(
+    "removes-what-is-absent",
+    "Your code fails for a variable without children. Nothing has then put it in its own blanket, "
+    "so `remove` cannot find it: `discard` does not mind.",
+)
+def removing(network: Network, variable: str) -> set[str]:
+    children = below(network, [variable])
+    blanket = above(network, [variable, *children]) | children
+    blanket.remove(variable)
+    return blanket
 
 
 @grader.also_right

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from bellmark import Chain, generate
+from bellmark import Chain, Grader, generate
 from bellmark_exercises.bayes_nets import Network
 from bellmark_graders.bayes_nets import networks
 from bellmark_graders.bayes_nets.networks import State
@@ -102,21 +102,31 @@ WRONG_TABLES: list[tuple[str, str, list[Change]]] = [
         ],
     ),
 ]
-DICT_ORDER = "You visit the variables in the dict's order, in which a child may come first. Put the parents first."
+DICT_ORDER = (
+    "You look up a variable that has no value yet, as happens when a child is visited before its parent. Neither the "
+    "dict's order nor sorting by the number of parents prevents that: take a variable only after all its parents."
+)
 ALIASED = "Your list holds one dict many times, so every sample shows the last one's values. Make a new dict for each."
 FIXED_SEED = "Your draws repeat, as they do from a seed of your own. Draw from `rng`, and do not seed anything."
 
 
-def in_dict_order(network: Network, evidence: State, rng: Generator) -> tuple[State, float]:
-    """Raises KeyError where a child comes before its parent."""
-    sample, weight = {}, 1.0
-    known = dict(evidence)
-    for name, (above, table) in network.items():
-        row = table[tuple(known[parent] for parent in above)]
-        if name in evidence:
-            weight *= row[evidence[name]]
-        sample[name] = known[name] = evidence[name] if name in evidence else int(rng.choice(len(row), p=row))
-    return sample, weight
+def add_crashes(grader: Grader, right: Callable[..., Any]) -> None:
+    """These go by the exception, since the draws that come before it depend on how `rng` is used."""
+
+    @grader.mistake("children-before-parents", DICT_ORDER, symptom="KeyError: '")
+    def in_dict_order(network: Network, *args: Any) -> Any:
+        visited: dict[str, list[Any]] = {}
+        for name, (above, _) in network.items():
+            visited[name] = [visited[parent] for parent in above]
+        return right(network, *args)
+
+    grader.mistake(
+        "not-one-row",
+        "What you draw from is not one row of the table. Index the table with a tuple of the parents' values: "
+        "a list picks several rows, or none.",
+        lambda network, *args: [args[-1].choice(t.shape[-1], p=t[[0] * len(up)]) for up, t in network.values()],
+        symptom=r"ValueError: (p must be 1-dimensional|a must be a positive integer unless no samples)",
+    )
 
 
 def in_bulk(network: Network, evidence: State, count: int, rng: Generator) -> list[tuple[State, float]]:

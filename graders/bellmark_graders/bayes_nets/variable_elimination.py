@@ -9,7 +9,6 @@ from bellmark import Call, Grader, call, generate
 from bellmark_exercises.bayes_nets import Network
 from bellmark_graders.bayes_nets import inference, networks
 from bellmark_graders.bayes_nets.inference import asked, eliminating, summed
-from bellmark_graders.impossible import normalised
 from bellmark_solutions.bayes_nets import variable_elimination
 
 grader = Grader(
@@ -69,24 +68,4 @@ grader.mistake(
     "You sum the variable out of each factor separately. Multiply all the factors that mention it first.",
     eliminating(lambda name, factors: [summed(name, [factor])[0] for factor in factors]),
 )
-grader.mistake(
-    "constant-factors-dropped",
-    "You drop factors that do not bear on the query. They cancel in normalising, unless one is 0: "
-    "then the evidence is impossible, and you must raise ValueError.",
-    lambda network, query, seen: inference.exact(
-        {name: node for name, node in network.items() if name in connected(network, query)},
-        query,
-        seen,
-    ),
-    lambda network, query, seen: normalised(
-        inference.weights(network, query, seen, counts=lambda name: not {name, *network[name][0]} <= set(seen))
-    ),
-)
 grader.also_right(inference.exact)
-
-
-def connected(network: Network, query: str) -> set[str]:
-    found, families = {query}, [{name, *above} for name, (above, _) in network.items()]
-    while (more := found.union(*(family for family in families if family & found))) != found:
-        found = more
-    return found

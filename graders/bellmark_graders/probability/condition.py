@@ -46,7 +46,8 @@ def plain(rng: Generator) -> Iterator[Call]:
     yield case(rng, (3, 3), [0], {1: 2})
     for query, seen in (0, 1), (0, 2), (1, 0), (2, 0), (2, 1):
         yield case(rng, (2, 2, 2), [query], {seen: query % 2})
-    for both in {0: 1, 1: 0}, {3: 0, 0: 1}, {1: 1, 3: 2}, {3: 1, 1: 2, 0: 0}:
+    yield from (case(rng, (2, 2, 2), [2], both) for both in ({0: 1, 1: 0}, {1: 1, 0: 0}))
+    for both in {3: 0, 0: 1}, {1: 1, 3: 2}, {3: 1, 1: 2, 0: 0}:
         yield case(rng, (3, 3, 3, 3), [2], both)
     joint, other = generate.joint(rng, (2, 2, 2)), generate.joint(rng, (2, 2, 2))
     first = call(joint=joint, variables=["A", "B", "C"], query=["A"], evidence={"C": 0})
@@ -120,6 +121,11 @@ grader.mistake(
     "axes-not-reordered",
     "The numbers are right, but the axes stay in the order of `variables`. They must come in the order of `query`.",
     lambda j, v, query, evidence: condition(j, v, kept(v, query), evidence),
+)
+grader.mistake(
+    "inverse-order",
+    "You reorder the axes the wrong way round. For each axis of the result, `transpose` asks where it comes from.",
+    lambda j, v, query, seen: condition(j, v, kept(v, query), seen).transpose([*map(query.index, kept(v, query))]),
 )
 grader.mistake(
     "axes-shift",

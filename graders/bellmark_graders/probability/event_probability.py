@@ -84,4 +84,9 @@ grader.mistake(
     "Python's `or` asks whether a whole array is true. Combine two arrays entry by entry instead.",
     lambda joint, a, b: joint[a or b].sum(),
 )
+grader.mistake(
+    "rounded",
+    "You round the answer, which loses small probabilities. The example rounds only to print it.",
+    *(lambda joint, a, b, places=places: round(joint[a | b].sum(), places) for places in (3, 4, 6)),
+)
 grader.also_right(lambda joint, a, b: (joint * a).sum() + (joint * b).sum() - (joint * a * b).sum())

@@ -85,6 +85,10 @@ def believing(
     return belief
 
 
+def padded(small: float) -> Callable[..., Any]:
+    return believing(finish=lambda weights: weights / (weights.sum() + small))
+
+
 grader.also_right(believing())
 grader.mistake(
     "wrong-distance",
@@ -116,6 +120,11 @@ grader.mistake(
     "not-normalised",
     "You return the prior times the likelihoods, which does not sum to 1. Divide by the sum over the whole board.",
     believing(finish=lambda weights: weights),
+)
+grader.mistake(
+    "divisor-padded",
+    "You add a small number to the divisor, but after many readings the weights are smaller still. Use just their sum.",
+    *map(padded, (1e-9, 1e-10, 1e-12, 1e-15)),
 )
 grader.mistake(
     "normalises-one-axis",

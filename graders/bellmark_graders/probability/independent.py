@@ -39,9 +39,11 @@ def nudged(table: np.ndarray, z: tuple[int, ...] = (), gap: float | None = None)
     return table
 
 
-def case(rng: Generator, table: np.ndarray, given: Sequence[int] = (), others: Sequence[int] = ()) -> Call:
+def case(
+    rng: Generator, table: np.ndarray, given: Sequence[int] = (), others: Sequence[int] = (), style: str = "letters"
+) -> Call:
     """The table's last axes are x and y. Adds variables of the sizes `others`, and shuffles the axes."""
-    names = generate.names(rng, table.ndim + len(others), generate.pick(rng, list(generate.NAMES)))
+    names = generate.names(rng, table.ndim + len(others), style)
     x, y = names[table.ndim - 2 : table.ndim]
     for size in others:
         table = table[..., None] * generate.table(rng, (*table.shape, size), "round")
@@ -106,6 +108,9 @@ def edges(rng: Generator) -> Iterator[Call]:
     yield case(rng, nudged(rare, (1,)), [0])
     yield from (case(rng, product(rng, shape), [0]) for shape in [(1, 1, 3), (2, 3, 1)])
     yield case(rng, nudged(product(rng, (1, 2, 2)), (0,)), [0])
+    for style in generate.NAMES:
+        yield case(rng, cause(rng), [0], [2], style)
+        yield case(rng, parity(rng, 3), [0], [2], style)
 
 
 def sides(joint: np.ndarray, variables: list[str], x: str, y: str, given: list[str], divide: bool = True) -> Any:
@@ -158,8 +163,9 @@ grader.mistake(
 )
 grader.mistake(
     "one-entry-suffices",
-    "You answer yes when the equation holds for one pair of values of x and y. It must hold for all of them.",
+    "You answer yes when the equation holds for some values of x and y. It must hold for all of them.",
     deciding(lambda gaps: gaps[:, 0, 0].max() < 1e-9),
+    deciding(lambda gaps: gaps[:, 0].max() < 1e-9),
     deciding(lambda gaps: gaps.min(axis=(1, 2)).max() < 1e-9),
 )
 grader.mistake(

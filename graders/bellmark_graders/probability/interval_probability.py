@@ -36,6 +36,7 @@ grader = Grader(
 grader.example(call(build(normal, 0.0, 1.0), -1.0, 1.0), 0.6827)
 grader.example(call(build(uniform, 0.0, 0.5), 0.1, 0.4), 0.6)
 grader.trait("the density exceeds 1", lambda density, a, b: density.make()(np.linspace(a, b, 50)).max() > 1)
+grader.trait("the interval is very short", lambda a, b: 0 < b - a < 0.01)
 grader.trait("a equals b", lambda a, b: a == b)
 grader.equivalent("strips = 501", "one more strip is as accurate")
 
@@ -96,7 +97,9 @@ grader.mistake(
     "You add or average heights, but a strip's probability is its height times its width.",
     lambda *args: middles(*args).sum(),
     lambda *args: middles(*args).mean(),
-    lambda f, a, b: heights(f, a, b, 1000).sum(),
+    *(lambda f, a, b, n=n: heights(f, a, b, n).sum() for n in (99, 999, 1000)),
+    lambda f, a, b: heights(f, a, b, 1000)[:-1].sum(),
+    lambda f, a, b: heights(f, a, b, 999).mean(),
 )
 grader.mistake(
     "one-strip",
@@ -120,7 +123,8 @@ grader.mistake(
     "ends-counted-in-full",
     "Your points include both a and b, and each gets a whole strip. A point at an end has only half a strip beside it.",
     *(lambda f, a, b, n=n: heights(f, a, b, n).sum() * (b - a) / n for n in (100, 1000)),
-    *(lambda f, a, b, n=n: heights(f, a, b, n).mean() * (b - a) for n in (100, 1000)),
+    *(lambda f, a, b, n=n: heights(f, a, b, n).mean() * (b - a) for n in (99, 100, 1000)),
+    lambda f, a, b: heights(f, a, b, 999).sum() * (b - a) / 999,
 )
 grader.mistake(
     "density-capped",

@@ -34,7 +34,7 @@ def with_entry(values: np.ndarray, place: int, entry: float) -> np.ndarray:
 def signs(rng: Generator) -> Iterator[Call]:
     for size, style in (2, "round"), (3, "zeros"), (4, "zeros"), (3, "certain"), (4, "tiny"):
         yield call(generate.distribution(rng, size, style))
-    for place, entry in (0, -0.1), (1, -0.01), (3, -0.25), (2, -9.0), (2, -1e-13), (1, -0.0):
+    for place, entry in (0, -0.1), (1, -0.01), (3, -0.25), (2, -9.0), (2, -1e-13), (0, -1e-300), (1, -0.0):
         yield call(with_entry(generate.distribution(rng, 4, "round"), place, entry))
     for values in [0.5, -0.5], [0.6, 0.6, -0.2], [10.0, -10.0, 1.0], [-0.25, -0.75]:
         yield call(np.array(generate.shuffled(rng, values)))
@@ -46,6 +46,8 @@ def sums(rng: Generator) -> Iterator[Call]:
         yield call(generate.distribution(rng, generate.between(rng, 2, 4), "round") * total)
     yield from (call(np.full(size, 1 / size)) for size in (1, 10))
     yield call(np.array([generate.fraction(rng)]))
+    # Rounding can take a single entry past 1.
+    yield from (call(generate.distribution(rng, 3, "certain") * total) for total in (1 - 5e-13, 1 + 5e-13))
 
 
 @grader.cases("several axes and many entries")
@@ -105,6 +107,12 @@ grader.mistake(
     "small-negatives-allowed",
     "You allow entries slightly below 0. The tolerance is for the sum alone.",
     checking(entries=lambda v: v >= -1e-9),
+    checking(entries=lambda v: v >= -1e-15),
+)
+grader.mistake(
+    "rounding-above-one-refused",
+    "You refuse an entry that rounding has taken just above 1. Entries need no upper limit: the sum sees to that.",
+    checking(entries=lambda v: (v >= 0) & (v <= 1)),
 )
 grader.mistake(
     "sums-one-axis",

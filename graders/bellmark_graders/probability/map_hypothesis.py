@@ -1,5 +1,6 @@
 """The most probable hypothesis. An index says little, so cases are chosen on which the wrong rules disagree with it."""
 
+import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -116,6 +117,14 @@ def long_lists(rng: Generator) -> Iterator[Call]:
     rows = np.array([[0.3, 0.3, 0.2, 0.2], [0.2, 0.3, 0.3, 0.2], [0.2, 0.2, 0.3, 0.3]])
     for truth, count in (2, 2000), (1, 900), (0, 700):
         yield call(generate.distribution(rng, 3, "round"), rows, rng.choice(4, count, p=rows[truth]).tolist())
+    # A single rare observation decides, wherever it stands, so no part of the list may be skipped.
+    rows = np.array([[0.5, 0.5 - 1e-5, 1e-5], [0.5, 0.499, 0.001]])
+    for place in 0, generate.between(rng, 800, 1200), 1999:
+        seen, order = rng.integers(2, size=2000), rng.permutation(2)
+        seen[place] = 2
+        yield call(np.full(2, 0.5), rows[order], seen.tolist())
+    # However long the list, the prior can still decide.
+    yield call(np.array([0.99, 0.01])[order], rows[order], seen.tolist())
 
 
 def add(name: str, advice: str, rule: Rule) -> None:
@@ -135,6 +144,22 @@ grader.mistake(
     "underflow",
     "The product of many likelihoods is too small for a float, so every hypothesis scores 0. Compare logarithms.",
     lambda prior, likelihood, seen: np.argmax(prior * likelihood[:, seen].prod(axis=1)),
+)
+add(
+    "zero-times-log-zero",
+    "An outcome that was never seen spoils your sum: its count of 0 times log 0 is NaN. Leave such outcomes out.",
+    lambda p, table, seen: np.log(p) + (np.bincount(seen, minlength=table.shape[1]) * np.log(table)).sum(axis=1),
+)
+grader.mistake(
+    "log-of-zero-raises",
+    "`math.log(0)` raises an exception. A hypothesis with a probability of 0 must score -inf.",
+    lambda prior, table, seen: np.argmax([sum(map(math.log, [p, *row[seen]])) for p, row in zip(prior, table)]),
+    symptom="ValueError: (math domain error|expected a positive input)",
+)
+grader.mistake(
+    "always-first",
+    "Your answer is always 0. If you keep the best score so far, start it at -inf: no log-probability is above 0.",
+    lambda prior, likelihood, seen: 0,
 )
 grader.mistake(
     "returns-probability",
