@@ -227,3 +227,8 @@ def test_the_documented_plugin_adds_a_format(graded, tmp_path):
     to = tmp_path / "totals.json"
     bellmark("export", graded, "--format", "totals", "--to", to, env={"PYTHONPATH": str(tmp_path)}, code=0)
     assert json.loads(to.read_text()) == {"007": 20, "7": 10, "stray": 20, "scan": None, "absent": 0}
+
+
+def test_the_headings_that_an_importer_needs_get_their_spelling_back(export):
+    header, _, rest = CANVAS.partition("\n")
+    assert rows(export("canvas", f"{header.lower()}\n{rest}")[0])[0][:5] == header.split(",")[:5]

@@ -180,3 +180,14 @@ def test_the_other_members_of_a_canvas_group_are_not_missing(roster):
 def test_names_in_several_scripts_are_not_garbled(roster, given_names):
     text = "id,name\r\n" + "".join(f"{n},{name}\r\n" for n, name in enumerate(given_names))
     assert [row.name for row in roster(text).rows] == given_names
+
+
+def test_a_username_that_is_another_students_number(roster):
+    listed = roster("Username,Student ID\naash,007\n007,2\nccox,3\n")
+    found = listed.match(map(who, ["aash", "007", "ccox"]), "blackboard")
+    assert list(found.rows.values()) == listed.rows
+
+
+def test_nobody_is_missing_when_the_roster_has_other_ids_than_the_work(roster):
+    found = roster("001\n002\n003\n").match(map(who, ["aash", "bbay"]))
+    assert (found.absent, len(found.doubtful)) == ([], 3)

@@ -12,7 +12,7 @@ from bellmark.course.choice import choose
 from bellmark.gradebook import store
 from bellmark.gradebook.marks import read_marks, stored_files
 from bellmark.suite.build import add_hidden, build_suite
-from classroom import ASSIGNMENT, DOUBLE, RIGHT, SIGNED
+from classroom import ASSIGNMENT, DOUBLE, RIGHT, SIGNED, SIZE
 from downloads import make_download
 from support import ROOT, bellmark, write
 
@@ -216,3 +216,30 @@ def test_marks_and_files_are_read_without_the_plugin(graded):
         assert files_of("7").files == {"sums.py": SIGNED.encode()} and files_of("nobody") is None
     with store.reading(graded.out) as book:
         assert book.runs()[1].assignment == ASSIGNMENT and book.runs()[1].versions["numpy"]
+
+
+def test_known_ids_tell_a_students_folder_from_a_wrapper(room):
+    write(room.root, {"class/hw/aa.py": DOUBLE, "class/hw/bb.py": SIZE, "roster.csv": "aa\nbb\n"})
+    room.grade("--roster", "roster.csv")
+    assert room.totals() == {"aa": "4", "bb": "6"}
+    write(room.root, {"mended/aa/one.py": RIGHT, "mended/aa/two.py": SIGNED})
+    assert "different versions of size" in room.grade(source="mended")
+    assert room.totals() == {"aa": "", "bb": "6"}
+
+
+def test_someone_who_seems_to_have_handed_in_is_not_given_a_zero(room):
+    roster = "id,submitted\na,\nb,\nc,2027-02-03 18:04\nd,\n"
+    write(room.root, {"class/a.py": RIGHT, "class/b.html": "<p>My answers", "roster.csv": roster})
+    said = room.grade("--roster", "roster.csv")
+    assert "b: b.html is named after this student" in said and "c: The roster has a time" in said
+    assert room.totals() == {"a": "10", "b": "", "c": "", "d": "0"}
+
+
+def test_the_missing_go_by_the_same_kind_of_id_as_the_rest(room):
+    roster = "Student,ID,SIS User ID,Section\nA,501,9,x\nB,502,503,x\nC,503,8,x\n"
+    write(room.root, {"class/a_501_880100_sums.py": RIGHT, "roster.csv": roster})
+    room.grade("--roster", "roster.csv")
+    room.run("override", "out", "B", "size", "1", "--reason", "sent by mail")
+    write(room.root, {"class/c_503_880101_sums.py": RIGHT})
+    room.grade()
+    assert room.totals() == {"501": "10", "502": "1", "503": "10"}

@@ -117,3 +117,9 @@ def test_a_doubtful_deadline_is_refused(text):
 def test_a_deadline_with_an_offset_is_read_exactly(local, hours):
     moment, _ = read_moment(f"{local:%Y-%m-%dT%H:%M:%S}{hours:+03}:00")
     assert moment == local.replace(microsecond=0, tzinfo=UTC) - timedelta(hours=hours)
+
+
+def test_points_as_a_spreadsheet_writes_them(graded):
+    assert "extra-credit" not in graded.run("override", "out", "7", "size", "n/a", "--reason", "read", code=2)
+    graded.run("override", "out", "7", "size", "5.5E+00", "--reason", "read")
+    assert graded.totals()["7"] == "9.5"

@@ -198,6 +198,10 @@ def test_cloned_repositories_are_also_known_without_their_prefix(load):
         ({"a/q_learning.py": code(1), "a/hw.py": code(2)}, ["a"]),
         ({"a/hw/q_learning.py": code(1), "a/old/q_learning.py": code(2)}, ["a"]),
         ({"a.zip": "cut"}, ["a"]),
+        ({"s1/hw.py": code(1), "s1/hw2.py": code(2)}, ["s1"]),
+        ({"007/a/q_learning.py": code(1), "007/b/q_learning.py": code(2)}, ["007"]),
+        ({"hw/s1.py": code(1), "hw/s2.py": code(2, "posterior")}, ["s1", "s2"]),
+        ({"101/s1.py": code(1), "101/s2.py": code(2)}, ["s1", "s2"]),
     ],
 )
 def test_a_wrapper_is_told_from_a_class_of_one(load, files, students):
@@ -273,3 +277,8 @@ def test_no_layout_claims_an_entry_twice(names):
     for layout in LAYOUTS:
         claimed = [claim.node.name for claim in layout.claims([Node(name) for name in names])]
         assert len(claimed) == len(set(claimed) & names)
+
+
+def test_plain_files_with_a_year_in_their_names_are_not_canvass(load):
+    download, entries, _ = load({"a_2027_1_hw.py": code(1), "b_2027_2_work.py": code(2)})
+    assert (download.layout, list(entries)) == ("plain", ["a_2027_1_hw", "b_2027_2_work"])

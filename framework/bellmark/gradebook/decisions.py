@@ -1,7 +1,6 @@
 """What people decide: overrides and policy. The machine's marks are never changed."""
 
 import getpass
-import math
 import re
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
@@ -83,9 +82,7 @@ def decisions_in(path: Path) -> Iterator[Decision]:
     if len(headings) < 2:
         raise InputError(f"{path} needs a column headed student, and one for each exercise to be marked.")
     at = [heading.casefold() for heading in headings].index("student")
-    for line, row in sheet.rows.items():
-        if any(map(tidy, row[len(headings) :])):
-            raise InputError(f"{path}, line {line}: there are more cells than headings. Write 7,5 as 7.5.")
+    for row in sheet.rows.values():
         cells = [(name, tidy(cell)) for i, (name, cell) in enumerate(zip(headings, row)) if i != at and tidy(cell)]
         yield from (Decision(tidy(row[at]), name, cell) for name, cell in cells if name.casefold() != "name")
 
@@ -158,10 +155,11 @@ def _set_points(points: dict[str, float], name: str, typed: str) -> None:
 
 def _amount(typed: str, place: str, most: float, advice: str = "") -> float:
     """A decimal comma will do, unless it could mark thousands."""
-    plain = re.fullmatch(r"\d+\.?\d*|\.\d+|\d+,(\d\d?|\d{4,})", typed.strip(), re.ASCII)
-    amount = float(plain[0].replace(",", ".")) if plain else math.inf
-    if amount > most:
-        raise InputError(f"{place}: {typed!r:.50} is not a number from 0 to {number(most)}.{advice}")
+    refusal = f"{place}: {typed!r:.50} is not a number from 0 to {number(most)}."
+    if not re.fullmatch(r"(\d+\.?\d*|\.\d+|\d+,(\d\d?|\d{4,}))([eE][-+]\d\d)?", typed.strip(), re.ASCII):
+        raise InputError(refusal)
+    if (amount := float(typed.replace(",", "."))) > most:
+        raise InputError(refusal + advice)
     return round(amount, 6)
 
 

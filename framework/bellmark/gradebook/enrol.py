@@ -1,15 +1,15 @@
 """Brings the class list up to date from a download and the roster."""
 
 import dataclasses
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Container, Iterable
+from pathlib import Path
 
 from bellmark.gradebook.files import FileNames
-from bellmark.gradebook.records import Person, Student
+from bellmark.gradebook.records import Person, Setup, Student
 from bellmark.gradebook.store import Gradebook
 from bellmark.intake.entry import Entry
 from bellmark.intake.matching import Matching, Row, match
-
-UNSURE = "No work was matched to this row of the roster, but some may be this student's."
 
 
 def latest_attempts(book: Gradebook, entries: list[Entry], warn: Callable[[str], None]) -> list[Entry]:
@@ -28,7 +28,7 @@ def latest_attempts(book: Gradebook, entries: list[Entry], warn: Callable[[str],
     return list(map(latest, entries))
 
 
-def enrol(book: Gradebook, downloaded: list[Entry], layout: str, roster: list[Row] | None) -> list[Entry]:
+def enrol(book: Gradebook, downloaded: list[Entry], setup: Setup, roster: list[Row]) -> list[Entry]:
     """Gives the entries to grade. The gradebook remembers the last roster."""
     if roster:
         book.put_setting("roster", roster)
@@ -39,7 +39,7 @@ def enrol(book: Gradebook, downloaded: list[Entry], layout: str, roster: list[Ro
     newcomers = entries.keys() - before.keys()
     people = {s.student: s.entry for s in before.values() if s.entry and s.entry.group not in newcomers}
     people |= {student: _person(student, entry, people.get(student)) for student, entry in entries.items()}
-    found = match(rows, people.values(), layout) if rows else Matching()
+    found = match(rows, people.values(), setup.layout) if rows else Matching()
 
     # Ids that leave the list, with those who take their place.
     heirs: dict[str, list[str]] = {}
@@ -47,26 +47,48 @@ def enrol(book: Gradebook, downloaded: list[Entry], layout: str, roster: list[Ro
         entry, heirs[team] = entries.pop(team), []
         del people[team]
         for row in found.teams[team]:
-            member = _free(row, people)
+            member = _free(row.student, row, people)
             entries[member] = dataclasses.replace(entry, student=member, name=row.name, aliases=[], group=team)
             people[member], found.rows[member] = _person(member, entries[member]), row
             heirs[team].append(member)
 
-    after = {id_: Student(id_, entry=student.entry) for id_, student in before.items() if student.entry}
-    after = {id_: student for id_, student in after.items() if id_ not in heirs}
-    after |= {id_: Student(id_, entry=person) for id_, person in people.items()}
+    people = {s.student: s.entry for s in before.values() if s.entry and s.student not in heirs} | people
+    after = {id_: Student(id_, entry=person) for id_, person in people.items()}
     for id_, row in found.rows.items():
         after[id_].listed = _listed(row)
-        if row.student in before and row.student not in after:
-            heirs[row.student] = [id_]
     for id_, why in found.unmatched.items():
         after[id_].doubt = f"In the roster, this student {why}."
-    doubtful, strangers = set(found.doubtful), {_letters(people[id_].name) for id_ in found.unmatched} - {""}
-    for row in found.absent + [row for row in found.doubtful if row.student not in after]:
-        id_, is_doubtful = _free(row, after), row in doubtful or _letters(row.name) in strangers
-        after[id_] = Student(id_, listed=_listed(row), doubt=UNSURE * is_doubtful)
+    _add_absent(after, found, setup.ignored)
+
+    # Someone who was only in the roster may now go by another id.
+    by_row = {student.listed.student: id_ for id_, student in after.items() if student.listed}
+    for id_, old in before.items():
+        if id_ not in after and old.listed and not old.entry and old.listed.student in by_row:
+            heirs[id_] = [by_row[old.listed.student]]
     _store(book, before, after, heirs)
     return [dataclasses.replace(entry, student=id_) for id_, entry in entries.items()]
+
+
+def _add_absent(students: dict[str, Student], found: Matching, ignored: Iterable[str]) -> None:
+    """The rows without work, under the kind of id that the others go by. One that may have work gets a doubt."""
+    kinds = Counter(kind for id_, row in found.rows.items() for kind, text in row.ids if text == id_)
+    unmatched = {_letters(entry.name) for id_ in found.unmatched if (entry := students[id_].entry)} - {""}
+    passed_over = {name.casefold(): path for path in ignored for name in (Path(path).name, Path(path).stem)}
+    doubtful = set(found.doubtful)
+    for row in found.absent + found.doubtful:
+        id_ = max(row.ids, key=lambda each: kinds[each[0]])[1] if row.ids else row.name
+        if row in doubtful and id_ in students:
+            continue
+        if row in doubtful or _letters(row.name) in unmatched:
+            doubt = "No work was matched to this row of the roster, but some may be this student's."
+        elif path := next((passed_over[key] for _, text in row.ids if (key := text.casefold()) in passed_over), None):
+            doubt = f"{path} is named after this student, but was not read as work."
+        elif row.submitted_at:
+            doubt = "The roster has a time of submission, but no work was found."
+        else:
+            doubt = ""
+        id_ = _free(id_, row, students)
+        students[id_] = Student(id_, listed=_listed(row), doubt=doubt)
 
 
 def _store(book: Gradebook, before: dict[str, Student], after: dict[str, Student], heirs: dict[str, list[str]]) -> None:
@@ -91,9 +113,9 @@ def _store(book: Gradebook, before: dict[str, Student], after: dict[str, Student
     book.put_setting("policy", policy)
 
 
-def _free(row: Row, taken: dict[str, Person] | dict[str, Student]) -> str:
+def _free(id_: str, row: Row, taken: Container[str]) -> str:
     """A roster's id may equal another student's id of another kind."""
-    return f"{row.student} (roster line {row.line})" if row.student in taken else row.student
+    return f"{id_} (roster line {row.line})" if id_ in taken else id_
 
 
 def _letters(name: str) -> str:

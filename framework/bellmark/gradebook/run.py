@@ -25,6 +25,7 @@ from bellmark.gradebook.store import Gradebook
 from bellmark.intake.download import open_download
 from bellmark.intake.entry import Download, Entry, Wanted
 from bellmark.intake.layouts import PLAIN
+from bellmark.intake.matching import Row
 from bellmark.intake.submission import Submission
 from bellmark.marking import diagnose
 from bellmark.marking.conclude import result_of
@@ -51,16 +52,17 @@ def run(
     # Work is always read for the whole assignment, so that --only changes nobody's files.
     wanted = {task.name: stub_file(assignment.plugins.one("exercises", task.name)) for task in assignment.tasks}
     setup = remember(known, request.out, choice, assignment.name, list(wanted), request.seed, request.replace)
-    roster = None
-    if request.roster:
-        from bellmark.intake.roster import read_roster
-
-        roster = read_roster(request.roster)
+    roster, roster_warnings = _read_roster(request.roster)
+    ids = {text for row in roster for _, text in row.ids}
+    if known:
+        with store.reading(request.out) as book:
+            ids |= book.students().keys()
     with contextlib.ExitStack() as stack:
-        layouts, not_work = assignment.plugins.all("layouts"), [request.out, assignment.path, request.roster]
-        download = stack.enter_context(open_download(request.source, wanted, layouts, list(filter(None, not_work))))
+        layouts = assignment.plugins.all("layouts")
+        not_work = [path for path in (request.out, assignment.path, request.roster) if path]
+        download = stack.enter_context(open_download(request.source, wanted, layouts, not_work, ids))
         suite = add_hidden(public_suite(choice, request.only), assignment, int(setup.secret))
-        for warning in (warnings := suite.warnings + (roster.warnings if roster else [])):
+        for warning in (warnings := suite.warnings + roster_warnings):
             request.warn(warning)
 
         book = stack.enter_context(store.writing(request.out, create=True))
@@ -76,7 +78,7 @@ def run(
             for name, value in ("setup", setup), ("before", before), ("unfinished", True), ("stamp", None):
                 book.put_setting(name, value)
             entries = download.entries if request.replace else latest_attempts(book, download.entries, request.warn)
-            entries = enrol(book, entries, setup.layout, roster.rows if roster else None)
+            entries = enrol(book, entries, setup, roster)
             clerk = _Clerk(book, request, suite, setup, book.add_run(_provenance(assignment, setup, request)))
         try:
             for (student, work, names), result in mark_class(clerk.work(entries, wanted)):
@@ -89,6 +91,15 @@ def run(
             book.put_setting("unfinished", False)
             book.put_setting("stamp", None if clerk.errors or warnings else stamp(plugin_roots(assignment)))
             return Outcome(publish(book), clerk.graded, before, clerk.errors)
+
+
+def _read_roster(path: Path | None) -> tuple[list[Row], list[str]]:
+    if path is None:
+        return [], []
+    from bellmark.intake.roster import read_roster
+
+    roster = read_roster(path)
+    return roster.rows, roster.warnings
 
 
 @contextlib.contextmanager

@@ -2,18 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from pathlib import Path
 
 from bellmark.errors import GraderError, InputError
-from bellmark.intake.entry import Download, Entry, Wanted
-from bellmark.intake.gather import CODE, MAX_NESTING, RUNNERS, proper_name
-from bellmark.intake.layouts import LAYOUTS, PLAIN, Claim, Layout
+from bellmark.intake.attempts import entry_of
+from bellmark.intake.entry import Download, Wanted
+from bellmark.intake.gather import CODE, ENVIRONMENT, MAX_NESTING, RUNNERS, may_hold_code, proper_name
+from bellmark.intake.layouts import LAYOUTS, PLAIN, Claim, Layout, plain_id
 from bellmark.intake.locate import SCRATCH
 from bellmark.intake.nodes import ARCHIVE, ESCAPES, MB, Node, Unreadable, on_disk, unpack
-from bellmark.intake.submission import Submission
 from bellmark.intake.work import read_attempts
 from bellmark.text import listed
 
@@ -21,19 +20,25 @@ MAX_DOWNLOAD_MEMBERS = 10_000_000
 MAX_TAR_DOWNLOAD = 16_384 * MB
 # How many entries are read to tell a class from one student's work.
 SAMPLE = 20
+# One student seldom has more versions of an answer than this.
+FEW = 4
 
 PAPERWORK = re.compile(
     r"\.(csv|tsv|xlsx?|ods|ya?ml|json|toml|md|html?|txt|log|sqlite|sh)$|^(readme|license|makefile)$", re.I
 )
 CLASS_FOLDER = re.compile(r"submissions|hand-?ins|^(class|students|downloads?)\b", re.I)
+STUDENT_NUMBER = re.compile(r"(s|u|student)[-_ ]?\d+|(?!20\d\d$)\d{3,}", re.I)
 PART_OF_WORK = re.compile(r"src|code|notebooks?|new|final|solutions?|v\d+", re.I)
 
 
 @contextmanager
 def open_download(
-    source: Path, wanted: Wanted, layouts: Sequence[Layout], exclude: Sequence[Path] = ()
+    source: Path, wanted: Wanted, layouts: Sequence[Layout], exclude: Sequence[Path] = (), known: Collection[str] = ()
 ) -> Iterator[Download]:
-    """The entries can be read, from any thread, until the block ends. Nothing in `exclude` is looked at."""
+    """The entries can be read, from any thread, until the block ends. Nothing in `exclude` is looked at.
+
+    The `known` ids, a roster's or a gradebook's, tell a student's folder from one that wraps the class.
+    """
     if not source.exists():
         raise InputError(f"There is no file or folder {source}.")
     root = on_disk(source, {str(path.resolve()) for path in exclude})
@@ -48,7 +53,7 @@ def open_download(
             nodes = root.listing() if root.children else unpack(root, stack, MAX_TAR_DOWNLOAD, MAX_DOWNLOAD_MEMBERS)
         except Unreadable as error:
             raise InputError(f"{source} {error}. A folder or a zip of submissions is needed.") from error
-        top = _Level(nodes, wanted, layouts)
+        top = _Level(nodes, wanted, layouts, {id_.casefold() for id_ in known})
         top = top.unwrapped(stack, root.name) or top
         if top.is_one_work():
             raise one_student
@@ -62,8 +67,8 @@ def open_download(
 class _Level:
     """One folder of a download, sorted into an LMS's entries, other entries, and what is nobody's."""
 
-    def __init__(self, nodes: Sequence[Node], wanted: Wanted, layouts: Sequence[Layout]) -> None:
-        self._wanted, self._layouts = wanted, layouts
+    def __init__(self, nodes: Sequence[Node], wanted: Wanted, layouts: Sequence[Layout], known: set[str]) -> None:
+        self._wanted, self._layouts, self._known = wanted, layouts, known
         self.ignored = {node.name: "is hidden, or made by a tool" for node in nodes if node.is_clutter}
         self.ignored |= {node.name: node.fault for node in nodes if node.fault == ESCAPES}
         visible = [node for node in nodes if node.name not in self.ignored]
@@ -79,20 +84,20 @@ class _Level:
 
     def unwrapped(self, stack: ExitStack, name: str, depth: int = 0) -> "_Level | None":
         """The class inside this level's only folder or archive, unless that is a student's."""
-        wrappers = [node for node in self.others if _is_container(node) or CODE.search(node.name)]
-        if self.claims or len(wrappers) != 1 or not _is_container(wrappers[0]) or depth >= MAX_NESTING:
+        wrappers = [node for node in self.others if may_hold_code(node)]
+        if self.claims or len(wrappers) != 1 or not wrappers[0].is_container or depth >= MAX_NESTING:
             return None
         wrapper = wrappers[0]
         try:
             nodes = wrapper.listing() if wrapper.children else unpack(wrapper, stack, members=MAX_DOWNLOAD_MEMBERS)
         except Unreadable:
             return None
-        inner = _Level(nodes, self._wanted, self._layouts)
+        inner = _Level(nodes, self._wanted, self._layouts, self._known)
+        # Zipping a folder wraps it in its own name.
+        is_zipped_folder = ARCHIVE.search(name) and wrapper.name == ARCHIVE.sub("", name)
         if deeper := inner.unwrapped(stack, name, depth + 1):
             inner = deeper
-        elif wrapper.name == ARCHIVE.sub("", name) != name:
-            pass  # Zipping a folder wraps it in its own name.
-        elif inner.is_one_work() or not (inner.claims or CLASS_FOLDER.search(wrapper.name) or inner._has_classmates()):
+        elif not (is_zipped_folder or inner._is_class_in(wrapper)):
             return None
         beside = {node.name: f"lies outside {wrapper.name}" for node in self.others if node is not wrapper}
         inner.ignored = self.ignored | beside | {f"{wrapper.name}/{path}": why for path, why in inner.ignored.items()}
@@ -100,7 +105,7 @@ class _Level:
 
     def is_one_work(self) -> bool:
         parts = sum(self._is_exercise_file(node) or node.name == "src" for node in self.others)
-        mostly_parts = 2 * parts >= len(self.others) and not any(map(_is_container, self.others))
+        mostly_parts = 2 * parts >= len(self.others) and not any(node.is_container for node in self.others)
         return parts > 0 and not self.claims and (mostly_parts or not self._has_classmates())
 
     def download(self) -> Download:
@@ -116,8 +121,23 @@ class _Level:
             owners.setdefault(claim.student, {}).setdefault(claim.name.casefold(), []).append(claim)
         for number, claim in enumerate(plain):
             owners.setdefault(claim.student, {})[number] = [claim]
-        entries = [_entry(student, list(owners[student].values()), self.layout) for student in sorted(owners)]
+        entries = [entry_of(student, list(owners[student].values()), self.layout) for student in sorted(owners)]
         return Download(self.layout.name, entries, self.ignored | strays)
+
+    def _is_class_in(self, wrapper: Node) -> bool:
+        """Whether this level, which is all of `wrapper`, is a class and not one student's files."""
+        if self.claims:
+            return True
+        if self.is_one_work():
+            return False
+        if sum(map(self._is_student, self.others)) > max(1, len(self.others) / 2):
+            return True
+        if self._is_student(wrapper) and len(self.others) <= FEW:
+            return False
+        return bool(CLASS_FOLDER.search(wrapper.name)) or self._has_classmates()
+
+    def _is_student(self, node: Node) -> bool:
+        return plain_id(node).casefold() in self._known or bool(STUDENT_NUMBER.fullmatch(plain_id(node)))
 
     def _possible_work(self, nodes: Sequence[Node]) -> list[Node]:
         for node in nodes:
@@ -125,16 +145,12 @@ class _Level:
                 inside = {child.name for child in node.listing()}
             except Unreadable:
                 continue
+            is_paperwork = node.open and PAPERWORK.search(node.name) and not CODE.search(node.name)
             if "gradebook.sqlite" in inside:
                 self.ignored[node.name] = "holds the results of a grading run"
-            elif inside & {"pyvenv.cfg", "conda-meta"} and not self._exercises_in(node):
+            elif inside & ENVIRONMENT and not self._exercises_in(node):
                 self.ignored[node.name] = "is a Python environment"
-            elif (
-                node.open
-                and PAPERWORK.search(node.name)
-                and not CODE.search(node.name)
-                and not self._exercises_in(node)
-            ):
+            elif is_paperwork and not self._exercises_in(node):
                 self.ignored[node.name] = "is not a student's work"
         return [node for node in nodes if node.name not in self.ignored]
 
@@ -161,10 +177,6 @@ class _Level:
         return set(re.findall(r"\b(?:def|class) +(\w+)", code)) & set(self._wanted)
 
 
-def _is_container(node: Node) -> bool:
-    return bool(node.children or ARCHIVE.search(node.name))
-
-
 def _claims(layout: Layout, nodes: Sequence[Node]) -> list[Claim]:
     try:
         claims = list(layout.claims(nodes))
@@ -175,60 +187,3 @@ def _claims(layout: Layout, nodes: Sequence[Node]) -> list[Claim]:
     except Exception as error:
         raise GraderError(f"The layout {layout.name} failed: {error!r}") from error
     return [claim for claim in claims if claim.student]
-
-
-def _entry(student: str, rivals: list[list[Claim]], layout: Layout) -> Entry:
-    latest = _attempts(rivals[0])[0]
-    markers = [claim.late for claim in latest if claim.late is not None]
-    return Entry(
-        student,
-        partial(_read, student, rivals, layout.cumulative),
-        latest[0].name,
-        list(dict.fromkeys(alias for claim in rivals[0] for alias in claim.aliases)),
-        latest[0].submitted_at,
-        any(markers) if markers else None,
-        latest[0].group,
-    )
-
-
-def _attempts(claims: list[Claim]) -> list[list[Claim]]:
-    """Latest first. Where a time is unknown all are one attempt, so that different versions are ambiguous."""
-    by_time: dict[str, list[Claim]] = {}
-    for claim in claims:
-        if claim.submitted_at is None:
-            return [claims]
-        by_time.setdefault(claim.submitted_at.isoformat(), []).append(claim)
-    return sorted(by_time.values(), key=lambda attempt: attempt[0].submitted_at or 0, reverse=True)
-
-
-def _read(student: str, rivals: list[list[Claim]], cumulative: bool, wanted: Wanted) -> Submission:
-    works = []
-    for claims in rivals:
-        attempts = [_uploads(attempt, wanted) for attempt in _attempts(claims)]
-        works.append(read_attempts(attempts, wanted, student, cumulative))
-        if sum(map(len, attempts)) < len(claims):
-            works[-1].notes.append("A file was uploaded more than once. The last upload counts.")
-        if len(attempts) > 1 and not cumulative:
-            works[-1].notes.append(f"The latest of {len(attempts)} attempts counts.")
-    # A report beside the code is no rival.
-    documents = [not _is_container(c[0].node) and not CODE.search(c[0].node.name) for c in rivals]
-    coded = [work for work, is_document in zip(works, documents) if not is_document] or works
-    work = coded[0]
-    if len(rivals) > 1:
-        shared = f"{listed([claims[0].node.name for claims in rivals], most=4)} have the same id, {student}"
-        if len({other.digest() for other in coded}) > 1:
-            work.doubts = dict.fromkeys(wanted, f"{shared}, and differ. Remove or rename all but one.")
-        else:
-            work.notes.append(f"{shared}, and were read as one.")
-    return work
-
-
-def _uploads(claims: list[Claim], wanted: Wanted) -> list[Node]:
-    """An attempt's files under the student's own names, without those that a later upload replaced."""
-    slots = [proper_name(c.filename, wanted) if c.upload and ".py" in c.filename.lower() else None for c in claims]
-    newest = dict(sorted((slot, claim.upload) for slot, claim in zip(slots, claims) if slot))
-    return [
-        claim.node._replace(name=claim.filename.replace("/", "_") or ("" if claim.node.children else claim.node.name))
-        for slot, claim in zip(slots, claims)
-        if slot is None or claim.upload == newest[slot]
-    ]

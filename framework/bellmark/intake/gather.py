@@ -8,7 +8,7 @@ from pathlib import PurePosixPath as Place
 from typing import NamedTuple
 
 from bellmark.intake.entry import Wanted
-from bellmark.intake.nodes import ARCHIVE, ESCAPES, MAX_DEPTH, MAX_UNPACKED, MB, Node, Unreadable, unpack
+from bellmark.intake.nodes import ESCAPES, MAX_DEPTH, MAX_UNPACKED, MB, Node, Unreadable, unpack
 from bellmark.intake.source import decode
 
 MAX_SOURCE = 2 * MB
@@ -24,6 +24,7 @@ MAX_NESTING = 4
 CODE = re.compile(r"(\.(py|pyw|ipynb))++(\.(txt|json))?$", re.I)
 COPY_SUFFIX = re.compile(r"(-\d{1,3}|-[0-9a-f]{8}-[-0-9a-f]{27}| ?\(\d+\)| )++$")
 RUNNERS = {"check.py", "conftest.py"}
+ENVIRONMENT = {"pyvenv.cfg", "conda-meta"}
 HANDOUT = {"requirements.txt", "bellmark.yaml", "readme.md"}
 SEALED = re.compile(r"(?<!\.csv|\.tsv|\.npy|\.pkl|\.bif)\.(rar|7z|gz|bz2|xz|zst|zipx|url|webloc|lnk|gdoc)$", re.I)
 NOT_DATA = re.compile(
@@ -49,6 +50,10 @@ class Unread(NamedTuple):
     name: str
     reason: str
     age: int = 0
+
+
+def may_hold_code(node: Node) -> bool:
+    return node.is_container or bool(CODE.search(node.name))
 
 
 def plain_stem(name: str) -> str:
@@ -93,7 +98,7 @@ class Attempt:
             elif not node.is_clutter:
                 place = self._vacant(folder / node.name)
                 try:
-                    if node.children or ARCHIVE.search(node.name):
+                    if node.is_container:
                         inside = self._enter(place, node, nesting)
                         waiting.extend((place, child, nesting + (not node.children)) for child in inside)
                     else:
@@ -134,7 +139,7 @@ class Attempt:
             finally:
                 self._unpacked += node.size if node.size <= room else 0
         names = {child.name for child in inside}
-        is_venv = names & {"pyvenv.cfg", "conda-meta"} and not any(CODE.search(name) for name in names)
+        is_venv = names & ENVIRONMENT and not any(CODE.search(name) for name in names)
         return [] if is_venv else inside
 
     def _take(self, place: Place, node: Node, archived: bool) -> None:

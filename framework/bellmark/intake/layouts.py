@@ -38,42 +38,36 @@ class Layout:
     cumulative: bool = False
 
 
-def _canvas(nodes: Sequence[Node]) -> Iterator[Claim]:
+def _canvas(nodes: Sequence[Node]) -> list[Claim]:
     # Both the name and the file's name may hold `_7_`, so an entry can have several readings.
     ids = re.compile(
-        r"(?=(?:^|_)(?:(LATE|late)_)?(?:anon_([^\W_]+)|([1-9]\d*))_(?:([1-9]\d*)_(.+)|((?:text|link)\.html)$))"
+        r"(?=(?:^|_)(?:(?P<late>LATE|late)_)?(?:anon_(?P<code>[^\W_]+)|(?P<user>[1-9]\d*))"
+        r"_(?:(?P<upload>[1-9]\d*)_(?P<file>.+)|(?P<typed>(?:text|link)\.html)$))"
     )
     readings = [
         (node, [m for m in ids.finditer(node.name) if re.fullmatch(r"[^\sA-Z.]*", node.name[: m.start()])])
         for node in nodes
     ]
-    widths = Counter((len(m[3] or ""), len(m[4] or "")) for _, found in readings for m in found)
-    claims = []
-    for node, found in readings:
-        if not found:
-            continue
+
+    def widths(reading: re.Match[str]) -> tuple[int, int]:
+        return len(reading["user"] or ""), len(reading["upload"] or "")
+
+    usual = Counter(widths(reading) for _, found in readings for reading in found)
+
+    def claim(node: Node, found: list[re.Match[str]]) -> Claim:
         # A marker settles it. Otherwise ids are as long as the other entries' ids, and longer than a team's number.
-        best = max(
-            found, key=lambda m: (bool(m[1] or m[2]), widths[len(m[3] or ""), len(m[4] or "")], len(m[3] or "") > 2)
-        )
-        late, anonymous, user, upload, filename, typed = best.groups()
-        name = node.name[: best.start()]
-        claims.append(
-            Claim(
-                anonymous or user,
-                node,
-                filename or typed,
-                name,
-                [f"canvas:{user}"] * bool(user),
-                late=bool(late),
-                upload=int(upload or 0),
-            )
-        )
-    # Plain files such as hw_1_1001_x.py and hw_1_1002_x.py would read as one student's uploads of one file.
+        best = max(found, key=lambda m: (bool(m["late"] or m["code"]), usual[widths(m)], widths(m)[0] > 2))
+        late, code, user, upload, file, typed = best.groups()
+        name, aliases = node.name[: best.start()], [f"canvas:{user}"] if user else []
+        return Claim(code or user, node, file or typed, name, aliases, late=bool(late), upload=int(upload or 0))
+
+    claims = [claim(node, found) for node, found in readings if found]
+    # Plain files can look the same. hw_1_1001_x.py and hw_1_1002_x.py would be one student's uploads of one file,
+    # and a_2027_1_hw.py and b_2027_2_hw.py two people with one id.
+    students = {claim.student for claim in claims}
     copies = Counter((claim.student, claim.filename) for claim in claims)
-    alone = len({claim.student for claim in claims}) == 1
-    if not any(count > 1 and (alone or len(student) < 3) for (student, _), count in copies.items()):
-        yield from claims
+    repeats = any(count > 1 and (len(students) == 1 or len(student) < 3) for (student, _), count in copies.items())
+    return [] if repeats or len({claim.name for claim in claims}) >= 2 * len(students) else claims
 
 
 def _moodle(nodes: Sequence[Node]) -> Iterator[Claim]:
@@ -113,9 +107,8 @@ def _blackboard(nodes: Sequence[Node]) -> Iterator[Claim]:
             filename = originals.get(node.name) or found[3]
         else:  # A receipt is hidden from the work, unless it is all that there is.
             filename = ".receipt" if found.group(1, 2) in with_files else ""
-        yield Claim(
-            username, node, filename, name, submitted_at=_time("{}-{}-{} {}:{}:{}".format(*found[2].split("-")))
-        )
+        when = _time("{}-{}-{} {}:{}:{}".format(*found[2].split("-")))
+        yield Claim(username, node, filename, name, submitted_at=when)
 
 
 def _brightspace(nodes: Sequence[Node]) -> Iterator[Claim]:
@@ -159,7 +152,7 @@ def _gradescope(nodes: Sequence[Node]) -> Iterator[Claim]:
 
 
 def _plain(nodes: Sequence[Node]) -> Iterator[Claim]:
-    students = [node.name if node.children else _without_ending(node.name) for node in nodes]
+    students = list(map(plain_id, nodes))
     # Cloned repositories are named like `hw1-mortiz`, and files like `mortiz_hw1`.
     before = re.sub(r"[^-_ ]+$", "", os.path.commonprefix(students))  # noqa: RUF071
     after = re.sub(r"[^-_ ]+$", "", os.path.commonprefix([student[::-1] for student in students]))[::-1]  # noqa: RUF071
@@ -169,9 +162,11 @@ def _plain(nodes: Sequence[Node]) -> Iterator[Claim]:
         yield Claim(student, node, aliases=[core] if is_telling else [])
 
 
-def _without_ending(name: str) -> str:
+def plain_id(node: Node) -> str:
+    """A folder's name, or a file's without its ending."""
+    name = node.name
     ending = CODE.search(name) or ARCHIVE.search(name) or re.search(r"\.[^\W_]{2,6}$", name)
-    return name[: ending.start()] or name if ending else name
+    return name[: ending.start()] if ending and ending.start() and not node.children else name
 
 
 def _time(text: str) -> datetime | None:

@@ -13,6 +13,8 @@ from bellmark.intake.spreadsheet import tidy
 # In a download of these layouts, a student's number is the LMS's own. It says nothing about an equal id of another
 # kind. As an alias, such a number is written with its kind: `canvas:5512`.
 PRIVATE = ("canvas", "moodle", "brightspace")
+# `id` is the institution's, and `any` is under a heading that does not say.
+KINDS = ("id", "any", "username", "email", *PRIVATE)
 
 
 class Person(Protocol):
@@ -27,7 +29,7 @@ class Person(Protocol):
 @dataclass(eq=False)
 class Row:
     line: int
-    # Each with its kind: id (the institution's), any (the heading does not say), username, email, or one of PRIVATE.
+    # Each with its kind, in the order of KINDS.
     ids: list[tuple[str, str]]
     name: str = ""
     surname: str = ""
@@ -66,49 +68,64 @@ def match(rows: Sequence[Row], people: Iterable[Person], layout: str = "") -> Ma
     everyone = {person.student: person for person in people}
     index = _Index(rows, everyone.values(), layout)
     found = Matching()
+    # Who fits each row, and whether by name alone.
     claims: dict[Row, list[tuple[bool, str]]] = defaultdict(list)
+    # The rows that someone's work may belong to.
     suspects: set[Row] = set()
     for student, person in everyone.items():
         by_id, by_name = index.by_id(person), index.by_name(person)
         team = index.groups.get(_words(person.name or student), [])
+        candidates = by_id or [row for row in by_name if not index.contradicts(person, row)]
         if team and not by_name and (person.name or not by_id):
             found.teams[student] = team
-        elif len(candidates := by_id or [row for row in by_name if not index.contradicts(person, row)]) == 1:
+            suspects.update(team)
+        elif len(candidates) == 1:
             claims[candidates[0]].append((not by_id, student))
-        else:
-            near = candidates or by_name or index.similar(person)
+            suspects.update(candidates)
+        elif near := candidates or by_name or index.similar(person):
+            places = " or ".join(f"{row} on line {row.line}" for row in near[:3])
+            found.unmatched[student] = f"could be {places}" if candidates else f"is only like {places}"
             suspects.update(near)
-            listed = " or ".join(f"{row} on line {row.line}" for row in near[:3])
-            found.unmatched[student] = (
-                f"could be {listed}" if candidates else f"is only like {listed}" if near else "is in no row"
-            )
-    for row, rivals in claims.items():
-        rivals.sort()
-        if len(rivals) == 1 or rivals[0][0] < rivals[1][0]:
-            found.rows[rivals.pop(0)[1]] = row
-        suspects.add(row)
-        for _, student in rivals:
-            found.unmatched[student] = f"is not the only one who could be {row} on line {row.line}"
-    taken = set(found.rows.values())
-    teams_of = Counter(row for team in found.teams.values() for row in team)
-    for student, team in list(found.teams.items()):
-        suspects.update(team)
-        found.teams[student] = [row for row in team if row not in taken and teams_of[row] == 1]
-        if not found.teams[student]:
-            del found.teams[student]
-            found.unmatched[student] = "is a group whose members have other work here"
-    taken.update(row for team in found.teams.values() for row in team)
-    # A bare id cannot be told from someone who is known only by a name and an LMS's number.
-    blind = index.layout and found.unmatched and not (index.lists_private or index.shared)
+        else:
+            found.unmatched[student] = "is in no row"
+    _settle_claims(found, claims)
+    _settle_teams(found)
+
+    taken = {*found.rows.values(), *(row for team in found.teams.values() for row in team)}
+    # No work at all has a row, so the roster has other ids than the download.
+    is_foreign = not taken and len(found.unmatched) > 1
     # Canvas gives a group's work under the group's name and one member's id. Anyone else may be a member.
     renamed = sum(_unlike(everyone[student].name, row) for student, row in found.rows.items())
-    if index.layout == "canvas" and not index.groups and 2 * renamed > len(found.rows):
-        suspects.update(index.rows)
+    has_unlisted_groups = index.layout == "canvas" and not index.groups and 2 * renamed > len(found.rows)
+    # A bare id cannot be told from someone who is known only by a name and an LMS's number.
+    is_blind = index.layout and found.unmatched and not (index.lists_private or index.shared)
     for row in index.rows:
         if row not in taken:
             is_bare = not row.name and index.layout not in dict(row.ids)
-            (found.doubtful if row in suspects or (blind and is_bare) else found.absent).append(row)
+            is_doubtful = row in suspects or is_foreign or has_unlisted_groups or (is_blind and is_bare)
+            (found.doubtful if is_doubtful else found.absent).append(row)
     return found
+
+
+def _settle_claims(found: Matching, claims: dict[Row, list[tuple[bool, str]]]) -> None:
+    """A row goes to the only student who fits it, or to the only one who fits it by id."""
+    for row, rivals in claims.items():
+        best = [student for by_name, student in rivals if not by_name] or [student for _, student in rivals]
+        for _, student in rivals:
+            if best == [student]:
+                found.rows[student] = row
+            else:
+                found.unmatched[student] = f"is not the only one who could be {row} on line {row.line}"
+
+
+def _settle_teams(found: Matching) -> None:
+    """A group's work goes to the members who have no other."""
+    works = Counter([*found.rows.values(), *(row for team in found.teams.values() for row in team)])
+    for student, team in list(found.teams.items()):
+        found.teams[student] = [row for row in team if works[row] == 1]
+        if not found.teams[student]:
+            del found.teams[student]
+            found.unmatched[student] = "is a group whose members have other work here"
 
 
 class _Index:
@@ -132,38 +149,35 @@ class _Index:
 
         # What kind of id this class goes by shows in the class as a whole.
         keys = [key for person in people for key in self._keys(person)]
-        hits = Counter(
-            (said, kind)
-            for said, text in keys
-            for kind in ("id", "any", "username", "email", *PRIVATE)
-            if (kind, text.casefold()) in self.ids
-        )
-        numbered = {kind: hits["", kind] for kind in ("id", "any", *PRIVATE)}
-        most = max(numbered.values())
-        beaten = any(numbered[kind] == most for kind in PRIVATE)
-        self.kinds = ["username", "email"]
-        self.kinds += [kind for kind, n in numbered.items() if n == most or not (beaten or kind in PRIVATE)]
-        self.shared = {kind for kind in self.kinds if hits["", kind]}
-        self.lists_private = 2 * hits[self.layout, "any"] > sum(said == self.layout for said, _ in keys)
+        self.hits = Counter(kind for said, text in keys if not said for kind in KINDS if self._rows(kind, text))
+        # An LMS's own numbers count only if they fit best, and then no other numbers do.
+        numbers = ("id", "any", *PRIVATE)
+        fitting = [kind for kind in numbers if self.hits[kind] == max(self.hits[other] for other in numbers)]
+        self.kinds = ["username", "email", *(fitting if set(fitting) & set(PRIVATE) else ["id", "any"])]
+        self.shared = {kind for kind in self.kinds if self.hits[kind]}
+        # Whether a column headed just `id` holds this LMS's own numbers.
+        private = [text for said, text in keys if said == self.layout]
+        self.lists_private = 2 * sum(bool(self._rows("any", text)) for text in private) > len(private)
 
     def by_id(self, person: Person) -> list[Row]:
-        keys = self._keys(person)
-        sure = [row for key in keys if key[0] for row in self.ids.get(key, [])]
+        keys, named = self._keys(person), self.by_name(person)
+        sure = [row for said, text in keys for row in self._rows(said, text)]
         # A Moodle team's number can equal a participant's, so there a name must not speak against it.
         if sure := [row for row in sure if self.layout != "moodle" or not _strangers(person, row)]:
             return list(dict.fromkeys(sure))
         found: list[Row] = []
         for said, text in keys:
-            rows = [
-                row for kind in (["any"] if said else self.kinds) for row in self.ids.get((kind, text.casefold()), [])
-            ]
             if said:
-                named = self.by_name(person)
-                rows = [row for row in rows if row in named or (self.lists_private and not row.name)]
-            elif rows and text.isdecimal() and person.name and all(_strangers(person, row) for row in rows):
-                found += self.by_name(person)  # a mistyped number, if the name is another row's
-            found += [row for row in rows if any(text == own for _, own in row.ids)] or rows
-        return [row for row in dict.fromkeys(found) if not self._other_number(person, row)]
+                rows = [row for row in self._rows("any", text) if row in named or (self.lists_private and not row.name)]
+            else:
+                rows = self._rows_of_usual_kind(text)
+                if rows and text.isdecimal() and all(_strangers(person, row) for row in rows):
+                    found += named  # a mistyped number, if the name is another row's
+            same_case = [row for row in rows if any(text == own for _, own in row.ids)]
+            found += same_case or rows
+        # A row with another of the LMS's own numbers is someone else's.
+        stated = {said for said, _ in keys}
+        return [row for row in dict.fromkeys(found) if stated.isdisjoint(dict(row.ids))]
 
     def by_name(self, person: Person) -> list[Row]:
         return self.names.get(_words(person.name or person.student), [])
@@ -181,8 +195,14 @@ class _Index:
             kinds |= self.shared - {"email"}
         return any(kind in kinds for kind, _ in row.ids)
 
-    def _other_number(self, person: Person, row: Row) -> bool:
-        return any(said == kind for said, _ in self._keys(person) for kind, _ in row.ids)
+    def _rows(self, kind: str, text: str) -> list[Row]:
+        return self.ids.get((kind, text.casefold()), [])
+
+    def _rows_of_usual_kind(self, text: str) -> list[Row]:
+        """One student's username may be another's number. The kind that fits most of the class decides."""
+        kinds = [kind for kind in self.kinds if self._rows(kind, text)]
+        usual = [kind for kind in kinds if 2 * self.hits[kind] > max(self.hits[other] for other in kinds)]
+        return [row for kind in usual for row in self._rows(kind, text)]
 
     def _keys(self, person: Person) -> list[tuple[str, str]]:
         """Each id with its kind, which is empty unless it is one of PRIVATE."""

@@ -38,6 +38,10 @@ class Node(NamedTuple):
     def is_clutter(self) -> bool:
         return self.fault != ESCAPES and (self.name.startswith((".", "~$")) or self.name.lower() in CLUTTER)
 
+    @property
+    def is_container(self) -> bool:
+        return bool(self.children or ARCHIVE.search(self.name))
+
     def listing(self) -> list["Node"]:
         with faults():
             return self.children() if self.children else []

@@ -9,7 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from bellmark.errors import InputError
-from bellmark.intake.matching import Matching, Person, Row, match
+from bellmark.intake.matching import KINDS, Matching, Person, Row, match
 from bellmark.intake.spreadsheet import Sheet, read_sheet, tidy
 
 # Patterns for a heading in lower case, without spaces or punctuation.
@@ -28,7 +28,6 @@ HEADINGS = {
     "time": r"submitted(at|on|time|date)?|submission(time|date|datetime|timestamp)|(date|time)submitted|timestamp"
     r"|time|handedin(at)?|lastmodifiedsubmission",
 }
-ID_KINDS = ["id", "any", "username", "email", "canvas", "moodle"]
 PARTICIPANT = re.compile(r"(?i)(?:participante?|teilnehmer(?:/in|:in)?|deelnemer|partecipante)[ _]?(\d+)")
 DAY_AND_MONTH = re.compile(r"(?<![\d./-])(\d\d?)([./-])(\d\d?)\2\d{2,4}\b")
 
@@ -70,16 +69,14 @@ def roster_of(sheet: Sheet) -> Roster:
     for line, cells in (sheet.rows if sheet.header else _listed(sheet)).items():
         found = {kind: [text for i in at if (text := _plain(cells[i]))] for kind, at in columns.items()}
         found["moodle"] = [who[1] for text in found.get("moodle", []) if (who := PARTICIPANT.fullmatch(text))]
-        ids = [(kind, text) for kind in ID_KINDS for text in found.get(kind, [])]
+        ids = [(kind, text) for kind in KINDS for text in found.get(kind, [])]
         first, last, name, group = (next(iter(found.get(kind, [])), "") for kind in ("first", "last", "name", "group"))
         if first and not last:
             name, last = ("", name) if first not in name else (name, "")
         elif name.count(",") == 1 and not last:
             last, first = map(str.strip, name.split(","))
         row = Row(line, ids, f"{first} {last}" if first and last else name or last or first, last, group)
-        if "canvas" in columns and (row.name.casefold() == "points possible" or not row.student):
-            continue
-        if row.student:
+        if row.student and not ("canvas" in columns and row.name.casefold() == "points possible"):
             rows.append(row)
     if not rows:
         raise InputError(f"{sheet.path} lists no students. It needs a column such as id, username, email or name.")

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from bellmark.errors import InputError
@@ -15,6 +15,11 @@ from bellmark.reports.exports.job import Job
 from bellmark.text import number
 
 EXCUSED = ("ex", "excused", "exempt")
+# Importers look for these to the letter, whatever a spreadsheet has made of them.
+EXACT_HEADINGS = (
+    "Student", "ID", "SIS User ID", "SIS Login ID", "Integration ID", "Root Account", "Section",
+    "Identifier", "Grade", "Last modified (grade)", "Username", "OrgDefinedId",
+)  # fmt: skip
 
 
 class Column(NamedTuple):
@@ -43,9 +48,8 @@ class Upload:
     def choose(self, columns: list[Column]) -> Column:
         """The column named by --column, or like the assignment. Never a guess: it may hold other grades."""
         wanted = self.job.column or self.job.marks.name
-        likenesses: list[Callable[[str], str]] = [tidy, lambda text: re.sub(r"[\s_-]", "", tidy(text).casefold())]
         found: list[Column] = []
-        for like in likenesses:
+        for like in tidy, _squashed:
             found = found or [c for c in columns if like(wanted) in map(like, [self.headings[c.at], *c.titles])]
         if len(found) == 1:
             return found[0]
@@ -88,10 +92,11 @@ class Upload:
         job.tell("Grades that change", changed)
         return filled
 
-    def text(self, rows: list[list[str]], keep: Iterable[int], delimiter: str, quote_all: bool = False) -> str:
-        text, keep = io.StringIO(), list(keep)
+    def text(self, rows: list[list[str]], keep: list[int], delimiter: str, quote_all: bool = False) -> str:
+        text, headings = io.StringIO(), [self.sheet.header[at] for at in keep]
         writer = csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL)
-        writer.writerow(self.sheet.header[at].strip() for at in keep)
+        exact = {_squashed(heading): heading for heading in EXACT_HEADINGS}
+        writer.writerow(exact.get(_squashed(heading), heading.strip()) for heading in headings)
         writer.writerows([_harmless(row[at]) for at in keep] for row in rows)
         return text.getvalue()
 
@@ -134,6 +139,10 @@ class Upload:
         others = [str(row) for row in found.absent + found.doubtful if row not in owners]
         self.job.tell("In the LMS's file but not graded here, and left alone", others)
         return {row.line: student for row, student in owners.items()}
+
+
+def _squashed(heading: str) -> str:
+    return re.sub(r"[\s_-]", "", tidy(heading).casefold())
 
 
 def _label(student: StudentMarks) -> str:
