@@ -63,7 +63,6 @@ def examine(cases: Sequence[Draws], level: float) -> None:
     if np.logaddexp.reduce(payoffs) - math.log(len(payoffs)) < -math.log(level):
         return
 
-    busiest = int(np.bincount(pool.case).argmax())
     plausible = np.bincount(pool.case, pool.chance < 0.02) == 0
     for unit, (length, follows) in pool.blocks.items():
         odds = -np.bincount(pool.case, np.log(pool.chance) * follows)
@@ -79,8 +78,10 @@ def examine(cases: Sequence[Draws], level: float) -> None:
     event, (chances, hits) = list(events.items())[int(tilted.max(axis=1).argmax())]
     message = "The draws do not have the right distribution."
     if tilted.max() > -math.log(level) / 2:
-        message += f" Of {len(hits)} draws, {hits.sum()} took {event}; about {chances.sum():.0f} should have."
-    raise Unlikely(message, None, busiest)
+        message += (
+            f" Of the group's {len(hits)} draws, {hits.sum()} took {event}; about {chances.sum():.0f} should have."
+        )
+    raise Unlikely(message, None, int(abs(np.bincount(pool.case, hits - chances)).argmax()))
 
 
 def surprising(draws: Draws) -> bool:
