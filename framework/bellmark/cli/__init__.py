@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from bellmark.errors import BellmarkError, InputError, unknown
+from bellmark.text import clean
 
 
 class Commands(click.Group):
@@ -26,7 +27,7 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except BellmarkError as error:
-            click.echo(f"Error: {error}", err=True)
+            click.echo(clean(f"Error: {error}"), err=True)
             ctx.exit(error.exit_code)
         except BrokenPipeError:
             raise

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 
 import click
 
+from bellmark.text import clean
+
 
 def _names(ctx: click.Context, option: click.Parameter, text: str | None) -> list[str] | None:
     if text is None:
@@ -22,4 +24,4 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON and n
 
 def warn(warnings: Iterable[str]) -> None:
     for warning in warnings:
-        click.echo(f"Warning: {warning}", err=True)
+        click.echo(clean(f"Warning: {warning}"), err=True)

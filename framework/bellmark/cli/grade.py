@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from bellmark.cli import _options
-from bellmark.errors import BellmarkError
+from bellmark.text import one_line
 
 
 @click.command("grade")
@@ -35,40 +35,31 @@ def command(no_isolation: bool, **options: Any) -> None:
     """Grade a class: a folder, a zip or an LMS's download."""
     from bellmark.gradebook.grading import Request, grade
     from bellmark.reports.summary import summary
-    from bellmark.text import one_line
-
-    def warn(text: str) -> None:
-        _options.warn([one_line(text)])
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        with _progress_bar() as progress:
-            outcome = grade(Request(**options, isolate=not no_isolation, warn=warn, progress=progress))
+        outcome = grade(Request(**options, isolate=not no_isolation, warn=_warn, progress=_progress_bar))
     except KeyboardInterrupt:
         click.echo("\nStopped. The marks so far are safe: run the same command to go on.", err=True)
         sys.exit(130)
-    except BellmarkError as error:  # it may quote a student's file name
-        raise type(error)("\n".join(map(one_line, str(error).split("\n")))) from error
     _options.warn(outcome.marks.warnings)
     click.echo(summary(outcome))
     sys.exit(3 if outcome.errors else 0)
 
 
+def _warn(text: str) -> None:
+    _options.warn([one_line(text)])
+
+
 @contextlib.contextmanager
-def _progress_bar() -> Iterator[Callable[[int, int], None]]:
-    """Only on a terminal, and only once there is work."""
-    with contextlib.ExitStack() as stack:
-        bar = None
+def _progress_bar(total: int) -> Iterator[Callable[[], None]]:
+    if not sys.stderr.isatty():
+        yield lambda: None
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
 
-        def show(done: int, total: int) -> None:
-            nonlocal bar
-            if bar is None:
-                from rich.console import Console
-                from rich.progress import MofNCompleteColumn, Progress
-
-                columns = *Progress.get_default_columns(), MofNCompleteColumn()
-                bar = Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=4)
-                stack.enter_context(bar).add_task("Grading", total=total)
-            bar.update(bar.task_ids[0], completed=done)
-
-        yield show if sys.stderr.isatty() else lambda done, total: None
+    columns = *Progress.get_default_columns(), MofNCompleteColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=4) as bar:
+        task = bar.add_task("Grading", total=total)
+        yield lambda: bar.advance(task)

@@ -23,12 +23,12 @@ def command(
 ) -> None:
     """Replace a student's score for an exercise."""
     from bellmark.gradebook import store
-    from bellmark.gradebook.decisions import Decision, decisions_in, override
+    from bellmark.gradebook.overrides import Decision, decisions_in, override
     from bellmark.gradebook.publish import publish
     from bellmark.reports.summary import overridden
 
     if len(words) != (0 if table else 2 if withdraw else 3) or (table and withdraw):
-        given = f" Got: {' '.join(words)}" * bool(words)
+        given = f" Got: {' '.join(words)}" if words else ""
         raise click.UsageError(f"Give STUDENT EXERCISE POINTS, or STUDENT EXERCISE --withdraw, or --from CSV.{given}")
     decisions = list(decisions_in(table)) if table else [Decision(words[0], words[1], None if withdraw else words[2])]
     with store.writing(folder) as book:

@@ -23,8 +23,8 @@ def command(folder: Path, **changes: Any) -> None:
     To take back POINTS or a TIME, give `none`.
     """
     from bellmark.gradebook import store
-    from bellmark.gradebook.decisions import Changes, change_policy
     from bellmark.gradebook.marks import read_marks
+    from bellmark.gradebook.policy import Changes, change_policy
     from bellmark.gradebook.publish import publish
     from bellmark.reports.summary import policy_in_force
 

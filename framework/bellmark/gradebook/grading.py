@@ -1,7 +1,8 @@
-"""One run of `grade`: what is asked for, and what came of it."""
+"""Where `grade` starts. It ends at once if nothing has changed, and otherwise goes on in run.py."""
 
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -34,8 +35,8 @@ class Request:
     # Grade even what has not changed.
     again: bool = False
     warn: Callable[[str], None] = lambda warning: None
-    # Called with how many students are done, and how many there are.
-    progress: Callable[[int, int], None] = lambda done, total: None
+    # Is told how many students there are, and gives what to call as each is done.
+    progress: Callable[[int], AbstractContextManager[Callable[[], None]]] = lambda total: nullcontext(lambda: None)
 
 
 @dataclass

@@ -118,7 +118,7 @@ def _final(
         name, concern = exercise.name, ""
         if override := overrides.get(name):
             final[name] = _scaled(override.points, override.out_of, exercise.points)
-            concern = "The files have changed since the override." * (override.digest != marks.digest)
+            concern = "" if override.digest == marks.digest else "The files have changed since the override."
         elif result := results.get(name):
             final[name] = _scaled(result.score, result.max_score, exercise.points)
             concern = _concern(marks, result)

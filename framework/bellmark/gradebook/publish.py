@@ -19,8 +19,13 @@ def publish(book: Gradebook) -> ClassMarks:
     for stem in book.setting("removed", list[str]) or []:
         (results / f"{stem}.json").unlink(missing_ok=True)
     for student in marks.students:
-        final = {"score": student.total, "max_score": marks.max_score, "late_penalty": student.penalty}
-        final_marks = {"exercises": {name: student.marks[name] for name in names}}
-        content = msgspec.json.encode(msgspec.structs.asdict(student.result) | {"final": final | final_marks})
+        scores = {name: student.marks[name] for name in names}
+        final = {
+            "score": student.total,
+            "max_score": marks.max_score,
+            "late_penalty": student.penalty,
+            "exercises": scores,
+        }
+        content = msgspec.json.encode(msgspec.structs.asdict(student.result) | {"final": final})
         write_whole(results / f"{student.stem}.json", msgspec.json.format(content) + b"\n", draft)
     return marks

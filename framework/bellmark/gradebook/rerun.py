@@ -11,12 +11,13 @@ from bellmark.course.assignment import read_assignment
 from bellmark.course.choice import choose
 from bellmark.errors import InputError
 from bellmark.gradebook import store
-from bellmark.gradebook.decisions import ClassList
 from bellmark.gradebook.memory import recall
 from bellmark.gradebook.records import Mark, Run
 from bellmark.gradebook.run import guarded_sandbox
+from bellmark.gradebook.typed import ClassList
 from bellmark.intake.submission import Submission
 from bellmark.marking.engine import mark
+from bellmark.marking.result import FAILURES
 from bellmark.sandbox.box import Sandbox
 from bellmark.suite.build import add_hidden
 from bellmark.suite.cache import public_suite
@@ -32,7 +33,7 @@ def rerun(folder: Path, who: str, only: list[str] | None, assignment: str | None
         setup, runs, student = book.setup(), book.runs(), ClassList(book.students()).find(who)
         marks, work = book.marks(student), book.submission(student)
     if work is None:
-        raise InputError(one_line(f"The gradebook has no files of {student}'s."))
+        raise InputError(f"The gradebook has no files of {student}'s.")
     stored = {e.name: marks.latest[e.name] for e in setup.exercises if e.name in marks.latest}
     names = only or [name for name, each in stored.items() if each.result.status != "passed"]
     if not names:
@@ -48,7 +49,7 @@ def rerun(folder: Path, who: str, only: list[str] | None, assignment: str | None
             if old := stored.get(exercise.name):
                 lines.append(_provenance(old, runs[old.run], suite.fingerprint(exercise), work))
             lines.append(_section("The student is told:", result.feedback))
-            if result.status in ("failed", "crashed", "timed_out", "out_of_memory"):
+            if result.status in FAILURES:
                 lines.append(_section("Hidden cases, for staff only:", _hidden(suite, exercise, work, sandbox)))
             yield "\n\n".join(filter(None, lines))
 
@@ -65,7 +66,8 @@ def _hidden(suite: Suite, exercise: Exercise, work: Submission, sandbox: Sandbox
         text = result.feedback.replace("public case", kind)
         if result.case is not None:
             whole = call_source(exercise.name, cases[result.case].call, WHOLE)
-            text += f"\n\nThe call in full:\n\n{clean(whole)}" * (textwrap.indent(whole, "    ") not in text)
+            if textwrap.indent(whole, "    ") not in text:
+                text += f"\n\nThe call in full:\n\n{clean(whole)}"
         return text
     return "None of them fails alone."
 
@@ -74,8 +76,9 @@ def _provenance(old: Mark, run: Run, fingerprint: str, work: Submission) -> str:
     versions = ", ".join(f"{name} {version}" for name, version in run.versions.items())
     standing = _standing(old.result.status, old.result.score, old.result.max_score)
     text = f"Recorded on {run.started:%Y-%m-%d %H:%M} UTC: {standing} ({versions})."
-    text += " The grader has changed since." * (old.fingerprint != fingerprint)
-    return text + " That was for other files." * (old.digest != work.digest())
+    if old.fingerprint != fingerprint:
+        text += " The grader has changed since."
+    return text if old.digest == work.digest() else f"{text} That was for other files."
 
 
 def _standing(status: str, score: float | None, out_of: float) -> str:

@@ -1,7 +1,6 @@
-"""Grades what has changed, and commits each result as it arrives."""
+"""One run: open the download, build the suite, enrol the class, mark what has changed, publish."""
 
 import contextlib
-import itertools
 import platform
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
@@ -14,23 +13,22 @@ from bellmark.course.assignment import Assignment, read_assignment
 from bellmark.course.choice import Choice
 from bellmark.errors import GraderError, InputError
 from bellmark.gradebook import store
+from bellmark.gradebook.clerk import Clerk, Task
 from bellmark.gradebook.enrol import enrol, latest_attempts
 from bellmark.gradebook.grading import Outcome, Request, Standing
 from bellmark.gradebook.marks import class_marks
 from bellmark.gradebook.memory import remember
 from bellmark.gradebook.publish import publish
-from bellmark.gradebook.records import ExerciseInfo, Mark, Run, Setup
+from bellmark.gradebook.records import ExerciseInfo, Run, Setup
 from bellmark.gradebook.stamp import Stamp
 from bellmark.gradebook.store import Gradebook
 from bellmark.intake.download import open_download
-from bellmark.intake.entry import Download, Entry, Wanted
+from bellmark.intake.entry import Download, Wanted
 from bellmark.intake.layouts import PLAIN
 from bellmark.intake.matching import Row
-from bellmark.intake.submission import Submission
 from bellmark.marking import diagnose
-from bellmark.marking.conclude import result_of
 from bellmark.marking.pool import Work, default_jobs, mark_all
-from bellmark.marking.result import ExerciseResult, Result
+from bellmark.marking.result import Result
 from bellmark.sandbox.box import Sandbox
 from bellmark.sandbox.launcher import Launcher
 from bellmark.sandbox.probe import require_isolation
@@ -40,9 +38,6 @@ from bellmark.suite.model import Suite
 from bellmark.suite.sources import plugin_roots, secret_files
 from bellmark.suite.stubs import stub_file
 from bellmark.text import one_line
-
-# A student's id, the files, and the exercises whose results are to be stored.
-Task = tuple[str, Submission, list[str]]
 
 
 def run(
@@ -79,7 +74,9 @@ def run(
                 book.put_setting(name, value)
             entries = download.entries if request.replace else latest_attempts(book, download.entries, request.warn)
             entries = enrol(book, entries, setup, roster)
-            clerk = _Clerk(book, request, suite, setup, book.add_run(_provenance(assignment, setup, request)))
+            run_number = book.add_run(_provenance(assignment, setup, request))
+        advance = stack.enter_context(request.progress(len(entries)))
+        clerk = Clerk(book, suite, setup, run_number, request.again, advance)
         try:
             for (student, work, names), result in mark_class(clerk.work(entries, wanted)):
                 clerk.record(student, work, [each for each in result.exercises if each.name in names])
@@ -127,60 +124,6 @@ def guarded_sandbox(
         yield sandbox
 
 
-class _Clerk:
-    """Hands out the work that needs marking, and books the results."""
-
-    def __init__(self, book: Gradebook, request: Request, suite: Suite, setup: Setup, run: int) -> None:
-        self._book, self._request, self._exercises, self._run = book, request, suite.exercises, run
-        self._fingerprints = {exercise.name: exercise.fingerprint for exercise in setup.exercises}
-        self._done, self._total = itertools.count(1), 0
-        self.graded = 0
-        self.errors: dict[str, list[str]] = {}
-
-    def work(self, entries: list[Entry], wanted: Wanted) -> Iterator[Work[Task]]:
-        self._total = len(entries)
-        self._request.progress(0, self._total)
-        for entry in entries:
-            try:
-                work = entry.read(wanted)
-                digest = work.digest()
-            except Exception as error:
-                why = one_line(f"The work could not be read, through a fault of the grader's: {error!r:.200}")
-                failed = [result_of(exercise, "grader_error", why) for exercise in self._exercises]
-                self.record(entry.student, Submission(entry.student), failed)
-                continue
-            marks = self._book.marks(entry.student)
-            stale = {e.name for e in self._exercises if not self._is_current(marks.latest.get(e.name), digest)}
-            if stale or (marks.digest, marks.notes) != (digest, _notes(work)):
-                # Feedback says whether what an exercise builds on has passed.
-                names = [e.name for e in self._exercises if stale & {e.name, *e.builds_on}]
-                below = [name for e in self._exercises if e.name in names for name in e.builds_on]
-                yield Work((entry.student, work, names), work, names + below)
-            else:
-                self._request.progress(next(self._done), self._total)
-
-    def record(self, student: str, work: Submission, results: list[ExerciseResult]) -> None:
-        marks = self._book.marks(student)
-        marks.digest, marks.notes = work.digest(), _notes(work)
-        for result in results:
-            marks.add(Mark(result, marks.digest, self._fingerprints[result.name], self._run))
-            if result.status == "grader_error":
-                self.errors.setdefault(result.feedback, []).append(student)
-        with self._book.transaction():
-            self._book.put_marks(student, marks, work)
-        self.graded += bool(results)
-        self._request.progress(next(self._done), self._total)
-
-    def _is_current(self, mark: Mark | None, digest: str) -> bool:
-        if not mark or self._request.again or mark.result.status == "grader_error":
-            return False
-        return (mark.digest, mark.fingerprint) == (digest, self._fingerprints[mark.result.name])
-
-
-def _notes(work: Submission) -> list[str]:
-    return list(map(one_line, work.notes))
-
-
 def _standings(book: Gradebook) -> dict[str, Standing]:
     """A resumed run compares with the marks from before it first began."""
     if book.setting("unfinished", bool):
@@ -199,7 +142,9 @@ def _describe(setup: Setup, suite: Suite, wanted: Wanted, download: Download) ->
     setup.exercises = [known[name] for name in wanted if name in known]
     setup.ungraded = [name for name in wanted if name not in known]
     # A plain folder of stragglers leaves the class in its LMS.
-    setup.stubs, setup.layout = suite.stubs, (download.layout == PLAIN.name and setup.layout) or download.layout
+    if download.layout != PLAIN.name or not setup.layout:
+        setup.layout = download.layout
+    setup.stubs = suite.stubs
     setup.ignored = {one_line(path): one_line(why) for path, why in download.ignored.items()}
 
 

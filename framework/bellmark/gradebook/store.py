@@ -52,7 +52,8 @@ class Gradebook:
         return dict(self._records("SELECT student, json FROM students ORDER BY student", Student))
 
     def marks(self, student: str) -> Marks:
-        return dict(self._records("SELECT 0, json FROM marks WHERE student = ?", Marks, student)).get(0) or Marks()
+        found = dict(self._records("SELECT student, json FROM marks WHERE student = ?", Marks, student))
+        return found.get(student) or Marks()
 
     def overrides(self) -> dict[str, list[Override]]:
         """Each student's, oldest first."""
@@ -132,9 +133,9 @@ def writing(folder: Path, create: bool = False) -> Iterator[Gradebook]:
         if not (folder / FILE).exists():
             (folder / FILE).touch(mode=0o600)
         with _connected(folder) as database:
-            is_new = not _format(folder, database)
+            schema = "" if _format(folder, database) else SCHEMA
             # With a write-ahead log, a commit need not wait for the disk.
-            database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;" + SCHEMA * is_new)
+            database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;" + schema)
             try:
                 yield Gradebook(folder, database)
             finally:

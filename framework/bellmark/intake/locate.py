@@ -17,12 +17,12 @@ SCRATCH = re.compile(
 
 class Locator:
     def __init__(self, code: Mapping[Place, Code], wanted: Wanted) -> None:
-        self._code, self._wanted = code, wanted
+        self.code, self.wanted = code, wanted
         self._outline = cache(lambda place: Outline(code[place].text))
         self._root = common_folder(list(code))
 
     def effort(self, place: Place, name: str) -> Effort:
-        text = self._code[place].text
+        text = self.code[place].text
         if name not in text and not re.search(r"import\s*\*", text):
             return Effort.ABSENT
         outline = self._outline(place)
@@ -34,19 +34,19 @@ class Locator:
         if kind in ("import", "assignment"):
             return Effort.WRITTEN
         starred = [place.with_name(f"{module}.py") for module in outline.star_imports]
-        return effort or max((self._outline(p).effort(name) for p in starred if p in self._code), default=effort)
+        return effort or max((self._outline(p).effort(name) for p in starred if p in self.code), default=effort)
 
     def is_proper(self, place: Place, name: str) -> bool:
-        return proper_name(place.name, self._wanted) == self._wanted[name]
+        return proper_name(place.name, self.wanted) == self.wanted[name]
 
     def candidates(self, name: str) -> tuple[list[Place], list[Place]]:
         """The versions of `name` with the best claim (several are ambiguous), and other versions that lose."""
-        efforts = {place: effort for place in self._code if (effort := self.effort(place, name))}
+        efforts = {place: effort for place in self.code if (effort := self.effort(place, name))}
         started = [place for place in efforts if efforts[place] > Effort.STUB]
-        loose = {place.name for place in started if not self._code[place].archived}
+        loose = {place.name for place in started if not self.code[place].archived}
 
         def claim(place: Place) -> tuple[int, ...]:
-            code, proper = self._code[place], self.is_proper(place, name)
+            code, proper = self.code[place], self.is_proper(place, name)
             path = place.parent if proper else place
             is_scratch = SCRATCH.search("/".join(path.parts[len(self._root.parts) :]))
             return (
@@ -75,7 +75,7 @@ class Locator:
         while waiting:
             imports = " ".join(line for line in waiting.pop().split("\n") if "import" in line)
             for word in set(WORD.findall(imports)):
-                module = self._code.get(place.with_name(f"{word}.py"))
+                module = self.code.get(place.with_name(f"{word}.py"))
                 if module and module.text not in essence:
                     essence.add(module.text)
                     waiting.append(module.text)

@@ -1,11 +1,13 @@
 """Folders and archives as one kind of tree. Nothing is read until it is asked for, and no link is followed."""
 
+import io
 import os
 import re
 import stat
+import threading
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -62,7 +64,6 @@ def on_disk(path: Path, exclude: Collection[str] = ()) -> Node:
 
 def unpack(archive: Node, stack: ExitStack, limit: int = MAX_UNPACKED, members: int = MAX_MEMBERS) -> list[Node]:
     """What an archive holds. The nodes can be read, from any thread, until `stack` closes."""
-    import io
     import shutil
     import tempfile
     import zipfile
@@ -73,7 +74,7 @@ def unpack(archive: Node, stack: ExitStack, limit: int = MAX_UNPACKED, members: 
         stream = stack.enter_context(archive.open())
         if type(stream) is not io.BufferedReader:  # Inside another archive, where seeking is slow.
             if archive.size > limit:
-                raise Unreadable(f"unpacks to more than the limit of {max(limit, MAX_UNPACKED) // MB} MB")
+                raise _too_large(limit)
             copy = stack.enter_context(tempfile.SpooledTemporaryFile(4 * MB))  # noqa: SIM115
             shutil.copyfileobj(stream, copy)
             copy.seek(0)
@@ -97,6 +98,10 @@ def faults() -> Iterator[None]:
         raise Unreadable(f"cannot be read ({error.strerror or error})") from error
     except Exception as error:  # Damaged archives raise a dozen unrelated kinds.
         raise Unreadable(f"is damaged ({str(error).partition(chr(10))[0][:100]})") from error
+
+
+def _too_large(room: int) -> Unreadable:
+    return Unreadable(f"unpacks to more than the limit of {max(room, MAX_UNPACKED) // MB} MB")
 
 
 def _text(name: str) -> str:
@@ -124,7 +129,6 @@ def _disk_children(path: str, exclude: Collection[str]) -> list[Node]:
 
 def _zip_members(stream: IO[bytes], stack: ExitStack) -> Iterator[Node]:
     import zipfile
-    from contextlib import suppress
 
     archive = stack.enter_context(zipfile.ZipFile(stream))
 
@@ -152,11 +156,9 @@ def _tar_members(stream: IO[bytes], stack: ExitStack, limit: int) -> Iterator[No
     """A tar has no index, so it is unpacked once, to a temporary file that has no name."""
     import bz2
     import gzip
-    import io
     import lzma
     import tarfile
     import tempfile
-    import threading
 
     openers: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open, b"\xfd7": lzma.open}
     opener = openers.get(stream.read(2))
@@ -166,7 +168,7 @@ def _tar_members(stream: IO[bytes], stack: ExitStack, limit: int) -> Iterator[No
     while chunk := source.read(MB):
         plain.write(chunk)
         if plain.tell() > limit:
-            raise Unreadable(f"unpacks to more than the limit of {max(limit, MAX_UNPACKED) // MB} MB")
+            raise _too_large(limit)
     lock = threading.Lock()
 
     def open_member(member: tarfile.TarInfo) -> IO[bytes]:
@@ -179,7 +181,7 @@ def _tar_members(stream: IO[bytes], stack: ExitStack, limit: int) -> Iterator[No
         if member.isfile():
             yield Node(member.name, open=partial(open_member, member), size=member.size)
         else:
-            yield Node(member.name + "/" * member.isdir(), fault=LINK)
+            yield Node(f"{member.name}/" if member.isdir() else member.name, fault=LINK)
 
 
 def _tree(members: Iterable[Node], limit: int) -> list[Node]:

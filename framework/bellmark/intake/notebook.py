@@ -70,7 +70,7 @@ def from_cells(cells: Iterable[tuple[str, str]]) -> Script:
         line += parts[-1].count("\n")
     # A notebook has `display` without an import, and may ask for the future in any cell.
     text, futures = re.subn(r"(?m)^from __future__ import .*", "pass", "".join(parts))
-    preamble = "from __future__ import annotations; " * bool(futures) + "display = print\n"
+    preamble = "from __future__ import annotations; display = print\n" if futures else "display = print\n"
     return Script(preamble + text, starts, written, notes)
 
 

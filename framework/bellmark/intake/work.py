@@ -62,7 +62,7 @@ def read_attempts(
 
     locator = Locator(code, wanted)
     for name in wanted:
-        _settle(name, work, code, unread, locator, wanted, cumulative)
+        _settle(name, work, locator, unread, cumulative)
     folders = _folders([*counted, *data])
     files = data | {place: file.text.encode(errors="replace") for place, file in counted.items()}
     work.files = {str(place): files[place] for place in sorted(files) if place not in folders}
@@ -72,33 +72,19 @@ def read_attempts(
     return work
 
 
-def _settle(
-    name: str,
-    work: Submission,
-    code: dict[Place, Code],
-    unread: list[Unread],
-    locator: Locator,
-    wanted: Wanted,
-    cumulative: bool,
-) -> None:
+def _settle(name: str, work: Submission, locator: Locator, unread: list[Unread], cumulative: bool) -> None:
     """Give an exercise its home, or a doubt."""
+    code, stub_file = locator.code, locator.wanted[name]
     best, losers = locator.candidates(name)
-    home = best[0] if best else None
-    started = home is not None and locator.effort(home, name) > Effort.STUB
+    started = bool(best) and locator.effort(best[0], name) > Effort.STUB
     for item in unread:
-        if home is None or not started:
-            named_for = proper_name(Place(item.name).name, wanted)
-            matters = named_for in (None, wanted[name])
-        else:
-            is_code = item.name.lower().endswith(".py")
-            is_rival = is_code and proper_name(item.name, wanted) == wanted[name] and str(home) != wanted[name]
-            is_needed = is_code and _imports([code[home]], item.name[:-3]) and home.with_name(item.name) not in code
-            matters = item.age < code[home].age or (item.age == code[home].age and (is_rival or is_needed))
-        if matters:
+        is_for_it = proper_name(Place(item.name).name, locator.wanted) in (None, stub_file)
+        if _may_change(item, name, best[0], locator) if started else is_for_it:
             work.doubts[name] = item.reason
             return
-    if home is None:
+    if not best:
         return
+    home = best[0]
     if len(best) > 1:
         versions = listed([code[place].origin for place in best], most=4)
         work.doubts[name] = f"There are different versions of {name}, in {versions}. Only one can be marked."
@@ -106,13 +92,23 @@ def _settle(
         if started:
             work.doubts[name] = f"The latest attempt lacks {name}, but an earlier one has it, in {code[home].origin}."
     else:
-        if str(home) != wanted[name]:
+        if str(home) != stub_file:
             work.homes[name] = str(home)
         if losers:
             passed_over = listed([code[place].origin for place in losers], most=4)
             work.notes.append(f"{name} was taken from {code[home].origin}, not from {passed_over}.")
-        elif started and (code[home].age or not (code[home].cells or str(home) == wanted[name])):
-            work.notes.append(f"{name} was found in {code[home].origin}{', handed in earlier' * bool(code[home].age)}.")
+        elif started and (code[home].age or not (code[home].cells or str(home) == stub_file)):
+            when = ", handed in earlier" if code[home].age else ""
+            work.notes.append(f"{name} was found in {code[home].origin}{when}.")
+
+
+def _may_change(item: Unread, name: str, home: Place, locator: Locator) -> bool:
+    """Whether what could not be read may replace the answer in `home`, or be needed by it."""
+    answer, stub_file = locator.code[home], locator.wanted[name]
+    if item.age != answer.age or not item.name.lower().endswith(".py"):
+        return item.age < answer.age
+    is_rival = proper_name(item.name, locator.wanted) == stub_file and str(home) != stub_file
+    return is_rival or (_imports([answer], item.name[:-3]) and home.with_name(item.name) not in locator.code)
 
 
 def _unwrap(attempt: Attempt) -> None:

@@ -9,6 +9,8 @@ Status = Literal[
     "grader_error",
 ]  # fmt: skip
 
+# The student's code ran, and did not pass.
+FAILURES: tuple[Status, ...] = ("failed", "crashed", "timed_out", "out_of_memory")
 # These carry no number until a person has acted.
 UNMARKED: tuple[Status, ...] = ("needs_review", "grader_error")
 

@@ -3,14 +3,16 @@
 import statistics
 import textwrap
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
+
+from tabulate import tabulate
 
 from bellmark.gradebook.grading import Outcome
 from bellmark.gradebook.lateness import zone_of
 from bellmark.gradebook.marks import ClassMarks, StudentMarks
 from bellmark.gradebook.records import Override
-from bellmark.text import number, one_line
+from bellmark.text import counted, listed, number, one_line
 
 # A larger class gets the table of exercises alone.
 MOST_ROWS = 30
@@ -52,19 +54,12 @@ def policy_in_force(marks: ClassMarks) -> str:
     def local(moment: datetime) -> str:
         return f"{moment.astimezone(zone_of(policy.zone or 'Z')):%Y-%m-%d %H:%M:%S} {policy.zone or 'UTC'}"
 
-    rules = [
-        f"Deadline: {local(policy.deadline)}, with {policy.grace_minutes:g} minutes' grace."
-        if policy.deadline
-        else "No deadline.",
-        f"Late penalty: {policy.late_penalty:g}% for each 24 hours begun, at most {policy.max_penalty:g}%."
-        if policy.late_penalty
-        else "No late penalty.",
-    ]
-    late = [
-        (f"{s.late.days} day{'s' * (s.late.days > 1)}, {s.late.percent:g}% off", s.student)
-        for s in students
-        if s.late.days
-    ]
+    deadline, penalty = "No deadline.", "No late penalty."
+    if policy.deadline:
+        deadline = f"Deadline: {local(policy.deadline)}, with {policy.grace_minutes:g} minutes' grace."
+    if policy.late_penalty:
+        penalty = f"Late penalty: {policy.late_penalty:g}% for each 24 hours begun, at most {policy.max_penalty:g}%."
+    late = [(f"{counted(s.late.days, 'day')}, {s.late.percent:g}% off", s.student) for s in students if s.late.days]
     history = [
         [f"{o.at:%Y-%m-%d %H:%M}", s.student, o.exercise, _decided(o), o.author, o.reason]
         for s in students
@@ -75,7 +70,7 @@ def policy_in_force(marks: ClassMarks) -> str:
         _grouped("Late", late),
         _grouped("Extensions", ((local(until), student) for student, until in policy.extensions.items())),
         _grouped("Needs a person", ((why, s.student) for s in students for why in s.attention)),
-        "\n".join(rules),
+        f"{deadline}\n{penalty}",
         _exercises(marks),
     ]
     return "\n\n".join(section for section in sections if section)
@@ -87,15 +82,13 @@ def _decided(override: Override) -> str:
 
 def table(rows: Sequence[Sequence[str]], left: Iterable[int] = (0,)) -> str:
     """Under a heading row, with all but the `left` columns set to the right."""
-    cells = [list(map(one_line, row)) for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells)]
-    cells.insert(1, ["-" * width for width in widths])
-    lines = ("  ".join(f"{cell:{'<' if i in left else '>'}{widths[i]}}" for i, cell in enumerate(row)) for row in cells)
-    return "\n".join(line.rstrip() for line in lines)
+    header, *cells = [list(map(one_line, row)) for row in rows]
+    sides = ["left" if at in left else "right" for at in range(len(header))]
+    return tabulate(cells, header, disable_numparse=True, colalign=sides)
 
 
 def shown(mark: float | None) -> str:
-    return "none" if mark is None else number(round(mark, 2))
+    return number(mark, 2, none="none")
 
 
 def _is_missing(student: StudentMarks) -> bool:
@@ -109,8 +102,8 @@ def _grouped(title: str, pairs: Iterable[tuple[str, str]]) -> str:
         groups[why].append(name)
     lines = [f"{title} ({len({name for names in groups.values() for name in names})}):"]
     for why, names in groups.items():
-        listed = ", ".join(names[:MOST_NAMES]) + f" and {len(names) - MOST_NAMES} more" * (len(names) > MOST_NAMES)
-        text = one_line(f"{listed}: {why}")
+        who = listed(names, MOST_NAMES) if len(names) > MOST_NAMES else ", ".join(names)
+        text = one_line(f"{who}: {why}")
         lines += textwrap.wrap(text, WIDTH, initial_indent="  ", subsequent_indent="    ", break_on_hyphens=False)
     return "\n".join(lines) if groups else ""
 
@@ -119,13 +112,10 @@ def _moves(outcome: Outcome) -> Iterator[tuple[str, str]]:
     for student in outcome.marks.students:
         if student.student in outcome.before:
             total, marks = outcome.before[student.student]
-            moves = [_move(name, marks, now) for name, now in student.marks.items() if marks.get(name, now) != now]
+            moved = [name for name in student.marks if name in marks and marks[name] != student.marks[name]]
+            moves = [f"{name} {shown(marks[name])} -> {shown(student.marks[name])}" for name in moved]
             if moves or total != student.total:
                 yield ", ".join(moves) or f"total {shown(total)} -> {shown(student.total)}", student.student
-
-
-def _move(name: str, before: Mapping[str, float | None], now: float | None) -> str:
-    return f"{name} {shown(before[name])} -> {shown(now)}"
 
 
 def _students(marks: ClassMarks) -> str:
@@ -141,15 +131,10 @@ def _exercises(marks: ClassMarks) -> str:
     for at, exercise in enumerate(marks.exercises):
         results = [student.result.exercises[at] for student in handed_in if exercise.file]
         mistakes = Counter(result.mistake for result in results if result.mistake).most_common(1)
-        rows.append(
-            [
-                exercise.name,
-                "dropped" if exercise.dropped else shown(exercise.points),
-                _mean(student.marks[exercise.name] for student in handed_in),
-                f"{sum(result.status == 'passed' for result in results)}/{len(results)}" if results else "",
-                "".join(f"{name} ({count})" for name, count in mistakes),
-            ]
-        )
+        points = "dropped" if exercise.dropped else shown(exercise.points)
+        mean = _mean(student.marks[exercise.name] for student in handed_in)
+        passed = f"{sum(result.status == 'passed' for result in results)}/{len(results)}" if results else ""
+        rows.append([exercise.name, points, mean, passed, "".join(f"{name} ({count})" for name, count in mistakes)])
     rows.append(["total", shown(marks.max_score), _mean(student.total for student in handed_in), "", ""])
     return table(rows, left=(0, 4))
 
@@ -160,9 +145,9 @@ def _mean(marks: Iterable[float | None]) -> str:
 
 
 def _closing(outcome: Outcome) -> str:
-    marks, count = outcome.marks, len(outcome.marks.students)
+    marks = outcome.marks
     waiting = sum(student.total is None for student in marks.students)
-    counts = f"{count} student{'s' * (count != 1)}, {outcome.graded} graded in this run"
-    counts += f", {waiting} without a total" * bool(waiting)
+    counts = f"{counted(len(marks.students), 'student')}, {outcome.graded} graded in this run"
+    counts += f", {waiting} without a total" if waiting else ""
     still = " No mark moved." if outcome.before and not any(_moves(outcome)) else ""
     return one_line(f"{marks.name}: {counts}.{still} The marks are in {marks.folder / 'grades.csv'}.")

@@ -10,6 +10,7 @@ from bellmark.reports.exports.upload import Column, Upload
 # Canvas finds these by their position.
 CANVAS_IDENTITY = "Student|LastName|FirstName|ID|SIS User ID|SIS Login ID|Integration ID|Root Account|Section"
 CANVAS_TOTAL = re.compile(r"(?i)(current|final|override) (score|grade|points|status)$")
+MOODLE_NOT_POINTS = re.compile(r"(?i)^((course|category) total|last downloaded)|\((percentage|letter|feedback)\)$")
 MOODLE_GRADE = "Grade|Mark|Bewertung|Note|Calificación|Cijfer|Valutazione|Nota"
 MOODLE_TEXTS = r".*(feedback|comment|komment|coment|online.?text|texteingabe|texte en ligne|texto en línea).*"
 
@@ -23,13 +24,12 @@ def canvas(job: Job) -> bytes:
     for at, heading in enumerate(file.headings):
         titled = re.fullmatch(r"(.*) \((\d+)\)", heading)
         if at not in identity and heading and not CANVAS_TOTAL.search(heading):
-            columns.append(
-                Column(at, list(titled.groups()) if titled else [], tidy(possible[0][at]) if possible else "")
-            )
+            maximum = tidy(possible[0][at]) if possible else ""
+            columns.append(Column(at, list(titled.groups()) if titled else [], maximum))
     column = file.choose(columns)
     delimiter = ";" if file.sheet.delimiter == ";" else ","
     rows = file.fill(column, commas=delimiter == ";")
-    return _utf8(file, file.text(possible + rows, [*identity, column.at], delimiter))
+    return file.content(possible + rows, [*identity, column.at], delimiter)
 
 
 def moodle(job: Job) -> bytes:
@@ -37,7 +37,7 @@ def moodle(job: Job) -> bytes:
     rows, keep = _worksheet(file) if "moodle" in file.roster.columns else _moodle_gradebook(file)
     if file.sheet.delimiter != ",":
         job.notes.insert(1, f"In Moodle, choose the separator {'Tab' if file.sheet.delimiter.isspace() else ';'}")
-    return _utf8(file, file.text(rows, keep, file.sheet.delimiter))
+    return file.content(rows, keep, file.sheet.delimiter)
 
 
 def _worksheet(file: Upload) -> tuple[list[list[str]], list[int]]:
@@ -64,13 +64,7 @@ def _moodle_gradebook(file: Upload) -> tuple[list[list[str]], list[int]]:
     identity = sorted(file.identity | set(file.find("Institution|Department")))
     columns = []
     for at, heading in enumerate(file.headings):
-        is_total = re.match(r"(?i)(course|category) total|last downloaded", heading)
-        if (
-            at not in identity
-            and heading
-            and not is_total
-            and not re.search(r"(?i)\((percentage|letter|feedback)\)$", heading)
-        ):
+        if at not in identity and heading and not MOODLE_NOT_POINTS.search(heading):
             title = re.sub(r" \([^()]*\)$", "", heading)
             columns.append(Column(at, [title, title.partition(": ")[2], heading.partition(": ")[2]]))
     column = file.choose(columns)
@@ -80,20 +74,20 @@ def _moodle_gradebook(file: Upload) -> tuple[list[list[str]], list[int]]:
 def blackboard(job: Job) -> bytes:
     file = Upload(job)
     file.require("username" in file.roster.columns, "Blackboard's: it has no Username column")
-    parts = {
-        at: re.fullmatch(r"(.*?) ?(?:\[([^][]*)\])? ?\|(\d+)", heading) for at, heading in enumerate(file.headings)
-    }
-    graded = {at: found for at, found in parts.items() if found}
-    column = file.choose([Column(at, [found[1], found[3]], found[2] or "") for at, found in graded.items()])
+    columns = [
+        Column(at, [found[1], found[3]], found[2] or "")
+        for at, heading in enumerate(file.headings)
+        if (found := re.fullmatch(r"(.*?) ?(?:\[([^][]*)\])? ?\|(\d+)", heading))
+    ]
+    column = file.choose(columns)
     if re.search(r"(?i)up to|percentage|letter|text|complete", column.maximum):
         raise InputError(f"{file.headings[column.at]!r} is calculated or not shown as a score, so it cannot be filled.")
     column = column._replace(maximum="".join(re.findall(r"\d[\d.,]*", column.maximum)[:1]))
     rows = file.fill(column, commas=True)
     keep = [*sorted(file.identity | set(file.find("Last Access|Availability|Child Course ID"))), column.at]
     # Blackboard has two dialects, and a file's ending must tell the truth.
-    if {".xls": True, ".csv": False}.get(job.to.suffix.lower(), file.sheet.delimiter == "\t"):
-        return ("\ufeff" + file.text(rows, keep, "\t", quote_all=True)).encode("utf-16-le")
-    return file.text(rows, keep, ",", quote_all=True).encode("utf-8-sig")
+    delimiter = {".xls": "\t", ".csv": ","}.get(job.to.suffix.lower(), "\t" if file.sheet.delimiter == "\t" else ",")
+    return file.content(rows, keep, delimiter, blackboard=True)
 
 
 def brightspace(job: Job) -> bytes:
@@ -109,9 +103,4 @@ def brightspace(job: Job) -> bytes:
     rows = [[*row[: len(file.headings)], "#"] for row in file.fill(column, commas=False)]
     file.sheet.header.append("End-of-Line Indicator")
     delimiter = "\t" if file.sheet.delimiter == "\t" and job.to.suffix.lower() != ".csv" else ","
-    return _utf8(file, file.text(rows, [*identity, column.at, len(file.headings)], delimiter))
-
-
-def _utf8(file: Upload, text: str) -> bytes:
-    """Whatever a spreadsheet made of the file since it was downloaded, these importers expect UTF-8."""
-    return text.encode("utf-8-sig" if file.sheet.encoding == "utf_8_sig" else "utf-8")
+    return file.content(rows, [*identity, column.at, len(file.headings)], delimiter)

@@ -51,7 +51,8 @@ def similarity(job: Job) -> Iterator[tuple[str, bytes]]:
         for student in job.marks.students:
             work = files_of(student.student)
             if not work or not (code := [name for name in work.files if name.endswith(".py")]):
-                without += [student.student] * student.handed_in
+                if student.handed_in:
+                    without.append(student.student)
             elif not student.group or (student.group, work.digest()) not in groups:  # or members would match each other
                 groups.add((student.group, work.digest()))
                 # MOSS's protocol ends a name at a space.

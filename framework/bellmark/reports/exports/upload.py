@@ -82,7 +82,8 @@ class Upload:
                     grade = theirs
                 elif (before := _number(old)) is not None and abs(before - grade) > 0.005:
                     changed.append(f"{who}: {old} becomes {number(grade)}")
-                zeros += [who] * is_missing
+                if is_missing:
+                    zeros.append(who)
                 filled.append(rows[line].copy())
                 filled[-1][column.at] = number(grade).replace(".", "," if commas else ".")
         scale = f"out of {number(ours)}" if theirs == ours else f"scaled from {number(ours)} to {number(theirs)} points"
@@ -92,13 +93,16 @@ class Upload:
         job.tell("Grades that change", changed)
         return filled
 
-    def text(self, rows: list[list[str]], keep: list[int], delimiter: str, quote_all: bool = False) -> str:
+    def content(self, rows: list[list[str]], keep: list[int], delimiter: str, blackboard: bool = False) -> bytes:
+        """Whatever a spreadsheet made of the file, importers expect UTF-8, and Blackboard's tabs UTF-16."""
         text, headings = io.StringIO(), [self.sheet.header[at] for at in keep]
-        writer = csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL)
+        writer = csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_ALL if blackboard else csv.QUOTE_MINIMAL)
         exact = {_squashed(heading): heading for heading in EXACT_HEADINGS}
         writer.writerow(exact.get(_squashed(heading), heading.strip()) for heading in headings)
         writer.writerows([_harmless(row[at]) for at in keep] for row in rows)
-        return text.getvalue()
+        if blackboard:
+            return f"\ufeff{text.getvalue()}".encode("utf-16-le" if delimiter == "\t" else "utf-8")
+        return text.getvalue().encode("utf-8-sig" if self.sheet.encoding == "utf_8_sig" else "utf-8")
 
     def _maximum(self, column: Column) -> float:
         job, heading = self.job, self.headings[column.at]

@@ -1,5 +1,6 @@
 """Static pages that need no server: the staff's report and, apart from it, a page for each student."""
 
+from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
@@ -28,7 +29,7 @@ def write_report(marks: ClassMarks) -> None:
         auto_reload=False,
         finalize=lambda value: clean(value) if type(value) is str else value,
     )
-    templates.filters |= {"points": _points, "url": lambda text: quote(text, safe="")}
+    templates.filters |= {"points": partial(number, places=2, none="–"), "url": partial(quote, safe="")}
     templates.globals |= {"signature": Markup(SIGNATURE), "marks": marks}
 
     def write(path: Path, template: str, **values: object) -> None:
@@ -49,10 +50,6 @@ def write_report(marks: ClassMarks) -> None:
             write(students / name, "student.html", **shared)
             write(staff / "students" / name, "work.html", **shared, code=_code(work) if work else {}, near=near)
     write(staff / "index.html", "index.html", view=Overview(marks))
-
-
-def _points(value: float | None) -> str:
-    return "–" if value is None else number(round(value, 2))
 
 
 def _code(work: Submission) -> dict[str, Markup | None]:

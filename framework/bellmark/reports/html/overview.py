@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 from urllib.parse import quote
 
 from bellmark.gradebook.marks import ClassMarks, StudentMarks
-from bellmark.marking.result import ExerciseResult
+from bellmark.marking.result import FAILURES, ExerciseResult
 from bellmark.text import number, one_line
 
-FAILURES = ("failed", "crashed", "timed_out", "out_of_memory")
 BANDS = 10
 
 
@@ -83,4 +82,4 @@ class Overview:
 def _cell(mark: float | None, status: str) -> tuple[object, str, str]:
     if mark is None:
         return -1, "error" if status == "grader_error" else "review", status or "needs_review"
-    return mark, number(round(mark, 2)) + "*" * (status == "overridden"), status
+    return mark, number(mark, 2) + ("*" if status == "overridden" else ""), status

@@ -1,0 +1,80 @@
+"""Changes to weights, deadlines and penalties. They are applied in marks.py, on each read."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from bellmark.errors import InputError
+from bellmark.gradebook.lateness import read_moment
+from bellmark.gradebook.records import Policy
+from bellmark.gradebook.store import Gradebook
+from bellmark.gradebook.typed import MOST_POINTS, ClassList, amount, exercise_named
+
+# Given for a setting, this takes it back.
+NONE = "none"
+
+
+class Changes(NamedTuple):
+    """To the policy, as they were typed."""
+
+    drop: Iterable[str] = ()
+    keep: Iterable[str] = ()
+    points: Iterable[tuple[str, str]] = ()
+    by_hand: Iterable[tuple[str, str]] = ()
+    deadline: str | None = None
+    grace: str | None = None
+    late_penalty: str | None = None
+    max_penalty: str | None = None
+    extend: Iterable[tuple[str, str]] = ()
+
+
+def change_policy(book: Gradebook, changes: Changes) -> None:
+    setup, policy = book.setup(), book.policy()
+    machine = [exercise.name for exercise in setup.exercises]
+    for name, typed in changes.by_hand:
+        if name.casefold() in map(str.casefold, [*machine, *setup.ungraded, "student", "total", "name"]):
+            raise InputError(f"The name {name} is taken. To mark an exercise by hand, use `bellmark override`.")
+        if not re.fullmatch(r"\w[\w -]{0,60}", name):
+            raise InputError(f"Name a part with letters, digits, spaces and dashes, not {name!r}.")
+        _set_points(policy.by_hand, name, typed)
+    for what, typed in changes.points:
+        name = exercise_named(what, [*machine, *policy.by_hand])
+        _set_points(policy.points if name in machine else policy.by_hand, name, typed)
+    names = list(dict.fromkeys([*machine, *policy.by_hand]))
+    drop, keep = ([exercise_named(what, names) for what in typed] for typed in (changes.drop, changes.keep))
+    policy.dropped = [name for name in names if name in policy.dropped + drop and name not in keep]
+    if policy.dropped == names:
+        raise InputError("At least one exercise must count.")
+    _change_lateness(book, policy, changes)
+    with book.transaction():
+        book.put_setting("policy", policy)
+
+
+def _change_lateness(book: Gradebook, policy: Policy, changes: Changes) -> None:
+    if changes.deadline is not None and changes.deadline.casefold() == NONE:
+        policy.deadline = None
+    elif changes.deadline is not None:
+        policy.deadline, policy.zone = read_moment(changes.deadline)
+    if changes.grace is not None:
+        policy.grace_minutes = amount(changes.grace, "--grace, in minutes", 1e6)
+    if changes.late_penalty is not None:
+        policy.late_penalty = amount(changes.late_penalty.removesuffix("%"), "--late-penalty, in percent", 100)
+    if changes.max_penalty is not None:
+        policy.max_penalty = amount(changes.max_penalty.removesuffix("%"), "--max-penalty, in percent", 100)
+    students = ClassList(book.students())
+    for who, typed in changes.extend:
+        if typed.casefold() == NONE:
+            policy.extensions.pop(students.find(who), None)
+        elif not policy.deadline:
+            raise InputError("An extension needs the class's --deadline first.")
+        else:
+            policy.extensions[students.find(who)] = read_moment(typed, policy.zone)[0]
+
+
+def _set_points(points: dict[str, float], name: str, typed: str) -> None:
+    if typed.casefold() == NONE:
+        points.pop(name, None)
+    elif worth := amount(typed, name, MOST_POINTS):
+        points[name] = worth
+    else:
+        raise InputError(f"{name} must be worth more than 0. To leave it out, use --drop.")

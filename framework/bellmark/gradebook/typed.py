@@ -1,0 +1,49 @@
+"""What a TA types for a student, an exercise or a number."""
+
+import re
+from collections.abc import Iterable
+
+from bellmark.errors import InputError, unknown
+from bellmark.gradebook.records import Student
+from bellmark.text import number, one_line
+
+MOST_POINTS = 1e6
+
+
+class ClassList:
+    """Finds a student by id or else, where only one fits, by alias or name."""
+
+    def __init__(self, students: dict[str, Student]) -> None:
+        self._students = students
+        self._called: dict[str, set[str]] = {}
+        for id_, student in students.items():
+            texts = [text for p in (student.entry, student.listed) if p for text in (p.name, *p.aliases) if text]
+            for text in id_, one_line(id_), student.stem, *texts:
+                self._called.setdefault(text.casefold(), set()).add(id_)
+
+    def find(self, text: str) -> str:
+        fits = [text] if text in self._students else sorted(self._called.get(text.strip().casefold(), []))
+        if len(fits) > 1:
+            raise InputError(f"{text!r} could be {' or '.join(fits[:5])}. Give the student's id.")
+        if not fits:
+            near = unknown("student", text, self._students).partition(" Choose from")[0]
+            raise InputError(f"{near} The ids are in grades.csv.")
+        return fits[0]
+
+
+def amount(typed: str, place: str, most: float, advice: str = "") -> float:
+    """A decimal comma will do, unless it could mark thousands."""
+    refusal = f"{place}: {typed!r:.50} is not a number from 0 to {number(most)}."
+    if not re.fullmatch(r"(\d+\.?\d*|\.\d+|\d+,(\d\d?|\d{4,}))([eE][-+]\d\d)?", typed.strip(), re.ASCII):
+        raise InputError(refusal)
+    if (value := float(typed.replace(",", "."))) > most:
+        raise InputError(refusal + advice)
+    return round(value, 6)
+
+
+def exercise_named(name: str, names: Iterable[str]) -> str:
+    """Letter case, and a space for an underscore, make no difference."""
+    fits = [known for known in names if known.casefold().replace(" ", "_") == name.casefold().replace(" ", "_")]
+    if name not in fits and len(fits) != 1:
+        raise InputError(unknown("exercise", name, names))
+    return name if name in fits else fits[0]
