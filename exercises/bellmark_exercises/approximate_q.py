@@ -140,7 +140,8 @@ def least_squares(features: np.ndarray, targets: np.ndarray) -> np.ndarray:
     the exact minimum: np.linalg.lstsq and the normal equations are both right.
 
     n is from 0 (an intercept alone) to 8, and m from n + 1 to 200. Features have either sign and reach 100, targets
-    1,000. No column is constant or close to a combination of the others, so there is one answer.
+    1,000. Columns may differ widely in size. None is constant or close to a combination of the others, so there is
+    one answer.
 
     Example: the line closest to the points (0, 1), (1, 2) and (2, 6) is y = 0.5 + 2.5 x.
 

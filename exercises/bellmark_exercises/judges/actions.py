@@ -16,6 +16,14 @@ def action_chances(actions: int, best: Sequence[int], epsilon: float, pool: Sequ
     return chances
 
 
+def not_greedy(where: str, action: int, best: Sequence[int]) -> Wrong:
+    """For a trainer that strays from the best actions though it should never explore."""
+    return Wrong(
+        f"Epsilon is 0, but {where} you took action {action}. "
+        f"By what your earlier steps teach, the best actions there were {list(best)}."
+    )
+
+
 class EpsilonGreedy(Judge):
     """The answers of a repeated call are actions. Expects (best, chances). Symptoms: a-value, never-varies."""
 

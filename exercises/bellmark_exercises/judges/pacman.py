@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from bellmark import Case, Draws, Judge, Outcome, Wrong, as_array, compare
-from bellmark_exercises.judges.replay import Step, replay
+from bellmark import Case, Draws, Judge, Outcome, Wrong, compare
+from bellmark_exercises.judges.actions import not_greedy
+from bellmark_exercises.judges.replay import Step, learnt, refuse_copies, replay
 
 # Actions this close to the best, as a share of the weights' size, may be taken for best ones.
 NEAR_TIE = 1e-4
@@ -41,26 +42,23 @@ class LinearLearner(Judge):
             "chooses early": False,
             "skips endings": False,
             "repeats action": False,
+            "weight by weight": False,
+            "least future": -np.inf,
         }
 
     def assess(self, case: Case, outcome: Outcome) -> Draws | None:
         rule, episodes = case.expected, replay(case, outcome, case.args["episodes"])
         weights, best = self._learn(rule, episodes, case.args["features"].make())
-        answers = outcome.value if case.call.repeats else [outcome.value]
-        if not isinstance(answers, list) or not answers:
-            raise Wrong("The answers could not be read.")
-        # The record is that of the last call.
-        *earlier, last = (as_array(answer, weights.shape) for answer in answers)
+        answers = learnt(case, outcome, weights.shape)
         try:
-            compare(last, weights, self.tolerance)
+            compare(answers[-1], weights, self.tolerance)
         except Wrong as wrong:
-            raise Wrong(f"These are not the weights that your own {len(best)} steps teach. {wrong}") from None
+            raise Wrong(f"These are not the weights that your own steps teach. {wrong}") from None
         if not episodes:
             return None
         draws = _choices(episodes, best, rule["explores"])
-        by_chance = 0 < rule["explores"].sum() < 1 and np.any(np.not_equal(draws.values, BEST))
-        if earlier and by_chance and np.equal(earlier, last).all():
-            raise Wrong("Every call learnt the very same weights, which chance cannot explain.", "same-each-call")
+        if 0 < rule["explores"].sum() < 1 and np.any(np.not_equal(draws.values, BEST)):
+            refuse_copies(answers)
         return draws
 
     def _learn(self, rule: dict[str, Any], episodes: list[list[Step]], features: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -76,10 +74,13 @@ class LinearLearner(Judge):
                 seen.append(rows(viewed).dot(before if rule["chooses early"] else weights))
                 used.append(before := weights)
                 later = rows(next_state).dot(weights).tolist()
-                future = 0 if terminated else later[action] if rule["repeats action"] else max(later)
+                future = (
+                    0 if terminated else later[action] if rule["repeats action"] else max(rule["least future"], *later)
+                )
                 if not (terminated and rule["skips endings"]):
                     row = rows(state)[action]
-                    weights = weights + rule["alpha"] * (reward + rule["gamma"] * future - row.dot(weights)) * row
+                    for part in np.diag(row) if rule["weight by weight"] else (row,):
+                        weights = weights + rule["alpha"] * (reward + rule["gamma"] * future - row.dot(weights)) * part
         values, size = np.reshape(seen, (-1, 4)), np.abs(np.reshape(used, (-1, len(weights)))).sum(axis=1)
         return weights, values >= (values.max(axis=1) - NEAR_TIE * size - 1e-7)[:, None]
 
@@ -91,10 +92,16 @@ def _choices(episodes: list[list[Step]], best: np.ndarray, explores: np.ndarray)
     others = explores * ~(np.arange(16)[:, None] >> np.arange(4) & 1).astype(bool)
     table = np.column_stack([others, (1 - others.sum(axis=1)).clip(0)])
 
-    def label(draw: int) -> str:
+    def situation(draw: int) -> tuple[str, list[int]]:
         episode, step = places[draw]
-        where, among = f"step {step + 1} of episode {episode + 1}", np.flatnonzero(best[draw]).tolist()
+        return f"step {step + 1} of episode {episode + 1}", np.flatnonzero(best[draw]).tolist()
+
+    def label(draw: int) -> str:
+        where, among = situation(draw)
         return f"At {where} the best actions were {among}. Counting any of those as {BEST}, your choice"
 
     values = np.where(best[np.arange(len(actions)), actions], BEST, actions)
+    if not explores.any() and (strays := np.flatnonzero(values != BEST).tolist()):
+        where, among = situation(strays[0])
+        raise not_greedy(f"at {where}", values[strays[0]], among)
     return Draws(table, best @ (1 << np.arange(4)), values, label=label)

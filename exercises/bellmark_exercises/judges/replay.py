@@ -2,7 +2,9 @@
 
 from typing import Any, NamedTuple
 
-from bellmark import Case, Outcome, Wrong
+import numpy as np
+
+from bellmark import Case, Outcome, Wrong, as_array
 from bellmark_exercises.worlds.recording import World
 
 
@@ -18,7 +20,8 @@ class Step(NamedTuple):
 def replay(case: Case, outcome: Outcome, episodes: int, argument: str = "world") -> list[list[Step]]:
     """That many whole episodes, or Wrong. A reset with no step after it is no episode, and does no harm.
 
-    Symptoms: never-resets, ignores-terminated, ignores-truncated, stops-early, one-episode-fewer, one-episode-more.
+    Symptoms: never-resets, ignores-terminated, ignores-truncated, stops-early, one-episode-only, one-episode-fewer,
+    one-episode-more.
     """
     record = outcome.records.get(argument)
     if not isinstance(record, list) or not all(isinstance(actions, list) for actions in record):
@@ -39,9 +42,24 @@ def replay(case: Case, outcome: Outcome, episodes: int, argument: str = "world")
         if not last.terminated and not last.truncated:
             raise Wrong(f"{which} was left after step {len(steps)}, before it was over.", "stops-early")
     if count != episodes:
-        off_by_one = {-1: "one-episode-fewer", 1: "one-episode-more"}.get(count - episodes) if episodes > 2 else None
-        raise Wrong(f"The number of episodes played should be {episodes}, but is {count}.", off_by_one)
+        slips = {1: "one-episode-only", episodes - 1: "one-episode-fewer", episodes + 1: "one-episode-more"}
+        slip = slips.get(count) if episodes > 2 else None
+        raise Wrong(f"The number of episodes played should be {episodes}, but is {count}.", slip)
     return played
+
+
+def learnt(case: Case, outcome: Outcome, shape: tuple[int, ...]) -> list[np.ndarray]:
+    """The answer of each call that the case made. The record is that of the last."""
+    answers = outcome.value if case.call.repeats else [outcome.value]
+    if not isinstance(answers, list) or not answers:
+        raise Wrong("The answers could not be read.")
+    return [as_array(answer, shape) for answer in answers]
+
+
+def refuse_copies(answers: list[np.ndarray]) -> None:
+    """For long runs that explored by chance. Symptom: same-each-call."""
+    if len(answers) > 1 and np.equal(answers, answers[0]).all():
+        raise Wrong("Every call learnt the very same numbers, which chance cannot explain.", "same-each-call")
 
 
 def _play(world: World, actions: list[Any]) -> list[Step]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from bellmark import Call, Grader, OneOf, call, generate
-from bellmark_graders.approximate_q.least_squares import points, with_ones
+from bellmark_graders.approximate_q.least_squares import points, solved, with_ones
 from bellmark_solutions.approximate_q import choose_capacity
 
 
@@ -75,6 +75,13 @@ def mistake(name: str, advice: str, *rules: Callable[[Split], list[int]]) -> Non
         )
 
 
+def fitted_to_held_out(s: Split) -> list[int]:
+    """There may be fewer of them than weights, which the normal equations cannot take."""
+    inputs = with_ones(s.held_features)
+    fits = [(x := inputs[:, : size + 1]) @ solved(x, s.held_targets) for size in range(inputs.shape[1])]
+    return least(((s.held_targets - fits) ** 2).mean(axis=1))
+
+
 def until_it_rises(s: Split) -> list[int]:
     errors = s.errors()
     rises = np.flatnonzero(np.diff(errors) > 1e-9)
@@ -84,8 +91,9 @@ def until_it_rises(s: Split) -> list[int]:
 mistake(
     "training-error",
     "You compare the models on the points that they were fitted to. That error only falls as a model grows, so the "
-    "largest always wins: this is overfitting. Compare them on the held-out points.",
+    "largest always wins: this is overfitting. Fit to the training points, and compare on the held-out ones.",
     lambda s: least(s._replace(held_features=s.features, held_targets=s.targets).errors()),
+    fitted_to_held_out,
 )
 mistake(
     "fits-held-out-points",

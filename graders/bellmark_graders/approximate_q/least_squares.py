@@ -78,6 +78,9 @@ def edges(rng: Generator) -> Iterator[Call]:
     # Small features show a ridge or a cut-off that was added for safety, and small targets any rounding.
     yield problem(rng, points(rng, 6, 2, 0.02, None), 10, None)
     yield problem(rng, points(rng, 6, 2), 1e-4, None)
+    # Columns of very different sizes. They are exactly orthogonal, so that the normal equations lose no figures.
+    corners = rng.permutation([[1, 1], [1, -1], [-1, 1], [-1, -1]])
+    yield problem(rng, corners * rng.permutation([100, 2.0**-10]), 10, 2)
 
 
 def solved(inputs: np.ndarray, targets: np.ndarray) -> np.ndarray:
@@ -138,6 +141,11 @@ grader.mistake(
     "column-of-weights",
     "Your weights form a column, of shape (n + 1, 1). Return a flat array.",
     lambda x, y: least_squares(x, y)[:, None],
+)
+grader.mistake(
+    "whole-lstsq-result",
+    "You return all that np.linalg.lstsq gives, which is four things. The weights are the first of them.",
+    lambda x, y: np.linalg.lstsq(with_ones(x), y),
 )
 grader.mistake(
     "returns-predictions",

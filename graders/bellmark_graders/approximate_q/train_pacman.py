@@ -95,9 +95,10 @@ def endings(rng: Generator) -> Iterator[Call]:
 @grader.cases("exploring")
 def exploring(rng: Generator) -> Iterator[Call]:
     # One action is plainly best in the hall, so each choice shows whether it was random.
-    for epsilon, episodes, steps in (1.0, 30, 40), (0.6, 10, 12), (0.2, 20, 12):
+    # Each run has all the episodes allowed, so that an epsilon that drifts has gone as far as it can.
+    for epsilon, steps in (1.0, 46), (0.3, 16):
         weights = np.array([generate.between(rng, 20, 40)], dtype=float)
-        yield games(rng, LONG_HALL, episodes, steps, ["scent"], weights=weights, alpha=0.001, epsilon=epsilon)
+        yield games(rng, LONG_HALL, 30, steps, ["scent"], weights=weights, alpha=0.001, epsilon=epsilon)
     yield games(rng, LONG_HALL, 4, 12, weights=SENSIBLE, alpha=0.01, epsilon=0.5).repeated(3)
 
 
@@ -118,6 +119,7 @@ def trained(
     epsilon = {"never-explores": 0, "always-explores": 1, "epsilon-inverted": 1 - epsilon}.get(slip, epsilon)
     rng = np.random.default_rng(0) if slip == "fixed-seed" else rng
     weights: np.ndarray = start * (slip != "starts-from-zero")
+    episodes = min(episodes, 1) if slip == "one-episode-only" else episodes
     for _ in range(episodes + {"one-episode-fewer": -1, "one-episode-more": 1}.get(slip, 0)):
         weights = start if slip == "forgets-between-episodes" else weights
         state, _ = world.reset()
@@ -132,10 +134,12 @@ def trained(
             over = (terminated and slip != "ignores-terminated") or (truncated and slip != "ignores-truncated")
             later = [features(state if slip == "future-of-old-state" else after, a) @ weights for a in range(4)]
             future = later[action] if slip == "no-max" else max(later)
+            future = max(future, 0) if slip == "max-starts-at-zero" else future
             ended = {"future-after-the-end": False, "truncated-as-terminal": over}.get(slip, terminated)
             row = features(after if slip == "updates-next-state" else state, action)
             if slip != "last-step-not-learnt" or not terminated:
-                weights = weights + alpha * (reward + gamma * future * (not ended) - row @ weights) * row
+                for part in np.diag(row) if slip == "difference-recomputed" else (row,):
+                    weights = weights + alpha * (reward + gamma * future * (not ended) - row @ weights) * part
             state = state if slip == "state-not-advanced" else after
     return weights
 
@@ -192,6 +196,16 @@ mistake(
     {"repeats action": True},
 )
 mistake(
+    "max-starts-at-zero",
+    "Your best next value is never below 0. When every action has a negative value, the best of them is negative too.",
+    {"least future": 0.0},
+)
+mistake(
+    "difference-recomputed",
+    "You work out the difference again after changing each weight. Find it once, and use it for all of them.",
+    {"weight by weight": True},
+)
+mistake(
     "forgets-between-episodes",
     "Every episode starts again from the given weights, so only the last one counts. Carry them over.",
     {"forgets": True},
@@ -242,6 +256,11 @@ mistake(
     "ignores-terminated",
     "You play on after `terminated` is true. Either flag ends the episode.",
     "ignores-terminated",
+)
+mistake(
+    "one-episode-only",
+    "You play only the first episode. Look for a `return` inside the loop, or a flag left true by the last episode.",
+    "one-episode-only",
 )
 mistake("one-episode-more", "You play one episode too many. Check where your loop ends.", "one-episode-more")
 mistake("one-episode-fewer", "You play one episode too few. Check where your loop starts.", "one-episode-fewer")

@@ -11,6 +11,7 @@ from bellmark_exercises.worlds.grid import GridWorld, random_layout
 
 Args = dict[str, Any]
 ACCURACY = Tolerance(absolute=1e-3)
+STAYING = "You give the value 0 to a state that leads only to itself. It may still pay something, at every step."
 
 
 def model(rng: Generator, states: int, actions: int, style: str | list[str] = "round", **given: Any) -> Args:
@@ -66,7 +67,7 @@ def solve(transitions: np.ndarray, rewards: np.ndarray, gamma: float) -> tuple[n
         v = np.linalg.solve(np.eye(len(states)) - gamma * transitions[states, policy], paid[states, policy])
         q = paid + gamma * transitions @ v
         if (q.max(axis=1) <= v + 1e-9).all():
-            return v.round(6), q.round(6)
+            return v.round(6) + 0.0, q.round(6) + 0.0  # adding 0 turns -0.0 into 0.0
         policy = q.argmax(axis=1)
 
 
@@ -102,7 +103,7 @@ def add_mistakes(grader: Grader, exact: Callable[..., Any], iterate: Callable[..
     )
     misread(
         "staying-is-an-end",
-        "You give the value 0 to a state that leads only to itself. It may still pay something, at every step.",
+        STAYING,
         lambda p, r, gamma: (p, r * (p.diagonal(axis1=0, axis2=2).min(axis=0) < 1)[:, None, None]),
     )
     grader.mistake(
@@ -119,7 +120,7 @@ def add_mistakes(grader: Grader, exact: Callable[..., Any], iterate: Callable[..
     grader.mistake(
         "stops-too-soon",
         "Your values are on their way, but have not settled. With gamma near 1 that takes thousands of sweeps: go on "
-        "until no value changes by more than 1e-6. (np.allclose is looser than that for large values.)",
+        "until no state's value changes by more than 1e-6. (np.allclose is looser than that for large values.)",
         stopping(lambda sweep, changes: sweep == 1000 or abs(changes).max() < 1e-6),
         stopping(lambda sweep, changes: abs(changes).max() < 1e-3),
         expect=unsettled,

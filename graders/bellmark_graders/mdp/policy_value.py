@@ -72,7 +72,13 @@ def transposed(p: np.ndarray, r: np.ndarray, policy: list[int], gamma: float) ->
     return np.linalg.solve(np.eye(len(p)) - gamma * p[:, 0].T, (p * r).sum(axis=(1, 2)))
 
 
+def ends_where_policy_stays(p: np.ndarray, r: np.ndarray, policy: list[int], gamma: float) -> np.ndarray:
+    moves_on = followed(p, r, policy)[0][:, 0].diagonal() < 1
+    return exact(p, r * moves_on[:, None, None], policy, gamma)
+
+
 models.add_mistakes(grader, exact, iterate)
+grader.mistake("staying-is-an-end", models.STAYING, ends_where_policy_stays)
 grader.mistake(
     "best-action-not-policy",
     "You take the best action in each state, which gives the optimal values. Follow the policy, good or bad.",

@@ -80,8 +80,8 @@ def mixed(rng: Generator) -> Iterator[Call]:
     # Whichever action a fixed seed draws, it is not the best in one of these.
     yield from (choice(rng, row, 0.95).repeated(70) for row in rng.permutation(np.eye(3))[:2])
     yield choice(rng, np.zeros(3), 0.5).repeated(4)
-    # Rare enough that exploring a few times in a hundred cannot be luck.
-    yield choice(rng, distinct(rng, 1, 8)[0], 1e-7, states=1).repeated(100)
+    # So rare that exploring even once cannot be luck. That shows a coin with only a hundred sides.
+    yield choice(rng, distinct(rng, 1, 8)[0], 1e-15, states=1).repeated(250)
 
 
 def mistake(name: str, advice: str, *choosers: Chooser) -> None:
@@ -104,7 +104,7 @@ mistake(
 )
 mistake(
     "action-never-drawn",
-    "Your random action is never the last one, or never the first. rng.integers(n) covers 0 to n - 1, ends included.",
+    "Your random action is never the last one, or never the first. With n actions, rng.integers(n) covers them all.",
     Chooser(drawn=lambda action, row: action < len(row) - 1),
     Chooser(drawn=lambda action, row: action > 0),
 )
@@ -117,6 +117,23 @@ mistake(
     "max-starts-at-zero",
     "Your search begins with a best value of 0, so it fails when every value is negative. The best may be below 0.",
     Chooser(best=lambda row: best_of(row) if row.max() > 0 else sorted({0, *best_of(row)})),
+)
+
+
+def one_draw_law(q: np.ndarray, state: int, epsilon: float, rng: Any) -> tuple[list[int], list[float]]:
+    best, actions = best_of(q[state]), q.shape[1]
+    chances = (epsilon - np.arange(actions) / actions).clip(0, 1 / actions)
+    chances[best] = 0
+    chances[best[0]] = 1 - chances.sum()
+    return best, chances.tolist()
+
+
+grader.mistake(
+    "one-draw-for-both",
+    "One draw decides both whether you explore and which action you take. It is below epsilon by then, so the later "
+    "actions never come up. Draw again for the action.",
+    lambda q, state, epsilon, rng: int(u * q.shape[1]) if (u := rng.random()) < epsilon else q[state].argmax(),
+    expect=one_draw_law,
 )
 grader.mistake(
     "value-for-action",

@@ -1,13 +1,14 @@
 """A best action under the exploration function."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
 from bellmark import Call, Grader, OneOf, call, generate
-from bellmark_graders.q_learning.tables import best_of, close_call, distinct, hard_rows
+from bellmark_graders.q_learning.tables import best_from_zero, best_of, close_call, distinct, hard_rows
 from bellmark_solutions.q_learning import explore_action
 
 # From a state's values and visits, and k.
@@ -70,6 +71,10 @@ def edges(rng: Generator) -> Iterator[Call]:
     yield scoring(rng, generate.row(rng, 50, 900, "best last"), rng.integers(10**6, size=50), 3.0, states=50)
 
 
+def from_zero(unset: int | None, q: np.ndarray, visits: np.ndarray, state: int, k: float) -> list[int | None]:
+    return best_from_zero(q[state] + k / (1 + visits[state]), unset, within=1e-9)
+
+
 def mistake(name: str, advice: str, *scores: Score) -> None:
     for choices in map(allowed, scores):
         grader.mistake(name, advice, lambda *args, choices=choices: choices(*args)[0], expect=choices)
@@ -118,15 +123,15 @@ mistake(
     "untried-first",
     "You always take an untried action if there is one. Its bonus is only k, so a good enough action still beats it.",
     lambda q, n, k: np.where(n > 0, q + k / (1 + n), np.inf),
+    lambda q, n, k: np.where((n > 0) | (k == 0), q + k / (1 + n), q + 1e4),
 )
-grader.mistake(
-    "max-starts-at-zero",
-    "Your search begins with a best score of 0, so it fails when every score is negative. The best may be below 0.",
-    *(
-        lambda q, n, s, k, unset=unset: explore_action(q, n, s, k) if (q + k / (1 + n))[s].max() > 0 else unset
-        for unset in (0, -1, None)
-    ),
-)
+for unset in 0, -1, None:
+    grader.mistake(
+        "max-starts-at-zero",
+        "Your search begins with a best score of 0, so it fails when every score is negative. The best may be below 0.",
+        lambda *args, unset=unset: from_zero(unset, *args)[0],
+        expect=partial(from_zero, unset),
+    )
 grader.mistake(
     "score-for-action",
     "You return the best score. The answer is the index of the action that has it.",

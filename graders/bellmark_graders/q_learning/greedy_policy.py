@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from bellmark import Call, Grader, OneOf, call, generate
-from bellmark_graders.q_learning.tables import best_of, distinct, hard_rows
+from bellmark_graders.q_learning.tables import best_from_zero, best_of, distinct, hard_rows
 from bellmark_solutions.q_learning import greedy_policy
 
 grader = Grader(
@@ -53,11 +53,13 @@ ranked_by(
     "You search down each column, over states. A state's actions lie along its row.",
     np.transpose,
 )
-grader.mistake(
-    "max-starts-at-zero",
-    "Your search begins with a best value of 0, so it fails when every value is negative. The best may be below 0.",
-    *(lambda q, unset=unset: [row.argmax() if row.max() > 0 else unset for row in q] for unset in (0, -1, None)),
-)
+for unset in 0, -1, None:
+    grader.mistake(
+        "max-starts-at-zero",
+        "Your search begins with a best value of 0, so it fails when every value is negative. The best may be below 0.",
+        lambda q, unset=unset: [best_from_zero(row, unset)[0] for row in q],
+        expect=lambda q, unset=unset: [best_from_zero(row, unset) for row in q],
+    )
 grader.mistake(
     "values-for-actions",
     "You return each state's largest value. A policy says which action has it.",

@@ -11,6 +11,11 @@ def best_of(values: np.ndarray, within: float = 0.0) -> list[int]:
     return [int(action) for action in np.flatnonzero(~(values < values.max() - within))]
 
 
+def best_from_zero(values: np.ndarray, unset: int | None, within: float = 0.0) -> list[int | None]:
+    """What a search may give that begins with the action `unset` and a best value of 0, however it breaks ties."""
+    return [unset] * int(values.max() <= within) + best_of(values, within) * int(values.max() >= -within)
+
+
 def distinct(rng: Generator, states: int, actions: int) -> np.ndarray:
     """A Q-table of small whole numbers of either sign, with no ties."""
     return (rng.permutation(states * actions) - states * actions // 2).reshape(states, actions).astype(float)

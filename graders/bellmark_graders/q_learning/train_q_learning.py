@@ -47,6 +47,9 @@ def fixed(rng: Generator) -> Iterator[Call]:
     # Every step ends its episode, and one action is far the better.
     yield run(rng, ["PSG"], 60, generate.fraction(rng), 1.0, moves="<>")
     yield run(rng, ["S."], 2, 0.25, 1.0, moves="<>", max_steps=40)
+    # Many choices among four actions of unlike values, to measure how often it explores.
+    yield run(rng, ["S#"], 5, 0.1, 0.3, max_steps=100, step_reward=1.0)
+    yield run(rng, ["S#"], 2, 0.1, 0.5, max_steps=15, step_reward=1.0).repeated(3)
     for episodes, alpha, gamma in (0, 0.5, 0.9), (1, 1.0, 1.0), (3, 0.0, 0.9), (3, 0.25, 0.0):
         yield run(rng, random_layout(rng, 2, 2), episodes, alpha, 0.3, gamma=gamma, max_steps=6)
 
@@ -88,8 +91,9 @@ def learn(world: Any, episodes: int, rule: Rule, rng: Generator) -> Any:
         while not any(flags.values()):
             action = choose(state) if action is None else action
             reached, reward, flags["terminated"], flags["truncated"], _ = world.step(action)
-            planned = choose(reached) if rule.quirk == "on-policy" else None
-            future = 0 if any(map(flags.get, rule.ends)) else q[reached, planned].max()
+            planned = choose(reached) if rule.quirk in ("on-policy", "chooses-early") else None
+            ahead = q[reached, planned] if rule.quirk == "on-policy" else max(rule.least_future, *q[reached])
+            future = 0 if any(map(flags.get, rule.ends)) else ahead
             key = tuple(map({"episode": episode, "state": state, "action": action}.get, rule.counted_by))
             visits[key] += 1
             rate = 1 / (rule.first_count + visits[key]) if rule.alpha is None else rule.alpha
@@ -156,6 +160,16 @@ mistake(
     {"quirk": "on-policy"},
 )
 mistake(
+    "chooses-before-updating",
+    "You choose the next action before learning from the last step. Update first, then choose from the new table.",
+    {"quirk": "chooses-early"},
+)
+mistake(
+    "max-starts-at-zero",
+    "Your best next value is never below 0. When every action has a negative value, the best of them is negative too.",
+    {"least_future": 0.0},
+)
+mistake(
     "counts-visit-first",
     "You count a visit before working out its learning rate. The first update has 0 earlier ones, and a rate of 1.",
     {"first_count": 1},
@@ -202,4 +216,16 @@ misstep(
 misstep("never-resets", "You reset the world only once. Each episode begins with a reset of its own.")
 misstep("one-episode-fewer", "You play one episode too few. Check the ends of your range.", more=-1)
 misstep("one-episode-more", "You play one episode too many. Check the ends of your range.", more=1)
+grader.mistake(
+    "one-episode-only",
+    "You play only the first episode. Look for a `return` inside the loop, or a flag left true by the last episode.",
+    lambda world, episodes, *rest: train_q_learning(world, min(episodes, 1), *rest),
+    symptom="one-episode-only",
+)
+grader.mistake(
+    "fixed-seed",
+    "Every call makes the same draws, so you use a seed of your own. Draw from the `rng` that you are given.",
+    lambda world, episodes, *rest: learn(world, episodes, Rule(*rest[:3]), np.random.default_rng(0)),
+    symptom="same-each-call",
+)
 grader.also_right(lambda world, episodes, *rest: learn(world, episodes, Rule(*rest[:3]), rest[3]).tolist())

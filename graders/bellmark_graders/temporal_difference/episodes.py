@@ -50,6 +50,13 @@ def hard_lookaheads(rng: Generator) -> Iterator[dict[str, Any]]:
     yield args | {"episode": [(s, a, 0.0, t) for s, a, _, t in args["episode"][:-1]] + args["episode"][-1:]}
 
 
+def faint_lookaheads(rng: Generator) -> Iterator[dict[str, Any]]:
+    """Of 11 steps. One late reward, or one late estimate, is the whole answer, however little is left of it."""
+    prize, chain = float(generate.between(rng, 500, 1000)), [(state, 0, 0.0, state + 1) for state in range(11)]
+    yield {"q": np.zeros((12, 1)), "episode": [*chain[:9], (9, 0, prize, 10), chain[10]]}
+    yield {"q": prize * np.eye(12)[:, [10]], "episode": chain}
+
+
 def valued(q: np.ndarray, values: Any) -> np.ndarray:
     """A table in which each state's best action has the given value."""
     return np.broadcast_to(np.reshape(values, (-1, 1)), q.shape)

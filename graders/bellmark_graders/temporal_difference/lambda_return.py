@@ -8,7 +8,15 @@ from numpy.random import Generator
 
 from bellmark import Call, Grader, call, generate
 from bellmark_exercises.temporal_difference import Episode
-from bellmark_graders.temporal_difference.episodes import EPISODE, MISVALUED, Q, hard_lookaheads, lookahead, valued
+from bellmark_graders.temporal_difference.episodes import (
+    EPISODE,
+    MISVALUED,
+    Q,
+    faint_lookaheads,
+    hard_lookaheads,
+    lookahead,
+    valued,
+)
 from bellmark_solutions.temporal_difference import lambda_return
 
 grader = Grader(
@@ -41,6 +49,8 @@ def ends(rng: Generator) -> Iterator[Call]:
 def edges(rng: Generator) -> Iterator[Call]:
     yield from (call(**args, lam=generate.fraction(rng)) for args in hard_lookaheads(rng))
     yield from (call(**lookahead(rng, 3, style="mixed"), lam=lam) for lam in generate.unit_edges(rng)[2:])
+    for lam, gamma in (0.08, 0.95), (0.9, 0.1):
+        yield from (call(**args, lam=lam, gamma=gamma) for args in faint_lookaheads(rng))
     yield call(**lookahead(rng, 100, (50, 50), "best last", gamma=1.0), lam=0.98)
 
 

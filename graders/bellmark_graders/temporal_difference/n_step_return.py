@@ -8,7 +8,15 @@ from numpy.random import Generator
 
 from bellmark import Call, Grader, call, generate
 from bellmark_exercises.temporal_difference import Episode
-from bellmark_graders.temporal_difference.episodes import EPISODE, MISVALUED, Q, hard_lookaheads, lookahead, valued
+from bellmark_graders.temporal_difference.episodes import (
+    EPISODE,
+    MISVALUED,
+    Q,
+    faint_lookaheads,
+    hard_lookaheads,
+    lookahead,
+    valued,
+)
 from bellmark_solutions.temporal_difference import n_step_return
 
 grader = Grader(
@@ -42,6 +50,7 @@ def ends(rng: Generator) -> Iterator[Call]:
 @grader.cases("edges of the ranges")
 def edges(rng: Generator) -> Iterator[Call]:
     yield from (call(**args, n=generate.between(rng, 1, 2)) for args in hard_lookaheads(rng))
+    yield from (call(**args, n=10, gamma=0.08) for args in faint_lookaheads(rng))
     yield call(**lookahead(rng, 100, (50, 50), "best last", gamma=0.99), n=99)
     yield call(**lookahead(rng, 100, (5, 2), "mixed", gamma=1.0), n=100)
 

@@ -66,7 +66,7 @@ def edges(rng: Generator) -> Iterator[Call]:
     yield run(rng, 50, wander(rng, 50, 100), rough=True, alpha=0.1, gamma=0.99, lam=0.95)
     # One late reward reaches the first state along a faint trace, through steps that have no error.
     chain = [(state, 0, float(rng.uniform(500, 1000)) * (state == 11), state + 1) for state in range(12)]
-    yield call(np.zeros(13), [chain], 0.9, 0.5, 0.4)
+    yield call(np.zeros(13), [chain], 0.9, 0.3, 0.4)
 
 
 def learn(slip: str, v: np.ndarray, episodes: list[Episode], alpha: float, gamma: float, lam: float) -> np.ndarray:
