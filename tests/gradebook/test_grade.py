@@ -243,3 +243,27 @@ def test_the_missing_go_by_the_same_kind_of_id_as_the_rest(room):
     write(room.root, {"class/c_503_880101_sums.py": RIGHT})
     room.grade()
     assert room.totals() == {"501": "10", "502": "1", "503": "10"}
+
+
+def test_replace_takes_an_older_download_that_was_just_turned_down(room):
+    for day, work in ("05", RIGHT), ("03", SIGNED):
+        write(room.root / day, {f"HW_ann_attempt_2027-02-{day}-10-00-00_sums.py": work})
+        room.grade(source=day)
+    assert room.totals() == {"ann": "10"}
+    room.grade("--replace", source="03")
+    assert room.totals() == {"ann": "7"}
+
+
+def test_mended_work_outlives_a_regrade_of_the_download_but_not_new_work(room):
+    write(room.root, {"class/a_501_880100_sums.rar": "Rar!", "class/b_502_880101_sums.py": DOUBLE})
+    room.grade()
+    room.hand_in({"501": RIGHT, "502": SIGNED}, "mended")
+    room.grade(source="mended")
+    room.edit("sums.yaml", "size: 6", "size: 12")
+    assert "501 has mended work" in room.grade()
+    assert room.totals() == {"501": "16", "502": "10"}
+    write(room.root, {"class/b_502_880102_sums.py": SIZE})
+    room.grade()
+    assert room.totals() == {"501": "16", "502": "12"}
+    room.grade("--replace")
+    assert room.totals() == {"501": "", "502": "12"}

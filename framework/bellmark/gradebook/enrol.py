@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import Counter
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Container, Iterable
 from pathlib import Path
 
 from bellmark.gradebook.files import FileNames
@@ -10,22 +10,6 @@ from bellmark.gradebook.records import Person, Setup, Student
 from bellmark.gradebook.store import Gradebook
 from bellmark.intake.entry import Entry
 from bellmark.intake.matching import Matching, Row, match
-
-
-def latest_attempts(book: Gradebook, entries: list[Entry], warn: Callable[[str], None]) -> list[Entry]:
-    """An older download never replaces later work: the gradebook's own copy of that is graded instead."""
-    known = book.students()
-
-    def latest(entry: Entry) -> Entry:
-        old = known[entry.student].entry if entry.student in known else None
-        if not (old and old.submitted_at and entry.submitted_at):
-            return entry
-        if old.submitted_at.timestamp() <= entry.submitted_at.timestamp() or not (work := book.submission(old.student)):
-            return entry
-        warn(f"{old.student} has later work in the gradebook, which still counts. To use this instead: --replace.")
-        return dataclasses.replace(entry, read=lambda wanted: work, submitted_at=old.submitted_at, late=old.late)
-
-    return list(map(latest, entries))
 
 
 def enrol(book: Gradebook, downloaded: list[Entry], setup: Setup, roster: list[Row]) -> list[Entry]:

@@ -30,7 +30,7 @@ class Request:
     # The address of a Dask scheduler.
     cluster: str | None = None
     isolate: bool = True
-    # Accept another assignment or seed.
+    # Accept another assignment or seed, and keep no stored work in place of the download's.
     replace: bool = False
     # Grade even what has not changed.
     again: bool = False
@@ -63,7 +63,8 @@ def grade(request: Request) -> Outcome:
 
     inputs = filter(None, [request.source, request.roster, choice.path])
     asked = signature(inputs, out, started, None if choice.path else choice.name, choice.trusted, request.only)
-    if known and str(request.seed) in ("None", known.secret) and not request.again and still_holds(stamp, asked, out):
+    same_seed = known and (request.seed is None or str(request.seed) == known.secret)
+    if same_seed and not (request.again or request.replace) and still_holds(stamp, asked, out):
         with store.writing(out, create=True) as book:
             return Outcome(publish(book))
 

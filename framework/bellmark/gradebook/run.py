@@ -14,8 +14,9 @@ from bellmark.course.choice import Choice
 from bellmark.errors import GraderError, InputError
 from bellmark.gradebook import store
 from bellmark.gradebook.clerk import Clerk, Task
-from bellmark.gradebook.enrol import enrol, latest_attempts
+from bellmark.gradebook.enrol import enrol
 from bellmark.gradebook.grading import Outcome, Request, Standing
+from bellmark.gradebook.kept import keep_later, keep_mended, note_mending
 from bellmark.gradebook.marks import class_marks
 from bellmark.gradebook.memory import remember
 from bellmark.gradebook.publish import publish
@@ -72,8 +73,12 @@ def run(
             _describe(setup, suite, wanted, download)
             for name, value in ("setup", setup), ("before", before), ("unfinished", True), ("stamp", None):
                 book.put_setting(name, value)
-            entries = download.entries if request.replace else latest_attempts(book, download.entries, request.warn)
+            entries = download.entries if request.replace else keep_later(book, download.entries, request.warn)
             entries = enrol(book, entries, setup, roster)
+            if download.layout != PLAIN.name:
+                entries = keep_mended(book, entries, wanted, request.replace, request.warn)
+            elif setup.layout != PLAIN.name:
+                note_mending(book, entries)
             run_number = book.add_run(_provenance(assignment, setup, request))
         advance = stack.enter_context(request.progress(len(entries)))
         clerk = Clerk(book, suite, setup, run_number, request.again, advance)
