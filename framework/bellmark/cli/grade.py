@@ -53,13 +53,7 @@ def _warn(text: str) -> None:
 
 @contextlib.contextmanager
 def _progress_bar(total: int) -> Iterator[Callable[[], None]]:
-    if not sys.stderr.isatty():
-        yield lambda: None
-        return
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    columns = *Progress.get_default_columns(), MofNCompleteColumn()
-    with Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=4) as bar:
-        task = bar.add_task("Grading", total=total)
-        yield lambda: bar.advance(task)
+    with click.progressbar(
+        length=total, label="Grading", show_pos=True, file=sys.stderr, hidden=not sys.stderr.isatty()
+    ) as bar:
+        yield lambda: bar.update(1)

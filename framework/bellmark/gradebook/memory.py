@@ -29,7 +29,9 @@ def remember(
     if path and path.anchor == folder.resolve().anchor:
         paths.insert(0, os.path.relpath(path, folder.resolve()))
     installed = "" if path else choice.name
-    secret = str(seed) if seed is not None else known.secret if known else str(secrets.randbits(128))
+    secret = known.secret if known else str(secrets.randbits(128))
+    if seed is not None:
+        secret = str(seed)
     if not known:
         return Setup(name, installed, paths, choice.trusted, secret)
     same_place = known.installed == installed and (not paths or bool(set(paths) & set(known.paths)))

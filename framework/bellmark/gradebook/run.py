@@ -3,6 +3,7 @@
 import contextlib
 import platform
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -24,7 +25,7 @@ from bellmark.gradebook.records import ExerciseInfo, Run, Setup
 from bellmark.gradebook.stamp import Stamp
 from bellmark.gradebook.store import Gradebook
 from bellmark.intake.download import open_download
-from bellmark.intake.entry import Download, Wanted
+from bellmark.intake.entry import Download, Entry, Wanted
 from bellmark.intake.layouts import PLAIN
 from bellmark.intake.matching import Row
 from bellmark.marking import diagnose
@@ -49,14 +50,8 @@ def run(
     wanted = {task.name: stub_file(assignment.plugins.one("exercises", task.name)) for task in assignment.tasks}
     setup = remember(known, request.out, choice, assignment.name, list(wanted), request.seed, request.replace)
     roster, roster_warnings = _read_roster(request.roster)
-    ids = {text for row in roster for _, text in row.ids}
-    if known:
-        with store.reading(request.out) as book:
-            ids |= book.students().keys()
     with contextlib.ExitStack() as stack:
-        layouts = assignment.plugins.all("layouts")
-        not_work = [path for path in (request.out, assignment.path, request.roster) if path]
-        download = stack.enter_context(open_download(request.source, wanted, layouts, not_work, ids))
+        download = stack.enter_context(_open(request, assignment, wanted, roster))
         suite = add_hidden(public_suite(choice, request.only), assignment, int(setup.secret))
         for warning in (warnings := suite.warnings + roster_warnings):
             request.warn(warning)
@@ -73,12 +68,7 @@ def run(
             _describe(setup, suite, wanted, download)
             for name, value in ("setup", setup), ("before", before), ("unfinished", True), ("stamp", None):
                 book.put_setting(name, value)
-            entries = download.entries if request.replace else keep_later(book, download.entries, request.warn)
-            entries = enrol(book, entries, setup, roster)
-            if download.layout != PLAIN.name:
-                entries = keep_mended(book, entries, wanted, request.replace, request.warn)
-            elif setup.layout != PLAIN.name:
-                note_mending(book, entries)
+            entries = _entries(book, download, setup, roster, wanted, request)
             run_number = book.add_run(_provenance(assignment, setup, request))
         advance = stack.enter_context(request.progress(len(entries)))
         clerk = Clerk(book, suite, setup, run_number, request.again, advance)
@@ -102,6 +92,30 @@ def _read_roster(path: Path | None) -> tuple[list[Row], list[str]]:
 
     roster = read_roster(path)
     return roster.rows, roster.warnings
+
+
+def _open(
+    request: Request, assignment: Assignment, wanted: Wanted, roster: list[Row]
+) -> AbstractContextManager[Download]:
+    ids = {text for row in roster for _, text in row.ids}
+    if store.begun(request.out):
+        with store.reading(request.out) as book:
+            ids |= book.students().keys()
+    not_work = [path for path in (request.out, assignment.path, request.roster) if path]
+    return open_download(request.source, wanted, assignment.plugins.all("layouts"), not_work, ids)
+
+
+def _entries(
+    book: Gradebook, download: Download, setup: Setup, roster: list[Row], wanted: Wanted, request: Request
+) -> list[Entry]:
+    """Enrols the class, and gives the work that counts."""
+    entries = download.entries if request.replace else keep_later(book, download.entries, request.warn)
+    entries = enrol(book, entries, setup, roster)
+    if download.layout != PLAIN.name:
+        entries = keep_mended(book, entries, wanted, request.replace, request.warn)
+    elif setup.layout != PLAIN.name:
+        note_mending(book, entries)
+    return entries
 
 
 @contextlib.contextmanager

@@ -89,10 +89,9 @@ class Gradebook:
         """From the class list. Marks and overrides stay, in case the student comes back."""
         self._database.execute("DELETE FROM students WHERE student = ?", [student])
 
-    def put_marks(self, student: str, marks: Marks, work: Submission | None = None) -> None:
-        if work:
-            data = zlib.compress(msgspec.msgpack.encode(msgspec.structs.replace(work, student="", notes=[])), 1)
-            self._database.execute("INSERT OR IGNORE INTO files VALUES (?, ?)", [marks.digest, data])
+    def put_marks(self, student: str, marks: Marks, work: Submission) -> None:
+        data = zlib.compress(msgspec.msgpack.encode(msgspec.structs.replace(work, student="", notes=[])), 1)
+        self._database.execute("INSERT OR IGNORE INTO files VALUES (?, ?)", [marks.digest, data])
         self._database.execute("REPLACE INTO marks VALUES (?, ?)", [student, _json(marks)])
 
     def add_override(self, student: str, override: Override) -> None:
@@ -105,12 +104,10 @@ class Gradebook:
 @contextlib.contextmanager
 def reading(folder: Path) -> Iterator[Gradebook]:
     """The gradebook as it is at one moment, even while a run is writing to it."""
-    if not (folder / FILE).is_file():
+    if not begun(folder):
         raise _no_gradebook(folder)
     with _connected(folder) as database:
         database.execute("BEGIN")
-        if not _format(folder, database):
-            raise _no_gradebook(folder)
         yield Gradebook(folder, database)
 
 

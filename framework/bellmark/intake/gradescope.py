@@ -13,15 +13,11 @@ from bellmark.intake.nodes import Node, faults
 
 
 class Submitter(NamedTuple):
+    folder: str
+    created_at: str
     name: str
     sid: str
     email: str
-
-
-class Record(NamedTuple):
-    folder: str
-    submitters: list[Submitter]
-    created_at: str
 
 
 class TextLoader(yaml.BaseLoader):
@@ -32,21 +28,22 @@ for tag in ("!binary", "tag:yaml.org,2002:binary"):
     TextLoader.add_constructor(tag, lambda _, node: base64.b64decode(node.value).decode(errors="replace"))
 
 
-def read_metadata(file: Node) -> list[Record]:
+def read_metadata(file: Node) -> list[Submitter]:
     """A record that cannot be parsed is left out, and costs no other."""
     with faults(), file.open() if file.open else io.BytesIO() as stream:
         blocks = _identities(io.TextIOWrapper(stream, "utf-8-sig", errors="replace"))
-    records = []
+    submitters: list[Submitter] = []
     anchors: dict[str, Any] = {}
     for folder, lines in blocks.items():
         with suppress(yaml.YAMLError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
             loader = TextLoader("".join(lines))
             loader.anchors = anchors  # One record may refer to a value in an earlier one.
             fields = _plain_keys(loader.get_single_data())
-            people = [_plain_keys(person) for person in fields["submitters"]]
-            submitters = [Submitter(*(_text(person.get(key)) for key in Submitter._fields)) for person in people]
-            records.append(Record(folder, submitters, _text(fields.get("created_at"))))
-    return records
+            when, people = _text(fields, "created_at"), map(_plain_keys, fields["submitters"])
+            submitters += [
+                Submitter(folder, when, _text(p, "name"), _text(p, "sid"), _text(p, "email")) for p in people
+            ]
+    return submitters
 
 
 def _identities(lines: Iterable[str]) -> dict[str, list[str]]:
@@ -70,5 +67,6 @@ def _plain_keys(mapping: dict[str, Any]) -> dict[str, Any]:
     return {key.lstrip(":"): value for key, value in mapping.items()}
 
 
-def _text(value: object) -> str:
+def _text(fields: dict[str, Any], key: str) -> str:
+    value = fields.get(key)
     return value.strip() if isinstance(value, str) and value not in ("null", "~") else ""

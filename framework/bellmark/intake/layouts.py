@@ -137,18 +137,16 @@ def _gradescope(nodes: Sequence[Node]) -> Iterator[Claim]:
         return
     from bellmark.intake.gradescope import read_metadata
 
-    records = read_metadata(named["submission_metadata.yml"])
-    holders = Counter(sid for sid, _ in {(p.sid, p.email) for record in records for p in record.submitters})
-    for folder, submitters, created_at in records:
-        node = named.get(folder) or Node(
-            folder, fault="is listed in submission_metadata.yml, but is not in the download"
-        )
-        group = folder if len(submitters) > 1 else ""
-        for name, sid, email in submitters:
-            # Staff type the sids, and may give two people the same one.
-            student = (sid if holders[sid] == 1 else "") or email or sid or name or folder
-            aliases = [alias for alias in (sid, email) if alias and alias != student]
-            yield Claim(student, node, "", name, aliases, _time(created_at), group=group)
+    submitters = read_metadata(named["submission_metadata.yml"])
+    holders = Counter(sid for sid, _ in {(each.sid, each.email) for each in submitters})
+    members = Counter(each.folder for each in submitters)
+    absent = "is listed in submission_metadata.yml, but is not in the download"
+    for folder, created_at, name, sid, email in submitters:
+        # Staff type the sids, and may give two people the same one.
+        student = (sid if holders[sid] == 1 else "") or email or sid or name or folder
+        aliases = [alias for alias in (sid, email) if alias and alias != student]
+        node, group = named.get(folder) or Node(folder, fault=absent), folder if members[folder] > 1 else ""
+        yield Claim(student, node, "", name, aliases, _time(created_at), group=group)
 
 
 def _plain(nodes: Sequence[Node]) -> Iterator[Claim]:

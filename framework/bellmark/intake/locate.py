@@ -1,5 +1,6 @@
 """Decides which file holds the answer to an exercise."""
 
+import posixpath
 import re
 from collections.abc import Mapping
 from functools import cache
@@ -83,9 +84,4 @@ class Locator:
 
 
 def common_folder(places: list[Place]) -> Place:
-    shared = []
-    for names in zip(*(place.parent.parts for place in places)):
-        if len(set(names)) > 1:
-            break
-        shared.append(names[0])
-    return Place(*shared)
+    return Place(posixpath.commonpath([place.parent for place in places] or [Place()]))
