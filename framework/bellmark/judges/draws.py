@@ -155,7 +155,8 @@ class _Pool:
             "a value that this call had drawn in the same place before": self.seen(),
             "a value of probability below 0.01": self.probs < 0.01,
             "a value of probability 0.01 to 0.12": (self.probs >= 0.01) & (self.probs < 0.12),
-            "a low value": self.probs.cumsum(axis=1) <= 0.5,
+            "one of the lowest values, which together have up to half the probability": self.probs.cumsum(axis=1)
+            <= 0.5,
         }
         return events | {name: ((self.probs * s).sum(axis=1), s[self.index, self.values]) for name, s in sets.items()}
 

@@ -32,8 +32,8 @@ class OneOf(Judge):
             self._among(entry, allowed, f"Entry [{i}]")
 
     def expectation(self, case: Case) -> str:
-        if not self.each and len(case.expected) == 1:
-            return source(case.expected[0])
+        if all(len(allowed) == 1 for allowed in (case.expected if self.each else [case.expected])):
+            return source([allowed[0] for allowed in case.expected] if self.each else case.expected[0])
         return f"{'in each place, ' * self.each}any of {source(case.expected)}"
 
     def _among(self, got: Any, allowed: list[Any], what: str) -> None:

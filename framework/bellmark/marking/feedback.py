@@ -32,7 +32,9 @@ def paragraphs(*parts: str | None) -> str:
 
 def smallest_failure(verdict: Verdict) -> int:
     def size(i: int) -> tuple[bool, int]:
-        return i not in verdict.certain, len(call_source("", verdict.cases[i].call, 2000))
+        # What a world recorded counts too: a short call can run for long.
+        length = len(call_source("", verdict.cases[i].call, 2000)) + len(source(verdict.outcomes[i].records, 2000))
+        return i not in verdict.certain, length
 
     small = sorted(verdict.failures, key=lambda i: len(wire.encode(verdict.cases[i].call)))[:8]
     return min(small, key=size)
