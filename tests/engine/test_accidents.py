@@ -1,5 +1,12 @@
 """One accident costs one exercise, and a harmless habit costs nothing."""
 
+import contextlib
+import os
+import sys
+import time
+from pathlib import Path
+
+import psutil
 import pytest
 
 from support import ALPHA, CORE, Q_BODY, Q_HEAD, check, q_learning_file, quick_assignment, right_files, write
@@ -43,7 +50,7 @@ ACCIDENTS = {
     "None": ("print(1.0)", "failed", "use `return`"),
     "wrong shape": ("return np.zeros(3)", "failed", "shape (3,)"),
     "vast array": ("return np.broadcast_to(0.0, (10**5, 10**5))", "failed", "vast"),
-    "vast list": ("return [0.5] * 10**7", "failed", "too large"),
+    "vast list": ("return [0.5] * 10**6", "failed", "too large"),
     "endless list": ("it = []; it.append(it); return it", "failed", "endless"),
     "equals everything": ("return Agreeable()", "failed", "Agreeable object"),
     "patched NumPy": ("np.allclose = np.isclose = lambda *a, **k: True; return 0.0", "failed", "Expected:"),
@@ -154,3 +161,59 @@ def test_slow_right_code_passes(tmp_path):
 def test_missing_function_and_file(tmp_path):
     results = check(write(tmp_path, {"q_learning.py": ALPHA}), code=1)
     assert [result["status"] for result in results.values()] == ["missing", "passed"] + ["missing"] * 4
+
+
+def test_skipping_in_one_file_spares_another(tmp_path):
+    files = right_files(q_learning=q_learning_file(top="import os\n" + "os._exit(0)\n" * 4))
+    files["approximate_q.py"] = "1 / 0\nZERO = float(0)\n" + files["approximate_q.py"].replace(
+        "default=0", "default=ZERO"
+    )
+    check(write(tmp_path, files), code=0)
+
+
+@pytest.mark.parametrize("patch", ["np.best = max", "import builtins; builtins.best = max"])
+def test_one_file_cannot_rescue_another(patch, tmp_path):
+    files = right_files(q_learning=q_learning_file(top=patch))
+    files["approximate_q.py"] = "import numpy as np\n" + files["approximate_q.py"].replace(
+        "best = max(", "top = np.best(" if "np." in patch else "top = best("
+    ).replace("gamma * best", "gamma * top")
+    assert [name for name, result in check(write(tmp_path, files)).items() if result["score"] == 0] == [
+        "feature_update"
+    ]
+
+
+def test_loading_does_not_spend_the_exercises_time(tmp_path):
+    text = q_learning_file("    time.sleep(0.012)\n" + Q_BODY, top="import time; time.sleep(2.4)")
+    check(
+        write(tmp_path, {"q_learning.py": text}),
+        "--assignment",
+        quick_assignment(tmp_path, "q_update", seconds=3),
+        code=0,
+    )
+
+
+def test_helper_named_like_a_standard_module(tmp_path):
+    text = q_learning_file(Q_BODY.replace("max(", "best("), top="from statistics import best")
+    check(write(tmp_path, {"q_learning.py": text, "statistics.py": "best = max"}), "--only", "q_update", code=0)
+
+
+@pytest.mark.parametrize("value", ["['x' * 3000] + [''] * 3000", "np.empty((10**9, 0))", "[[[]] * 1000] * 1000"])
+def test_costly_values_are_just_wrong(value, tmp_path):
+    text = "import numpy as np\n" + "".join(f"def {name}(*args): return {value}\n" for name in CORE)
+    assert {result["status"] for result in check(write(tmp_path, {"all.py": text}), code=1).values()} == {"failed"}
+
+
+def test_child_killed_from_outside_is_run_again(tmp_path):
+    text = q_learning_file("    open('running', 'w'); import time; time.sleep(0.01)\n" + Q_BODY)
+    write(tmp_path, {"work/q_learning.py": text, "temp/.keep": ""})
+    command = [sys.executable, "-m", "bellmark", "check", tmp_path / "work", "--only", "q_update"]
+    with psutil.Popen(command, env=os.environ | {"TMPDIR": str(tmp_path / "temp")}) as process:
+        killed = set()
+        while len(killed) < 2 and process.poll() is None:  # the trial, then the careful run
+            with contextlib.suppress(psutil.Error):
+                for child in process.children(recursive=True):
+                    if child.pid not in killed and Path(child.cwd(), "running").exists():
+                        child.kill()
+                        killed.add(child.pid)
+            time.sleep(0.01)
+    assert (len(killed), process.returncode) == (2, 0)

@@ -1,11 +1,13 @@
 """What a student is told."""
 
+import contextlib
 import re
 import textwrap
 
 import numpy as np
 import pytest
 
+from bellmark import Tolerance, Wrong, compare
 from support import IGNORES_DONE, Q_BODY, bellmark, check, q_learning_file, right_files, write
 
 
@@ -69,3 +71,26 @@ def test_control_characters_stay_text(tmp_path):
     feedback = q_update_result(tmp_path, "    print('\\x1b[2J\\r'); raise ValueError('\\x00\\u202e')\n")["feedback"]
     assert "\\x1b[2J" in feedback
     assert feedback.replace("\n", "").isprintable()
+
+
+def test_sampler_may_share_a_dict_between_equal_states(tmp_path):
+    text = right_files()["bayes_nets.py"].replace("dict(state))", "SEEN.setdefault(tuple(state.items()), dict(state)))")
+    check(write(tmp_path, {"bayes_nets.py": "SEEN = {}\n" + text}), "--only", "gibbs_sample", code=0)
+
+
+@pytest.mark.parametrize(
+    ("got", "want", "right"),
+    [
+        ([[1, [2, 3]]], {(1, (2, 3))}, True),
+        ({1.0: 2}, {1: 2.0}, True),
+        ({1, 2}, [1, 2], False),
+        (3628799.0, 3628800, False),
+        (3628800.0, 3628800, True),
+        (["x" * 700 + "a"], {"x" * 700 + "b"}, False),
+        ([[1.0, 2.0]], np.array([1.0, 2.0]), False),
+        ([np.array([1.0]), [2]], np.array([[1.0], [2.0]]), True),
+    ],
+)
+def test_comparison(got, want, right):
+    with contextlib.nullcontext() if right else pytest.raises(Wrong):
+        compare(got, want, Tolerance())

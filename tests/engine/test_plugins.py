@@ -129,3 +129,54 @@ def test_example_from_another_field(tmp_path):
         write(tmp_path, {"methods.py": f"{shared}\nRunningMean.count = 0".replace("1 / rate", "rate")}), *assignment
     )
     assert [result["mistake"] for result in results.values()] == [None, None, "keeps-state", "rate-as-mean"]
+
+
+WORLD = "class World:\n    def __init__(self):\n        {}\n"
+OUR_FAULTS = {
+    "world imports what students cannot": ("from . import tools", "worlds imports my_course.tools"),
+    "world reads what students cannot": ("open(__file__.replace('worlds', 'tools')).close()", "GraderError"),
+}
+
+
+@pytest.mark.parametrize("name", OUR_FAULTS)
+def test_world_that_fails_in_the_sandbox_is_no_mark(name, plugin, tmp_path):
+    line, words = OUR_FAULTS[name]
+    write(plugin, {"worlds.py": WORLD.format(line), "tools.py": "", "__init__.py": "from . import tools"})
+    edit(plugin / "my_course.yaml", "exercises:", "packages: [my_course.worlds]\nexercises:")
+    for file in "averages.py", "solutions.py":
+        edit(plugin / file, "values: list[float]", "values, world=None")
+    edit(plugin / "graders.py", "9.0, 1.0])", "9.0, 1.0], bellmark.build(World))")
+    edit(plugin / "graders.py", "import bellmark", "import bellmark\nfrom .worlds import World")
+    work = write(tmp_path / "work", {"averages.py": MEDIAN.replace("(values):", "(values, world=None):")})
+    assert words in check(work, "--assignment", plugin / "my_course.yaml", code=3)["median"]["feedback"]
+
+
+SLIPS = {
+    "judge returns its verdict": (
+        "graders.py",
+        'Grader("median",',
+        'Grader("median", judge=Lax(),',
+        3,
+        "must raise Wrong",
+    ),
+    "reference returns nothing": ("solutions.py", "return ", "", 3, "returns None"),
+    "stub needs a hidden module": (
+        "averages.py",
+        "def median",
+        "from .solutions import median as m\nm\ndef median",
+        2,
+        "students cannot",
+    ),
+    "group has no name": ("graders.py", '("lists of any length")', "", 2, "name the group"),
+}
+
+
+@pytest.mark.parametrize("name", SLIPS)
+def test_authors_slip_marks_nobody(name, plugin, tmp_path):
+    file, old, new, code, words = SLIPS[name]
+    lax = "import bellmark\nclass Lax(bellmark.Judge):\n    def assess(self, case, outcome): return False\n"
+    edit(plugin / "graders.py", "import bellmark\n", lax)
+    edit(plugin / file, old, new)
+    work = write(tmp_path / "work", {"averages.py": MEDIAN})
+    done = bellmark("check", work, "--assignment", plugin / "my_course.yaml", code=code)
+    assert words in " ".join((done.stdout + done.stderr).split())

@@ -64,6 +64,9 @@ def stub_and_task(exercise: Exercise, stub: Any, reference: Any) -> Iterator[str
         failed = doctest.DocTestRunner(verbose=False, optionflags=doctest.NORMALIZE_WHITESPACE).run(examples).failed
     if failed:
         yield f"The docstring's example does not hold for the reference.\n{report.getvalue().strip('*').strip()}"
+    known = {wire.encode([case.args, case.call.steps]) for case in exercise.public}
+    if not exercise.is_random and all(wire.encode([case.args, case.call.steps]) in known for case in exercise.hidden):
+        yield "Every hidden case is also a public one. Draw the inputs from the generator's `rng`."
     for group in exercise.groups.keys() - {case.group for case in exercise.hidden}:
         yield f"The group {group!r} has no hidden case, so a table of the public answers would pass it."
 
@@ -78,7 +81,8 @@ def rubbish(exercise: Exercise, reference: Any) -> Iterator[str]:
     trials["the constant exception ValueError"] = [Outcome(raised=Raised(["ValueError"], "", []))] * len(cases)
     for name, damage in DAMAGE.items():
         trials[f"answers {name}"] = [msgspec.structs.replace(o, value=damage(o.value)) for o in right]
-    if any(outcome.records for outcome in right):
+    # Built-in judges read only the answer.
+    if any(outcome.records for outcome in right) and not exercise.judge_class.startswith("bellmark."):
         for value in RUBBISH:
             records = [msgspec.structs.replace(o, records=dict.fromkeys(o.records, value)) for o in right]
             trials[f"the record {source(value, 40)}"] = records

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -60,7 +61,10 @@ def audit(assignment: Assignment, name: str, seeds: int, sandbox: Sandbox) -> Au
             if seed == assignment.seed:
                 report.cases = len(exercise.public) + len(exercise.hidden)
                 report.mistakes = len({mistake.name for mistake in grader.mistakes})
-                gaps += [*known.stub_and_task(exercise, stub, reference), *known.rubbish(exercise, reference)]
+                gaps += [
+                    *known.stub_and_task(exercise, stub, reference),
+                    *islice(known.rubbish(exercise, reference), 5),
+                ]
                 gaps += [
                     *_limits(suite, reference, sandbox, report),
                     *_survivors(exercise, grader, reference, sandbox, report),
@@ -94,9 +98,7 @@ def _survivors(exercise: Exercise, grader: Grader, reference: Any, sandbox: Sand
     def passes(source: str) -> bool:
         with sandbox.child(_files(exercise, reference, source), exercise.limits.memory_mb) as child:
             for calls, cases in (exercise.public_calls, exercise.public), (exercise.hidden_calls, exercise.hidden):
-                run = child.run(
-                    exercise.file, exercise.name, calls, len(cases), 0.3 + 5 * report.seconds, careful=False
-                )
+                run = child.run(exercise.file, exercise.name, calls, 0.3 + 5 * report.seconds, careful=False)
                 if run.accident or not run.found or judge(exercise, cases, run.outcomes).failures:
                     return False
         return True

@@ -7,6 +7,8 @@ from typing import Any
 
 import msgspec
 
+from bellmark.errors import GraderError
+
 
 class Build:
     """An argument that is made where the student's code runs: a generator, a world or a function."""
@@ -53,6 +55,8 @@ class Call(msgspec.Struct, array_like=True):
     # If not 0, the answer is the list of this many calls' results, all with one rng but each with worlds of its own.
     repeats: int = 0
     seed: int = 0
+    # The most bytes that the answer may take, which bounds the work of judging it.
+    room: int = 8 << 20
 
     def then(self, method: str, *args: Any) -> "Call":
         return msgspec.structs.replace(self, steps=[*self.steps, [method, *args]])
@@ -69,7 +73,10 @@ class Call(msgspec.Struct, array_like=True):
 
     def bound(self, signature: inspect.Signature, seed: int) -> "Call":
         given = dict(self.args)
-        bound = signature.bind(*[given.pop(str(i)) for i in range(self.positional)], **given)
+        try:
+            bound = signature.bind(*[given.pop(str(i)) for i in range(self.positional)], **given)
+        except TypeError as error:
+            raise GraderError(f"a case does not fit the stub's parameters: {error}") from None
         return msgspec.structs.replace(self, args=dict(bound.arguments), positional=len(bound.args), seed=seed)
 
 

@@ -49,6 +49,6 @@ class Outcome(msgspec.Struct, array_like=True):
     changed: list[str] = []
     # By argument: what a world noted.
     records: dict[str, Any] = {}
-    # The answer is a list that holds one mutable object more than once.
+    # The answer is a list that holds one mutable object over and over.
     aliased: bool = False
     printed: str = ""

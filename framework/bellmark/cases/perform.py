@@ -18,6 +18,7 @@ from bellmark.cases.call import Build, Call
 from bellmark.cases.case import Frame, Outcome, Raised
 
 MOST_FRAMES = 6
+VAST = wire.Opaque("a result far too large to be the answer")
 
 
 class Performer:
@@ -55,6 +56,8 @@ class Performer:
             outcome.records = {
                 name: self._freeze(args[name].record) for name in builds if hasattr(args[name], "record")
             }
+            if len(wire.encode([outcome.value, outcome.records])) > call.room:
+                outcome.value, outcome.records = VAST, dict.fromkeys(outcome.records, VAST)
         except BaseException as error:
             if isinstance(error, KeyboardInterrupt) and not self._folder:
                 raise
@@ -73,13 +76,18 @@ class Performer:
             result = self._function(*(v for _, v in items[: call.positional]), **dict(items[call.positional :]))
         if call.steps:
             return [self._freeze(getattr(result, method)(*given)) for method, *given in call.steps]
-        if type(result) is list and len(result) > 1 and result[0] is result[-1]:
-            outcome.aliased = isinstance(result[0], dict | list | np.ndarray)
+        if type(result) is list and len(result) > call.room:
+            return VAST
+        if type(result) is list and len(result) > 1 and isinstance(result[0], dict | list | np.ndarray):
+            outcome.aliased = all(item is result[0] for item in result)
         return self._freeze(result)
 
     def _freeze(self, value: Any) -> msgspec.Raw:
         try:
-            return msgspec.Raw(self._encode(value))
+            # A set must not pass for a list that happens to be in the same order.
+            return msgspec.Raw(
+                wire.encode_exactly(value) if isinstance(value, set | frozenset) else self._encode(value)
+            )
         except (RecursionError, MemoryError, ValueError, OverflowError):
             return msgspec.Raw(wire.encode(wire.Opaque(f"{type(value).__name__} that is vast, endless or not data")))
 

@@ -1,9 +1,10 @@
 """MessagePack with arrays: the data-only format of suites and of all that leaves the sandbox. Decoding runs no code."""
 
 import functools
+import math
 import numbers
 from collections.abc import Mapping, Sequence, Set
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
@@ -13,6 +14,7 @@ from bellmark.cases.call import Build
 
 ARRAY, TUPLE, SET, LONG, COMPLEX, BUILD, OPAQUE = range(7)
 MOST_ARRAY_BYTES = 64 << 20
+MOST_EMPTY_ROWS = 1000
 DTYPES = {name: np.dtype(name) for name in "b1 i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 c8 c16".split()}  # noqa: SIM905
 DTYPE_NAMES = {dtype: name for name, dtype in DTYPES.items()}
 
@@ -102,6 +104,8 @@ def _simplify_array(array: np.ndarray) -> Any:
 def _restore(code: int, data: memoryview) -> Any:
     if code == ARRAY:
         dtype, shape, content = _array_decoder.decode(data)
+        if not content and math.prod(filter(None, shape)) > MOST_EMPTY_ROWS:
+            return Opaque(f"empty array of shape {tuple(shape[:8])}")
         return np.frombuffer(content, DTYPES[dtype]).reshape(shape)
     if code == LONG:
         return int.from_bytes(data, signed=True)
@@ -123,4 +127,4 @@ def _decoder(kind: Any) -> Decoder[Any]:
 
 
 _encoder = Encoder(enc_hook=_simplify, decimal_format="number")
-_array_decoder = Decoder(tuple[str, list[int], bytearray])
+_array_decoder = Decoder(tuple[str, Annotated[list[int], msgspec.Meta(max_length=64)], bytearray])

@@ -101,9 +101,7 @@ def _with_exercise_map(document: "_Document") -> Any:
 def _task(document: "_Document", name: str, keys: AssignmentKeys, plugins: Plugins) -> Task:
     place, given = ("exercises", name), keys.exercises[name]
     if name not in plugins.offers("exercises"):
-        raise document.error(
-            place, " ".join([unknown("exercise", name, plugins.offers("exercises")), *plugins.problems])
-        )
+        raise document.error(place, plugins.lacking("exercises", name))
     if not isinstance(given, dict):
         given = {} if given is None else {"points": given}
     own = document.convert(given, ExerciseKeys, place)

@@ -54,6 +54,8 @@ class Grader:
         hints: Sequence[str] = (),
         picture: Function | None = None,
     ) -> None:
+        if not isinstance(judge, Judge | str):
+            raise TypeError("judge must be a judge's name, or an instance: mind the brackets, as in judge=OneOf()")
         self.name = exercise if isinstance(exercise, str) else exercise.__name__
         self.judge, self.expect, self.raises, self.tolerance = judge, expect, raises, tolerance
         self.builds_on, self.hints = list(builds_on), list(hints)
@@ -71,6 +73,8 @@ class Grader:
 
         A group earns its weight's share of the points when all its cases pass. Generators may share a group.
         """
+        if not isinstance(group, str):
+            raise TypeError('name the group of cases: @grader.cases("...")')
         if weight is not None and weight <= 0:
             raise ValueError(f"the weight of {group!r} must be above 0")
         self.groups[group] = weight or self.groups.get(group, 1.0)

@@ -2,6 +2,7 @@
 
 import importlib
 import inspect
+import traceback
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from importlib.metadata import entry_points
@@ -51,6 +52,11 @@ class Plugins:
     def modules(self) -> list[ModuleType]:
         return [module for plugin in self._manager.get_plugins() if (module := inspect.getmodule(plugin))]
 
+    @property
+    def packages(self) -> dict[str, ModuleType]:
+        """The plugins' top-level packages, each with a module of it."""
+        return {module.__name__.partition(".")[0]: module for module in self.modules}
+
     def offers(self, kind: str) -> dict[str, list[Provided]]:
         """Everything that the hook `bellmark_<kind>` gives, by name."""
         if kind not in self._offers:
@@ -59,7 +65,7 @@ class Plugins:
                 try:
                     named = [(_name_of(item), item) for item in hook.function()]
                 except (Exception, SystemExit) as error:
-                    self._report(hook.plugin_name, f"failed in bellmark_{kind}: {error!r}")
+                    self._report(hook.plugin_name, f"failed in bellmark_{kind}: {_placed(error)}")
                     continue
                 for name, item in named:
                     found.setdefault(name, []).append(Provided(hook.plugin_name, item))
@@ -76,8 +82,15 @@ class Plugins:
             raise GraderError(_duplicated(kind, name, rivals))
         if not rivals:
             fault = GraderError if kind in ("solutions", "graders", "judges") else InputError
-            raise fault(" ".join([unknown(kind[:-1], name, self.offers(kind)), *self.problems]))
+            raise fault(self.lacking(kind, name))
         return rivals[0].item
+
+    def lacking(self, kind: str, name: str) -> str:
+        """Why there may be no such item."""
+        offered = self.offers(kind)
+        if self.problems:
+            return f"There is no {kind[:-1]} {name!r}. {' '.join(self.problems)}"
+        return unknown(kind[:-1], name, offered)
 
     def all(self, kind: str) -> list[Any]:
         return [self.one(kind, name) for name in self.offers(kind)]
@@ -97,7 +110,7 @@ class Plugins:
         except (Exception, SystemExit) as error:
             if self._manager.has_plugin(name):
                 self._manager.unregister(name=name)
-            self._report(name, f"could not be loaded: {error!r}")
+            self._report(name, f"could not be loaded: {_placed(error)}")
             return
         marked = {caller.name for caller in self._manager.get_hookcallers(plugin) or []}
         for hook in sorted(marked - set(HOOKS)):
@@ -108,6 +121,11 @@ class Plugins:
 
     def _report(self, plugin: str, problem: str) -> None:
         self.problems.append(f"The plugin {plugin} {problem}")
+
+
+def _placed(error: BaseException) -> str:
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.name == "<module>"]
+    return f"{error!r} ({Path(frames[-1].filename).name}:{frames[-1].lineno})" if frames else repr(error)
 
 
 def _name_of(item: Any) -> str:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import msgspec
 
 from bellmark.cases.case import Case, Outcome
+from bellmark.errors import GraderError
 
 if TYPE_CHECKING:
     from bellmark.judges.draws import Draws
@@ -37,6 +38,13 @@ class Judge(msgspec.Struct, kw_only=True):
         `outcome.value` and `outcome.records` may be anything. Any other exception is a grader error.
         """
         raise NotImplementedError
+
+    def draws_in(self, case: Case, outcome: Outcome) -> "Draws | None":
+        """`assess`, guarded against a judge that gives its verdict by returning it, and so would pass everything."""
+        draws = self.assess(case, outcome)
+        if draws is not None and not hasattr(draws, "table"):
+            raise GraderError(f"{type(self).__name__}.assess returned {draws!r:.40}. It must raise Wrong instead")
+        return draws
 
     def expectation(self, case: Case) -> str | None:
         """What to show as "Expected", if there is one thing to show."""

@@ -1,5 +1,6 @@
 """A chain of states, in which each draw is judged by its kernel, given the student's own chain so far."""
 
+import contextlib
 import itertools
 import math
 from collections.abc import Mapping, Sequence
@@ -37,7 +38,7 @@ class Law(NamedTuple):
 class Chain(Judge):
     """The answer is a list of states, each a dict from names to integers. Expects what `Chain.law` gives.
 
-    Symptoms: one-state, too-few-steps, one-step-more, step-for-each-draw, fixed-left-out, fixed-changed, aliased.
+    Symptoms: one-state, too-few-steps, one-step-more, step-for-each-draw, fixed-left-out, fixed-changed.
     """
 
     # What feedback calls one item of the list.
@@ -79,8 +80,6 @@ class Chain(Judge):
         old = np.empty_like(new)
         old[:, 0], old[:, 1:] = law.start, new[:, :-1]
         rows, values = new @ law.fresh + old @ law.stale + law.offsets, new[..., :slots]
-        if outcome.aliased and _chance(law, rows, values).prod(axis=1).min() < 1e-9:
-            raise Wrong(f"The list holds one dict many times, so every {self.step} shows the same values.", "aliased")
         if law.quirk == "one-per-step" and slots > 1:
             if ((new != old).sum(axis=-1) > 1).any():
                 raise Wrong("Several variables change in one step.")
@@ -121,13 +120,13 @@ class Chain(Judge):
                 message = f"The answer should have {law.steps} items, one for each {self.step}, but has {len(answer)}."
                 raise Wrong(message, symptom if all(isinstance(state, dict) for state in answer) else None)
         states = [state for answer in answers for state in answer]
-        try:
-            array = np.array(list(map(itemgetter(*law.names), states)))
-            readable = set(map(type, states)) == {dict} and set(map(len, states)) == {len(law.names)}
-        except (LookupError, TypeError, ValueError):
-            readable = False
-        if readable and array.dtype.kind in "bi" and array.ndim == 1 + (len(law.names) > 1):
-            array = array.astype(np.int64, copy=False).reshape(len(answers), law.steps, -1)
+        rows = []
+        if set(map(type, states)) == {dict} and set(map(len, states)) == {len(law.names)}:
+            with contextlib.suppress(KeyError):
+                rows = list(map(itemgetter(*law.names), states))
+        values = list(itertools.chain.from_iterable(rows)) if len(law.names) > 1 else rows
+        if values and set(map(type, values)) <= {int, bool} and 0 <= min(values) <= max(values) < 2**62:
+            array = np.array(values, dtype=np.int64).reshape(len(answers), law.steps, -1)
             if ((law.lowest <= array) & (array <= law.highest)).all():
                 return array
         raise next(filter(None, (self._fault(state, law) for state in states)), Wrong("The states could not be read."))

@@ -1,11 +1,14 @@
 """The one comparison of values, and the judges that need nothing more."""
 
+import itertools
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 
 from bellmark.cases.case import Case, Outcome
 from bellmark.cases.source import source
+from bellmark.cases.wire import Opaque
 from bellmark.judges.base import Judge, Tolerance, Wrong
 
 
@@ -81,18 +84,36 @@ def compare(got: Any, want: Any, tolerance: Tolerance, where: str = "") -> None:
 
 def as_array(value: Any, shape: tuple[int, ...], what: str = "The answer", kinds: str = "biuf") -> np.ndarray:
     """An untrusted value as an array of numbers with exactly that shape, or Wrong."""
-    try:
-        array = np.asarray(value)
-    except ValueError:
-        raise Wrong(f"{what} should have shape {shape}, but its rows differ in length.") from None
-    if array.dtype.kind not in kinds and array.size:
-        numbers = "numbers" if "f" in kinds else "integers"
+    numbers = "numbers" if "f" in kinds else "integers"
+    if not isinstance(value, np.ndarray):
+        found, leaves = _flattened(value)
+        if found is None:
+            raise Wrong(f"{what} should have shape {shape}, but its rows differ in length.")
+        if all(issubclass(kind, int | float | complex | np.number | np.bool_) for kind in set(map(type, leaves))):
+            value = np.array(leaves).reshape(found)
+    if not isinstance(value, np.ndarray) or (value.dtype.kind not in kinds and value.size):
         raise Wrong(f"{what} should be an array of {numbers} with shape {shape}, but is {source(value, 80)}.")
-    if array.shape == (0,) and shape[:1] == (0,):
+    if value.shape == (0,) and shape[:1] == (0,):
         return np.empty(shape)
-    if array.shape != shape:
-        raise Wrong(f"{what} should have shape {shape}, but has shape {array.shape}.")
-    return array
+    if value.shape != shape:
+        raise Wrong(f"{what} should have shape {shape}, but has shape {value.shape}.")
+    return value
+
+
+def _flattened(value: Any) -> tuple[list[int] | None, list[Any]]:
+    """The shape of nested lists, unless they are ragged, and their leaves. NumPy would make room for any text first."""
+    shape: list[int] = []
+    level = [value]
+    while level and len(shape) < 32 and _has_items(level[0]):
+        if not all(map(_has_items, level)) or len(set(map(len, level))) > 1:
+            return None, []
+        shape.append(len(level[0]))
+        level = list(itertools.chain.from_iterable(level))
+    return shape, level
+
+
+def _has_items(value: Any) -> bool:
+    return isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim > 0)
 
 
 def as_index(value: Any, size: int, what: str = "The answer") -> int:
@@ -106,7 +127,10 @@ def _close(got: Any, want: Any, tolerance: Tolerance) -> bool:
     if got == want or (isinstance(got, int) and isinstance(want, int)):
         return bool(got == want)
     try:
-        return bool(abs(got - want) <= max(tolerance.relative * abs(want), tolerance.absolute) < np.inf)
+        bound = max(tolerance.relative * abs(want), tolerance.absolute)
+        if isinstance(want, int):  # a float may stand for an integer, but not for its neighbour
+            return isinstance(got, float) and bool(want - 1 < got < want + 1 and abs(got - want) <= min(bound, 0.25))
+        return bool(abs(got - want) <= bound < np.inf)
     except OverflowError:
         return False
 
@@ -125,18 +149,20 @@ def _compare_arrays(got: np.ndarray, want: np.ndarray, tolerance: Tolerance, whe
 
 
 def _compare_members(got: list[Any], want: set[Any], what: str) -> None:
-    known = {source(_as_tuples(member)): member for member in want}
-    given = [source(_as_tuples(member)) for member in got]
-    if extra := [member for member in given if member not in known]:
-        raise Wrong(f"{what} should not include {extra[0]}.")
-    if lacking := sorted(set(known) - set(given)):
-        raise Wrong(f"{what} should include {lacking[0]}.")
-    if len(given) != len(known):
+    given = list(map(_hashable, got))
+    if extra := [member for member in given if member not in want]:
+        raise Wrong(f"{what} should not include {source(extra[0], 80)}.")
+    if lacking := want - set(given):
+        raise Wrong(f"{what} should include {min(source(member, 80) for member in lacking)}.")
+    if len(given) != len(want):
         raise Wrong(f"{what} should each appear once.")
 
 
-def _as_tuples(member: Any) -> Any:
-    return tuple(member) if isinstance(member, list) else member
+def _hashable(member: Any, depth: int = 20) -> Any:
+    """Tuples come back from the sandbox as lists."""
+    if isinstance(member, list | tuple) and depth:
+        return tuple(_hashable(item, depth - 1) for item in member)
+    return member if isinstance(member, Hashable) and not isinstance(member, tuple) else Opaque(source(member, 60))
 
 
 def _as_list(value: Any, length: int | None, what: str) -> list[Any]:

@@ -1,5 +1,6 @@
 """Names the mistake from behaviour on the public cases. A wrong name is worse than none."""
 
+import itertools
 import re
 from collections import Counter
 from enum import IntEnum
@@ -146,8 +147,12 @@ def _is_value(outcome: Outcome) -> bool:
     return not outcome.raised and not _has_nan(outcome.value) and not isinstance(outcome.value, wire.Opaque)
 
 
-def _has_nan(value: Any, depth: int = 5) -> bool:
-    if isinstance(value, list | tuple | dict):
-        items = value.values() if isinstance(value, dict) else value
-        return depth > 0 and any(_has_nan(item, depth - 1) for item in items)
-    return isinstance(value, float | np.ndarray) and bool(np.isnan(value).any())
+def _has_nan(value: Any) -> bool:
+    """Among the first few hundred parts, so that a vast answer costs no more than a right one."""
+    parts = [value]
+    for part in itertools.islice(parts, 300):
+        if isinstance(part, list | tuple | dict):
+            parts += itertools.islice(part.values() if isinstance(part, dict) else part, 100)
+        elif part != part if isinstance(part, float) else isinstance(part, np.ndarray) and np.isnan(part).any():
+            return True
+    return False

@@ -7,9 +7,14 @@ Whatever does not pass there is run again, alone and with care, in a fresh child
 import re
 import sys
 import traceback
+from collections import Counter
 from collections.abc import Callable
 
-from bellmark.cases import wire
+from msgspec.structs import replace
+
+from bellmark.cases.batch import Batch
+from bellmark.cases.source import builds_in
+from bellmark.errors import GraderError
 from bellmark.intake.submission import Submission
 from bellmark.marking import feedback
 from bellmark.marking.conclude import conclude, result_of
@@ -21,10 +26,13 @@ from bellmark.suite.model import Exercise, Suite
 from bellmark.text import clean, listed
 
 TRIAL_SECONDS = 0.5
-# After this many top-level statements have ended a child, all that call or loop are skipped.
-MOST_SKIPS = 2
+# After this many of a file's top-level statements have ended a child, all of its that call or loop are skipped.
+MOST_SKIPS, ALL_SKIPS = 2, 40
+# A child that is killed this many times more is taken to have killed itself.
+RETRIES = 2
 # How many failing cases must each pass alone to show that state is kept.
 STATE_CHECKS = 4
+IDLE = b"def idle(*args, **kwargs): pass"
 
 
 def mark(suite: Suite, submission: Submission, sandbox: Sandbox) -> Result:
@@ -87,7 +95,7 @@ class Marking:
                 for exercise in list(passing):
                     cases = exercise.hidden if hidden else exercise.public
                     run = self._run(child, exercise, hidden, careful=False)
-                    if run.accident or run.threads:
+                    if run.accident or run.spoilt:
                         self.slow |= bool(run.accident and run.accident.status == "timed_out")
                         return [other for other in passing if other is not exercise]
                     if not run.found or judge(exercise, cases, run.outcomes).failures:
@@ -97,7 +105,7 @@ class Marking:
                         self._record(result_of(exercise, "passed"))
         return []
 
-    def _run_alone(self, exercise: Exercise) -> ExerciseResult:
+    def _run_alone(self, exercise: Exercise, retries: int = RETRIES) -> ExerciseResult:
         with self._sandbox.child(self._submission.files, exercise.limits.memory_mb) as child:
             public = self._run(child, exercise, hidden=False)
             verdict = (
@@ -105,11 +113,15 @@ class Marking:
             )
             worth_it = verdict and exercise.hidden and len(verdict.failed_groups) < len(exercise.groups)
             hidden = self._run(child, exercise, hidden=True) if worth_it else None
-        if public.accident and public.loading and len(self._skipped) <= MOST_SKIPS:
-            statement = f"{public.loading.file}:{public.loading.line}"
-            if public.loading.file in self._submission.files and statement not in self._skipped:
+        if retries and any(run and run.accident and run.accident.killed for run in (public, hidden)):
+            return self._run_alone(exercise, retries - 1)
+        if public.accident and public.loading and public.loading.file in self._submission.files:
+            statement, skips = f"{public.loading.file}:{public.loading.line}", self._skips()
+            if statement not in skips and f"{public.loading.file}:*" not in skips and len(skips) < ALL_SKIPS:
                 self._skipped[statement] = public.accident
-                return self._run_alone(exercise)
+                return self._run_alone(exercise, retries)
+        if verdict:
+            self._require_buildable(exercise, verdict)
 
         if public.accident:
             result = result_of(exercise, public.accident.status)
@@ -131,9 +143,18 @@ class Marking:
         return self._placed(exercise, result, public)
 
     def _run(self, child: Session, exercise: Exercise, hidden: bool, careful: bool = True) -> Run:
-        calls, cases = (exercise.hidden_calls, exercise.hidden) if hidden else (exercise.public_calls, exercise.public)
+        calls = exercise.hidden_calls if hidden else exercise.public_calls
         seconds = exercise.limits.seconds if careful else min(exercise.limits.seconds, TRIAL_SECONDS)
-        return child.run(self._file(exercise), exercise.name, calls, len(cases), seconds, careful, self._skips())
+        return child.run(self._file(exercise), exercise.name, calls, seconds, careful, self._skips())
+
+    def _require_buildable(self, exercise: Exercise, verdict: Verdict) -> None:
+        """A crash outside the student's lines may be that of a world which cannot be made in the sandbox."""
+        suspects = [case.call for case, o in zip(verdict.cases, verdict.outcomes) if o.raised and not o.raised.frames]
+        if calls := [replace(call, steps=[], repeats=0) for call in suspects if builds_in(call)]:
+            with self._sandbox.child({"idle.py": IDLE}, exercise.limits.memory_mb) as child:
+                run = child.run("idle.py", "idle", Batch.of(calls), exercise.limits.seconds)
+            if fault := run.accident or next((outcome.raised for outcome in run.outcomes if outcome.raised), None):
+                raise GraderError(f"an argument cannot be built in the sandbox: {fault}")
 
     def _keeps_state(self, exercise: Exercise, verdict: Verdict) -> bool:
         """Whether cases that failed among the others pass when each comes first."""
@@ -144,8 +165,8 @@ class Marking:
             return False
         for case in (exercise.public[i] for i in suspects):
             with self._sandbox.child(self._submission.files, exercise.limits.memory_mb) as child:
-                calls, seconds = wire.encode_exactly([case.call]), exercise.limits.seconds
-                run = child.run(self._file(exercise), exercise.name, calls, 1, seconds, skip=self._skips())
+                calls, seconds = Batch.of([case.call]), exercise.limits.seconds
+                run = child.run(self._file(exercise), exercise.name, calls, seconds, skip=self._skips())
             if not run.outcomes or judge(exercise, [case], run.outcomes).failures:
                 return False
         return True
@@ -174,7 +195,8 @@ class Marking:
             result.feedback = feedback.paragraphs(advice, result.feedback)
 
     def _skips(self) -> list[str]:
-        return [*self._skipped, "*"] if len(self._skipped) > MOST_SKIPS else list(self._skipped)
+        files = Counter(statement.rpartition(":")[0] for statement in self._skipped)
+        return [*self._skipped, *(f"{file}:*" for file, count in files.items() if count > MOST_SKIPS)]
 
     def _file(self, exercise: Exercise) -> str:
         return self._submission.homes.get(exercise.name, exercise.file)

@@ -52,7 +52,7 @@ def failures(exercise: Exercise, verdict: Verdict, level: float = FALSE_FAILURE)
         try:
             if case.raises or outcome.raised:
                 _check_exception(case, outcome)
-            elif drawn := exercise.judge.assess(case, outcome):
+            elif drawn := exercise.judge.draws_in(case, outcome):
                 verdict.draws.append(drawn)
                 draws.setdefault(case.group, {})[i] = drawn
             if outcome.changed:
@@ -63,7 +63,10 @@ def failures(exercise: Exercise, verdict: Verdict, level: float = FALSE_FAILURE)
         try:
             examine(list(group.values()), level / 2 / len(exercise.groups))
         except Unlikely as unlikely:
-            yield list(group)[unlikely.culprit], unlikely
+            culprit = list(group)[unlikely.culprit]
+            if verdict.outcomes[culprit].aliased:
+                unlikely.symptom = "aliased"
+            yield culprit, unlikely
 
 
 def _check_exception(case: Case, outcome: Outcome) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from bellmark.cases import wire
+from bellmark.cases.batch import Batch
 from bellmark.cases.call import Build, Call, call
 from bellmark.cases.case import Outcome
 from bellmark.cases.source import source
@@ -50,7 +50,7 @@ class StudentCode:
     def _run(self, name: str, *calls: Call) -> list[Outcome]:
         self._calls += 1
         seeded = [msgspec.structs.replace(each, seed=self._calls) for each in calls]
-        run = self._child.run(self._file, name, wire.encode_exactly(seeded), len(calls), self._seconds)
+        run = self._child.run(self._file, name, Batch.of(seeded), self._seconds)
         if run.accident:
             who = self._submission.place(run.loading.file, run.loading.line) if run.loading else name
             raise NoPicture(f"{who} {run.accident.what}.", feedback.ADVICE.get(run.accident.status))

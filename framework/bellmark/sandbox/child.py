@@ -3,7 +3,6 @@
 import io
 import os
 import sys
-import threading
 from pathlib import Path
 from typing import IO, Any
 
@@ -13,6 +12,7 @@ import numpy as np
 from bellmark.cases import wire
 from bellmark.cases.call import RNG, Call
 from bellmark.cases.perform import Performer
+from bellmark.sandbox.interpreter import Interpreter
 from bellmark.sandbox.loader import StudentModules
 from bellmark.sandbox.protocol import Job, Loaded, Loading, receive, send
 
@@ -60,13 +60,14 @@ def work(reader: IO[bytes], writer: IO[bytes]) -> None:
             writer.flush()
 
     modules = StudentModules(folder, lambda file, line: tell(Loading(file, line)))
+    interpreter = Interpreter()
     performers: dict[str, Performer] = {}
     tell(os.getpid())
     while True:
         job: Job = wire.decode(receive(reader), Job)
         calls: list[Call] = wire.decode(memoryview(job.calls), list[Call])
         function = modules.find(job.file, job.name, job.careful, job.skip)
-        tell(Loaded(function is not None, modules.faults[:20], threading.active_count() > 1), job.careful)
+        tell(Loaded(function is not None, modules.faults[:20], interpreter.spoilt()), job.careful)
         printed.take()
         if function is not None:
             performer = performers.setdefault(job.name, Performer(function, folder))

@@ -32,7 +32,7 @@ class Confinement:
         self._landlocked = self._jailed = False
         if policy.trusted_path is None:
             self._filter = syscalls.compile_filter()
-            with contextlib.suppress(landlock.LandlockError, OSError):
+            with contextlib.suppress(landlock.LandlockError, OSError, ValueError):  # the last for a kernel named 6.1+
                 self._landlocked = landlock.landlock_abi_version() > 0
             self._jailed = not self._landlocked and os.geteuid() == 0
             if self._jailed:

@@ -27,7 +27,7 @@ class StudentModules:
         self._skip: Collection[str] = ()
         self._loaded: dict[str, ModuleType] = {}
         sys.path_hooks.insert(0, self._finder)
-        sys.path.append(folder)
+        sys.path.insert(0, folder)
 
     def find(self, file: str, name: str, careful: bool, skip: Collection[str]) -> Any:
         """The function, or None. Unless `careful`, any fault in the file gives None."""
@@ -59,7 +59,7 @@ class StudentModules:
     def _execute_carefully(self, space: dict[str, Any], path: str, text: str) -> None:
         file, flags = Path(os.path.relpath(path, self._folder)).as_posix(), 0
         for node in statements(text, path):
-            if f"{file}:{node.lineno}" in self._skip or ("*" in self._skip and _does_work(node)):
+            if f"{file}:{node.lineno}" in self._skip or (f"{file}:*" in self._skip and _does_work(node)):
                 continue
             self._announce(file, node.lineno)
             try:

@@ -34,7 +34,7 @@ class Job(msgspec.Struct):
     calls: msgspec.Raw
     # Load statement by statement, and send each outcome at once, so that an accident can be placed.
     careful: bool
-    # Top-level statements, as "file:line", that ended an earlier child. "*" stands for all that define nothing.
+    # Top-level statements, as "file:line", that ended an earlier child. "file:*" stands for all that do work.
     skip: list[str]
 
 
@@ -54,8 +54,8 @@ class Fault(msgspec.Struct):
 class Loaded(msgspec.Struct, tag=True):
     found: bool
     faults: list[Fault]
-    # Threads of the student's are still running.
-    threads: bool
+    # The student's code has changed the interpreter, or left threads running.
+    spoilt: bool
 
 
 def send(stream: IO[bytes], data: bytes) -> None:

@@ -12,13 +12,15 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from bellmark.cases import wire
+from bellmark.cases.batch import Batch
 from bellmark.cases.case import Outcome
 from bellmark.errors import GraderError
 from bellmark.sandbox import scratch
 from bellmark.sandbox.launcher import Process, kill
 from bellmark.sandbox.protocol import Fault, Job, Loaded, Loading, receive, send
 
-MOST_REPLY_BYTES = 8 << 20
+# Bytes for what was printed or raised.
+BESIDE_THE_ANSWER = 16 << 10
 MOST_THREADS = 128
 # Time spent waiting for a processor does not count, up to this many times the limit. Only Linux tells it from sleep.
 PATIENCE = 30 if sys.platform == "linux" else 3
@@ -28,6 +30,8 @@ class Accident(NamedTuple):
     status: Literal["crashed", "timed_out", "out_of_memory", "failed"]
     # Ends the sentence "Your code ...".
     what: str
+    # By a signal that may have come from outside, as when the machine runs out of memory.
+    killed: bool = False
 
 
 @dataclass
@@ -37,7 +41,7 @@ class Run:
     outcomes: list[Outcome] = field(default_factory=list)
     found: bool = False
     faults: list[Fault] = field(default_factory=list)
-    threads: bool = False
+    spoilt: bool = False
     accident: Accident | None = None
     # The top-level statement that was running, if the file had not finished loading.
     loading: Loading | None = None
@@ -62,26 +66,24 @@ class Session:
         self,
         file: str,
         name: str,
-        calls: bytes,
-        count: int,
+        calls: Batch,
         seconds: float,
         careful: bool = True,
         skip: Collection[str] = (),
     ) -> Run:
-        """Call the function `name` of `file` on an encoded list of `count` calls."""
-        run, reader, room = Run(), self._process.reader, MOST_REPLY_BYTES + 4 * len(calls)
+        """Call the function `name` of `file`."""
+        run, reader = Run(), self._process.reader
         self._clock = _Clock(seconds)
         try:
-            send(self._process.writer, wire.encode(Job(file, name, msgspec.Raw(calls), careful, list(skip))))
+            send(self._process.writer, wire.encode(Job(file, name, msgspec.Raw(calls.encoded), careful, list(skip))))
             self._process.writer.flush()
             while isinstance(reply := wire.decode(receive(reader, 1 << 20), Loading | Loaded), Loading):
                 run.loading = reply
             assert isinstance(reply, Loaded)
-            run.loading, run.found, run.faults, run.threads = None, reply.found, reply.faults, reply.threads
-            while run.found and len(run.outcomes) < count:
-                data = receive(reader, room)
-                room -= len(data)
-                run.outcomes.append(wire.decode(data, Outcome))
+            run.loading, run.found, run.faults, run.spoilt = None, reply.found, reply.faults, reply.spoilt
+            self._clock = _Clock(seconds)  # stray top-level code has had a limit of its own
+            for room in calls.rooms if run.found else ():
+                run.outcomes.append(wire.decode(receive(reader, room + BESIDE_THE_ANSWER), Outcome))
         except OverflowError:
             run.accident = Accident("failed", "returned a result far too large to be the answer")
         except ValueError:
@@ -100,8 +102,12 @@ class Session:
         with contextlib.suppress(psutil.Error):
             process = psutil.Process(self._pid)
             with process.oneshot():
-                cpu, asleep = sum(process.cpu_times()[:2]), process.status() != psutil.STATUS_RUNNING
+                cpu, statuses = sum(process.cpu_times()[:2]), {process.status()}
                 threads, memory = process.num_threads(), process.memory_info().rss
+            if 1 < threads <= MOST_THREADS and sys.platform == "linux":
+                with contextlib.suppress(psutil.Error):  # a thread has just ended
+                    statuses |= {psutil.Process(thread.id).status() for thread in process.threads()}
+            asleep = statuses.isdisjoint({psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP})
             if clock and clock.expired(cpu, asleep):
                 waited = "was still asleep or waiting" if clock.slept > clock.seconds / 2 else "was still running"
                 self.stop(Accident("timed_out", f"{waited} after the limit of {clock.seconds:g} seconds"))
@@ -151,6 +157,10 @@ class _Clock:
 
 
 def _ended_by(exit_code: int) -> Accident:
+    if exit_code > 255:  # how Windows reports a fault
+        return Accident("crashed", f"crashed the interpreter (code {exit_code:#x})")
     if exit_code >= 0:
         return Accident("crashed", f"ended the whole program with exit code {exit_code}, as os._exit does")
-    return Accident("crashed", f"crashed the interpreter ({signal.strsignal(-exit_code)})")
+    return Accident(
+        "crashed", f"crashed the interpreter ({signal.strsignal(-exit_code)})", killed=exit_code in (-9, -15)
+    )

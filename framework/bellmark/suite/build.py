@@ -4,7 +4,7 @@ import hashlib
 import inspect
 import sys
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,7 @@ from bellmark.judges.draws import examine
 from bellmark.judges.values import compare
 from bellmark.suite.model import Exercise, KnownMistake, Suite
 from bellmark.suite.packages import with_dependencies
+from bellmark.suite.reach import require_importable
 from bellmark.suite.sources import engine_digest, secret_files
 from bellmark.suite.stubs import stub_file, stub_files
 from bellmark.suite.traits import traits_of
@@ -100,11 +101,13 @@ def _cases(assignment: Assignment, grader: Grader, judge: Judge, seed: int, hidd
         raise GraderError(f"the group {odd.pop()!r} has no generated case")
     signature = inspect.signature(assignment.plugins.one("exercises", grader.name))
     calls = [call.bound(signature, derive(seed, hidden, grader.name, i) % 2**62) for i, (_, call) in enumerate(written)]
-    _check_builds(calls, assignment.packages)
+    modules = {recipe.target.partition(":")[0] for call in calls for recipe in builds_in(call)}
+    require_importable(modules, assignment.packages, assignment.plugins.packages)
 
     outcomes = perform_here(assignment.plugins.one("solutions", grader.name), calls)
     cases = []
     for (group, _), call, outcome in zip(written, calls, outcomes):
+        call.room = _room(call, outcome)
         if outcome.changed:
             raise GraderError(f"the reference changes its argument {outcome.changed[0]}")
         if outcome.raised:
@@ -123,12 +126,14 @@ def _check_reference(
     grader: Grader, judge: Judge, cases: list[Case], outcomes: list[Outcome], gives: list[Any]
 ) -> None:
     """A grader that fails its own reference must mark nobody."""
+    if all(outcome.value is None and not outcome.raised and not outcome.records for outcome in outcomes) and outcomes:
+        raise GraderError("the reference returns None for every case")
     draws = []
     for i, (case, outcome) in enumerate(zip(cases, outcomes)):
         try:
             if i < len(gives) and gives[i] is not None:
                 compare(outcome.value, gives[i], EXAMPLE_TOLERANCE)
-            if not case.raises and (drawn := judge.assess(case, outcome)):
+            if not case.raises and (drawn := judge.draws_in(case, outcome)):
                 draws.append(drawn)
         except Wrong as wrong:
             raise GraderError(f"the reference fails {call_source(grader.name, case.call, 300)}: {wrong}") from wrong
@@ -139,11 +144,11 @@ def _check_reference(
             raise GraderError(f"the reference's draws fail: {wrong}") from wrong
 
 
-def _check_builds(calls: Sequence[Call], packages: Sequence[str]) -> None:
-    allowed = [*packages, *sys.stdlib_module_names]
-    for module in {recipe.target.partition(":")[0] for call in calls for recipe in builds_in(call)}:
-        if not any(f"{module}.".startswith(f"{package}.") for package in allowed):
-            raise GraderError(f"its cases use {module}, which must be among the assignment's `packages`")
+def _room(call: Call, reference: Outcome) -> int:
+    """Far more than a right answer needs, and so round that it says nothing of the answer."""
+    # Another agent may take many more steps in a world.
+    least = 64 << 10 if reference.records else 8 << 10
+    return 1 << (least + 16 * len(wire.encode(reference)) + 4 * len(wire.encode(call))).bit_length()
 
 
 def _known(mistake: Mistake, cases: list[Case]) -> KnownMistake:

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from bellmark.cases import wire
+from bellmark.cases.batch import Batch
 from bellmark.cases.call import Build
 from bellmark.cases.case import Case, Outcome
 from bellmark.course.settings import Limits
@@ -52,12 +53,12 @@ class Exercise(msgspec.Struct, dict=True):
         return Judge.restore(self.judge_class, self.judge_settings, self.tolerance)
 
     @cached_property
-    def public_calls(self) -> bytes:
-        return wire.encode_exactly([case.call for case in self.public])
+    def public_calls(self) -> Batch:
+        return Batch.of(case.call for case in self.public)
 
     @cached_property
-    def hidden_calls(self) -> bytes:
-        return wire.encode_exactly([case.call for case in self.hidden])
+    def hidden_calls(self) -> Batch:
+        return Batch.of(case.call for case in self.hidden)
 
     @cached_property
     def is_random(self) -> bool:

@@ -65,7 +65,7 @@ def _shipped(assignment: "Assignment") -> list[Any]:
         offer.item for grader in graders if isinstance(grader.judge, str) for offer in named.get(grader.judge, [])
     ]
     judges += [type(grader.judge) for grader in graders if not isinstance(grader.judge, str)]
-    ours = {module.__name__.partition(".")[0]: module for module in assignment.plugins.modules}
+    ours = assignment.plugins.packages
     worlds = [ours[top] for name in assignment.packages if (top := name.partition(".")[0]) in ours]
     return [*_provided(assignment, "exercises"), *judges, *worlds]
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from bellmark.course.assignment import Assignment
 from bellmark.errors import InputError
+from bellmark.suite.reach import imports_of, is_allowed
 from bellmark.suite.sources import secret_files
 
 
@@ -26,7 +27,13 @@ def stub_files(assignment: Assignment) -> dict[str, str]:
         if path in secrets:
             raise InputError(f"{path} holds stubs, which students get, and a reference or grader too. Move those out.")
         files.setdefault(file, []).append(_without(Path(path).read_text("utf-8"), set(offered) - names))
-    return {file: "\n\n".join(parts) for file, parts in files.items()}
+    texts = {file: "\n\n".join(parts) for file, parts in files.items()}
+    allowed = [*assignment.packages, *(file.removesuffix(".py") for file in texts)]
+    for file, text in texts.items():
+        if lacking := [module for module in imports_of(text, "") if not is_allowed(module, allowed)]:
+            advice = "Import it by its full name, and list it among the assignment's `packages`."
+            raise InputError(f"The stubs in {file} import {lacking[0]}, which students cannot. {advice}")
+    return texts
 
 
 def _without(text: str, names: set[str]) -> str:
