@@ -53,6 +53,8 @@ class _Text(str):
 
 def _parts(value: Any, most: int) -> list[Any]:
     if isinstance(value, np.ndarray):
+        if not value.ndim:
+            return [value.item()]
         if not value.size:
             return [_Text(f"np.empty({value.shape})")]
         return [_Text("np.array("), value[:most].tolist(), _Text(")")]
