@@ -162,8 +162,8 @@ def fair(rng: Generator) -> Iterator[Call]:
 def long_runs(rng: Generator) -> Iterator[Call]:
     yield chain(rng, flat(rng, 20), [], 21)
     # A faulty way of drawing shows best on one unlikely value among likely ones, and a rounding on several rare ones.
-    for sweeps, row in (800, [0.32, 0.32, 0.32, 0.04]), (1000, [0.9853, 0.0049, 0.0049, 0.0049]):
-        yield chain(rng, {name: ((), rng.permutation(row)) for name in "BA"}, [], sweeps)
+    for row in [0.32, 0.32, 0.32, 0.04], [0.9853, 0.0049, 0.0049, 0.0049]:
+        yield chain(rng, {name: ((), rng.permutation(row)) for name in "BA"}, [], 1000)
 
 
 def flat(rng: Generator, size: int) -> Network:
