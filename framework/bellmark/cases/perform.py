@@ -32,8 +32,11 @@ class Performer:
         self._function, self._folder, self._encode = function, folder, encode
         self._earlier: dict[tuple[str, Any], Any] = {}
 
-    def perform(self, call: Call) -> Outcome:
-        """The outcome's value is already encoded, since the next call may overwrite it. Uses up `call`."""
+    def perform(self, call: Call, reseed: bool = True) -> Outcome:
+        """The outcome's value is already encoded, since the next call may overwrite it. Uses up `call`.
+
+        Seeding the global generators costs more than most calls, so a call with no `rng` or world may go without.
+        """
         data, builds = {}, {}
         for name, value in call.args.items():
             if isinstance(value, Build):
@@ -44,8 +47,9 @@ class Performer:
         args = call.args | data
         data |= {f"the arguments of {step[0]}, step {i}": step for i, step in enumerate(call.steps, 1)}
         before = wire.encode(data)
-        random.seed(call.seed)
-        np.random.seed(call.seed % 2**32)
+        if reseed or builds or call.repeats:
+            random.seed(call.seed)
+            np.random.seed(call.seed % 2**32)
         outcome, answers = Outcome(), []
         try:
             args |= {name: np.random.default_rng(call.seed) for name, recipe in builds.items() if recipe.is_rng}
@@ -56,7 +60,7 @@ class Performer:
             outcome.records = {
                 name: self._freeze(args[name].record) for name in builds if hasattr(args[name], "record")
             }
-            if len(wire.encode([outcome.value, outcome.records])) > call.room:
+            if len(wire.encode((outcome.value, outcome.records))) > call.room:
                 outcome.value, outcome.records = VAST, dict.fromkeys(outcome.records, VAST)
         except BaseException as error:
             if isinstance(error, KeyboardInterrupt) and not self._folder:

@@ -1,5 +1,6 @@
 """Collects the code and small data files of one attempt, nearest first and within limits."""
 
+import functools
 import re
 from collections import deque
 from collections.abc import Iterable
@@ -64,8 +65,13 @@ def plain_stem(name: str) -> str:
 
 def proper_name(name: str, wanted: Wanted) -> str | None:
     """The stub's file that `name` is a spelling or a numbered copy of."""
-    key = re.sub(r"[-_ ]", "", plain_stem(name)).casefold()
-    return next((file for file in wanted.values() if re.sub("[-_]", "", Place(file).stem).casefold() == key), None)
+    key = _spelling(name)
+    return name if name in wanted.values() else next((file for file in wanted.values() if _spelling(file) == key), None)
+
+
+@functools.lru_cache(1024)
+def _spelling(name: str) -> str:
+    return re.sub(r"[-_ ]", "", plain_stem(name)).casefold()
 
 
 class Attempt:

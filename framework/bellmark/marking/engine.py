@@ -9,6 +9,7 @@ import sys
 import traceback
 from collections import Counter
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 
 from msgspec.structs import replace
 
@@ -48,8 +49,11 @@ class Marking:
         submission: Submission,
         sandbox: Sandbox,
         on_result: Callable[[ExerciseResult], None] = lambda result: None,
+        turn: AbstractContextManager[object] | None = None,
     ) -> None:
         self._exercises, self._submission, self._sandbox, self._on_result = exercises, submission, sandbox, on_result
+        # Held while the student's code runs.
+        self._turn = turn or nullcontext()
         self._results: dict[str, ExerciseResult] = {}
         self._skipped: dict[str, Accident] = {}
         # Something ran out of time in the trial, so `finish` may take long.
@@ -145,7 +149,8 @@ class Marking:
     def _run(self, child: Session, exercise: Exercise, hidden: bool, careful: bool = True) -> Run:
         calls = exercise.hidden_calls if hidden else exercise.public_calls
         seconds = exercise.limits.seconds if careful else min(exercise.limits.seconds, TRIAL_SECONDS)
-        return child.run(self._file(exercise), exercise.name, calls, seconds, careful, self._skips())
+        with self._turn:
+            return child.run(self._file(exercise), exercise.name, calls, seconds, careful, self._skips())
 
     def _require_buildable(self, exercise: Exercise, verdict: Verdict) -> None:
         """A crash outside the student's lines may be that of a world which cannot be made in the sandbox."""

@@ -1,6 +1,7 @@
 """Marks a class in parallel. Threads suffice, since the students' code runs in the sandbox's processes."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -33,7 +34,7 @@ def mark_all(suite: Suite, work: Iterable[Work[Key]], sandbox: Sandbox, jobs: in
     """Results as they arrive. `work` is drawn on as needed, in the caller's thread. Whatever hangs goes last."""
 
     def begin(item: Work[Key]) -> tuple[Key, Result | Marking]:
-        marking = Marking([e for e in suite.exercises if e.name in item.names], item.submission, sandbox)
+        marking = Marking([e for e in suite.exercises if e.name in item.names], item.submission, sandbox, turn=turn)
         marking.trial()
         return item.key, marking if marking.slow else marking.finish()
 
@@ -51,10 +52,11 @@ def mark_all(suite: Suite, work: Iterable[Work[Key]], sandbox: Sandbox, jobs: in
     items = iter(work)
     waiting: deque[tuple[Key, Marking]] = deque()
     running: set[Future[tuple[Key, Result | Marking]]] = set()
-    threads = ThreadPoolExecutor(jobs)
+    # `jobs` students' code runs at once, while further threads judge, or get the next child ready.
+    turn, threads = threading.Semaphore(jobs), ThreadPoolExecutor(2 * jobs)
     try:
         while True:
-            while len(running) < 2 * jobs and (task := take()):
+            while len(running) < 3 * jobs and (task := take()):
                 running.add(threads.submit(task))
             if not running:
                 return

@@ -72,7 +72,7 @@ def work(reader: IO[bytes], writer: IO[bytes]) -> None:
         if function is not None:
             performer = performers.setdefault(job.name, Performer(function, folder))
             for call in calls:
-                outcome = performer.perform(call)
+                outcome = performer.perform(call, reseed=job.careful or call is calls[0])
                 if printed.kept:
                     outcome.printed = printed.take()
                 tell(outcome, job.careful)

@@ -1,10 +1,11 @@
-"""Notices when a student's file has changed what all files share, so that it can neither help nor harm another."""
+"""Notices when a student's file has added to what all files share, which might make another's wrong code work.
+
+What might make right code fail need not be noticed, since every failure is confirmed in a fresh child.
+"""
 
 import builtins
 import itertools
 import math
-import operator
-import random
 import sys
 import threading
 from types import ModuleType
@@ -15,17 +16,10 @@ import numpy as np
 class Interpreter:
     def __init__(self) -> None:
         self._depth = sys.getrecursionlimit()
-        self._modules = [(vars(module), [*vars(module).values()]) for module in (builtins, math, random, np, np.random)]
+        self._sizes = [(vars(module), len(vars(module))) for module in (builtins, math, np)]
 
     def spoilt(self) -> bool:
-        return (
-            threading.active_count() > 1
-            or sys.getrecursionlimit() != self._depth
-            or any(itertools.starmap(_changed, self._modules))
-        )
-
-
-def _changed(names: dict[str, object], before: list[object]) -> bool:
-    """A submodule that was imported meanwhile is no change."""
-    added = itertools.islice(names.values(), len(before), None)
-    return not all(map(operator.is_, before, names.values())) or not all(isinstance(v, ModuleType) for v in added)
+        grown = [itertools.islice(names.values(), size, None) for names, size in self._sizes if len(names) > size]
+        # A submodule that was imported meanwhile is no change.
+        added = not all(isinstance(value, ModuleType) for values in grown for value in values)
+        return added or threading.active_count() > 1 or sys.getrecursionlimit() != self._depth
