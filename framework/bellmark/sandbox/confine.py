@@ -8,7 +8,6 @@ import resource
 import signal
 import site
 import sys
-import sysconfig
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -72,8 +71,8 @@ class Confinement:
         ctypes.set_errno(0)  # the library takes any errno for a failure
         ruleset = landlock.Ruleset()
         libraries = [part for folder in _library_folders() for part in self._without_secrets(folder)]
-        for path in [*self._python_files, *libraries, *filter(Path.exists, map(Path, SYSTEM_FILES))]:
-            ruleset.allow(path, rules=FSAccess.READ_FILE | (FSAccess.READ_DIR if path.is_dir() else 0))
+        readable = [*self._python_files, *libraries, *filter(Path.exists, map(Path, SYSTEM_FILES))]
+        ruleset.allow(*readable, rules=FSAccess.READ_FILE)
         # Importing lists a folder, even one of which only parts may be read.
         ruleset.allow(*self._python_folders, rules=FSAccess.READ_DIR)
         ruleset.allow(os.devnull, rules=FSAccess.all_file() & ~FSAccess.EXECUTE)
@@ -94,28 +93,30 @@ class Confinement:
         return [part for place in sorted(places) for part in self._without_secrets(place)]
 
     @functools.cached_property
-    def _secrets(self) -> set[Path]:
+    def _secrets(self) -> set[str]:
         """Outside a venv, site-packages lies inside the standard library's folder."""
         inside = [f"{folder}/{name}" for folder in sys.path for name in ("site-packages", "dist-packages")]
-        sites = [*site.getsitepackages(), sysconfig.get_path("purelib"), "/usr/lib/python3", self._policy.root]
-        return {Path(path).resolve() for path in [*self._policy.secrets, *inside, *sites] if Path(path).exists()}
+        sites = [*site.getsitepackages(), "/usr/lib/python3", self._policy.root]
+        return {os.path.realpath(path) for path in [*self._policy.secrets, *inside, *sites] if Path(path).exists()}
 
     @functools.cached_property
-    def _holders(self) -> set[Path]:
-        return {parent for secret in self._secrets for parent in secret.parents}
+    def _holders(self) -> set[str]:
+        return {str(parent) for secret in self._secrets for parent in Path(secret).parents}
 
-    def _without_secrets(self, path: Path) -> Iterator[Path]:
-        """`path`, or the largest parts of it that hold no secret."""
-        real = path.resolve()
-        if real in self._secrets or not real.exists():
+    def _without_secrets(self, path: Path, real: str = "") -> Iterator[Path]:
+        """`path`, or the largest parts of it that hold no secret. `real` is where it leads, if that is known."""
+        if not real and not path.exists():
             return
-        if real in self._holders:
-            for entry in path.iterdir():
-                # A link to a folder might lead anywhere.
-                if not (entry.is_symlink() and entry.is_dir()):
-                    yield from self._without_secrets(entry)
-        else:
+        real = real or os.path.realpath(path)
+        if real in self._secrets:
+            return
+        if real not in self._holders:
             yield path
+            return
+        for entry in os.scandir(real):
+            # A link to a folder might lead anywhere.
+            if not (entry.is_symlink() and entry.is_dir()):
+                yield from self._without_secrets(path / entry.name, "" if entry.is_symlink() else entry.path)
 
 
 def _library_folders() -> set[Path]:

@@ -30,6 +30,7 @@ for _name in COMMON:
 def serve() -> None:
     """Fork a child for each request on standard input, a socket. When the grader goes, however it does, clean up."""
     control = socket.socket(fileno=os.dup(0))
+    child.warm_up()  # while the grader is still starting
     if len(header := control.recv(NUMBER.size, socket.MSG_WAITALL)) < NUMBER.size:
         return
     policy = msgspec.json.decode(control.recv(NUMBER.unpack(header)[0], socket.MSG_WAITALL), type=Policy)
@@ -37,7 +38,6 @@ def serve() -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # a batch system ends every process of a job at once
     try:
         prepare = _prepare(policy)
-        child.warm_up()
         gc.freeze()
         while True:
             message, descriptors, _, _ = socket.recv_fds(control, REQUEST_BYTES, 2, socket.MSG_WAITALL)
