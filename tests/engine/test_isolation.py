@@ -113,11 +113,8 @@ def test_isolation_outside_a_venv(tmp_path):
     ):
         shutil.copytree(ROOT / package, library / "site-packages" / Path(package).name)
     write(library, {"site-packages/dependencies.pth": sysconfig.get_path("purelib")})
-    where = subprocess.check_output(
-        [python, "-c", "import sys; print(sys.prefix == sys.base_prefix, sys.prefix)"], text=True
-    )
-    if where.split() != ["True", str(tmp_path / "python")]:
-        pytest.skip("this Python cannot be moved")
+    if str(library / "site-packages") not in subprocess.check_output([python, "-m", "site"], text=True):
+        pytest.skip("this Python cannot be moved, or keeps its packages elsewhere")
 
     def grade(*args):
         subprocess.run([python, "-m", "bellmark", *map(str, args)], env=os.environ | {"TA_TOKEN": "secret"}, check=True)

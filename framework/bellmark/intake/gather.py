@@ -22,8 +22,9 @@ MAX_PATHS = 20_000
 MAX_ARCHIVES = 50
 MAX_NESTING = 4
 
-CODE = re.compile(r"(\.(py|pyw|ipynb))++(\.(txt|json))?$", re.I)
-COPY_SUFFIX = re.compile(r"(-\d{1,3}|-[0-9a-f]{8}-[-0-9a-f]{27}| ?\(\d+\)| )++$")
+# Atomic groups, since Python before 3.11.5 misreads a possessive quantifier on a group.
+CODE = re.compile(r"(?>(\.(pyw|py|ipynb))+)(\.(txt|json))?$", re.I)
+COPY_SUFFIX = re.compile(r"(?>(-[0-9a-f]{8}-[-0-9a-f]{27}|-\d{1,3}| ?\(\d+\)| )+)$")
 RUNNERS = {"check.py", "conftest.py"}
 ENVIRONMENT = {"pyvenv.cfg", "conda-meta"}
 HANDOUT = {"requirements.txt", "bellmark.yaml", "readme.md"}

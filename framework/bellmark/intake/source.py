@@ -10,8 +10,8 @@ from bellmark.intake.nodes import Unreadable
 
 CODING = re.compile(r"\A((?:[^\n]*\n)??[ \t\f]*#[^\n]*?coding[:=][ \t]*)([-\w.]+)")
 STRING_OR_COMMENT = re.compile(
-    r"""#[^\n]*|(?P<long>"{3}|'{3})(?:\\.?|(?!(?P=long)).)*+(?P<closed>(?P=long))?"""
-    r"""|(?P<short>["'])(?:\\.?|(?!(?P=short))[^\n])*+(?P=short)?""",
+    r"""#[^\n]*|(?P<long>"{3}|'{3})(?>(?:\\.?|(?!(?P=long)).)*)(?P<closed>(?P=long))?"""
+    r"""|(?P<short>["'])(?>(?:\\.?|(?!(?P=short))[^\n])*)(?P=short)?""",
     re.S,
 )
 HEADER = re.compile(r"(?:async\s+)?(def|class)\s+(\w+)")
