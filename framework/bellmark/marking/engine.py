@@ -99,13 +99,14 @@ class Marking:
                 for exercise in list(passing):
                     cases = exercise.hidden if hidden else exercise.public
                     run = self._run(child, exercise, hidden, careful=False)
+                    others = [other for other in passing if other is not exercise]
                     if run.accident or run.spoilt:
                         self.slow |= bool(run.accident and run.accident.status == "timed_out")
-                        return [other for other in passing if other is not exercise]
+                        return others
                     if not run.found or judge(exercise, cases, run.outcomes).failures:
-                        passing = [other for other in passing if other is not exercise]
+                        passing = others
                     elif hidden or not exercise.hidden:
-                        passing = [other for other in passing if other is not exercise]
+                        passing = others
                         self._record(result_of(exercise, "passed"))
         return []
 

@@ -60,9 +60,7 @@ def _path(choice: Choice, only: list[str] | None, seed: int | None) -> Path:
         for entry in os.scandir(folder)
         if entry.name.endswith((".dist-info", ".egg-info"))
     ]
-    assignment = (
-        (choice.path, choice.path.stat().st_size, digest([choice.path]), choice.trusted) if choice.path else choice.name
-    )
+    assignment = (choice.path, digest([choice.path]), choice.trusted) if choice.path else choice.name
     key = assignment, sorted(only or []), seed, sorted(installed), __file__, sys.version, np.__version__
     return platformdirs.user_cache_path("bellmark") / f"{hashlib.sha256(repr(key).encode()).hexdigest()[:32]}.suite"
 

@@ -21,9 +21,8 @@ def stub_files(assignment: Assignment) -> dict[str, str]:
     secrets = secret_files(assignment)
     names = {task.name for task in assignment.tasks}
     files: dict[str, list[str]] = {}
-    for path, file in {
-        inspect.getfile(s := offered[task.name][0].item): stub_file(s) for task in assignment.tasks
-    }.items():
+    stubs = [offered[task.name][0].item for task in assignment.tasks]
+    for path, file in {inspect.getfile(stub): stub_file(stub) for stub in stubs}.items():
         if path in secrets:
             raise InputError(f"{path} holds stubs, which students get, and a reference or grader too. Move those out.")
         files.setdefault(file, []).append(_without(Path(path).read_text("utf-8"), set(offered) - names))
