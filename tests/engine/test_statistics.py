@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from bellmark import RNG, Case, Draws, Outcome, Sampled, Wrong, call
-from bellmark.audit.known import result_for
+from bellmark.authoring.known import result_for
 from bellmark.course.assignment import read_assignment
 from bellmark.course.choice import Choice
 from bellmark.judges.draws import examine

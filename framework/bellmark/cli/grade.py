@@ -33,7 +33,7 @@ from bellmark.text import one_line
 @click.option("--no-isolation", is_flag=True, help="Grade even where the sandbox leaks.")
 def command(no_isolation: bool, **options: Any) -> None:
     """Grade a class: a folder, a zip or an LMS's download."""
-    from bellmark.gradebook.grading import Request, grade
+    from bellmark.grading.start import Request, grade
     from bellmark.reports.summary import summary
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)

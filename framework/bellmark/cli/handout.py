@@ -13,7 +13,7 @@ def command(target: Path, assignment: str | None, notebook: bool) -> None:
     """Write what students download, to a folder or a .zip."""
     from bellmark.course.assignment import read_assignment
     from bellmark.course.choice import choose
-    from bellmark.student.handout import handout_files, write_handout
+    from bellmark.shipping.handout import handout_files, write_handout
 
     if target.is_file() and target.suffix.lower() != ".zip":
         raise click.BadParameter(f"{target} is a file. Give a folder, or a name that ends in .zip", param_hint="DIR")

@@ -7,7 +7,7 @@ import click
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
 def command(folder: Path) -> None:
     """Lay out a plugin with one working exercise, its assignment and a test."""
-    from bellmark.course.scaffold import write_plugin
+    from bellmark.authoring.scaffold import write_plugin
 
     name, written = write_plugin(folder)
     for path in written:

@@ -13,7 +13,7 @@ from bellmark.cli import _options
 @click.option("--no-isolation", is_flag=True, help="Run even where the sandbox leaks.")
 def command(folder: Path, student: str, only: list[str] | None, assignment: str | None, no_isolation: bool) -> None:
     """Show one student's failures in full, hidden cases too."""
-    from bellmark.gradebook.rerun import rerun
+    from bellmark.grading.rerun import rerun
 
     for at, text in enumerate(rerun(folder, student, only, assignment, not no_isolation)):
         click.echo(f"\n{'-' * 79}\n{text}" if at else text)

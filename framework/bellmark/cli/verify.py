@@ -13,7 +13,7 @@ from bellmark.cli import _options
 @click.option("--seeds", default=3, show_default=True, type=click.IntRange(1), help="How many seeds to try.")
 def command(assignment: str | None, only: list[str] | None, seeds: int) -> None:
     """Audit an assignment's graders. Exits with 1 on any gap."""
-    from bellmark.audit.verify import audit, staff_sandbox
+    from bellmark.authoring.verify import audit, staff_sandbox
     from bellmark.course.assignment import read_assignment
     from bellmark.course.choice import choose
     from bellmark.course.hooks import KINDS

@@ -49,7 +49,7 @@ def override(
 
 def decisions_in(path: Path) -> Iterator[Decision]:
     """From a table of `student` and a column for each exercise. An empty cell decides nothing."""
-    from bellmark.intake.spreadsheet import read_sheet, tidy
+    from bellmark.roster.spreadsheet import read_sheet, tidy
 
     sheet = read_sheet(path, lambda heading: tidy(heading).casefold() == "student")
     headings = [tidy(heading) for heading in sheet.header]

@@ -10,7 +10,7 @@ import msgspec
 from bellmark.course.assignment import Assignment
 from bellmark.errors import InputError
 from bellmark.platforms.base import SETTINGS_FILE, SUITE_FILE, Platform, Settings, template
-from bellmark.student.shipping import ship
+from bellmark.shipping.shipment import ship
 from bellmark.suite.build import add_hidden, build_suite
 from bellmark.suite.model import Suite
 

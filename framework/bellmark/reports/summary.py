@@ -8,10 +8,10 @@ from datetime import datetime
 
 from tabulate import tabulate
 
-from bellmark.gradebook.grading import Outcome
 from bellmark.gradebook.lateness import zone_of
 from bellmark.gradebook.marks import ClassMarks, StudentMarks
 from bellmark.gradebook.records import Override
+from bellmark.grading.start import Outcome
 from bellmark.text import counted, listed, number, one_line
 
 # A larger class gets the table of exercises alone.

@@ -1,1 +1,1 @@
-"""What a student meets: the handout, checking, watching, hints, debugging, pytest and notebooks."""
+"""The student's loop: checking, watching, hints, debugging, packing, pytest and notebooks."""

@@ -3,9 +3,9 @@
 import re
 
 from bellmark.errors import InputError
-from bellmark.intake.spreadsheet import tidy
 from bellmark.reports.exports.job import Job
 from bellmark.reports.exports.upload import Column, Upload
+from bellmark.roster.spreadsheet import tidy
 
 # Canvas finds these by their position.
 CANVAS_IDENTITY = "Student|LastName|FirstName|ID|SIS User ID|SIS Login ID|Integration ID|Root Account|Section"

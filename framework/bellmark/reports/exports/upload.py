@@ -9,9 +9,9 @@ from typing import NamedTuple
 from bellmark.errors import InputError
 from bellmark.gradebook.files import safe_cell
 from bellmark.gradebook.marks import StudentMarks
-from bellmark.intake.roster import meaning, roster_of
-from bellmark.intake.spreadsheet import read_sheet, tidy
 from bellmark.reports.exports.job import Job
+from bellmark.roster.reading import meaning, roster_of
+from bellmark.roster.spreadsheet import read_sheet, tidy
 from bellmark.text import number
 
 EXCUSED = ("ex", "excused", "exempt")

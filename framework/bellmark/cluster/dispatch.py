@@ -19,8 +19,8 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from bellmark.cluster import station
 from bellmark.errors import GraderError, InputError
-from bellmark.marking import station
 from bellmark.marking.conclude import result_of
 from bellmark.marking.pool import MOST_WAITING, Key, Work
 from bellmark.marking.result import Result

@@ -11,10 +11,10 @@ from bellmark.course.assignment import read_assignment
 from bellmark.course.choice import choose
 from bellmark.errors import InputError
 from bellmark.gradebook import store
-from bellmark.gradebook.memory import recall
 from bellmark.gradebook.records import Mark, Run
-from bellmark.gradebook.run import guarded_sandbox
 from bellmark.gradebook.typed import ClassList
+from bellmark.grading.memory import recall
+from bellmark.grading.run import guarded_sandbox
 from bellmark.intake.submission import Submission
 from bellmark.marking.engine import mark
 from bellmark.marking.result import FAILURES

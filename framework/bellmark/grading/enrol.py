@@ -9,7 +9,7 @@ from bellmark.gradebook.files import FileNames
 from bellmark.gradebook.records import Person, Setup, Student
 from bellmark.gradebook.store import Gradebook
 from bellmark.intake.entry import Entry
-from bellmark.intake.matching import Matching, Row, match
+from bellmark.roster.matching import Matching, Row, match
 
 
 def enrol(book: Gradebook, downloaded: list[Entry], setup: Setup, roster: list[Row]) -> list[Entry]:

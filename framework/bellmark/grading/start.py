@@ -10,9 +10,9 @@ from bellmark.course.choice import Choice, choose
 from bellmark.errors import InputError
 from bellmark.gradebook import store
 from bellmark.gradebook.marks import ClassMarks
-from bellmark.gradebook.memory import recall
 from bellmark.gradebook.publish import GRADES, RESULTS, publish
-from bellmark.gradebook.stamp import Stamp, signature, still_holds
+from bellmark.grading.memory import recall
+from bellmark.grading.stamp import Stamp, signature, still_holds
 
 # A student's total, and the final mark of each exercise.
 Standing = tuple[float | None, dict[str, float | None]]
@@ -72,7 +72,7 @@ def grade(request: Request) -> Outcome:
 
     launcher = launch()  # first, so that it warms up during the imports
     try:
-        from bellmark.gradebook.run import run
+        from bellmark.grading.run import run
 
         return run(request, choice, known, launcher, lambda roots: Stamp(asked, roots, signature(roots, out, started)))
     finally:

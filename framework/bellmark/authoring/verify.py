@@ -8,8 +8,8 @@ from typing import Any
 
 import msgspec
 
-from bellmark.audit import known
-from bellmark.audit.mutants import mutants
+from bellmark.authoring import known
+from bellmark.authoring.mutants import mutants
 from bellmark.course.assignment import Assignment
 from bellmark.course.grader import Grader
 from bellmark.intake.submission import Submission

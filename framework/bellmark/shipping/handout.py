@@ -15,9 +15,9 @@ import yaml
 from bellmark.course.assignment import Assignment
 from bellmark.course.choice import FOLDER_FILE
 from bellmark.errors import InputError
+from bellmark.shipping.shipment import ship
 from bellmark.student.archive import HANDED_OUT, write_zip
 from bellmark.student.desk import KIT, SUITE_FILE
-from bellmark.student.shipping import ship
 from bellmark.suite.build import build_suite
 from bellmark.suite.model import Suite
 

@@ -19,7 +19,7 @@ from bellmark.suite.sources import FRAMEWORK
 
 FOR_MARKING = ("click", "ipython", "landlock", "msgspec", "numpy", "psutil", "pyseccomp")
 FOR_STUDENTS = ("pytest", "watchfiles")
-FOR_AUTHORS = ("audit/", "course/template/")
+FOR_AUTHORS = "authoring/"
 
 
 class Shipment(NamedTuple):

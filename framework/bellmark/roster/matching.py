@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Protocol
 
-from bellmark.intake.spreadsheet import tidy
+from bellmark.roster.spreadsheet import tidy
 
 # In a download of these layouts, a student's number is the LMS's own. It says nothing about an equal id of another
 # kind. As an alias, such a number is written with its kind: `canvas:5512`.

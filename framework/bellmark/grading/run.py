@@ -14,23 +14,23 @@ from bellmark.course.assignment import Assignment, read_assignment
 from bellmark.course.choice import Choice
 from bellmark.errors import GraderError, InputError
 from bellmark.gradebook import store
-from bellmark.gradebook.clerk import Clerk, Task
-from bellmark.gradebook.enrol import enrol
-from bellmark.gradebook.grading import Outcome, Request, Standing
-from bellmark.gradebook.kept import keep_later, keep_mended, note_mending
 from bellmark.gradebook.marks import class_marks
-from bellmark.gradebook.memory import remember
 from bellmark.gradebook.publish import publish
 from bellmark.gradebook.records import ExerciseInfo, Run, Setup
-from bellmark.gradebook.stamp import Stamp
 from bellmark.gradebook.store import Gradebook
+from bellmark.grading.clerk import Clerk, Task
+from bellmark.grading.enrol import enrol
+from bellmark.grading.kept import keep_later, keep_mended, note_mending
+from bellmark.grading.memory import remember
+from bellmark.grading.stamp import Stamp
+from bellmark.grading.start import Outcome, Request, Standing
 from bellmark.intake.download import open_download
 from bellmark.intake.entry import Download, Entry, Wanted
 from bellmark.intake.layouts import PLAIN
-from bellmark.intake.matching import Row
 from bellmark.marking import diagnose
 from bellmark.marking.pool import Work, default_jobs, mark_all
 from bellmark.marking.result import Result
+from bellmark.roster.matching import Row
 from bellmark.sandbox.box import Sandbox
 from bellmark.sandbox.launcher import Launcher
 from bellmark.sandbox.probe import require_isolation
@@ -88,7 +88,7 @@ def run(
 def _read_roster(path: Path | None) -> tuple[list[Row], list[str]]:
     if path is None:
         return [], []
-    from bellmark.intake.roster import read_roster
+    from bellmark.roster.reading import read_roster
 
     roster = read_roster(path)
     return roster.rows, roster.warnings
@@ -127,7 +127,7 @@ def _marker(
         with guarded_sandbox(suite, assignment, secrets, request.isolate, launcher) as sandbox:
             yield lambda work: mark_all(suite, work, sandbox, request.jobs or default_jobs())
     else:
-        from bellmark.marking.cluster import connect
+        from bellmark.cluster.dispatch import connect
 
         with connect(request.cluster, suite, assignment, secrets, request.isolate, request.warn) as cluster:
             yield lambda work: cluster.mark_all(work, request.jobs)

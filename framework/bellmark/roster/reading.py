@@ -9,8 +9,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from bellmark.errors import InputError
-from bellmark.intake.matching import KINDS, Matching, Person, Row, match
-from bellmark.intake.spreadsheet import Sheet, read_sheet, tidy
+from bellmark.roster.matching import KINDS, Matching, Person, Row, match
+from bellmark.roster.spreadsheet import Sheet, read_sheet, tidy
 
 # Patterns for a heading in lower case, without spaces or punctuation.
 HEADINGS = {

@@ -1,1 +1,0 @@
-"""Holds graders to account, for `bellmark verify`."""

@@ -1,0 +1,1 @@
+"""Grades a class: from a download and a roster into the gradebook."""

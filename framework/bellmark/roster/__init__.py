@@ -1,0 +1,1 @@
+"""Who is in the class, and which of them handed in what."""
