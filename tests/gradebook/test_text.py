@@ -8,7 +8,7 @@ from pathlib import PureWindowsPath
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from bellmark.gradebook.files import FileNames, csv_text
+from bellmark.gradebook.escaping import FileNames, csv_text
 
 TEXT = st.text(st.sampled_from('aAé e\u0301.:/\\=+-@;,"\t\r\n\0\x1b~07'), max_size=8) | st.text()
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from bellmark.course.plugins import Plugins
 from bellmark.errors import InputError
+from bellmark.files import write_whole
 
 TEMPLATE = Path(__file__).with_name("template")
 
@@ -26,7 +27,6 @@ def write_plugin(folder: Path) -> tuple[str, list[Path]]:
     written = []
     for template in sorted(TEMPLATE.rglob("*.txt")):
         path = folder / str(template.relative_to(TEMPLATE).with_suffix("")).replace("NAME", name)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(template.read_text("utf-8").replace("NAME", name).replace("EXERCISE", exercise), "utf-8")
+        write_whole(path, template.read_text("utf-8").replace("NAME", name).replace("EXERCISE", exercise).encode())
         written.append(path)
     return name, written

@@ -99,7 +99,7 @@ class Performer:
 def perform_here(function: Any, calls: Sequence[Call]) -> list[Outcome]:
     """Run the staff's own code in this process, quietly. Tuples and sets in its answers keep their types."""
     performer = Performer(function, encode=wire.encode_exactly)
-    copies: list[Call] = wire.decode(wire.encode_exactly(list(calls)), list[Call])
+    copies = wire.copied(list(calls), list[Call])
     with contextlib.redirect_stdout(io.StringIO()), np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
         return [wire.decode(wire.encode(performer.perform(call)), Outcome) for call in copies]
 

@@ -3,14 +3,16 @@
 import functools
 import math
 import numbers
-from collections.abc import Mapping, Sequence, Set
-from typing import Annotated, Any
+from collections.abc import Iterable, Mapping, Sequence, Set
+from typing import Annotated, Any, NamedTuple, TypeVar, cast
 
 import msgspec
 import numpy as np
 from msgspec.msgpack import Decoder, Encoder, Ext
 
-from bellmark.cases.call import Build
+from bellmark.cases.call import Build, Call
+
+T = TypeVar("T")
 
 ARRAY, TUPLE, SET, LONG, COMPLEX, BUILD, OPAQUE = range(7)
 MOST_ARRAY_BYTES = 64 << 20
@@ -47,6 +49,11 @@ def decode(data: bytes | memoryview, kind: Any = Any) -> Any:
         return _decoder(kind).decode(data)
     except (msgspec.DecodeError, TypeError, KeyError, OverflowError, RecursionError, MemoryError) as error:
         raise ValueError(f"unreadable data: {error}") from error
+
+
+def copied(value: T, kind: Any = Any) -> T:
+    """As it would arrive: with plain Python numbers, and sharing nothing with the original."""
+    return cast(T, decode(encode_exactly(value), kind))
 
 
 def _keep_types(value: Any) -> Any:
@@ -112,13 +119,9 @@ def _restore(code: int, data: memoryview) -> Any:
     if code == OPAQUE:
         return Opaque(str(data, "utf-8", "replace"))
     parts: list[Any] = decode(data, list)
-    return (
-        Build(*parts)
-        if code == BUILD
-        else complex(*parts)
-        if code == COMPLEX
-        else {TUPLE: tuple, SET: set}[code](parts)
-    )
+    if code in (TUPLE, SET):
+        return tuple(parts) if code == TUPLE else set(parts)
+    return {BUILD: Build, COMPLEX: complex}[code](*parts)
 
 
 @functools.cache
@@ -128,3 +131,16 @@ def _decoder(kind: Any) -> Decoder[Any]:
 
 _encoder = Encoder(enc_hook=_simplify, decimal_format="number")
 _array_decoder = Decoder(tuple[str, Annotated[list[int], msgspec.Meta(max_length=64)], bytearray])
+
+
+class Batch(NamedTuple):
+    """Calls made ready to send."""
+
+    encoded: bytes
+    # The most bytes that each answer may take.
+    rooms: list[int]
+
+    @classmethod
+    def of(cls, calls: Iterable[Call]) -> "Batch":
+        listed = list(calls)
+        return cls(encode_exactly(listed), [call.room for call in listed])

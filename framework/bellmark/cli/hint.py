@@ -3,7 +3,6 @@ from pathlib import Path
 import click
 
 from bellmark.cli import _options
-from bellmark.errors import GraderError
 
 
 @click.command("hint")
@@ -18,7 +17,6 @@ def command(name: str, path: Path | None, assignment: str | None) -> None:
 
     path = desk.work_path(path)
     (exercise,) = desk.find_suite(path, assignment, [name]).exercises
-    if exercise.error:
-        raise GraderError(f"The grader of {name} failed: {exercise.error}")
+    exercise.require_sound()
     screen = Screen()
     screen.show(screen.prose(next_hints(exercise, desk.folder_of(path))))

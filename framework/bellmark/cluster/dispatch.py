@@ -239,7 +239,7 @@ class Cluster:
             self._later.append(job)
             return
         text = f"Marking failed on the cluster {MOST_TRIES} times, which gives no mark. Tell the staff: {why}"
-        failed = [result_of(e, "grader_error", text) for e in self._suite.exercises if e.name in job.work.names]
+        failed = [result_of(e, "grader_error", text) for e in self._suite.named(job.work.names)]
         self._results.append((job.work.key, Result.of(job.work.submission.student, failed)))
 
     @contextlib.contextmanager

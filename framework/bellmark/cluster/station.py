@@ -81,7 +81,7 @@ def mark(station: str, work_data: bytes, patient: bool) -> bytes | None:
     """An encoded result. Unless `patient`, None for work that may take long."""
     suite, sandbox = _stations[station]
     submission, names = msgspec.msgpack.decode(work_data, type=tuple[Submission, list[str]])
-    marking = Marking([e for e in suite.exercises if e.name in names], submission, sandbox)
+    marking = Marking(suite.named(names), submission, sandbox)
     marking.trial()
     if marking.slow and not patient:
         return None

@@ -2,7 +2,8 @@
 
 import msgspec
 
-from bellmark.gradebook.files import Cell, csv_text, write_whole
+from bellmark.files import write_whole
+from bellmark.gradebook.escaping import Cell, csv_text
 from bellmark.gradebook.marks import ClassMarks, class_marks
 from bellmark.gradebook.store import Gradebook
 
@@ -10,11 +11,10 @@ GRADES, RESULTS = "grades.csv", "results"
 
 
 def publish(book: Gradebook) -> ClassMarks:
-    marks, results, draft = class_marks(book), book.folder / RESULTS, book.folder / ".draft"
+    marks, results = class_marks(book), book.folder / RESULTS
     names = [exercise.name for exercise in marks.counted]
     rows: list[list[Cell]] = [[s.student, s.total, *(s.marks[name] for name in names)] for s in marks.students]
-    draft.unlink(missing_ok=True)
-    write_whole(book.folder / GRADES, csv_text([["student", "total", *names], *rows]).encode(), draft)
+    write_whole(book.folder / GRADES, csv_text([["student", "total", *names], *rows]).encode())
     results.mkdir(exist_ok=True)
     for stem in book.setting("removed", list[str]) or []:
         (results / f"{stem}.json").unlink(missing_ok=True)
@@ -27,5 +27,5 @@ def publish(book: Gradebook) -> ClassMarks:
             "exercises": scores,
         }
         content = msgspec.json.encode(msgspec.structs.asdict(student.result) | {"final": final})
-        write_whole(results / f"{student.stem}.json", msgspec.json.format(content) + b"\n", draft)
+        write_whole(results / f"{student.stem}.json", msgspec.json.format(content) + b"\n")
     return marks

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 
 from bellmark.gradebook.records import Mark, Setup
 from bellmark.gradebook.store import Gradebook
-from bellmark.intake.entry import Entry, Wanted
-from bellmark.intake.submission import Submission
+from bellmark.intake.entry import Entry
+from bellmark.intake.submission import Submission, Wanted
 from bellmark.marking.conclude import result_of
 from bellmark.marking.pool import Work
 from bellmark.marking.result import ExerciseResult

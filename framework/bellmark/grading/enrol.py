@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Container, Iterable
 from pathlib import Path
 
-from bellmark.gradebook.files import FileNames
+from bellmark.gradebook.escaping import FileNames
 from bellmark.gradebook.records import Person, Setup, Student
 from bellmark.gradebook.store import Gradebook
 from bellmark.intake.entry import Entry

@@ -4,7 +4,8 @@ import dataclasses
 from collections.abc import Callable
 
 from bellmark.gradebook.store import Gradebook
-from bellmark.intake.entry import Entry, Wanted
+from bellmark.intake.entry import Entry
+from bellmark.intake.submission import Wanted
 
 ADVICE = "in the gradebook, which still counts. To use the download's instead: --replace."
 

@@ -25,8 +25,9 @@ from bellmark.grading.memory import remember
 from bellmark.grading.stamp import Stamp
 from bellmark.grading.start import Outcome, Request, Standing
 from bellmark.intake.download import open_download
-from bellmark.intake.entry import Download, Entry, Wanted
+from bellmark.intake.entry import Download, Entry
 from bellmark.intake.layouts import PLAIN
+from bellmark.intake.submission import Wanted
 from bellmark.marking import diagnose
 from bellmark.marking.pool import Work, default_jobs, mark_all
 from bellmark.marking.result import Result

@@ -7,12 +7,12 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from bellmark.errors import GraderError, InputError
-from bellmark.intake.attempts import entry_of
-from bellmark.intake.entry import Download, Wanted
+from bellmark.intake.entry import Download, entry_of
 from bellmark.intake.gather import CODE, ENVIRONMENT, MAX_NESTING, RUNNERS, may_hold_code, proper_name
 from bellmark.intake.layouts import LAYOUTS, PLAIN, Claim, Layout, plain_id
 from bellmark.intake.locate import SCRATCH
 from bellmark.intake.nodes import ARCHIVE, ESCAPES, MB, Node, Unreadable, on_disk, unpack
+from bellmark.intake.submission import Wanted
 from bellmark.intake.work import read_attempts
 from bellmark.text import listed
 

@@ -1,13 +1,16 @@
-"""Who handed something in. An entry's files are read only when it is their turn."""
+"""Who handed something in, and which attempt and upload count. Files are read only when it is their turn."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 
-from bellmark.intake.submission import Submission
-
-# Each exercise of the assignment, with the file of its stub.
-Wanted = Mapping[str, str]
+from bellmark.intake.gather import may_hold_code, proper_name
+from bellmark.intake.layouts import Claim, Layout
+from bellmark.intake.nodes import Node
+from bellmark.intake.submission import Submission, Wanted
+from bellmark.intake.work import read_attempts
+from bellmark.text import listed
 
 
 @dataclass
@@ -32,3 +35,62 @@ class Download:
     entries: list[Entry]
     # Whatever is in the download but in nobody's entry, with the reason.
     ignored: dict[str, str] = field(default_factory=dict)
+
+
+def entry_of(student: str, rivals: list[list[Claim]], layout: Layout) -> Entry:
+    """Each of `rivals` is one person's claims. There are several where two entries have the same id."""
+    latest = _attempts(rivals[0])[0]
+    markers = [claim.late for claim in latest if claim.late is not None]
+    return Entry(
+        student,
+        read=partial(_read, student, rivals, layout.cumulative),
+        name=latest[0].name,
+        aliases=list(dict.fromkeys(alias for claim in rivals[0] for alias in claim.aliases)),
+        submitted_at=latest[0].submitted_at,
+        late=any(markers) if markers else None,
+        group=latest[0].group,
+    )
+
+
+def _read(student: str, rivals: list[list[Claim]], cumulative: bool, wanted: Wanted) -> Submission:
+    # A report beside the code is no rival.
+    with_code = [claims for claims in rivals if may_hold_code(claims[0].node)] or rivals
+    work, *others = (_work(student, claims, cumulative, wanted) for claims in with_code)
+    if len(rivals) > 1:
+        shared = f"{listed([claims[0].node.name for claims in rivals], most=4)} have the same id, {student}"
+        if any(other.digest() != work.digest() for other in others):
+            work.doubts = dict.fromkeys(wanted, f"{shared}, and differ. Remove or rename all but one.")
+        else:
+            work.notes.append(f"{shared}, and were read as one.")
+    return work
+
+
+def _work(student: str, claims: list[Claim], cumulative: bool, wanted: Wanted) -> Submission:
+    attempts = [_uploads(attempt, wanted) for attempt in _attempts(claims)]
+    work = read_attempts(attempts, wanted, student, cumulative)
+    if sum(map(len, attempts)) < len(claims):
+        work.notes.append("A file was uploaded more than once. The last upload counts.")
+    if len(attempts) > 1 and not cumulative:
+        work.notes.append(f"The latest of {len(attempts)} attempts counts.")
+    return work
+
+
+def _attempts(claims: list[Claim]) -> list[list[Claim]]:
+    """Latest first. Where a time is unknown all are one attempt, so that different versions are ambiguous."""
+    by_time: dict[str, list[Claim]] = {}
+    for claim in claims:
+        if claim.submitted_at is None:
+            return [claims]
+        by_time.setdefault(claim.submitted_at.isoformat(), []).append(claim)
+    return sorted(by_time.values(), key=lambda attempt: attempt[0].submitted_at or 0, reverse=True)
+
+
+def _uploads(claims: list[Claim], wanted: Wanted) -> list[Node]:
+    """An attempt's files under the student's own names, without those that a later upload replaced."""
+    slots = [proper_name(c.filename, wanted) if c.upload and ".py" in c.filename.lower() else None for c in claims]
+    newest = dict(sorted((slot, claim.upload) for slot, claim in zip(slots, claims) if slot))
+    return [
+        claim.node._replace(name=claim.filename.replace("/", "_") or ("" if claim.node.children else claim.node.name))
+        for slot, claim in zip(slots, claims)
+        if slot is None or claim.upload == newest[slot]
+    ]

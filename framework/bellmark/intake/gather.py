@@ -8,9 +8,9 @@ from contextlib import ExitStack
 from pathlib import PurePosixPath as Place
 from typing import NamedTuple
 
-from bellmark.intake.entry import Wanted
 from bellmark.intake.nodes import ESCAPES, MAX_DEPTH, MAX_UNPACKED, MB, Node, Unreadable, unpack
 from bellmark.intake.source import decode
+from bellmark.intake.submission import Wanted
 
 MAX_SOURCE = 2 * MB
 MAX_NOTEBOOK = 64 * MB

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import PurePosixPath as Place
 
-from bellmark.intake.entry import Wanted
 from bellmark.intake.gather import Code, proper_name
 from bellmark.intake.source import WORD, Effort, Outline
+from bellmark.intake.submission import Wanted
 
 SCRATCH = re.compile(
     r"(?<![a-z])(old(er)?|backups?|bak|scratch|te?mp|drafts?|archived?|prev(ious)?|unused|tests?|build)(?![a-z])",

@@ -1,8 +1,16 @@
 """One student's work, tidied and held in memory."""
 
 import hashlib
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 import msgspec
+
+if TYPE_CHECKING:
+    from bellmark.suite.model import Exercise
+
+# Each exercise of the assignment, with the file of its stub.
+Wanted = Mapping[str, str]
 
 
 class Submission(msgspec.Struct):
@@ -17,6 +25,9 @@ class Submission(msgspec.Struct):
     notes: list[str] = []
     # For a file made from a notebook: the first line of each cell, and what to call that cell.
     cells: dict[str, list[tuple[int, str]]] = {}
+
+    def home(self, exercise: "Exercise") -> str:
+        return self.homes.get(exercise.name, exercise.file)
 
     def digest(self) -> str:
         """Equal for two submissions exactly when they must get the same marks."""

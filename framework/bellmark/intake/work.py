@@ -6,12 +6,11 @@ from pathlib import Path
 from pathlib import PurePosixPath as Place
 
 from bellmark.errors import InputError
-from bellmark.intake.entry import Wanted
 from bellmark.intake.gather import RUNNERS, Attempt, Code, Unread, plain_stem, proper_name
 from bellmark.intake.locate import Locator, common_folder
 from bellmark.intake.nodes import Node, Unreadable, on_disk
 from bellmark.intake.source import WORD, Effort
-from bellmark.intake.submission import Submission
+from bellmark.intake.submission import Submission, Wanted
 from bellmark.text import listed
 
 

@@ -1,7 +1,6 @@
 """What every judge is: settings that are data, and one method."""
 
-import pkgutil
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 
@@ -49,8 +48,3 @@ class Judge(msgspec.Struct, kw_only=True):
     def expectation(self, case: Case) -> str | None:
         """What to show as "Expected", if there is one thing to show."""
         return None
-
-    @staticmethod
-    def restore(name: str, settings: dict[str, Any], tolerance: Tolerance) -> "Judge":
-        judge: Judge = pkgutil.resolve_name(name)(**settings, tolerance=tolerance)
-        return judge

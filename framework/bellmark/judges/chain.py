@@ -148,12 +148,6 @@ class Chain(Judge):
         return None
 
 
-def _chance(law: Law, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """The probability of each step of each call."""
-    chances: np.ndarray = law.table[rows, values].prod(axis=-1)
-    return chances
-
-
 def _in_some_order(law: Law, old: np.ndarray, new: np.ndarray) -> None:
     """Each step must be plausible under some order of the draws. Too many orders to try count as plausible."""
     slots, strides = len(law.offsets), law.fresh + law.stale
@@ -163,6 +157,7 @@ def _in_some_order(law: Law, old: np.ndarray, new: np.ndarray) -> None:
     for turns in map(np.array, itertools.permutations(range(slots))):
         fresh = np.zeros_like(strides)
         fresh[:slots] = strides[:slots] * (turns[:, None] < turns)
-        best = np.maximum(best, _chance(law, new @ fresh + old @ (strides - fresh) + law.offsets, new[..., :slots]))
+        rows = new @ fresh + old @ (strides - fresh) + law.offsets
+        best = np.maximum(best, law.table[rows, new[..., :slots]].prod(axis=-1))
     if np.where(best < 1e-3, best, 1).prod() < 1e-9:
         raise Wrong("No order of the draws explains this chain.")

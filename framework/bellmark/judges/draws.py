@@ -205,10 +205,8 @@ def _bets_on_repeats(pool: _Pool, length: np.ndarray, follows: np.ndarray) -> np
 def _mixed(rounds: int | np.integer, winning_odds: np.ndarray) -> np.ndarray:
     """The payoff of staking a share of one's wealth in each round, for each of the STAKES."""
     kept, staked = np.log1p(-STAKES), np.log(STAKES)
-    payoffs: np.ndarray = (rounds - len(winning_odds)) * kept + np.logaddexp(kept, staked + winning_odds[:, None]).sum(
-        0
-    )
-    return payoffs
+    won = np.logaddexp(kept, staked + winning_odds[:, None]).sum(axis=0)
+    return np.asarray((rounds - len(winning_odds)) * kept + won)
 
 
 def _bet_on_tallies(pool: _Pool, contexts: np.ndarray) -> float:

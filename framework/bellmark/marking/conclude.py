@@ -26,6 +26,22 @@ def result_of(exercise: Exercise, status: Status, text: str = "") -> ExerciseRes
     return ExerciseResult(exercise.name, status, score, exercise.points, feedback=clean(text), groups=groups)
 
 
+def grader_error(exercise: Exercise, cause: object) -> ExerciseResult:
+    text = f"The grader of {exercise.name} failed, which is no fault of yours and gives no mark. Tell the staff"
+    return result_of(exercise, "grader_error", f"{text}: {cause}")
+
+
+def without_running(exercise: Exercise, submission: Submission) -> ExerciseResult | None:
+    """The result, if there is no code to run."""
+    if exercise.error:
+        return grader_error(exercise, exercise.error)
+    if exercise.name in submission.doubts:
+        return result_of(exercise, "needs_review", submission.doubts[exercise.name])
+    if submission.home(exercise) not in submission.files:
+        return result_of(exercise, "missing", f"There is no {exercise.file}, where {exercise.name} belongs.")
+    return None
+
+
 def conclude(
     exercise: Exercise,
     submission: Submission,
@@ -54,9 +70,8 @@ def conclude(
     if not _constant(public):
         failed = public.failed_groups | hidden.failed_groups
         result.groups = {group: group not in failed for group in exercise.groups}
-        share = sum(weight for group, weight in exercise.groups.items() if group not in failed) / sum(
-            exercise.groups.values()
-        )
+        weights = exercise.groups
+        share = sum(weights[group] for group in weights if group not in failed) / sum(weights.values())
         # Rounded down, so that only a pass has full marks.
         result.score = math.floor(exercise.points * share * 100 + 1e-6) / 100
     return result

@@ -13,12 +13,12 @@ from contextlib import AbstractContextManager, nullcontext
 
 from msgspec.structs import replace
 
-from bellmark.cases.batch import Batch
 from bellmark.cases.source import builds_in
+from bellmark.cases.wire import Batch
 from bellmark.errors import GraderError
 from bellmark.intake.submission import Submission
 from bellmark.marking import feedback
-from bellmark.marking.conclude import conclude, result_of
+from bellmark.marking.conclude import conclude, grader_error, result_of, without_running
 from bellmark.marking.result import ExerciseResult, Result
 from bellmark.marking.verdict import Crash, Verdict, judge
 from bellmark.sandbox.box import Sandbox
@@ -59,14 +59,8 @@ class Marking:
         # Something ran out of time in the trial, so `finish` may take long.
         self.slow = False
         for exercise in exercises:
-            if exercise.error:
-                self._record(_grader_error(exercise, exercise.error))
-            elif exercise.name in submission.doubts:
-                self._record(result_of(exercise, "needs_review", submission.doubts[exercise.name]))
-            elif self._file(exercise) not in submission.files:
-                self._record(
-                    result_of(exercise, "missing", f"There is no {exercise.file}, where {exercise.name} belongs.")
-                )
+            if result := without_running(exercise, submission):
+                self._record(result)
 
     def trial(self) -> None:
         pending = self._pending()
@@ -85,7 +79,7 @@ class Marking:
                     raise
                 # Its text might quote a hidden case, so it goes to the terminal of whoever is grading.
                 print(f"Grader error in {exercise.name}: {clean(traceback.format_exc(-3))}", file=sys.stderr)
-                self._record(_grader_error(exercise, type(error).__name__))
+                self._record(grader_error(exercise, type(error).__name__))
         for exercise in self._exercises:
             self._point_to_foundations(exercise)
         results = [self._results[exercise.name] for exercise in self._exercises]
@@ -94,7 +88,7 @@ class Marking:
     def _try_together(self, exercises: list[Exercise]) -> list[Exercise]:
         """Gives the exercises whose turn did not come before the child was spoilt."""
         passing = list(exercises)
-        with self._sandbox.child(self._submission.files, min(e.limits.memory_mb for e in exercises)) as child:
+        with self._child(*exercises) as child:
             for hidden in False, True:
                 for exercise in list(passing):
                     cases = exercise.hidden if hidden else exercise.public
@@ -111,47 +105,58 @@ class Marking:
         return []
 
     def _run_alone(self, exercise: Exercise, retries: int = RETRIES) -> ExerciseResult:
-        with self._sandbox.child(self._submission.files, exercise.limits.memory_mb) as child:
+        verdict = hidden = None
+        with self._child(exercise) as child:
             public = self._run(child, exercise, hidden=False)
-            verdict = (
-                judge(exercise, exercise.public, public.outcomes) if public.found and not public.accident else None
-            )
-            worth_it = verdict and exercise.hidden and len(verdict.failed_groups) < len(exercise.groups)
-            hidden = self._run(child, exercise, hidden=True) if worth_it else None
+            if public.found and not public.accident:
+                verdict = judge(exercise, exercise.public, public.outcomes)
+                if exercise.hidden and len(verdict.failed_groups) < len(exercise.groups):
+                    hidden = self._run(child, exercise, hidden=True)
         if retries and any(run and run.accident and run.accident.killed for run in (public, hidden)):
             return self._run_alone(exercise, retries - 1)
-        if public.accident and public.loading and public.loading.file in self._submission.files:
-            statement, skips = f"{public.loading.file}:{public.loading.line}", self._skips()
-            if statement not in skips and f"{public.loading.file}:*" not in skips and len(skips) < ALL_SKIPS:
-                self._skipped[statement] = public.accident
-                return self._run_alone(exercise, retries)
-        if verdict:
-            self._require_buildable(exercise, verdict)
-
-        if public.accident:
-            result = result_of(exercise, public.accident.status)
-            result.case = len(public.outcomes) if public.found else None
-            case = None if result.case is None else exercise.public[result.case]
-            result.feedback = feedback.accident(exercise, public.accident, case)
-        elif not verdict:
-            result = result_of(exercise, "missing", f"{self._file(exercise)} does not define {exercise.name}.")
-        elif hidden and (hidden.accident or not hidden.found):
-            # Even the manner of a crash could carry something of a hidden case.
-            status = hidden.accident.status if hidden.accident else "crashed"
-            result = conclude(exercise, self._submission, verdict)
-            text = f"On a hidden case your code did not finish ({status.replace('_', ' ')}), so it earns no points."
-            result.status, result.score, result.groups = status, 0.0, dict.fromkeys(exercise.groups, False)
-            result.feedback = feedback.paragraphs(result.feedback, text)
-        else:
-            second = judge(exercise, exercise.hidden, hidden.outcomes) if hidden else None
-            result = conclude(exercise, self._submission, verdict, second, lambda v: self._keeps_state(exercise, v))
+        if self._skip_statement(public):
+            return self._run_alone(exercise, retries)
+        result = self._finished(exercise, verdict, hidden) if verdict else self._unfinished(exercise, public)
         return self._placed(exercise, result, public)
+
+    def _skip_statement(self, run: Run) -> bool:
+        """Whether a top-level statement ended the child, and will be passed over from now on."""
+        if not (run.accident and run.loading and run.loading.file in self._submission.files):
+            return False
+        statement, skips = f"{run.loading.file}:{run.loading.line}", self._skips()
+        if statement in skips or f"{run.loading.file}:*" in skips or len(skips) >= ALL_SKIPS:
+            return False
+        self._skipped[statement] = run.accident
+        return True
+
+    def _unfinished(self, exercise: Exercise, public: Run) -> ExerciseResult:
+        if not public.accident:
+            return result_of(exercise, "missing", f"{self._submission.home(exercise)} does not define {exercise.name}.")
+        at = len(public.outcomes) if public.found else None
+        text = feedback.accident(exercise, public.accident, None if at is None else exercise.public[at])
+        return replace(result_of(exercise, public.accident.status, text), case=at)
+
+    def _finished(self, exercise: Exercise, public: Verdict, hidden: Run | None) -> ExerciseResult:
+        """Every public case was answered."""
+        self._require_buildable(exercise, public)
+        if not hidden or (hidden.found and not hidden.accident):
+            second = judge(exercise, exercise.hidden, hidden.outcomes) if hidden else None
+            return conclude(exercise, self._submission, public, second, lambda v: self._keeps_state(exercise, v))
+        # Even the manner of a crash could carry something of a hidden case.
+        result = conclude(exercise, self._submission, public)
+        result.status = hidden.accident.status if hidden.accident else "crashed"
+        result.score, result.groups = 0.0, dict.fromkeys(exercise.groups, False)
+        text = f"On a hidden case your code did not finish ({result.state}), so it earns no points."
+        return replace(result, feedback=feedback.paragraphs(result.feedback, text))
+
+    def _child(self, *exercises: Exercise) -> AbstractContextManager[Session]:
+        return self._sandbox.child(self._submission.files, min(e.limits.memory_mb for e in exercises))
 
     def _run(self, child: Session, exercise: Exercise, hidden: bool, careful: bool = True) -> Run:
         calls = exercise.hidden_calls if hidden else exercise.public_calls
         seconds = exercise.limits.seconds if careful else min(exercise.limits.seconds, TRIAL_SECONDS)
         with self._turn:
-            return child.run(self._file(exercise), exercise.name, calls, seconds, careful, self._skips())
+            return child.run(self._submission.home(exercise), exercise.name, calls, seconds, careful, self._skips())
 
     def _require_buildable(self, exercise: Exercise, verdict: Verdict) -> None:
         """A crash outside the student's lines may be that of a world which cannot be made in the sandbox."""
@@ -170,22 +175,20 @@ class Marking:
         if len(suspects) < (STATE_CHECKS if exercise.is_random else 1) or 0 in suspects:
             return False
         for case in (exercise.public[i] for i in suspects):
-            with self._sandbox.child(self._submission.files, exercise.limits.memory_mb) as child:
+            with self._child(exercise) as child:
                 calls, seconds = Batch.of([case.call]), exercise.limits.seconds
-                run = child.run(self._file(exercise), exercise.name, calls, seconds, skip=self._skips())
+                run = child.run(self._submission.home(exercise), exercise.name, calls, seconds, skip=self._skips())
             if not run.outcomes or judge(exercise, [case], run.outcomes).failures:
                 return False
         return True
 
     def _placed(self, exercise: Exercise, result: ExerciseResult, run: Run) -> ExerciseResult:
         """Add the line to look at, and the lines that were skipped."""
-        file = self._file(exercise)
+        file = self._submission.home(exercise)
         if result.file is None and result.status != "passed":
-            found = list(
-                re.finditer(rb"^(?:def|class)\s+%b\b" % exercise.name.encode(), self._submission.files[file], re.M)
-            )
-            result.file = file
-            result.line = self._submission.files[file].count(b"\n", 0, found[-1].start()) + 1 if found else None
+            code = self._submission.files[file]
+            found = [match.start() for match in re.finditer(rb"(?m)^(def|class)\s+%b\b" % exercise.name.encode(), code)]
+            result.file, result.line = file, code.count(b"\n", 0, found[-1]) + 1 if found else None
         told = run.outcomes[result.case].raised if result.case is not None and not run.accident else None
         faults = [fault for fault in run.faults if not told or fault.raised != told]
         accidents = {place: accident for place, accident in self._skipped.items() if place.startswith(f"{file}:")}
@@ -204,19 +207,9 @@ class Marking:
         files = Counter(statement.rpartition(":")[0] for statement in self._skipped)
         return [*self._skipped, *(f"{file}:*" for file, count in files.items() if count > MOST_SKIPS)]
 
-    def _file(self, exercise: Exercise) -> str:
-        return self._submission.homes.get(exercise.name, exercise.file)
-
     def _pending(self) -> list[Exercise]:
         return [exercise for exercise in self._exercises if exercise.name not in self._results]
 
     def _record(self, result: ExerciseResult) -> None:
         self._results[result.name] = result
         self._on_result(result)
-
-
-def _grader_error(exercise: Exercise, cause: str) -> ExerciseResult:
-    text = (
-        f"The grader of {exercise.name} failed, which is no fault of yours and gives no mark. Tell the staff: {cause}"
-    )
-    return result_of(exercise, "grader_error", text)

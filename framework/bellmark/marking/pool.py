@@ -3,7 +3,7 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import Generic, NamedTuple, TypeVar
 
@@ -34,20 +34,14 @@ def mark_all(suite: Suite, work: Iterable[Work[Key]], sandbox: Sandbox, jobs: in
     """Results as they arrive. `work` is drawn on as needed, in the caller's thread. Whatever hangs goes last."""
 
     def begin(item: Work[Key]) -> tuple[Key, Result | Marking]:
-        marking = Marking([e for e in suite.exercises if e.name in item.names], item.submission, sandbox, turn=turn)
+        marking = Marking(suite.named(item.names), item.submission, sandbox, turn=turn)
         marking.trial()
         return item.key, marking if marking.slow else marking.finish()
 
-    def end(key: Key, marking: Marking) -> tuple[Key, Result | Marking]:
-        return key, marking.finish()
-
-    def take() -> Callable[[], tuple[Key, Result | Marking]] | None:
+    def take() -> Future[tuple[Key, Result | Marking]] | None:
         if len(waiting) < MOST_WAITING and (item := next(items, None)):
-            return lambda: begin(item)
-        if waiting:
-            slow = waiting.popleft()
-            return lambda: end(*slow)
-        return None
+            return threads.submit(begin, item)
+        return threads.submit(lambda key, marking: (key, marking.finish()), *waiting.popleft()) if waiting else None
 
     items = iter(work)
     waiting: deque[tuple[Key, Marking]] = deque()
@@ -57,7 +51,7 @@ def mark_all(suite: Suite, work: Iterable[Work[Key]], sandbox: Sandbox, jobs: in
     try:
         while True:
             while len(running) < 3 * jobs and (task := take()):
-                running.add(threads.submit(task))
+                running.add(task)
             if not running:
                 return
             done, running = wait(running, return_when=FIRST_COMPLETED)

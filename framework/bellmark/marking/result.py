@@ -33,6 +33,14 @@ class ExerciseResult(msgspec.Struct):
     # Equal for failures that gave the same answers to the public cases.
     behaviour: str | None = None
 
+    @property
+    def state(self) -> str:
+        return self.status.replace("_", " ")
+
+    @property
+    def verdict(self) -> str:
+        return f"{self.state}, {earned(self)}"
+
 
 class Result(msgspec.Struct):
     student: str
@@ -52,5 +60,6 @@ class Result(msgspec.Struct):
         statuses = {exercise.status for exercise in self.exercises}
         return 3 if "grader_error" in statuses else int(statuses != {"passed"})
 
-    def to_json(self) -> str:
-        return msgspec.json.format(msgspec.json.encode(self)).decode()
+
+def earned(result: Result | ExerciseResult, unmarked: str = "no mark") -> str:
+    return unmarked if result.score is None else f"{result.score:g} of {result.max_score:g} points"

@@ -47,8 +47,8 @@ def require_picture(name: str, pictured: Iterable[str]) -> None:
 def show(suite: Suite, name: str, submission: Submission, to: Path | None = None) -> None:
     """Without `to` it opens a window or, where there is no display, writes NAME.png."""
     exercise = next((exercise for exercise in suite.exercises if exercise.name == name), None)
-    if exercise and exercise.error:
-        raise GraderError(f"The grader of {name} failed: {exercise.error}")
+    if exercise:
+        exercise.require_sound()
     require_picture(name, (exercise.name for exercise in suite.exercises if exercise.picture))
     assert exercise and exercise.picture
     if to and to.suffix.lower() not in ENDINGS:

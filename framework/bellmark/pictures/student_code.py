@@ -7,15 +7,16 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from bellmark.cases.batch import Batch
 from bellmark.cases.call import Build, Call, call
 from bellmark.cases.case import Outcome
 from bellmark.cases.source import source
+from bellmark.cases.wire import Batch
 from bellmark.errors import BellmarkError
 from bellmark.intake.submission import Submission
 from bellmark.judges.base import Wrong
 from bellmark.judges.values import as_array
 from bellmark.marking import feedback
+from bellmark.marking.conclude import without_running
 from bellmark.sandbox.session import Session
 from bellmark.suite.model import Exercise
 
@@ -37,12 +38,9 @@ class StudentCode:
 
     def __init__(self, exercise: Exercise, submission: Submission, child: Session) -> None:
         self._submission, self._child, self._seconds = submission, child, exercise.limits.seconds
-        self._file = submission.homes.get(exercise.name, exercise.file)
-        self._calls = 0
-        if exercise.name in submission.doubts:
-            raise NoPicture(submission.doubts[exercise.name])
-        if self._file not in submission.files:
-            raise NoPicture(f"There is no {exercise.file}, where {exercise.name} belongs.")
+        self._file, self._calls = submission.home(exercise), 0
+        if result := without_running(exercise, submission):
+            raise NoPicture(result.feedback)
 
     def __getattr__(self, name: str) -> "StudentFunction":
         return StudentFunction(self, name)

@@ -2,15 +2,15 @@
 
 import json
 import shutil
-import tempfile
 from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any, ClassVar
 
 import msgspec
 
+from bellmark.files import mode_of, write_whole
 from bellmark.intake.nodes import Node, on_disk
-from bellmark.marking.result import ExerciseResult, Result
+from bellmark.marking.result import ExerciseResult, Result, earned
 from bellmark.suite.model import Suite
 
 SUITE_FILE, SETTINGS_FILE = "suite.bin", "bundle.json"
@@ -50,7 +50,11 @@ class Platform(ABC):
         """The bundle's files outside `grader`."""
 
     def pack(self, files: dict[str, bytes]) -> None:
-        write_folder(self.root, files, self.grader)
+        """An earlier bundle's grader goes whole, so that nothing stale is left in it."""
+        if (self.root / self.grader / SETTINGS_FILE).is_file():
+            shutil.rmtree(self.root / self.grader)
+        for name, content in files.items():
+            write(self.root / name, content)
 
     def work(self) -> Node:
         return on_disk(self.root)
@@ -72,25 +76,9 @@ def template(name: str) -> bytes:
     return Path(__file__).with_name("templates").joinpath(name).read_text("utf-8").encode()
 
 
-def mode(content: bytes) -> int:
-    return 0o755 if content.startswith(b"#!") else 0o644
-
-
-def write_folder(root: Path, files: dict[str, bytes], grader: str) -> None:
-    """An earlier bundle's grader goes whole, so that nothing stale is left in it."""
-    if (root / grader / SETTINGS_FILE).is_file():
-        shutil.rmtree(root / grader)
-    for name, content in files.items():
-        write(root / name, content)
-
-
 def write(path: Path, content: bytes) -> None:
-    """Whole or not at all, and never through a link."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as file:
-        file.write(content)
-    Path(file.name).chmod(mode(content))
-    Path(file.name).replace(path)
+    write_whole(path, content)
+    path.chmod(mode_of(content))
 
 
 def as_json(data: Any) -> bytes:
@@ -98,17 +86,11 @@ def as_json(data: Any) -> bytes:
 
 
 def headline(result: Result) -> str:
-    total = f"{result.score:g} of {result.max_score:g} points." if result.score is not None else "No mark was given."
-    return "\n".join([total, *result.notes])[:5000]
-
-
-def verdict(exercise: ExerciseResult) -> str:
-    points = "no mark" if exercise.score is None else f"{exercise.score:g} of {exercise.max_score:g} points"
-    return f"{exercise.status.replace('_', ' ')}, {points}"
+    return "\n".join([f"{earned(result, 'No mark was given')}.", *result.notes])[:5000]
 
 
 def told(exercise: ExerciseResult, result: Result) -> str:
-    return f"{verdict(exercise)}\n\n{exercise.feedback[: MOST_CHARACTERS // len(result.exercises)]}".strip()
+    return f"{exercise.verdict}\n\n{exercise.feedback[: MOST_CHARACTERS // len(result.exercises)]}".strip()
 
 
 def as_text(result: Result) -> str:

@@ -7,10 +7,8 @@ import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from bellmark.marking.result import ExerciseResult, Result
+from bellmark.marking.result import ExerciseResult, Result, earned
 
 # GitHub cuts a longer message, and drops a larger summary whole.
 MOST_MESSAGE = 4000
@@ -18,7 +16,7 @@ MOST_SUMMARY_BYTES = 900_000
 
 
 @contextlib.contextmanager
-def reporting(result: "Result", work: Path, as_json: bool = False) -> Iterator[None]:
+def reporting(result: Result, work: Path, as_json: bool = False) -> Iterator[None]:
     """Print the result of `work` inside this. With `as_json`, standard output gets the JSON and nothing else."""
     if os.environ.get("GITHUB_ACTIONS") != "true":
         yield
@@ -43,10 +41,10 @@ def reporting(result: "Result", work: Path, as_json: bool = False) -> Iterator[N
             file.write(summary(result).encode(errors="replace"))
 
 
-def summary(result: "Result", most_bytes: int = MOST_SUMMARY_BYTES) -> str:
+def summary(result: Result, most_bytes: int = MOST_SUMMARY_BYTES) -> str:
     """Markdown in which a student's text appears only as code."""
-    total = "no mark yet" if result.score is None else f"{result.score:g} of {result.max_score:g} points"
-    rows = [f"| `{e.name}` | {e.status.replace('_', ' ')} | {_points(e)} |\n" for e in result.exercises]
+    total = earned(result, "no mark yet")
+    rows = [f"| `{e.name}` | {e.state} | {_points(e)} |\n" for e in result.exercises]
     text = f"## Bellmark: {total} on the public cases\n\n| Exercise | Status | Points |\n| --- | --- | ---: |\n"
     text += "".join(rows)
     sections = [("Notes", "\n".join(result.notes)), *((f"`{e.name}`", e.feedback) for e in result.exercises)]
@@ -59,12 +57,12 @@ def summary(result: "Result", most_bytes: int = MOST_SUMMARY_BYTES) -> str:
     return text
 
 
-def _points(exercise: "ExerciseResult") -> str:
+def _points(exercise: ExerciseResult) -> str:
     return "no mark" if exercise.score is None else f"{exercise.score:g} / {exercise.max_score:g}"
 
 
-def _annotation(exercise: "ExerciseResult", work: Path) -> str:
-    properties = {"title": f"{exercise.name}: {exercise.status.replace('_', ' ')}"}
+def _annotation(exercise: ExerciseResult, work: Path) -> str:
+    properties = {"title": f"{exercise.name}: {exercise.state}"}
     if exercise.file and (file := _in_workspace(work, exercise.file)):
         properties |= {"file": file} | ({"line": str(exercise.line)} if exercise.line else {})
     listed = ",".join(f"{key}={_escaped(value, ':,')}" for key, value in properties.items())

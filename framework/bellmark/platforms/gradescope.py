@@ -1,14 +1,12 @@
 """Gradescope: a zip whose setup.sh builds an image, in which run_autograder runs as root."""
 
-import io
-import stat
-import zipfile
 from pathlib import Path
 from typing import Any
 
+from bellmark.files import zipped
 from bellmark.intake.nodes import Node, on_disk
 from bellmark.marking.result import Result
-from bellmark.platforms.base import Platform, Settings, as_json, headline, mode, template, told, write
+from bellmark.platforms.base import Platform, Settings, as_json, headline, template, told, write
 from bellmark.suite.model import Suite
 
 # While any test is hidden, students see no total.
@@ -23,12 +21,7 @@ class Gradescope(Platform):
         return {name: template(f"gradescope/{name}") for name in ("setup.sh", "run_autograder")}
 
     def pack(self, files: dict[str, bytes]) -> None:
-        with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
-            for name, content in files.items():
-                member = zipfile.ZipInfo(name)
-                member.create_system, member.external_attr = 3, (stat.S_IFREG | mode(content)) << 16  # Unix modes
-                archive.writestr(member, content, zipfile.ZIP_DEFLATED)
-        write(self.root, buffer.getvalue())
+        write(self.root, zipped(files))
 
     def work(self) -> Node:
         return on_disk(self.root / "submission")

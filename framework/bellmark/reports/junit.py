@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from xml.etree import ElementTree as xml
 
-from bellmark.marking.result import UNMARKED, ExerciseResult, Result
+from bellmark.marking.result import UNMARKED, ExerciseResult, Result, earned
 from bellmark.text import clean
 
 MOST_CHARACTERS = 20_000
@@ -34,8 +34,7 @@ def _case(suite: xml.Element, student: str, exercise: ExerciseResult) -> None:
             _add(properties, "property", name=name, value=value)
     if marked and exercise.status == "passed":
         return
-    points = f"{exercise.score:g} of {exercise.max_score:g} points" if marked else "no mark"
-    message = f"{exercise.status.replace('_', ' ')}: {points}"
+    message = f"{exercise.state}: {earned(exercise) if marked else 'no mark'}"
     # GitLab shows the text alone.
     text = f"{message}\n\n{exercise.feedback}".strip()
     _add(case, "failure" if marked else "error", text, type=exercise.status, message=message)

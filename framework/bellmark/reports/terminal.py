@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import click
 
-from bellmark.marking.result import UNMARKED, ExerciseResult, Result
+from bellmark.marking.result import UNMARKED, ExerciseResult, Result, earned
 
 # A symbol, its stand-in where there is only ASCII, and a colour.
 PASSED, FAILED, WAITING, DOUBTFUL = ("✓", "+", "green"), ("✗", "x", "red"), ("·", "-", None), ("?", "?", "yellow")
@@ -64,7 +64,7 @@ class Screen:
         lines = []
         for row in rows[start : start + (most or len(rows))]:
             symbol, plain, colour = LOOKS.get(row.status, FAILED)
-            words = [f"{row.name:{name_width}}", f"{_score(row):>{score_width}}", row.status.replace("_", " ")]
+            words = [f"{row.name:{name_width}}", f"{_score(row):>{score_width}}", row.state]
             if len("  ".join(words[:2])) + len("out of memory") + 4 > self.width:
                 words = [row.name, _score(row)]
             lines.append(f"{self.style(symbol if self.unicode else plain, colour, True)} {'  '.join(words)}")
@@ -72,8 +72,7 @@ class Screen:
 
     def progress(self, result: Result) -> str:
         passed, total = sum(row.status == "passed" for row in result.exercises), len(result.exercises)
-        points = "no total yet" if result.score is None else f"{result.score:g} of {result.max_score:g} points"
-        text = f"{passed} of {total} passed, {points}. Only the public cases ran."
+        text = f"{passed} of {total} passed, {earned(result, 'no total yet')}. Only the public cases ran."
         length = min(18, self.width - len(text) - 3)
         if length < 6:
             return self.prose(text)
@@ -83,7 +82,7 @@ class Screen:
 
     def failure(self, exercise: ExerciseResult, place: str, more: str = "") -> str:
         rule = "─" if self.unicode else "-"
-        title = f"{rule * 2} {exercise.name}: {exercise.status.replace('_', ' ')} ".ljust(self.width, rule)
+        title = f"{rule * 2} {exercise.name}: {exercise.state} ".ljust(self.width, rule)
         heading = [self.style(title, LOOKS.get(exercise.status, FAILED)[2], True), self.style(place, "cyan")]
         return "\n\n".join(filter(None, ["\n".join(heading).rstrip(), self.prose(exercise.feedback), self.prose(more)]))
 

@@ -82,7 +82,7 @@ def work(reader: IO[bytes], writer: IO[bytes]) -> None:
 def warm_up() -> None:
     """Pay once, before any fork, for what each child would do on first use."""
     table = np.full((2, 2), 0.5)
-    calls: list[Call] = wire.decode(wire.encode_exactly([Call({"table": table, "rng": RNG}, 2)]), list[Call])
+    calls = wire.copied([Call({"table": table, "rng": RNG}, 2)], list[Call])
     wire.encode(Performer(lambda table, rng: rng.choice(2, p=table[0])).perform(calls[0]))
     wire.decode(wire.encode(Job("", "", msgspec.Raw(b"\x90"), False, [])), Job)
     compile("def f(): pass", "", "exec")

@@ -4,8 +4,8 @@ import os
 import tempfile
 from pathlib import Path
 
-from bellmark.cases.batch import Batch
 from bellmark.cases.call import Call
+from bellmark.cases.wire import Batch
 from bellmark.errors import GraderError, InputError
 from bellmark.sandbox.box import Sandbox
 

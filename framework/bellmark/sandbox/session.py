@@ -12,8 +12,8 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from bellmark.cases import wire
-from bellmark.cases.batch import Batch
 from bellmark.cases.case import Outcome
+from bellmark.cases.wire import Batch
 from bellmark.errors import GraderError
 from bellmark.sandbox import scratch
 from bellmark.sandbox.launcher import Process, kill

@@ -15,6 +15,7 @@ import yaml
 from bellmark.course.assignment import Assignment
 from bellmark.course.choice import FOLDER_FILE
 from bellmark.errors import InputError
+from bellmark.files import write_whole
 from bellmark.shipping.shipment import ship
 from bellmark.student.archive import HANDED_OUT, write_zip
 from bellmark.student.desk import KIT, SUITE_FILE
@@ -78,8 +79,7 @@ def write_handout(target: Path, files: dict[str, bytes]) -> None:
     for path in present:
         path.unlink()
     for name, content in files.items():
-        (target / name).parent.mkdir(parents=True, exist_ok=True)
-        (target / name).write_bytes(content)
+        write_whole(target / name, content)
 
 
 def _readme(suite: Suite, assignment: Assignment, book: str | None) -> str:

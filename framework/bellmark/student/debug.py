@@ -22,7 +22,7 @@ from bellmark.marking.diagnose import KEEPS_STATE
 from bellmark.marking.result import ExerciseResult
 from bellmark.sandbox import scratch
 from bellmark.student.checker import Checker
-from bellmark.student.folder import home_of, real_file
+from bellmark.student.folder import real_file
 from bellmark.suite.sources import FRAMEWORK
 
 
@@ -32,9 +32,9 @@ def debug(checker: Checker, result: ExerciseResult) -> None:
         raise InputError(result.feedback)
     case = exercise.public[result.case or 0]
     which = "the first public case" if result.case is None else "the failing case"
-    say(f"{exercise.name}: {result.status.replace('_', ' ')}. Running {which} in this process:")
+    say(f"{exercise.name}: {result.state}. Running {which} in this process:")
     say("", f"\n{call_source(exercise.name, case.call)}\n")
-    with _on_disk(checker, home_of(exercise, checker.work)) as file, contextlib.chdir(file.parent), _own_traceback():
+    with _on_disk(checker, checker.work.home(exercise)) as file, contextlib.chdir(file.parent), _own_traceback():
         if (function := getattr(_load(file), exercise.name, None)) is None:
             raise InputError(result.feedback)
         performer = _Unguarded(function)
@@ -56,9 +56,7 @@ class _Unguarded(Performer):
     error: BaseException
 
     def make(self, case: Case) -> Outcome:
-        outcome: Outcome = wire.decode(
-            wire.encode(self.perform(wire.decode(wire.encode_exactly(case.call), Call))), Outcome
-        )
+        outcome: Outcome = wire.decode(wire.encode(self.perform(wire.copied(case.call, Call))), Outcome)
         return outcome
 
     def _answer(self, call: Call, args: dict[str, Any], outcome: Outcome) -> Any:

@@ -58,4 +58,4 @@ def _handout_suite(assignment: str | None, only: list[str] | None, seed: int | N
     for name in only or []:
         if name not in suite.wanted:
             raise InputError(unknown("exercise", name, suite.wanted))
-    return msgspec.structs.replace(suite, exercises=[e for e in suite.exercises if not only or e.name in only])
+    return msgspec.structs.replace(suite, exercises=suite.named(only or suite.wanted))

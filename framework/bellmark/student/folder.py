@@ -7,11 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from pathlib import PurePosixPath as Place
 
-from bellmark.intake.entry import Wanted
-from bellmark.intake.gather import CODE
+from bellmark.intake.gather import CODE, ENVIRONMENT
 from bellmark.intake.nodes import Node, Unreadable, on_disk
 from bellmark.intake.source import WORD
-from bellmark.intake.submission import Submission
+from bellmark.intake.submission import Submission, Wanted
 from bellmark.intake.work import read_attempts
 from bellmark.student.archive import PACKED, is_marked
 from bellmark.suite.model import Exercise
@@ -38,7 +37,7 @@ def folders_in(path: Path) -> Iterator[tuple[Path, list[Node]]]:
     for folder, node in waiting:
         with contextlib.suppress(Unreadable):
             inside = [child for child in node.listing() if not child.is_clutter]
-            if folder == path or not {"pyvenv.cfg", "conda-meta"} & {child.name for child in inside}:
+            if folder == path or not ENVIRONMENT & {child.name for child in inside}:
                 yield folder, [child for child in inside if child.open]
                 waiting += [(folder / child.name, child) for child in inside if child.children]
                 del waiting[MOST_FOLDERS:]
@@ -50,13 +49,9 @@ def files_in(path: Path) -> Iterator[Path]:
     yield from (folder / file.name for folder, files in folders_in(path) for file in files)
 
 
-def home_of(exercise: Exercise, work: Submission) -> str:
-    return work.homes.get(exercise.name, exercise.file)
-
-
 def used_by(exercise: Exercise, work: Submission) -> dict[str, bytes]:
     """The exercise's file, the modules that it may import and the data that it may read. In doubt, a file counts."""
-    waiting = [home for home in [home_of(exercise, work)] if home in work.files]
+    waiting = [home for home in [work.home(exercise)] if home in work.files]
     for file in waiting:
         text = work.files[file].decode(errors="replace") if file.endswith(".py") else ""
         lines = re.findall(r"(?m)^(?=.*\bimport\b)(?:.*import\s*\([^)]*|.*)", text.replace("\\\n", " "))

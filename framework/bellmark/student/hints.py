@@ -5,6 +5,7 @@ from pathlib import Path
 
 import msgspec
 
+from bellmark.files import write_whole
 from bellmark.student.desk import KIT
 from bellmark.suite.model import Exercise
 
@@ -19,8 +20,7 @@ def next_hints(exercise: Exercise, folder: Path) -> str:
         given = msgspec.json.decode(path.read_bytes(), type=dict[str, int])
     given[exercise.name] = count = min(max(given.get(exercise.name, 0), 0) + 1, total)
     try:
-        path.parent.mkdir(exist_ok=True)
-        path.write_bytes(msgspec.json.encode(given))
+        write_whole(path, msgspec.json.encode(given))
     except OSError:  # with no way to keep the place, the later hints would be out of reach
         count = total
     lines = [f"Hint {number} of {total}: {hint}" for number, hint in enumerate(exercise.hints[:count], 1)]

@@ -12,7 +12,7 @@ from bellmark.errors import BellmarkError, InputError
 from bellmark.intake.nodes import Node
 from bellmark.intake.submission import Submission
 from bellmark.intake.work import read_attempts
-from bellmark.marking.result import Result
+from bellmark.marking.result import Result, earned
 from bellmark.sandbox.box import Sandbox
 from bellmark.student import desk
 from bellmark.student.checker import Checker
@@ -92,11 +92,7 @@ def _running_work(suite: Suite, cells: Cells) -> Submission:
 def _unsaved(running: Result, saved: Result) -> str:
     lines = [
         f"As last saved, {old.name} "
-        + (
-            f"earns {old.score:g} of {old.max_score:g} points."
-            if old.score is not None
-            else f"gets no mark. {old.feedback}"
-        )
+        + (f"gets no mark. {old.feedback}" if old.score is None else f"earns {earned(old)}.")
         for new, old in zip(running.exercises, saved.exercises)
         if new.score != old.score and new.status != "missing"
     ]

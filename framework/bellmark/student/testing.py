@@ -17,8 +17,7 @@ def public_cases(request: pytest.FixtureRequest) -> Callable[[str], None]:
     selected = {item.name.removeprefix("test_") for item in request.session.items}
     try:
         suite = desk.find_suite(desk.work_path())
-        selected |= {name for exercise in suite.exercises if exercise.name in selected for name in exercise.builds_on}
-        suite.exercises = [exercise for exercise in suite.exercises if exercise.name in selected]
+        suite.exercises = suite.named(selected.union(*(exercise.builds_on for exercise in suite.named(selected))))
         checker = Checker(suite, desk.work_path())
         with Sandbox(suite.packages) as sandbox:
             results = {row.name: row for row in checker.mark(checker.read(), sandbox, quiet=True).exercises}
@@ -28,7 +27,7 @@ def public_cases(request: pytest.FixtureRequest) -> Callable[[str], None]:
     def require_pass(name: str) -> None:
         if (row := results[name]).status != "passed":
             place = place_in(checker.path, checker.work, row.file, row.line) if row.file else name
-            verdict = f"{place}: {row.status.replace('_', ' ')}, on the public cases"
+            verdict = f"{place}: {row.state}, on the public cases"
             pytest.fail(f"{row.feedback}\n\n{verdict}", pytrace=False)
 
     return require_pass

@@ -164,14 +164,13 @@ def _known(mistake: Mistake, cases: list[Case]) -> KnownMistake:
 
 def _expected(expect: Callable[..., Any], call: Call) -> Any:
     with np.errstate(all="ignore"):
-        return wire.decode(wire.encode_exactly(expect(**call.args)))
+        return wire.copied(expect(**call.args))
 
 
 def _copied(call: Call) -> Call:
-    """As the student will get it: plain Python numbers, and nothing shared with the generator."""
     if not isinstance(call, Call):
         raise GraderError(f"a generator gave {call!r}, where call(...) was expected")
-    copy: Call = wire.decode(wire.encode_exactly(call), Call)
+    copy = wire.copied(call, Call)
     for name, value in copy.args.items():
         if isinstance(value, wire.Opaque):
             raise GraderError(f"the argument {name} is a {value.description}, not data: use build(...) or named(...)")

@@ -4,7 +4,6 @@ import contextlib
 import hashlib
 import os
 import sys
-import tempfile
 from pathlib import Path
 
 import msgspec
@@ -13,6 +12,7 @@ import platformdirs
 
 from bellmark.course.choice import Choice
 from bellmark.course.folders import mount
+from bellmark.files import write_whole
 from bellmark.suite.model import Suite
 from bellmark.suite.sources import digest, plugin_roots
 
@@ -67,8 +67,6 @@ def _path(choice: Choice, only: list[str] | None, seed: int | None) -> Path:
 
 def _store(path: Path, entry: Entry) -> None:
     path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-    with tempfile.NamedTemporaryFile(dir=path.parent, suffix=".suite", delete=False) as file:
-        file.write(msgspec.msgpack.encode(entry))
-    Path(file.name).replace(path)
+    write_whole(path, msgspec.msgpack.encode(entry))
     for old in sorted(path.parent.glob("*.suite"), key=os.path.getmtime)[:-MOST_ENTRIES]:
         old.unlink()

@@ -1,16 +1,19 @@
 """The suite: all that is needed to mark and diagnose, with no solution in it."""
 
 import hashlib
+import pkgutil
+from collections.abc import Collection
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 
 from bellmark.cases import wire
-from bellmark.cases.batch import Batch
 from bellmark.cases.call import Build
 from bellmark.cases.case import Case, Outcome
+from bellmark.cases.wire import Batch
 from bellmark.course.settings import Limits
+from bellmark.errors import GraderError
 from bellmark.judges.base import Judge, Tolerance
 
 
@@ -48,9 +51,13 @@ class Exercise(msgspec.Struct, dict=True):
     # Where to import the function that `bellmark show` draws with.
     picture: str | None = None
 
+    def require_sound(self) -> None:
+        if self.error:
+            raise GraderError(f"The grader of {self.name} failed: {self.error}")
+
     @cached_property
     def judge(self) -> Judge:
-        return Judge.restore(self.judge_class, self.judge_settings, self.tolerance)
+        return cast(Judge, pkgutil.resolve_name(self.judge_class)(**self.judge_settings, tolerance=self.tolerance))
 
     @cached_property
     def public_calls(self) -> Batch:
@@ -67,8 +74,7 @@ class Exercise(msgspec.Struct, dict=True):
 
     @cached_property
     def mistakes(self) -> list[KnownMistake]:
-        mistakes: list[KnownMistake] = wire.decode(self.mistake_data, list[KnownMistake])
-        return mistakes
+        return list(wire.decode(self.mistake_data, list[KnownMistake]))
 
 
 class Suite(msgspec.Struct):
@@ -89,6 +95,9 @@ class Suite(msgspec.Struct):
     def wanted(self) -> dict[str, str]:
         return {exercise.name: exercise.file for exercise in self.exercises}
 
+    def named(self, names: Collection[str]) -> list[Exercise]:
+        return [exercise for exercise in self.exercises if exercise.name in names]
+
     def fingerprint(self, exercise: Exercise) -> str:
         """Changes whenever the same files might get another result for this exercise."""
         return hashlib.sha256(wire.encode_exactly([exercise, self.packages, self.engine])).hexdigest()
@@ -98,5 +107,4 @@ class Suite(msgspec.Struct):
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Suite":
-        suite: Suite = wire.decode(data, cls)
-        return suite
+        return cast(Suite, wire.decode(data, cls))

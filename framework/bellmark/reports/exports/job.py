@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from bellmark.errors import BellmarkError, GraderError, InputError
-from bellmark.gradebook.files import write_whole
+from bellmark.files import write_whole
 from bellmark.gradebook.marks import ClassMarks
 from bellmark.gradebook.publish import GRADES, RESULTS
 from bellmark.gradebook.store import FILE
@@ -67,8 +67,7 @@ def _write_folder(to: Path, files: Iterable[tuple[str, bytes]]) -> None:
     with tempfile.TemporaryDirectory(prefix=".draft", dir=to.parent) as scratch:
         (draft := Path(scratch, "folder")).mkdir()
         for name, content in files:
-            (draft / name).parent.mkdir(parents=True, exist_ok=True)
-            (draft / name).write_bytes(content)
+            write_whole(draft / name, content)
         if to.exists():
             to.rmdir()
         draft.rename(to)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from bellmark.gradebook.files import Cell, FileNames, csv_text
+from bellmark.gradebook.escaping import Cell, FileNames, csv_text
 from bellmark.gradebook.marks import stored_files
 from bellmark.marking.result import ExerciseResult
 from bellmark.reports.exports.job import Job

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from bellmark.errors import InputError
-from bellmark.gradebook.files import safe_cell
+from bellmark.gradebook.escaping import safe_cell
 from bellmark.gradebook.marks import StudentMarks
 from bellmark.reports.exports.job import Job
 from bellmark.roster.reading import meaning, roster_of

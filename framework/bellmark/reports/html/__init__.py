@@ -7,7 +7,7 @@ from urllib.parse import quote
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from bellmark.gradebook.files import write_whole
+from bellmark.files import write_whole
 from bellmark.gradebook.marks import ClassMarks, stored_files
 from bellmark.intake.submission import Submission
 from bellmark.reports.html.overview import Overview

@@ -69,8 +69,8 @@ class Overview:
         if result.status not in FAILURES:
             return []
         # Without a wrong public answer to compare, failures are alike if they are told the same.
-        key, title = f"{name} {result.behaviour or result.feedback}", result.status.replace("_", " ")
-        return ["is:unrecognised", self._join(student, "unrecognised", key, name, title, result.feedback)]
+        key = f"{name} {result.behaviour or result.feedback}"
+        return ["is:unrecognised", self._join(student, "unrecognised", key, name, result.state, result.feedback)]
 
     def _join(self, student: StudentMarks, kind: str, key: str, name: str, title: str, text: str, tag: str = "") -> str:
         found = self._clusters[kind]

@@ -1,4 +1,4 @@
-"""Writes files: whole, with no formula in a cell, and under names that any system takes."""
+"""Students' own text, made safe as a spreadsheet's cell or as a file's name."""
 
 import csv
 import hashlib
@@ -6,7 +6,6 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterable
-from pathlib import Path
 
 from bellmark.text import number, one_line
 
@@ -26,19 +25,6 @@ def csv_text(rows: Iterable[Iterable[Cell]]) -> str:
     text = io.StringIO()
     csv.writer(text).writerows(map(safe_cell, row) for row in rows)
     return text.getvalue()
-
-
-def write_whole(path: Path, content: bytes, draft: Path | None = None) -> None:
-    """The file is never seen half written, and is not touched if it is right already."""
-    if path.is_file() and path.read_bytes() == content:
-        return
-    draft = draft or path.with_name(f".{path.name}.draft")
-    try:
-        draft.write_bytes(content)
-        draft.replace(path)
-    except BaseException:
-        draft.unlink(missing_ok=True)
-        raise
 
 
 class FileNames:

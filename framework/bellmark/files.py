@@ -1,0 +1,39 @@
+"""Writes files and zips."""
+
+import io
+import stat
+import time
+from collections.abc import Mapping
+from pathlib import Path
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Never half written, never through a link, and not touched if it is right already."""
+    if path.is_file() and not path.is_symlink() and path.read_bytes() == content:
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.draft")
+    draft.unlink(missing_ok=True)
+    try:
+        with draft.open("xb") as file:
+            file.write(content)
+        draft.replace(path)
+    except BaseException:
+        draft.unlink(missing_ok=True)
+        raise
+
+
+def mode_of(content: bytes) -> int:
+    return 0o755 if content.startswith(b"#!") else 0o644
+
+
+def zipped(files: Mapping[str, bytes], comment: bytes = b"") -> bytes:
+    import zipfile
+
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        archive.comment = comment
+        for name, content in sorted(files.items()):
+            member = zipfile.ZipInfo(name, time.localtime()[:6])
+            member.create_system, member.external_attr = 3, (stat.S_IFREG | mode_of(content)) << 16  # Unix modes
+            archive.writestr(member, content, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()
