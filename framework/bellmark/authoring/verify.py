@@ -38,11 +38,8 @@ class Audit:
 
 def staff_sandbox(assignment: Assignment) -> Sandbox:
     """One that can import the references."""
-    offers = [*assignment.plugins.offers("solutions").values(), *assignment.plugins.offers("replacements").values()]
-    modules = [
-        *assignment.packages,
-        *(offer.item.__module__ for rivals in offers for offer in rivals if callable(offer.item)),
-    ]
+    references = filter(callable, assignment.plugins.given("solutions", "replacements"))
+    modules = [*assignment.packages, *(reference.__module__ for reference in references)]
     packages = sorted({module.partition(".")[0] for module in modules})
     return Sandbox([*packages, *sorted(set(modules) - set(packages))], trusted=True)
 
@@ -61,14 +58,10 @@ def audit(assignment: Assignment, name: str, seeds: int, sandbox: Sandbox) -> Au
             if seed == assignment.seed:
                 report.cases = len(exercise.public) + len(exercise.hidden)
                 report.mistakes = len({mistake.name for mistake in grader.mistakes})
-                gaps += [
-                    *known.stub_and_task(exercise, stub, reference),
-                    *islice(known.rubbish(exercise, reference), 5),
-                ]
-                gaps += [
-                    *_limits(suite, reference, sandbox, report),
-                    *_survivors(exercise, grader, reference, sandbox, report),
-                ]
+                gaps += known.stub_and_task(exercise, stub, reference)
+                gaps += islice(known.rubbish(exercise, reference), 5)
+                gaps += _limits(suite, reference, sandbox, report)
+                gaps += _survivors(exercise, grader, reference, sandbox, report)
         except Exception as error:
             gaps = [f"The judge crashes: {error!r}"]
         report.gaps += [f"Seed {seed}: {gap}" for gap in gaps]

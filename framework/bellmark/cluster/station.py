@@ -16,10 +16,9 @@ from bellmark.errors import InputError
 from bellmark.intake.submission import Submission
 from bellmark.marking.engine import Marking
 from bellmark.sandbox.box import Sandbox
-from bellmark.sandbox.imports import locate
 from bellmark.sandbox.probe import breaches
 from bellmark.suite.model import Suite
-from bellmark.suite.sources import ENGINE, FRAMEWORK, digest
+from bellmark.suite.sources import ENGINE, digest, locate
 
 
 class Terms(msgspec.Struct):
@@ -48,7 +47,7 @@ def versions(suite: Suite) -> dict[str, str]:
     found = {
         "Python": ".".join(platform.python_version_tuple()[:2]),
         "Bellmark": version("bellmark"),
-        "Bellmark's engine": digest([FRAMEWORK / part for part in ENGINE], (".py",))[:12],
+        "Bellmark's engine": digest([*ENGINE, Path(__file__).parent], (".py",))[:12],
     }
     judges = {e.judge_class.partition(":")[0].partition(".")[0] for e in suite.exercises if not e.error} - {"bellmark"}
     for name in sorted({*suite.packages, *judges}):

@@ -53,7 +53,12 @@ class Assignment:
     packages: list[str]
     tolerance: Tolerance
     plugins: Plugins
-    warnings: list[str] = field(default_factory=list)
+    # Settings that were not followed.
+    refused: list[str] = field(default_factory=list)
+
+    @property
+    def warnings(self) -> list[str]:
+        return self.refused + self.plugins.problems
 
     def select(self, only: list[str] | None) -> list[Task]:
         names = [task.name for task in self.tasks]
@@ -77,9 +82,8 @@ def read_assignment(choice: Choice) -> Assignment:
     document.convert(keys.limits, Limits, ("limits",))
     tasks = [_task(document, name, keys, plugins) for name in keys.exercises]
     packages = list(dict.fromkeys(["numpy", *keys.packages]))
-    assignment = Assignment(
-        str(keys.name) or document.path.stem, document.path, tasks, keys.seed, packages, tolerance, plugins
-    )
+    title = str(keys.name) or document.path.stem
+    assignment = Assignment(title, document.path, tasks, keys.seed, packages, tolerance, plugins)
     if not choice.trusted:
         _narrow(assignment)
     return assignment
@@ -120,7 +124,7 @@ def _narrow(assignment: Assignment) -> None:
     for task in assignment.tasks:
         task.limits = Limits(min(task.limits.seconds, most.seconds), min(task.limits.memory_mb, most.memory_mb))
     if asked != (assignment.packages, [task.limits for task in assignment.tasks]):
-        assignment.warnings.append(
+        assignment.refused.append(
             f"The extra packages and higher limits of {assignment.path} apply only if it is passed with --assignment."
         )
 

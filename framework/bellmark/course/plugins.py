@@ -3,7 +3,7 @@
 import importlib
 import inspect
 import traceback
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -84,6 +84,11 @@ class Plugins:
             fault = GraderError if kind in ("solutions", "graders", "judges") else InputError
             raise fault(self.lacking(kind, name))
         return rivals[0].item
+
+    def given(self, *kinds: str, names: Collection[str] | None = None) -> list[Any]:
+        """All items of these kinds, or those of `names`, doubled ones too."""
+        offered = [self.offers(kind) for kind in kinds]
+        return [o.item for each in offered for name in (each if names is None else names) for o in each.get(name, [])]
 
     def lacking(self, kind: str, name: str) -> str:
         """Why there may be no such item."""

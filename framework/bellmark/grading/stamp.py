@@ -10,6 +10,8 @@ from pathlib import Path
 
 import msgspec
 
+from bellmark.suite.sources import installed
+
 MOST_PATHS = 500_000
 UNREAD = (".git", ".venv", "__pycache__", "site-packages", "node_modules")
 # A file this young could change again and keep its time. Some disks count in whole seconds.
@@ -25,9 +27,7 @@ class Stamp(msgspec.Struct):
 
 def signature(paths: Iterable[str | Path], skip: Path, since: int, *facts: object) -> str:
     """Of all that is under `paths`, what is installed, and `facts`. Empty if anything changed after `since`."""
-    folders = filter(os.path.isdir, sys.path)
-    installed = [entry.path for folder in folders for entry in os.scandir(folder) if entry.name.endswith("-info")]
-    hasher = hashlib.sha256(ascii((facts, sys.version, sorted(installed))).encode())
+    hasher = hashlib.sha256(ascii((facts, sys.version, installed())).encode())
     pending, skipped = [os.path.realpath(path) for path in paths], os.path.realpath(skip)
     try:
         for path in pending:

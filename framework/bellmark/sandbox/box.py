@@ -13,10 +13,10 @@ import msgspec
 
 from bellmark.errors import GraderError, InputError
 from bellmark.sandbox import scratch
-from bellmark.sandbox.imports import locate
 from bellmark.sandbox.launcher import Launcher, launch
 from bellmark.sandbox.protocol import Policy, Start
 from bellmark.sandbox.session import Session
+from bellmark.suite.sources import locate
 
 INSPECT_EVERY = 0.05
 
@@ -31,8 +31,8 @@ class Sandbox:
         launcher: Launcher | None = None,
         trusted: bool = False,
     ) -> None:
-        places = {name: place for name in packages if (place := locate(name))}
-        if lacking := [name for name in packages if name not in places and name not in sys.stdlib_module_names]:
+        places = {name: locate(name) for name in packages if name.partition(".")[0] not in sys.stdlib_module_names}
+        if lacking := [name for name, place in places.items() if not place]:
             raise InputError(f"The assignment needs the package {lacking[0]}, which is not installed.")
         self.secrets = [str(Path(secret).absolute()) for secret in secrets]
         self._launcher = launcher or launch()

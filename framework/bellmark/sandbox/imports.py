@@ -31,12 +31,3 @@ def allow(places: Mapping[str, str]) -> None:
     sys.meta_path.insert(0, AllowedPackages(places))
     for name in [name for name in sys.modules if name.partition(".")[0] in ("landlock", "pyseccomp")]:
         del sys.modules[name]
-
-
-def locate(name: str) -> str | None:
-    """In the grader: the file or folder of an installed module."""
-    spec = importlib.util.find_spec(name)
-    if spec is None or name.partition(".")[0] in sys.stdlib_module_names:
-        return None
-    place = next(iter(spec.submodule_search_locations or []), spec.origin)
-    return place and str(Path(place).absolute())

@@ -1,9 +1,6 @@
 """What must travel with a suite so that it marks where Bellmark is not installed, and what must not travel."""
 
-import ast
 import importlib.metadata as metadata
-import importlib.util
-import inspect
 import re
 import sys
 from collections.abc import Iterator
@@ -13,9 +10,10 @@ from typing import NamedTuple
 
 from bellmark.cases.source import builds_in
 from bellmark.course.assignment import Assignment
-from bellmark.errors import GraderError, InputError
+from bellmark.errors import InputError
+from bellmark.suite.allowed import distribution_in, imports_of
 from bellmark.suite.model import Suite
-from bellmark.suite.sources import FRAMEWORK
+from bellmark.suite.sources import FRAMEWORK, locate, secret_files
 
 FOR_MARKING = ("click", "ipython", "landlock", "msgspec", "numpy", "psutil", "pyseccomp")
 FOR_STUDENTS = ("pytest", "watchfiles")
@@ -33,12 +31,9 @@ class Shipment(NamedTuple):
 def ship(suite: Suite, assignment: Assignment) -> Shipment:
     """The framework, and the course's worlds, judges and pictures. Refuses a broken suite, or to ship a secret."""
     for exercise in suite.exercises:
-        if exercise.error:
-            raise GraderError(f"The grader of {exercise.name} failed, so nothing was written: {exercise.error}")
-    course = _CourseCode(_secrets(assignment))
+        exercise.require_sound()
+    course = _CourseCode({Path(file).resolve() for file in secret_files(assignment)})
     for exercise in suite.exercises:
-        stub = assignment.plugins.one("exercises", exercise.name)
-        course.refuse_secret(Path(inspect.getfile(stub)), f"the stub of {exercise.name}")
         course.add(exercise.judge_class.partition(":")[0], f"the judge of {exercise.name}")
         targets = {recipe.target for case in exercise.public + exercise.hidden for recipe in builds_in(case.call)}
         for target in sorted(targets):
@@ -68,13 +63,6 @@ class _CourseCode:
         self._secrets, self._seen = secrets, set[str]()
         self._owners = cache(metadata.packages_distributions)
 
-    def refuse_secret(self, path: Path, user: str) -> None:
-        if path.resolve() in self._secrets:
-            raise InputError(
-                f"{path} holds solutions or graders, so it cannot be handed out, but {user} needs it. "
-                "Move what students may see into a module of its own."
-            )
-
     def add_package(self, name: str) -> None:
         """All of it, since students may import any part."""
         if not (path := self._course_file(name)):
@@ -96,7 +84,11 @@ class _CourseCode:
         self._seen.add(name)
         if not (path := self._course_file(name)) or not path.is_file():
             return
-        self.refuse_secret(path, user)
+        if path.resolve() in self._secrets:
+            raise InputError(
+                f"{path} holds solutions or graders, so it cannot be handed out, but {user} needs it. "
+                "Move what students may see into a module of its own."
+            )
         package = name if path.name == "__init__.py" else name.rpartition(".")[0]
         folder = "".join(f"{part}/" for part in package.split(".") if part)
         self.files[folder + path.name] = code = path.read_bytes()
@@ -108,15 +100,8 @@ class _CourseCode:
                 self.files[folder + inner] = file.read_bytes()
 
     def add_imports(self, code: bytes, package: str, user: str) -> None:
-        for node in ast.walk(ast.parse(code)):
-            if isinstance(node, ast.Import):
-                for alias in node.names:
-                    self.add(alias.name, user)
-            elif isinstance(node, ast.ImportFrom) and (package or not node.level):
-                module = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
-                for alias in node.names:
-                    inner = f"{module}.{alias.name}"
-                    self.add(inner if self._course_file(inner) else module, user)
+        for module in imports_of(code, package, optional=True, is_module=self._course_file):
+            self.add(module, user)
 
     def _add_parents(self, package: str) -> None:
         """Empty unless something is imported from them, as they are in the sandbox."""
@@ -132,25 +117,9 @@ class _CourseCode:
         if published := [owner for owner in self._owners().get(top, []) if _is_published(owner)]:
             self.distributions.update(published)
             return None
-        try:
-            spec = importlib.util.find_spec(name)
-        except ImportError:
+        if not (place := locate(name)):
             return None
-        if spec and spec.submodule_search_locations:
-            return Path(next(iter(spec.submodule_search_locations)), "__init__.py")
-        return Path(spec.origin) if spec and spec.origin else None
-
-
-def _secrets(assignment: Assignment) -> set[Path]:
-    """The files of every installed solution and grader, those of other assignments too."""
-    kinds = map(assignment.plugins.offers, ("solutions", "graders", "replacements"))
-    items = [offer.item for offered in kinds for offers in offered.values() for offer in offers]
-    functions = [item for item in items if callable(item)]
-    for grader in (item for item in items if not callable(item)):
-        functions += [source.generate for source in grader.sources] + grader.right
-        functions += [mistake.function for mistake in grader.mistakes]
-    files = (getattr(inspect.getmodule(function), "__file__", None) for function in functions)
-    return {Path(file).resolve() for file in files if file}
+        return Path(place, "__init__.py") if Path(place).is_dir() else Path(place)
 
 
 def _files_in(folder: Path) -> Iterator[tuple[str, Path]]:
@@ -177,4 +146,4 @@ def _at_least(names: set[str]) -> list[str]:
 def _declared(names: tuple[str, ...]) -> list[str]:
     """Bellmark's own requirements on those distributions."""
     lines = metadata.requires("bellmark") or []
-    return [line for line in lines if re.split(r"[^\w.-]", line)[0] in names and "extra ==" not in line]
+    return [line for line in lines if distribution_in(line) in names and "extra ==" not in line]

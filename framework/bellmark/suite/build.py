@@ -22,9 +22,8 @@ from bellmark.errors import GraderError
 from bellmark.judges.base import Judge, Tolerance, Wrong
 from bellmark.judges.draws import examine
 from bellmark.judges.values import compare
+from bellmark.suite.allowed import allowed_packages, require_importable
 from bellmark.suite.model import Exercise, KnownMistake, Suite
-from bellmark.suite.packages import with_dependencies
-from bellmark.suite.reach import require_importable
 from bellmark.suite.sources import engine_digest, secret_files
 from bellmark.suite.stubs import stub_file, stub_files
 from bellmark.suite.traits import traits_of
@@ -35,12 +34,10 @@ EXAMPLE_TOLERANCE = Tolerance(relative=5e-4)
 def build_suite(assignment: Assignment, only: list[str] | None = None, seed: int | None = None) -> Suite:
     """The public suite. An exercise whose grader fails carries the error, and spoils no other."""
     seed = assignment.seed if seed is None else seed
-    packages = with_dependencies(assignment.packages, secret_files(assignment))
+    packages = allowed_packages(assignment.packages, secret_files(assignment))
     exercises = [_exercise(assignment, task, seed) for task in assignment.select(only)]
-    warnings = assignment.warnings + assignment.plugins.problems
-    return Suite(
-        assignment.name, exercises, stub_files(assignment), packages, seed, engine_digest(assignment), warnings
-    )
+    stubs, engine = stub_files(assignment), engine_digest(assignment)
+    return Suite(assignment.name, exercises, stubs, packages, seed, engine, assignment.warnings)
 
 
 def add_hidden(suite: Suite, assignment: Assignment, secret: int) -> Suite:

@@ -14,7 +14,7 @@ from bellmark.course.choice import Choice
 from bellmark.course.folders import mount
 from bellmark.files import write_whole
 from bellmark.suite.model import Suite
-from bellmark.suite.sources import digest, plugin_roots
+from bellmark.suite.sources import digest, installed, plugin_roots
 
 MOST_ENTRIES = 50
 # What a plugin may be made of. Its folder may also hold submissions and gradebooks, which are no part of it.
@@ -54,14 +54,8 @@ def public_suite(choice: Choice, only: list[str] | None = None, seed: int | None
 
 def _path(choice: Choice, only: list[str] | None, seed: int | None) -> Path:
     """Named by what was asked for and what is installed."""
-    installed = [
-        (entry.path, entry.stat().st_mtime_ns)
-        for folder in filter(os.path.isdir, sys.path)
-        for entry in os.scandir(folder)
-        if entry.name.endswith((".dist-info", ".egg-info"))
-    ]
     assignment = (choice.path, digest([choice.path]), choice.trusted) if choice.path else choice.name
-    key = assignment, sorted(only or []), seed, sorted(installed), __file__, sys.version, np.__version__
+    key = assignment, sorted(only or []), seed, installed(), __file__, sys.version, np.__version__
     return platformdirs.user_cache_path("bellmark") / f"{hashlib.sha256(repr(key).encode()).hexdigest()[:32]}.suite"
 
 

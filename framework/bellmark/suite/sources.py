@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Iterable
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
 FRAMEWORK = Path(__file__).parents[1]
 # The parts of the framework that bear on a result once the suite is built.
-ENGINE = ("cases", "judges", "sandbox", "marking")
+ENGINE = [FRAMEWORK / part for part in ("cases", "judges", "sandbox", "marking")]
 
 
 def digest(roots: Iterable[str | Path], endings: tuple[str, ...] = ("",)) -> str:
@@ -31,48 +32,58 @@ def digest(roots: Iterable[str | Path], endings: tuple[str, ...] = ("",)) -> str
     return hasher.hexdigest()
 
 
+def locate(name: str) -> str:
+    """The file or folder of an installed module, or nothing."""
+    try:
+        spec = importlib.util.find_spec(name)
+    except ImportError:
+        return ""
+    place = spec and next(iter(spec.submodule_search_locations or []), spec.origin)
+    return str(Path(place).absolute()) if place else ""
+
+
+def installed() -> list[tuple[str, int]]:
+    """Changes when any package is installed, replaced or removed."""
+    entries = (entry for folder in filter(os.path.isdir, sys.path) for entry in os.scandir(folder))
+    return sorted((e.path, e.stat().st_mtime_ns) for e in entries if e.name.endswith((".dist-info", ".egg-info")))
+
+
 def plugin_roots(assignment: "Assignment") -> list[str]:
-    """The packages of the plugins and of all that they gave this assignment."""
-    items = [*assignment.plugins.modules, *_shipped(assignment), *_secret_functions(assignment)]
+    """The packages of the plugins and of all that they gave."""
+    items = [*assignment.plugins.modules, *_shipped(assignment), *_secret_modules(assignment)]
     return sorted({str(FRAMEWORK), str(assignment.path), *filter(None, map(_root, items))})
 
 
 def secret_files(assignment: "Assignment") -> list[str]:
-    """The references and graders, as source and as bytecode."""
-    modules = filter(None, map(inspect.getmodule, _secret_functions(assignment)))
-    files = {file for module in modules if (file := getattr(module, "__file__", None))}
+    """Every installed reference and grader, those of other assignments too, as source and as bytecode."""
+    files = {file for module in _secret_modules(assignment) if (file := getattr(module, "__file__", None))}
     return sorted({*files, *map(importlib.util.cache_from_source, files)})
 
 
 def engine_digest(assignment: "Assignment") -> str:
     """Of the code that runs at marking time: the engine, and the packages of the stubs, worlds and judges."""
     roots = [root for root in dict.fromkeys(map(_root, _shipped(assignment))) if root and root != str(FRAMEWORK)]
-    return digest([*(FRAMEWORK / part for part in ENGINE), *roots], (".py",))
-
-
-def _provided(assignment: "Assignment", kind: str) -> list[Any]:
-    offers = assignment.plugins.offers(kind)
-    return [offer.item for task in assignment.tasks for offer in offers.get(task.name, [])]
+    return digest([*ENGINE, *roots], (".py",))
 
 
 def _shipped(assignment: "Assignment") -> list[Any]:
     """The stubs, the judges and the allowed modules of plugins."""
-    graders = [
-        item for kind in ("graders", "replacements") for item in _provided(assignment, kind) if not callable(item)
-    ]
-    named = assignment.plugins.offers("judges")
-    judges = [
-        offer.item for grader in graders if isinstance(grader.judge, str) for offer in named.get(grader.judge, [])
-    ]
-    judges += [type(grader.judge) for grader in graders if not isinstance(grader.judge, str)]
-    ours = assignment.plugins.packages
-    worlds = [ours[top] for name in assignment.packages if (top := name.partition(".")[0]) in ours]
-    return [*_provided(assignment, "exercises"), *judges, *worlds]
+    plugins, names = assignment.plugins, [task.name for task in assignment.tasks]
+    judges = [item.judge for item in plugins.given("graders", "replacements", names=names) if not callable(item)]
+    named = plugins.given("judges", names=[judge for judge in judges if isinstance(judge, str)])
+    worlds = [plugins.packages.get(name.partition(".")[0]) for name in assignment.packages]
+    return [*plugins.given("exercises", names=names), *named, *map(type, judges), *filter(None, worlds)]
 
 
-def _secret_functions(assignment: "Assignment") -> list[Any]:
-    items = [item for kind in ("solutions", "graders", "replacements") for item in _provided(assignment, kind)]
-    return [f for item in items for f in ([item] if callable(item) else [source.generate for source in item.sources])]
+def _secret_modules(assignment: "Assignment") -> set[ModuleType]:
+    functions, tried = [], []
+    for item in assignment.plugins.given("solutions", "graders", "replacements"):
+        functions += [item] if callable(item) else [source.generate for source in item.sources]
+        tried += [] if callable(item) else [*item.right, *(mistake.function for mistake in item.mistakes)]
+    # A library's function may serve as a reference or a mistake, and is no secret for that.
+    ours = set(map(_root, assignment.plugins.modules))
+    modules = {*map(inspect.getmodule, functions), *(m for m in set(map(inspect.getmodule, tried)) if _root(m) in ours)}
+    return {module for module in modules if module and _root(module)}
 
 
 def _root(item: Any) -> str | None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from bellmark.course.assignment import Assignment
 from bellmark.errors import InputError
-from bellmark.suite.reach import imports_of, is_allowed
+from bellmark.suite.allowed import imports_of, is_allowed
 from bellmark.suite.sources import secret_files
 
 
