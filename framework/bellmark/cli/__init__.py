@@ -1,27 +1,24 @@
-"""The command line. Each public module here is one command, imported only when it is called."""
+"""The command line. Start-up is most of a user's wait, so each command imports what it needs when it is called."""
 
-import importlib
 import io
 import os
-import pkgutil
 import sys
 from typing import Any
 
 import click
 
+from bellmark.cli import author, staff, student
 from bellmark.errors import BellmarkError, InputError, unknown
 from bellmark.text import clean
 
+COMMANDS = {**student.group.commands, **staff.group.commands, **author.group.commands}
+
 
 class Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(module.name for module in pkgutil.iter_modules(__path__) if not module.name.startswith("_"))
-
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
-        if cmd_name not in (names := self.list_commands(ctx)):
-            raise click.UsageError(unknown("command", cmd_name, names), ctx)
-        command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
-        return command
+        if cmd_name not in self.commands:
+            raise click.UsageError(unknown("command", cmd_name, self.commands), ctx)
+        return self.commands[cmd_name]
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -39,7 +36,7 @@ class Commands(click.Group):
             ctx.exit(130)
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=Commands, commands=COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="bellmark")
 def main() -> None:
     """Check and grade programming exercises, and name the mistakes."""

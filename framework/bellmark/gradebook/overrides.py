@@ -21,7 +21,7 @@ class Decision(NamedTuple):
     points: str | None
 
 
-def override(
+def record(
     book: Gradebook, decisions: Iterable[Decision], reason: str, author: str | None, extra_credit: bool
 ) -> list[tuple[str, Override]]:
     """Records all of the decisions or, if one is wrong, none."""

@@ -27,7 +27,9 @@ from bellmark.text import clean, number, one_line
 WHOLE = 10**7
 
 
-def rerun(folder: Path, who: str, only: list[str] | None, assignment: str | None, isolate: bool) -> Iterator[str]:
+def failures_in_full(
+    folder: Path, who: str, only: list[str] | None, assignment: str | None, isolate: bool
+) -> Iterator[str]:
     """A text for each exercise: by default, those that did not pass."""
     with store.reading(folder) as book:
         setup, runs, student = book.setup(), book.runs(), ClassList(book.students()).find(who)

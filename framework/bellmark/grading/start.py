@@ -49,7 +49,7 @@ class Outcome:
     errors: dict[str, list[str]] = field(default_factory=dict)
 
 
-def grade(request: Request) -> Outcome:
+def grade_class(request: Request) -> Outcome:
     started, out = time.time_ns(), request.out
     known = stamp = None
     if store.begun(out):

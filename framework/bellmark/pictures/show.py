@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from bellmark.course.choice import Choice, choose
 from bellmark.errors import GraderError, InputError
 from bellmark.intake.submission import Submission
 from bellmark.judges.base import Wrong
@@ -37,6 +38,22 @@ STYLE: dict[Any, Any] = {
     "legend.frameon": False,
     "lines.linewidth": 2,
 }
+
+
+def suite_with(name: str, assignment: str | None, work: Path) -> Suite:
+    """From the assignment given, else that of the work's folder, else any that has the exercise."""
+    from bellmark.course.assignment import read_assignment
+    from bellmark.suite.cache import public_suite
+
+    def has_it(choice: Choice) -> bool:
+        return any(task.name == name for task in read_assignment(choice).tasks)
+
+    choice = choose(assignment, work if work.is_dir() else work.parent, Path())
+    plugins = read_assignment(choice).plugins
+    require_picture(name, (each for each in plugins.offers("graders") if plugins.one("graders", each).picture))
+    if assignment is None:
+        choice = next(filter(has_it, [choice, *map(Choice, plugins.offers("assignments"))]), choice)
+    return public_suite(choice, [name])
 
 
 def require_picture(name: str, pictured: Iterable[str]) -> None:

@@ -20,7 +20,7 @@ OWN_MEMORY_MB = 256
 CONDITIONAL = ["pexpect", "typing_extensions"]
 
 
-def bundle(platform: Platform, assignment: Assignment, settings: Settings, memory_mb: int | None) -> Suite:
+def write_bundle(platform: Platform, assignment: Assignment, settings: Settings, memory_mb: int | None) -> Suite:
     """Gives the suite that was packed, whose warnings say where the platform is tighter than the assignment."""
     suite = build_suite(assignment)
     if settings.seed is not None:

@@ -36,7 +36,7 @@ class Exporter:
     fills_gradebook: bool = False
 
 
-def export(exporter: Exporter, job: Job) -> None:
+def write_export(exporter: Exporter, job: Job) -> None:
     if exporter.fills_gradebook and not job.gradebook:
         raise InputError(f"Download the gradebook file from {exporter.name.title()}, and give it as --gradebook CSV.")
     if not exporter.fills_gradebook and (job.gradebook or job.column or job.out_of):

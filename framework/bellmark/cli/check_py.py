@@ -6,13 +6,10 @@ import click
 
 from bellmark import cli
 
-FOR_STUDENTS = ("check", "hint", "list", "pack", "show")
+FOR_STUDENTS = {name: command for name, command in cli.student.group.commands.items() if name != "start"}
 
 
 class StudentCommands(cli.Commands):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for name in super().list_commands(ctx) if name in FOR_STUDENTS]
-
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         first = args[0] if args else "-"
         if first not in (*FOR_STUDENTS, *ctx.help_option_names) and (first.startswith("-") or Path(first).exists()):
@@ -33,6 +30,7 @@ class StudentCommands(cli.Commands):
 
 
 main = StudentCommands(
+    commands=FOR_STUDENTS,
     callback=cli.main.callback,
     context_settings=cli.main.context_settings,
     help="Check your work. With no command, it runs `check`, as in: python check.py --watch\n\n"

@@ -1,10 +1,20 @@
-"""Options that several commands share."""
+"""What several commands share."""
 
 from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from bellmark.text import clean
+
+if TYPE_CHECKING:
+    from bellmark.course.assignment import Assignment
+
+PATH = click.Path(path_type=Path)
+FILE = click.Path(dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
+SEED = click.IntRange(0, 2**62)
 
 
 def _names(ctx: click.Context, option: click.Parameter, text: str | None) -> list[str] | None:
@@ -20,6 +30,13 @@ assignment = click.option(
 )
 only = click.option("--only", metavar="NAMES", callback=_names, help="Just these exercises, with commas between.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON and nothing else.")
+
+
+def read(assignment: str | None) -> "Assignment":
+    from bellmark.course.assignment import read_assignment
+    from bellmark.course.choice import choose
+
+    return read_assignment(choose(assignment, Path()))
 
 
 def warn(warnings: Iterable[str]) -> None:

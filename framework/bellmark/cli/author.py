@@ -1,0 +1,152 @@
+"""The commands of those who write exercises and give them out."""
+
+import re
+import sys
+import textwrap
+from pathlib import Path
+
+import click
+
+from bellmark.cli import options
+from bellmark.cli.options import FOLDER, PATH, SEED
+from bellmark.errors import InputError, unknown
+from bellmark.text import counted
+
+group = click.Group()
+
+
+@group.command
+@click.argument("folder", metavar="DIR", type=FOLDER)
+def new(folder: Path) -> None:
+    """Lay out a plugin with one working exercise, its assignment and a test."""
+    from bellmark.authoring.scaffold import write_plugin
+
+    name, written = write_plugin(folder)
+    for path in written:
+        click.echo(f"Wrote {path}")
+    click.echo(f"\nTry it as it is:  bellmark verify --assignment {folder / name / name}.yaml")
+    click.echo(f"Or install it:    pip install -e {folder.absolute()}")
+    click.echo(f"                  bellmark verify --assignment {name}")
+
+
+@group.command
+@options.assignment
+@options.only
+@click.option("--seeds", default=3, show_default=True, type=click.IntRange(1), help="How many seeds to try.")
+def verify(assignment: str | None, only: list[str] | None, seeds: int) -> None:
+    """Audit an assignment's graders. Exits with 1 on any gap."""
+    from bellmark.authoring.verify import audit, staff_sandbox
+    from bellmark.course.hooks import KINDS
+
+    chosen = options.read(assignment)
+    tasks = chosen.select(only)
+    chosen.plugins.given(*KINDS)  # which finds their problems
+    gaps = len(chosen.plugins.problems)
+    options.warn(chosen.warnings)
+    width = max(len(task.name) for task in tasks)
+    with staff_sandbox(chosen) as sandbox:
+        for task in tasks:
+            report = audit(chosen, task.name, seeds, sandbox)
+            gaps += len(report.gaps)
+            click.echo(
+                f"{'GAP' if report.gaps else 'ok ':3} {task.name:{width}} {report.cases:4} cases, "
+                f"{report.mistakes:2} mistakes, {report.mutants:3} mutants ({report.equivalent} equivalent), "
+                f"reference {report.seconds * 1000:.0f} ms"
+            )
+            for gap in report.gaps:
+                click.echo(textwrap.indent(gap, "    "))
+    click.echo(f"{counted(gaps, 'gap')} found." if gaps else f"No gaps, under {counted(seeds, 'seed')}.")
+    sys.exit(1 if gaps else 0)
+
+
+@group.command
+@options.assignment
+def plugins(assignment: str | None) -> None:
+    """List who provides what. Exits with 1 if a plugin has a problem."""
+    from bellmark.course.hooks import KINDS
+    from bellmark.course.plugins import Plugins
+
+    plugins = options.read(assignment).plugins if assignment else Plugins()
+    provided: dict[str, dict[str, list[str]]] = {}
+    for kind in KINDS:
+        for name, offers in plugins.offers(kind).items():
+            for offer in offers:
+                provided.setdefault(offer.plugin, {}).setdefault(kind, []).append(name)
+    for plugin, kinds in sorted(provided.items()):
+        click.echo(plugin)
+        for kind, names in kinds.items():
+            click.echo(textwrap.fill(f"{kind}: {', '.join(names)}", 100, initial_indent="  ", subsequent_indent="    "))
+    options.warn(plugins.problems)
+    sys.exit(1 if plugins.problems else 0)
+
+
+@group.command
+@click.argument("target", metavar="DIR", type=PATH)
+@options.assignment
+@click.option("--notebook", is_flag=True, help="Put the stubs in a Jupyter notebook instead of .py files.")
+def handout(target: Path, assignment: str | None, notebook: bool) -> None:
+    """Write what students download, to a folder or a .zip."""
+    from bellmark.shipping.handout import handout_files, write_handout
+
+    if target.is_file() and target.suffix.lower() != ".zip":
+        raise click.BadParameter(f"{target} is a file. Give a folder, or a name that ends in .zip", param_hint="DIR")
+    chosen = options.read(assignment)
+    files = handout_files(chosen, notebook)
+    options.warn(chosen.warnings)
+    write_handout(target, files)
+    click.echo(f"Wrote {target}: {chosen.name}, with {counted(len(chosen.tasks), 'exercise')} and their public cases.")
+    click.echo("There, a student runs: pip install -r requirements.txt, then: python check.py")
+
+
+@group.command
+@click.argument("name", metavar="PLATFORM")
+@click.option("--to", required=True, type=PATH, help="A zip for Gradescope, else a folder.")
+@options.assignment
+@click.option("--seed", type=SEED, help="The secret of the hidden cases. Default: a random one.")
+@click.option("--public-only", is_flag=True, help="Leave the hidden cases out, for a site that cannot isolate.")
+@click.option("--time-limit", metavar="SECONDS", type=click.IntRange(10), help="The platform's, if you changed it.")
+@click.option("--memory-limit", metavar="MB", type=click.IntRange(384), help="The platform's, if you changed it.")
+@click.option("--python", default=f"3.{sys.version_info[1]}", metavar="3.X", help="On PrairieLearn or Autolab.")
+@click.option("--arch", default="x86_64", type=click.Choice(["x86_64", "aarch64"]), help="On PrairieLearn or Autolab.")
+def bundle(
+    name: str,
+    to: Path,
+    assignment: str | None,
+    seed: int | None,
+    public_only: bool,
+    time_limit: int | None,
+    memory_limit: int | None,
+    python: str,
+    arch: str,
+) -> None:
+    """Pack an assignment for a grading platform.
+
+    PLATFORM is gradescope, github, classroom50, prairielearn or autolab.
+    """
+    import secrets
+
+    from bellmark.platforms.base import Settings
+    from bellmark.platforms.bundle import write_bundle
+    from bellmark.platforms.registry import PLATFORMS
+
+    if (name := name.lower()) not in PLATFORMS:
+        raise InputError(unknown("platform", name, PLATFORMS))
+    if not re.fullmatch(r"3\.(1[1-9]|[2-9]\d)", python):
+        raise InputError(f"--python takes a version from 3.11 on, such as 3.12, not {python}.")
+    if to.exists() and to.is_dir() == (name == "gradescope"):
+        kinds = "folder, but a zip file" if to.is_dir() else "file, but a folder"
+        raise InputError(f"{to} is a {kinds} is to be written.")
+    platform = PLATFORMS[name](to)
+    if platform.public or public_only:
+        seed = None
+    elif seed is None:
+        seed = secrets.randbits(62)
+    settings = Settings(name, time_limit or platform.seconds, seed, python, arch)
+    suite = write_bundle(platform, options.read(assignment), settings, memory_limit or platform.memory_mb)
+    options.warn(suite.warnings)
+    if seed is None:
+        click.echo(f"Bundled {suite.name} with public cases only. Take marks of record from `bellmark grade`.")
+    else:
+        click.echo(f"Bundled {suite.name} with the hidden cases of --seed {seed}. Keep it and the seed from students.")
+    problems = ", ".join(f"{exercise.name} ({exercise.points:g})" for exercise in suite.exercises)
+    click.echo(platform.next_step.format(path=to, total=sum(e.points for e in suite.exercises), problems=problems))

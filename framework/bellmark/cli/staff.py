@@ -1,0 +1,181 @@
+"""The commands of those who grade a class."""
+
+import contextlib
+import math
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+from bellmark.cli import options
+from bellmark.cli.options import FILE, FOLDER, PATH
+from bellmark.text import one_line
+
+group = click.Group()
+gradebook_folder = click.argument("folder", metavar="DIR", type=PATH)
+
+
+@group.command
+@click.argument("source", type=click.Path(exists=True, path_type=Path))
+@click.option(
+    "--out", metavar="DIR", required=True, type=FOLDER, help="The gradebook's folder. Reuse it to resume or regrade."
+)
+@options.assignment
+@options.only
+@click.option(
+    "--seed", metavar="N", type=click.IntRange(0), help="The hidden cases' secret. Default: random, then remembered."
+)
+@click.option("--jobs", metavar="N", type=click.IntRange(1, 1024), help="How many at once. Default: one for each core.")
+@click.option("--roster", metavar="CSV", type=PATH, help="Who is in the class. It is remembered.")
+@click.option("--cluster", metavar="ADDRESS", help="Grade on the workers of this Dask scheduler.")
+@click.option("--again", is_flag=True, help="Also grade what has not changed.")
+@click.option("--replace", is_flag=True, help="Let another assignment, seed or older download take over DIR.")
+@click.option("--no-isolation", is_flag=True, help="Grade even where the sandbox leaks.")
+def grade(no_isolation: bool, **request: Any) -> None:
+    """Grade a class: a folder, a zip or an LMS's download."""
+    from bellmark.grading.start import Request, grade_class
+    from bellmark.reports.summary import summary
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        outcome = grade_class(Request(**request, isolate=not no_isolation, warn=_warn, progress=_progress_bar))
+    except KeyboardInterrupt:
+        click.echo("\nStopped. The marks so far are safe: run the same command to go on.", err=True)
+        sys.exit(130)
+    options.warn(outcome.marks.warnings)
+    click.echo(summary(outcome))
+    sys.exit(3 if outcome.errors else 0)
+
+
+def _warn(text: str) -> None:
+    options.warn([one_line(text)])
+
+
+@contextlib.contextmanager
+def _progress_bar(total: int) -> Iterator[Callable[[], None]]:
+    with click.progressbar(
+        length=total, label="Grading", show_pos=True, file=sys.stderr, hidden=not sys.stderr.isatty()
+    ) as bar:
+        yield lambda: bar.update(1)
+
+
+# So that a negative number is refused as a number, and an id may begin with a dash.
+@group.command(context_settings={"ignore_unknown_options": True})
+@gradebook_folder
+@click.argument("words", metavar="STUDENT EXERCISE POINTS", nargs=-1)
+@click.option("--reason", required=True, help="Kept in the history, which students do not see.")
+@click.option("--author", help="Default: your login name.")
+@click.option("--withdraw", is_flag=True, help="Go back to the machine's mark. Give no POINTS.")
+@click.option("--from", "table", metavar="CSV", type=PATH, help="Take many marks from a table.")
+@click.option("--extra-credit", is_flag=True, help="Allow more than the exercise is worth.")
+def override(
+    folder: Path,
+    words: tuple[str, ...],
+    reason: str,
+    author: str | None,
+    withdraw: bool,
+    table: Path | None,
+    extra_credit: bool,
+) -> None:
+    """Replace a student's score for an exercise."""
+    from bellmark.gradebook import store
+    from bellmark.gradebook.overrides import Decision, decisions_in, record
+    from bellmark.gradebook.publish import publish
+    from bellmark.reports.summary import overridden
+
+    if len(words) != (0 if table else 2 if withdraw else 3) or (table and withdraw):
+        given = f" Got: {' '.join(words)}" if words else ""
+        raise click.UsageError(f"Give STUDENT EXERCISE POINTS, or STUDENT EXERCISE --withdraw, or --from CSV.{given}")
+    decisions = list(decisions_in(table)) if table else [Decision(words[0], words[1], None if withdraw else words[2])]
+    with store.writing(folder) as book:
+        made = record(book, decisions, reason, author, extra_credit)
+        click.echo(overridden(publish(book), made))
+
+
+@group.command
+@gradebook_folder
+@click.option("--drop", metavar="EXERCISE", multiple=True, help="Leave it out of the total.")
+@click.option("--keep", metavar="EXERCISE", multiple=True, help="Count a dropped exercise again.")
+@click.option("--points", metavar="EXERCISE POINTS", nargs=2, multiple=True, help="Change what it is worth.")
+@click.option("--by-hand", metavar="NAME POINTS", nargs=2, multiple=True, help="Add a part that a person marks.")
+@click.option("--deadline", metavar="TIME", help='With its zone: "2027-02-03 23:59 America/New_York".')
+@click.option("--grace", metavar="MINUTES", help="How long after a deadline is still on time.")
+@click.option("--late-penalty", metavar="PERCENT", help="Of the student's points, for each 24 hours begun.")
+@click.option("--max-penalty", metavar="PERCENT", help="The most that lateness can cost.")
+@click.option("--extend", metavar="STUDENT TIME", nargs=2, multiple=True, help="Give a student another deadline.")
+def policy(folder: Path, **changes: Any) -> None:
+    """Show or change weights, deadlines and penalties.
+
+    To take back POINTS or a TIME, give `none`.
+    """
+    from bellmark.gradebook import store
+    from bellmark.gradebook.marks import read_marks
+    from bellmark.gradebook.policy import Changes, change_policy
+    from bellmark.gradebook.publish import publish
+    from bellmark.reports.summary import policy_in_force
+
+    if all(change in (None, ()) for change in changes.values()):
+        marks = read_marks(folder)
+    else:
+        with store.writing(folder) as book:
+            change_policy(book, Changes(**changes))
+            marks = publish(book)
+    options.warn(marks.warnings)
+    click.echo(policy_in_force(marks))
+
+
+@group.command
+@gradebook_folder
+@click.argument("student")
+@options.only
+@click.option("--assignment", metavar="A", help="Where the assignment is, if it has moved.")
+@click.option("--no-isolation", is_flag=True, help="Run even where the sandbox leaks.")
+def rerun(folder: Path, student: str, only: list[str] | None, assignment: str | None, no_isolation: bool) -> None:
+    """Show one student's failures in full, hidden cases too."""
+    from bellmark.grading.rerun import failures_in_full
+
+    for at, text in enumerate(failures_in_full(folder, student, only, assignment, not no_isolation)):
+        click.echo(f"\n{'-' * 79}\n{text}" if at else text)
+
+
+@group.command
+@gradebook_folder
+def report(folder: Path) -> None:
+    """Write the staff's report and each student's page."""
+    from bellmark.gradebook.marks import read_marks
+    from bellmark.reports.html import STAFF, STUDENTS, write_report
+
+    marks = read_marks(folder)
+    options.warn(marks.warnings)
+    write_report(marks)
+    click.echo(f"For staff only:          {folder / STAFF / 'index.html'}")
+    click.echo(f"A page for each student: {folder / STUDENTS}")
+
+
+@group.command
+@gradebook_folder
+@click.option("--format", "name", metavar="F", required=True, help="One of those above, or a plugin's.")
+@click.option("--to", metavar="FILE", required=True, type=PATH, help="What to write.")
+@click.option("--gradebook", metavar="CSV", type=FILE, help="The gradebook file downloaded from the LMS.")
+@click.option("--column", metavar="NAME", help="The column to fill. Default: the one named like the assignment.")
+@click.option("--out-of", metavar="POINTS", type=float, help="The column's maximum, where the file does not give it.")
+def export(folder: Path, name: str, to: Path, gradebook: Path | None, column: str | None, out_of: float | None) -> None:
+    """Write the marks for an LMS or another tool.
+
+    The formats are csv, junit, canvas, moodle, blackboard, brightspace and similarity.
+    """
+    from bellmark.course.plugins import Plugins
+    from bellmark.gradebook.marks import read_marks
+    from bellmark.reports.exports.job import Job, write_export
+
+    if out_of is not None and not 0 < out_of < math.inf:
+        raise click.BadParameter("give a number above 0", param_hint="--out-of")
+    plugins = Plugins()
+    exporter = plugins.one("exporters", name if name in plugins.offers("exporters") else name.lower())
+    job = Job(read_marks(folder), to, gradebook, column, out_of)
+    options.warn(job.marks.warnings)
+    write_export(exporter, job)
+    click.echo("\n".join(map(one_line, [f"Wrote {to}.", *job.notes])))

@@ -1,0 +1,192 @@
+"""The students' commands."""
+
+import gc
+import json
+import sys
+from pathlib import Path
+
+import click
+
+from bellmark.cli import options
+from bellmark.cli.options import FILE, FOLDER, SEED
+
+group = click.Group()
+work = click.argument("path", required=False, type=click.Path(exists=True, path_type=Path))
+
+
+@group.command
+@click.argument("folder", metavar="DIR", type=FOLDER)
+@options.assignment
+def start(folder: Path, assignment: str | None) -> None:
+    """Write the stubs into DIR. Never overwrites a file."""
+    from bellmark.student.start import write_stubs
+
+    click.echo("\n".join(write_stubs(folder, assignment, options.warn)))
+
+
+@group.command("list")
+@options.assignment
+@options.as_json
+def list_exercises(assignment: str | None, as_json: bool) -> None:
+    """List an assignment's exercises."""
+    from bellmark.student import desk
+
+    columns = "name", "file", "points"
+    if desk.HANDOUT:
+        tasks = [(e.name, e.file, e.points) for e in desk.find_suite(Path(), assignment).exercises]
+    else:
+        tasks = _installed(assignment)
+    if as_json:
+        click.echo(json.dumps([dict(zip(columns, task)) for task in tasks], indent=2))
+        return
+    rows = [columns, *((name, file, f"{points:g}") for name, file, points in tasks)]
+    rows.append(("total", "", f"{sum(points for _, _, points in tasks):g}"))
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    for name, file, points in rows:
+        click.echo(f"{name:{widths[0]}}  {file:{widths[1]}}  {points:>{widths[2]}}")
+
+
+def _installed(assignment: str | None) -> list[tuple[str, str, float]]:
+    """Without building any case."""
+    from bellmark.suite.stubs import stub_file
+
+    chosen = options.read(assignment)
+    chosen.plugins.given("solutions", "graders")  # which finds their problems
+    options.warn(chosen.warnings)
+    return [(task.name, stub_file(chosen.plugins.one("exercises", task.name)), task.points) for task in chosen.tasks]
+
+
+@group.command
+@work
+@options.assignment
+@options.only
+@click.option("--seed", type=SEED, help="Draw the public cases from this seed.")
+@click.option("--watch", is_flag=True, help="Check again at every save.")
+@click.option("--all", "show_all", is_flag=True, help="Show every failure in full, not just one.")
+@click.option("--debug", metavar="NAME", help="Run this exercise's failing case here, where breakpoint() works.")
+@click.option("--junit", metavar="FILE", type=FILE, help="Write JUnit XML too.")
+@options.as_json
+def check(
+    path: Path | None,
+    assignment: str | None,
+    only: list[str] | None,
+    seed: int | None,
+    watch: bool,
+    show_all: bool,
+    debug: str | None,
+    junit: Path | None,
+    as_json: bool,
+) -> None:
+    """Check your work on the public cases."""
+    if debug and (only or watch or junit or as_json):
+        raise click.UsageError("--debug runs one case, so it cannot go with --only, --watch, --junit or --json.")
+    if watch and (junit or show_all):
+        raise click.UsageError("--watch cannot go with --junit or --all.")
+
+    from bellmark.sandbox.launcher import launch
+
+    launcher = launch()  # first, so that it warms up during the imports
+    gc.disable()  # all that is loaded now is kept to the end
+
+    from bellmark.platforms import github
+    from bellmark.sandbox.box import Sandbox
+    from bellmark.student import checker, desk
+
+    path = desk.work_path(path)
+    suite = desk.find_suite(path, assignment, [debug] if debug else only, seed)
+    gc.freeze()
+    gc.enable()
+    options.warn(suite.warnings)
+    marker = checker.Checker(suite, path, assignment, only)
+    with Sandbox(suite.packages, launcher=launcher) as sandbox:
+        if watch:
+            from bellmark.student.watch import Watch
+
+            sys.exit(Watch(marker, sandbox, as_json).run())
+        result = marker.mark(marker.read(), sandbox, quiet=as_json)
+    if debug:
+        from bellmark.student.debug import debug as run_here
+
+        run_here(marker, result.exercises[0])
+        sys.exit(result.exit_code())
+    with github.reporting(result, path, as_json):
+        if as_json:
+            click.echo(checker.as_json(result))
+        else:
+            marker.show(result, show_all)
+    if junit:
+        from bellmark.reports.junit import junit as to_xml
+
+        junit.parent.mkdir(parents=True, exist_ok=True)
+        junit.write_bytes(to_xml([result]))
+    sys.exit(result.exit_code())
+
+
+@group.command
+@click.argument("name")
+@work
+@options.assignment
+def hint(name: str, path: Path | None, assignment: str | None) -> None:
+    """Give a hint for an exercise, and one more each time."""
+    from bellmark.reports.terminal import Screen
+    from bellmark.student import desk
+    from bellmark.student.hints import next_hints
+
+    path = desk.work_path(path)
+    (exercise,) = desk.find_suite(path, assignment, [name]).exercises
+    exercise.require_sound()
+    screen = Screen()
+    screen.show(screen.prose(next_hints(exercise, desk.folder_of(path))))
+
+
+@group.command
+@work
+@options.assignment
+@click.option("--to", metavar="ZIP", type=FILE, help="Default: submission.zip")
+def pack(path: Path | None, assignment: str | None, to: Path | None) -> None:
+    """Zip what is to be handed in, and check that zip."""
+    from bellmark.sandbox.box import Sandbox
+    from bellmark.student import desk
+    from bellmark.student.archive import PACKED, write_zip
+    from bellmark.student.checker import Checker
+    from bellmark.student.folder import nearby, read_own
+    from bellmark.student.pack import files_to_pack
+
+    path = desk.work_path(path)
+    target = to or desk.folder_of(path) / "submission.zip"
+    if target.suffix.lower() != ".zip":
+        raise click.BadParameter("the name must end in .zip", param_hint="--to")
+    suite = desk.find_suite(path, assignment)
+    options.warn(suite.warnings)
+    checker = Checker(suite, path, assignment)
+    files = files_to_pack(suite, path, checker.read())
+    write_zip(target, files, PACKED)
+    with Sandbox(suite.packages) as sandbox:
+        result = checker.mark(read_own(target, suite.wanted), sandbox)
+        loose = checker.mark(checker.read(), sandbox)
+    screen = checker.screen
+    advice = f"Hand in {nearby(target)}. If you change your code, pack again."
+    if result.score != loose.score:
+        advice = "The zip does not score what your folder does. Put all that your code uses beside it, and pack again."
+    elif result.exit_code():
+        advice = f"You can hand in {nearby(target)} as it is. To see what fails: {checker.command('check')}"
+    listing = "\n  ".join([f"Wrote {nearby(target)}, with:", *sorted(files)])
+    screen.show(listing, screen.overview(result), screen.progress(result), screen.notes(result), screen.prose(advice))
+    sys.exit(result.exit_code())
+
+
+@group.command
+@click.argument("name")
+@work
+@options.assignment
+@click.option("--to", metavar="FILE.png", type=FILE, help="Instead of a window.")
+def show(name: str, path: Path | None, assignment: str | None, to: Path | None) -> None:
+    """Draw what your code for the exercise NAME does."""
+    from bellmark.intake.work import read_work
+    from bellmark.pictures import show as picture
+    from bellmark.student import desk
+
+    path = desk.work_path(path)
+    suite = desk.find_suite(path, assignment) if desk.HANDOUT else picture.suite_with(name, assignment, path)
+    options.warn(suite.warnings)
+    picture.show(suite, name, read_work(path, suite.wanted, path.resolve().stem), to)

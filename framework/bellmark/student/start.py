@@ -1,0 +1,34 @@
+"""Writes the stubs into a student's folder, over nothing."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from bellmark.course.assignment import read_assignment
+from bellmark.course.choice import FOLDER_FILE, choose
+from bellmark.student.desk import typed
+from bellmark.suite.stubs import stub_files
+
+
+def write_stubs(folder: Path, assignment: str | None, warn: Callable[[list[str]], None]) -> Iterator[str]:
+    """Says what it does with each file, and then what to run."""
+    choice = choose(assignment, folder, Path())
+    chosen = read_assignment(choice)
+    warn(chosen.warnings)
+    files = {name: text.encode() for name, text in stub_files(chosen).items()}
+    files[FOLDER_FILE] = choice.path.read_bytes() if choice.path else f"use: {choice.name}\n".encode()
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        try:
+            with (folder / name).open("xb") as file:
+                file.write(content)
+            yield f"Wrote {folder / name}"
+        except FileExistsError:
+            kept = (folder / name).read_bytes()
+            lacking = [
+                t.name for t in chosen.tasks if f" {t.name}(".encode() in content and t.name.encode() not in kept
+            ]
+            advice = f" It lacks {', '.join(lacking)}: start another folder, and copy the stubs from there."
+            yield f"Kept  {folder / name}, which is already there.{advice if lacking else ''}"
+    is_remembered = not choice.path and (folder / FOLDER_FILE).read_bytes() == files[FOLDER_FILE]
+    option = ["--assignment", assignment] if assignment and not is_remembered else []
+    yield f"\nFill in the functions, then run: {typed(['bellmark', 'check', str(folder), *option])}"
