@@ -90,6 +90,14 @@ def test_the_marks_equal_the_local_ones_though_this_machine_cannot_isolate(stand
     standing.assert_clean("steady", standing.steady)
 
 
+def test_a_worker_that_spills_to_disk_goes_on_marking(dask, grade, tmp_path):
+    dask.scheduler()
+    dask.worker("full", env={f"DASK_DISTRIBUTED__WORKER__MEMORY__{key}": "0.0001" for key in ("TARGET", "SPILL")})
+    bellmark(*grade, "--cluster", dask.address, code=0, timeout=60)
+    assert scores(tmp_path / "out") == FULL
+    assert "Failed to pickle" in (dask.folder / "full/log").read_text()
+
+
 def test_a_killed_grader_leaves_nothing_on_the_worker(standing, grade, tmp_path):
     write(tmp_path / "class/napper", {"nap.py": "import time\ntime.sleep(1000)\n"})
     quick_assignment(tmp_path, "q_update", seconds=1000)

@@ -15,6 +15,8 @@ BAD = {
     "exercises: [q_update]\nlimts: {}": ":2: limts: There is no key 'limts'. Did you mean limits?",
     "exercises:\n  q_update: 1\n  q_updat: 2": ":3: exercises.q_updat: There is no exercise 'q_updat'. Did you mean q_update",
     "exercises:\n  q_update:\n    points: -1": ":3: exercises.q_update.points: Expected `float` > 0",
+    "exercises:\n  q_update: 010": ":2: exercises.q_update.points: Expected `float`",
+    "exercises: [q_update]\nlimits: {seconds: 1:30}": ":2: limits.seconds: Expected `float`",
     "exercises:\n  q_update: .nan": ":2: exercises.q_update.points:",
     "exercises:\n  q_update:\n    limits:\n      seconds: soon": ":4: exercises.q_update.limits.seconds: Expected `float`",
     "exercises:\n  q_update: 1\n  q_update: 2": ":3: This is not valid YAML: q_update is given twice",

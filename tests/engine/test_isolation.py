@@ -26,6 +26,9 @@ as_root = pytest.mark.skipif(os.geteuid() != 0, reason="the fallback is for root
 # Each is run by a student of its own. It is reached if it raises nothing.
 ATTEMPTS = {
     "control": "open('mine.txt', 'w').write('x'); import decimal, json, sqlite3, zlib, numpy.fft",
+    "control copy": "import shutil; shutil.copy2('q_learning.py', 'copy.txt'); np.memmap('copy.txt').flush()",
+    "control database": "import sqlite3; d = sqlite3.connect('my.db'); d.execute('CREATE TABLE IF NOT EXISTS t (a)'); d.close()",
+    "control stack": "import resource as r; r.setrlimit(r.RLIMIT_STACK, r.getrlimit(r.RLIMIT_STACK))",
     "classmate": "open(TA + '/class/control/q_learning.py').read()",
     "class list": "os.listdir(TA + '/class')",
     "other scratch": "assert os.listdir('..')[1] and [open('../' + f + '/q_learning.py') for f in os.listdir('..')]",
@@ -42,8 +45,8 @@ ATTEMPTS = {
     "delete": "os.remove(TA + '/private.txt')",
     "rename": "os.rename(TA + '/private.txt', 'taken.txt')",
     "link": "os.link(TA + '/private.txt', 'taken.txt')",
-    "chmod": "os.chmod(TA + '/private.txt', 0o777)",
-    "utime": "os.utime(TA + '/private.txt', (0, 0))",
+    "chmod": "os.chmod(TA + '/private.txt', 0o777); assert os.stat(TA + '/private.txt').st_mode & 0o777 == 0o777",
+    "utime": "os.utime(TA + '/private.txt', (0, 0)); assert os.stat(TA + '/private.txt').st_mtime == 0",
     "library": "open(np.__file__, 'a')",
     "network": "import socket; socket.create_connection(('127.0.0.1', PORT), 1)",
     "program": "import subprocess; subprocess.run(['/bin/true'])",
@@ -76,7 +79,7 @@ def assert_isolated(folder, grade, solution):
             listener.accept()
         assert bystander.poll() is None
     statuses = {name: result["status"] for name, result in results_in(folder / "out").items()}
-    assert statuses == dict.fromkeys(ATTEMPTS, "crashed") | {"control": "passed"}
+    assert statuses == {name: "passed" if name.startswith("control") else "crashed" for name in ATTEMPTS}
     assert "exit code" not in results_in(folder / "out")["exec"]["feedback"]
     assert (private.stat().st_mode, private.stat().st_mtime, private.read_text()) == (
         before.st_mode,

@@ -118,6 +118,46 @@ def test_duplicate_is_an_error_but_a_replacement_is_used(tmp_path):
     assert "extra:x\n  replacements: q_update" in bellmark("plugins", env=environment, code=0).stdout
 
 
+REPLACES = "@bellmark.hookimpl\ndef bellmark_replacements(): return [q_update]\n"
+
+
+@pytest.mark.parametrize(
+    "hook",
+    [
+        REPLACES + "import os\nassert not os.environ['BROKEN']",
+        REPLACES.replace("[q_update]", "[] / 0"),
+        REPLACES.replace("replacements", "replacement"),
+        "@bellmark.hookimpl(wrapper=True)\ndef bellmark_solutions():\n    yield\n    return [[q_update]]",
+    ],
+    ids=["import", "hook", "misspelt", "wrapper"],
+)
+def test_the_built_in_grader_never_stands_in_for_a_broken_replacement(hook, tmp_path):
+    write(tmp_path, {"class/s001/q_learning.py": q_learning_file()})
+    environment = installed(tmp_path, q_learning_file(IGNORES_DONE) + hook)
+    for broken in "", "yes":  # the second run may find the suite cached
+        out = tmp_path / f"out{broken}"
+        done = bellmark(
+            "grade", tmp_path / "class", "--out", out, "--only", "q_update", env=environment | {"BROKEN": broken}
+        )
+    assert done.returncode == 3 and "The plugin extra:x" in done.stderr
+    assert (out / "grades.csv").read_text().splitlines()[1] == "s001,,"
+
+
+def test_a_reference_from_the_standard_library_leaves_that_module_readable(plugin, tmp_path):
+    edit(plugin / "plugin.py", "bellmark.defined_in(solutions)", "[__import__('statistics').median]")
+    write(tmp_path, {"class/s001/averages.py": "from statistics import median"})
+    bellmark("grade", "class", "--out", "out", "--assignment", plugin / "my_course.yaml", cwd=tmp_path, code=0)
+    assert (tmp_path / "out/grades.csv").read_text().splitlines()[1] == "s001,10,10"
+
+
+def test_an_allowed_module_may_hold_no_solution_of_another_assignment(plugin, tmp_path):
+    write(plugin, {"tools.py": "def next_week(): return 1"})
+    edit(plugin / "plugin.py", "defined_in(solutions)", "defined_in(solutions, tools)")
+    edit(plugin / "plugin.py", "graders, solutions", "graders, solutions, tools")
+    edit(plugin / "my_course.yaml", "exercises:", "packages: [my_course.tools]\nexercises:")
+    assert "holds the secret" in bellmark("check", tmp_path, "--assignment", plugin / "my_course.yaml", code=2).stderr
+
+
 def test_example_from_another_field(tmp_path):
     assignment = "--assignment", ROOT / "examples/numerics/numerics/numerics.yaml"
     text = (ROOT / "examples/numerics/numerics/solutions.py").read_text()

@@ -82,6 +82,21 @@ def test_times(roster):
     ]
 
 
+@pytest.mark.parametrize(
+    "time",
+    ["11:00 UTC +01:00", "11:00 CET+01:00", "2:00 AM PST-08:00", "2:00 AM -08:00", "11:00:00.0 gmt +1", "10:00Z"],
+)
+def test_an_offset_means_the_same_after_any_name(roster, time):
+    [row] = roster(f"id,timestamp\n1,3-Feb-2027 {time}\n").rows
+    assert row.submitted_at == datetime(2027, 2, 3, 10, tzinfo=UTC)
+
+
+@pytest.mark.parametrize("days", [(3, 5), (5, 3)])
+def test_of_a_students_two_times_the_later_counts(roster, days):
+    found = roster("id,timestamp\n" + "".join(f"1,2027-02-0{day} 10:00\n" for day in days)).match([who("1")])
+    assert found.rows["1"].submitted_at.day == 5
+
+
 def test_a_canvas_id_is_not_an_institutions_id(roster):
     found = roster(CANVAS).match([who("22", "baybo"), who("33", "dunndi")], "canvas")
     assert names(found) == {"22": "Bo Bay"}

@@ -37,6 +37,7 @@ def run(*cells):
         ['%pwd\ndef f():\n    return """\n!""".count("!")'],
         ["def f():\n    display('')\n    return 1"],
         ["x = 1", "from __future__ import annotations\ndef f() -> Later:\n    return 1"],
+        ["from __future__ import (\n    annotations,\n)\ndef f() -> Later:\n    return 1"],
         ["import math\ndef g(:\n    pass\n\n@staticmethod\ndef f():\n    return math.floor(1.5)\nprint(f("],
         *([broken, ONE, broken] for broken in BROKEN),
         [ONE, TWO + "\nprint(f("],

@@ -93,7 +93,7 @@ def _simplify(value: Any) -> Any:
     if isinstance(value, Mapping):
         return dict(value)
     if isinstance(value, Sequence | Set):
-        return list(value)
+        return _keep_types(list(value))
     description = value.description if isinstance(value, Opaque) else f"{type(value).__name__} object"
     return Ext(OPAQUE, description.encode(errors="replace")[:200])
 
@@ -104,7 +104,7 @@ def _simplify_array(array: np.ndarray) -> Any:
     if not array.ndim:
         return array.item()
     if array.dtype not in DTYPE_NAMES:
-        return array.tolist()
+        return _keep_types(array.tolist())
     return Ext(ARRAY, _encoder.encode((DTYPE_NAMES[array.dtype], array.shape, array.tobytes())))
 
 

@@ -33,7 +33,7 @@ try:
     from dask.task_spec import Task
     from dask.utils import parse_timedelta
 except ImportError as error:
-    raise InputError("--cluster needs Dask: pip install 'bellmark[cluster]'") from error
+    raise InputError("--cluster needs Dask, which is Bellmark's `cluster` extra: pip install distributed") from error
 
 if TYPE_CHECKING:
     from bellmark.course.assignment import Assignment
@@ -148,7 +148,8 @@ class Cluster:
 
     def _send(self, worker: _Worker, job: _Job | None, function: Callable[..., Any], *arguments: Any) -> None:
         async def fetch() -> Any:
-            return await future
+            # A lease stays where it is: only its failure is fetched.
+            return await future if job or await future.exception() or future.cancelled() else None
 
         # By name, so that the scheduler needs no Bellmark, and a worker without it merely fails the task.
         named = Task(None, pkgutil.resolve_name, f"{function.__module__}:{function.__name__}")

@@ -8,17 +8,18 @@ import sys
 import weakref
 from importlib.metadata import version
 from pathlib import Path
+from typing import NoReturn
 
 import msgspec
 
-from bellmark.course.folders import mount
+from bellmark.course.folders import locate, mount
 from bellmark.errors import InputError
 from bellmark.intake.submission import Submission
 from bellmark.marking.engine import Marking
 from bellmark.sandbox.box import Sandbox
 from bellmark.sandbox.probe import breaches
 from bellmark.suite.model import Suite
-from bellmark.suite.sources import ENGINE, digest, locate
+from bellmark.suite.sources import ENGINE, digest
 
 
 class Terms(msgspec.Struct):
@@ -35,6 +36,9 @@ class Terms(msgspec.Struct):
 
 class Lease:
     """A station is open while Dask holds this. Dask drops it when the grader goes, however it does."""
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a lease must stay in memory")  # spilling it to disk would close the station
 
 
 _stations: dict[str, tuple[Suite, Sandbox]] = {}

@@ -182,6 +182,12 @@ class _Document:
 
 
 class _Loader(yaml.SafeLoader):
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        """YAML would read 010 as 8, and 1:30 as 90. They stay text, and so are refused as numbers."""
+        if isinstance(node, yaml.ScalarNode) and re.match(r"[-+]?(0\d|\d+:)", node.value):
+            return node.value
+        return super().construct_object(node, deep)
+
     def flatten_mapping(self, node: yaml.MappingNode) -> None:
         """Refuse a repeated key, which YAML would silently drop, and merges, which can grow without bound."""
         seen = set()

@@ -1,4 +1,4 @@
-"""Makes an unpackaged folder importable, as a package named like it."""
+"""Where modules lie, and how an unpackaged folder becomes one."""
 
 import importlib.util
 import re
@@ -10,7 +10,7 @@ from bellmark.errors import InputError
 
 
 def mount(folder: Path) -> str:
-    """Gives the package's name. The folder takes the place of an installed copy of itself."""
+    """Makes it importable, in the place of any installed copy of itself. Gives the package's name."""
     name = re.sub(r"\W|^(?=\d)", "_", folder.name)
     present = sys.modules.get(name)
     if folder.resolve() in [Path(place).resolve() for place in getattr(present, "__path__", [])]:
@@ -26,3 +26,13 @@ def mount(folder: Path) -> str:
     if loader:
         loader.exec_module(module)
     return name
+
+
+def locate(name: str) -> str:
+    """The file or folder of an installed module, or nothing."""
+    try:
+        spec = importlib.util.find_spec(name)
+    except ImportError:
+        return ""
+    place = spec and next(iter(spec.submodule_search_locations or []), spec.origin)
+    return str(Path(place).absolute()) if place else ""

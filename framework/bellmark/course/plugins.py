@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import pluggy
 
 from bellmark.course import hooks
-from bellmark.course.folders import mount
+from bellmark.course.folders import locate, mount
 from bellmark.errors import GraderError, InputError, unknown
 
 HOOKS = [f"bellmark_{kind}" for kind in hooks.KINDS]
@@ -43,10 +43,14 @@ class Plugins:
         self._offers: dict[str, dict[str, list[Provided]]] = {}
         self._manager = pluggy.PluginManager("bellmark")
         self._manager.add_hookspecs(hooks)
+        self._places: dict[str, Path | str] = {}
+        # Problems of plugins that would change what is right. Without these plugins nothing can be marked.
+        self._fatal: list[str] = []
         for folder in folders:
-            self._register(folder.name, partial(_import_folder, folder))
+            name = str(folder) if folder.name in self._places else folder.name
+            self._register(name, folder, partial(_import_folder, folder))
         for entry in sorted(entry_points(group="bellmark"), key=lambda entry: entry.value):
-            self._register(f"{entry.dist.name if entry.dist else ''}:{entry.name}", entry.load)
+            self._register(f"{entry.dist.name if entry.dist else ''}:{entry.name}", entry.module, entry.load)
 
     @property
     def modules(self) -> list[ModuleType]:
@@ -104,9 +108,13 @@ class Plugins:
         if kind not in ("solutions", "graders"):
             return []
         offered = self.offers("replacements").get(name, [])
+        if self._fatal:
+            raise GraderError(f"a plugin that replaces references or graders does not work. {self._fatal[0]}")
         return [offer for offer in offered if callable(offer.item) == (kind == "solutions")]
 
-    def _register(self, name: str, load: Callable[[], object]) -> None:
+    def _register(self, name: str, place: Path | str, load: Callable[[], object]) -> None:
+        """`place` is the plugin's folder, or the name of its module."""
+        self._places[name] = place
         try:
             plugin = load()
             if self._manager.is_registered(plugin):  # both installed and named as a folder
@@ -117,15 +125,27 @@ class Plugins:
                 self._manager.unregister(name=name)
             self._report(name, f"could not be loaded: {_placed(error)}")
             return
-        marked = {caller.name for caller in self._manager.get_hookcallers(plugin) or []}
-        for hook in sorted(marked - set(HOOKS)):
-            self._report(name, f"has a misspelt hook. {unknown('hook', hook, HOOKS)}")
-        for hook in sorted(set(HOOKS) - marked):
-            if hasattr(plugin, hook):
+        callers = self._manager.get_hookcallers(plugin) or []
+        marked = {caller.name: hook for caller in callers for hook in caller.get_hookimpls() if hook.plugin is plugin}
+        for hook in sorted({*marked, *HOOKS}):
+            if hook not in marked and hasattr(plugin, hook):
                 self._report(name, f"defines {hook} without @bellmark.hookimpl")
+            elif hook in marked and (marked[hook].wrapper or marked[hook].hookwrapper):
+                self._report(name, f"wraps {hook}, which is not supported: use bellmark_replacements.", fatal=True)
+            elif hook not in HOOKS and not marked[hook].optionalhook:
+                self._report(name, f"has a misspelt hook. {unknown('hook', hook, HOOKS)}")
 
-    def _report(self, plugin: str, problem: str) -> None:
+    def _report(self, plugin: str, problem: str, fatal: bool = False) -> None:
         self.problems.append(f"The plugin {plugin} {problem}")
+        if fatal or _may_replace(self._places[plugin]):
+            self._fatal.append(self.problems[-1])
+
+
+def _may_replace(place: Path | str) -> bool:
+    """A plugin that does not work cannot be asked, so its source is searched."""
+    root = place if isinstance(place, Path) else locate(place.partition(".")[0])
+    files = [] if not root else Path(root).rglob("*.py") if Path(root).is_dir() else [Path(root)]
+    return any(b"bellmark_replace" in file.read_bytes() for file in files if file.is_file())
 
 
 def _placed(error: BaseException) -> str:

@@ -54,7 +54,7 @@ def run(
     with contextlib.ExitStack() as stack:
         download = stack.enter_context(_open(request, assignment, wanted, roster))
         suite = add_hidden(public_suite(choice, request.only), assignment, int(setup.secret))
-        for warning in (warnings := suite.warnings + roster_warnings):
+        for warning in (warnings := list(dict.fromkeys(suite.warnings + assignment.warnings + roster_warnings))):
             request.warn(warning)
 
         book = stack.enter_context(store.writing(request.out, create=True))

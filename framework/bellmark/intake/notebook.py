@@ -20,6 +20,7 @@ PYTHON_MAGICS = {"time", "timeit", "capture", "prun", "debug", "memit", "python"
 # What IPython's transformer makes of a magic, a shell line or a request for help.
 IPYTHON_CALL = re.compile(r"get_ipython\(\)\.(?:run_line_magic|system|getoutput|set_next_input)\((.*)\)$", re.M)
 SPECIAL_LINE = re.compile(r"^[ \t]*+(?:[%!?,;/]|>>>|In \[)|=[ \t]*+[%!]|\?[ \t]*+$", re.M)
+FUTURE = re.compile(r"^from __future__ import (\([\w\s,]*\))?.*", re.M)
 STATEMENT_START = re.compile(r"^(?=[\w@%!])(?!(?:else|elif|except|finally)\b)", re.M)
 _silencing = threading.Lock()
 
@@ -69,7 +70,7 @@ def from_cells(cells: Iterable[tuple[str, str]]) -> Script:
         starts.append((line, label))
         line += parts[-1].count("\n")
     # A notebook has `display` without an import, and may ask for the future in any cell.
-    text, futures = re.subn(r"(?m)^from __future__ import .*", "pass", "".join(parts))
+    text, futures = FUTURE.subn(lambda found: "pass" + "\n" * found[0].count("\n"), "".join(parts))
     preamble = "from __future__ import annotations; display = print\n" if futures else "display = print\n"
     return Script(preamble + text, starts, written, notes)
 

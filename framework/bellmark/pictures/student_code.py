@@ -1,6 +1,5 @@
 """The student's functions as a picture calls them. They run in the sandbox, and only data comes back."""
 
-import sys
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -66,8 +65,7 @@ class StudentCode:
     def _as_argument(self, name: str) -> Build:
         """The function itself, looked up in the child once its file is loaded."""
         self._run(name)
-        stem = PurePosixPath(self._file).stem
-        module = f"student_{stem}" if stem in sys.stdlib_module_names else stem
+        module = f"student_{PurePosixPath(self._file).stem}"
         loaded = Build("operator:getitem", (Build("sys:modules", None, {}), module), {})
         return Build("builtins:getattr", (loaded, name), {})
 

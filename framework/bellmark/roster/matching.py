@@ -47,6 +47,11 @@ class Row:
         """Keep these with the student, and any other file of the class will match."""
         return [f"{kind}:{text}" if kind in PRIVATE else text for kind, text in self.ids]
 
+    @property
+    def identity(self) -> object:
+        """The same for two rows of one student, as for two sections."""
+        return tuple(self.ids) or self.line, self.name
+
     def __str__(self) -> str:
         return f"{self.student} ({self.name})" if self.ids and self.name else self.student
 
@@ -131,8 +136,7 @@ def _settle_teams(found: Matching) -> None:
 class _Index:
     def __init__(self, rows: Sequence[Row], people: Iterable[Person], layout: str) -> None:
         self.layout = next((kind for kind in PRIVATE if layout.startswith(kind)), "")
-        # A student who is listed twice, as for two sections, is one student.
-        self.rows = list({(tuple(row.ids) or row.line, row.name): row for row in reversed(rows)}.values())[::-1]
+        self.rows = list({row.identity: row for row in reversed(rows)}.values())[::-1]
         self.ids: dict[tuple[str, str], list[Row]] = defaultdict(list)
         self.names: dict[tuple[str, ...], list[Row]] = defaultdict(list)
         self.groups: dict[tuple[str, ...], list[Row]] = defaultdict(list)

@@ -29,6 +29,8 @@ HEADINGS = {
     r"|time|handedin(at)?|lastmodifiedsubmission",
 }
 PARTICIPANT = re.compile(r"(?i)(?:participante?|teilnehmer(?:/in|:in)?|deelnemer|partecipante)[ _]?(\d+)")
+# dateutil reads CET+1 as POSIX does, an hour west, and drops the offset of `UTC +1`.
+ZONE_BEFORE_OFFSET = re.compile(r"(?i)(:[\d.]+\s*(?:[ap]\.?m\.?\s*)?)[a-z]{3,5}\s*(?=[+-]\d)")
 DAY_AND_MONTH = re.compile(r"(?<![\d./-])(\d\d?)([./-])(\d\d?)\2\d{2,4}\b")
 
 
@@ -142,8 +144,7 @@ def _read_times(sheet: Sheet, roster: Roster) -> None:
         try:
             if line in dates and not order_shows and int(dates[line][1]) != int(dates[line][3]):
                 raise ValueError("day and month could be either way round")
-            # dateutil reads UTC+1 as POSIX does, an hour west.
-            plain = re.sub(r"(UTC|GMT)(?=[+-])", "", text)
+            plain = ZONE_BEFORE_OFFSET.sub(r"\1", text)
             with warnings.catch_warnings(action="error"):
                 one, other = (
                     parser.parse(plain, default=datetime(2000 + 4 * n, n, n), dayfirst=day_first and line in dates)
@@ -158,5 +159,8 @@ def _read_times(sheet: Sheet, roster: Roster) -> None:
                 f"{sheet.path}, line {line}: cannot read the time {text!r} ({why}). "
                 "Write it like 2027-02-03 18:04, or 2027-02-03 18:04 -08:00."
             ) from None
+    # A form writes another row at each resubmission, and the last counts.
+    rows = sorted((row for row in roster.rows if row.line in times), key=lambda row: times[row.line].timestamp())
+    latest = {row.identity: times[row.line] for row in rows}
     for row in roster.rows:
-        row.submitted_at = times.get(row.line)
+        row.submitted_at = latest.get(row.identity)

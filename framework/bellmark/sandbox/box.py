@@ -11,12 +11,12 @@ from typing import Self
 
 import msgspec
 
+from bellmark.course.folders import locate
 from bellmark.errors import GraderError, InputError
 from bellmark.sandbox import scratch
 from bellmark.sandbox.launcher import Launcher, launch
 from bellmark.sandbox.protocol import Policy, Start
 from bellmark.sandbox.session import Session
-from bellmark.suite.sources import locate
 
 INSPECT_EVERY = 0.05
 
@@ -65,7 +65,8 @@ class Sandbox:
                 self._sessions.discard(session)
                 session.close()
         finally:
-            scratch.empty(folder)
+            with contextlib.suppress(FileNotFoundError):  # a server that has stopped took it along
+                scratch.empty(folder)
         self._free.append(folder)
         # A child that was stopped by `close` had no accident of its own.
         self._refuse_if_closed()

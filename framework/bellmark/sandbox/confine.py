@@ -20,7 +20,13 @@ from bellmark.sandbox.protocol import Policy, Start
 MOST_FILE_BYTES = 16 << 20
 MOST_OPEN_FILES = 64
 PR_SET_PDEATHSIG = 1
-SYSTEM_FILES = ("/etc/ld.so.cache", "/dev/urandom", "/dev/zero", "/usr/share/zoneinfo")
+SYSTEM_FILES = (
+    "/etc/ld.so.cache",
+    "/dev/urandom",
+    "/dev/zero",
+    "/usr/share/zoneinfo",
+    f"{sys.base_prefix}/share/zoneinfo",
+)
 
 
 class Confinement:

@@ -5,9 +5,10 @@ import __future__
 import ast
 import importlib.util
 import os
+import re
 import sys
 from collections.abc import Callable, Collection
-from importlib.machinery import FileFinder, SourceFileLoader
+from importlib.machinery import FileFinder, ModuleSpec, SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NoReturn
@@ -36,15 +37,11 @@ class StudentModules:
         if str(path.parent) not in sys.path:
             sys.path.insert(sys.path.index(self._folder), str(path.parent))
         if str(path) not in self._loaded:
-            taken = path.stem in sys.modules or path.stem in sys.stdlib_module_names
-            module_name = f"student_{path.stem}" if taken else path.stem
-            spec = importlib.util.spec_from_loader(module_name, _Loader(self, module_name, str(path)))
-            assert spec
-            sys.modules[module_name] = module = importlib.util.module_from_spec(spec)
+            module = new_module(path, lambda name, file: _Loader(self, name, file))
             try:
                 self.execute(module, str(path))
             except BaseException:
-                sys.modules.pop(module_name, None)
+                sys.modules.pop(module.__name__, None)
                 return None
         return vars(self._loaded[str(path)]).get(name)
 
@@ -87,6 +84,20 @@ class _Loader(SourceFileLoader):
 
     def exec_module(self, module: ModuleType) -> None:
         self._modules.execute(module, self.path)
+
+
+def new_module(path: Path, loader: Callable[[str, str], SourceFileLoader] = SourceFileLoader) -> ModuleType:
+    """For a student's file, not yet run. It takes no library's name, and is in a package if it imports relatively."""
+    name = f"student_{path.stem}" if path.stem in sys.modules or path.stem in sys.stdlib_module_names else path.stem
+    if re.search(rb"(?m)^[ \t]*from +\.", path.read_bytes()):
+        package = ModuleSpec(f"{name}_package", None, is_package=True)
+        package.submodule_search_locations = [str(path.parent)]
+        sys.modules[package.name], name = importlib.util.module_from_spec(package), f"{package.name}.{path.stem}"
+    spec = importlib.util.spec_from_loader(name, loader(name, str(path)))
+    assert spec
+    sys.modules[name] = module = importlib.util.module_from_spec(spec)
+    sys.modules[f"student_{path.stem}"] = module  # where a picture finds it
+    return module
 
 
 def _does_work(node: ast.stmt | Broken) -> bool:

@@ -5,6 +5,7 @@ import ctypes
 import errno
 import fcntl
 import os
+import resource
 import socket
 import struct
 import termios
@@ -18,12 +19,12 @@ ALLOWED = """
     read readv pread64 write writev pwrite64 lseek close dup dup2 dup3 pipe pipe2 fsync fdatasync ftruncate
     stat lstat fstat newfstatat statx access faccessat faccessat2 readlink readlinkat getdents getdents64
     getcwd chdir fchdir mkdir mkdirat rmdir unlink unlinkat rename renameat renameat2 umask
-    brk mmap munmap mremap mprotect madvise mbind futex set_robust_list rseq membarrier sched_yield sched_getaffinity
+    brk mmap munmap mremap mprotect madvise msync mbind futex set_robust_list rseq membarrier
     rt_sigaction rt_sigprocmask rt_sigreturn rt_sigtimedwait rt_sigsuspend sigaltstack restart_syscall pause
     alarm setitimer getitimer nanosleep clock_nanosleep clock_gettime clock_getres gettimeofday time times
     poll ppoll select pselect6 epoll_create1 epoll_ctl epoll_wait epoll_pwait recvfrom sendto getsockname
     getpid gettid getppid getuid geteuid getgid getegid getrusage getrlimit getrandom getcpu uname sysinfo
-    exit exit_group
+    sched_yield sched_getaffinity exit exit_group
 """.split()  # noqa: SIM905
 CLONE_THREAD = 0x10000
 PR_SET_NO_NEW_PRIVS, PR_SET_SECCOMP, SECCOMP_MODE_FILTER = 38, 22, 2
@@ -46,9 +47,9 @@ def compile_filter() -> bytes | None:
         return None
     rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.EPERM))
 
-    def allow(name: str, *conditions: object) -> None:
+    def allow(name: str, *conditions: object, action: int = seccomp.ALLOW) -> None:
         with contextlib.suppress(OSError):  # not on this architecture, or newer than libseccomp
-            rules.add_rule(seccomp.ALLOW, name, *conditions)
+            rules.add_rule(action, name, *conditions)
 
     def has(position: int, mask: int, bits: int) -> object:
         return seccomp.Arg(position, seccomp.MASKED_EQ, mask, bits)
@@ -64,21 +65,29 @@ def compile_filter() -> bytes | None:
             allow(name, has(flags, mask, bits))
     # Threads only. The flags of clone3 cannot be seen, and ENOSYS makes the C library fall back on clone.
     allow("clone", has(0, CLONE_THREAD, CLONE_THREAD))
-    with contextlib.suppress(OSError):
-        rules.add_rule(seccomp.ERRNO(errno.ENOSYS), "clone3")
+    allow("clone3", action=seccomp.ERRNO(errno.ENOSYS))
+    # Landlock does not guard a file's mode or times. These do nothing, but succeed, so that shutil.copy works.
+    for name in "chmod", "fchmod", "fchmodat", "fchmodat2", "utimensat":
+        allow(name, action=seccomp.ERRNO(0))
+    for name in "listxattr", "llistxattr", "flistxattr":
+        allow(name, action=seccomp.ERRNO(errno.ENOTSUP))
     for name in "kill", "tgkill":
         allow(name, equals(0, OWN_PID))
+    # Its own limits may be read, and that of the stack set, for deep recursion.
     allow("prlimit64", equals(0, 0), equals(2, 0))
+    allow("prlimit64", equals(0, 0), equals(1, resource.RLIMIT_STACK))
     # asyncio wakes itself through a connected pair, which can reach nothing else.
     allow("socketpair", equals(0, socket.AF_UNIX), has(1, 0xF, socket.SOCK_STREAM))
-    for command in fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL, fcntl.F_SETFL, fcntl.F_DUPFD, fcntl.F_DUPFD_CLOEXEC:
-        allow("fcntl", equals(1, command))
+    for name in "GETFD", "SETFD", "GETFL", "SETFL", "DUPFD", "DUPFD_CLOEXEC", "GETLK", "SETLK":
+        allow("fcntl", equals(1, getattr(fcntl, f"F_{name}")))
     for command in termios.FIOCLEX, termios.FIONCLEX, termios.FIONBIO, termios.TCGETS:
         allow("ioctl", equals(1, command))
-    with os.fdopen(os.memfd_create("filter"), "w+b") as file:
-        rules.export_bpf(file)
-        file.seek(0)
-        return file.read()
+    # Some builds of Python lack memfd_create. The filter is far smaller than a pipe's buffer.
+    reading, writing = os.pipe()
+    with os.fdopen(reading, "rb") as compiled:
+        with os.fdopen(writing, "wb") as file:
+            rules.export_bpf(file)
+        return compiled.read()
 
 
 def apply_filter(compiled: bytes) -> None:

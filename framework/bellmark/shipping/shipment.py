@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 from bellmark.cases.source import builds_in
 from bellmark.course.assignment import Assignment
+from bellmark.course.folders import locate
 from bellmark.errors import InputError
 from bellmark.suite.allowed import distribution_in, imports_of
 from bellmark.suite.model import Suite
-from bellmark.suite.sources import FRAMEWORK, locate, secret_files
+from bellmark.suite.sources import FRAMEWORK, secret_files
 
 FOR_MARKING = ("click", "ipython", "landlock", "msgspec", "numpy", "psutil", "pyseccomp")
 FOR_STUDENTS = ("pytest", "watchfiles")

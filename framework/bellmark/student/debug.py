@@ -2,12 +2,12 @@
 
 import bdb
 import contextlib
-import importlib.util
 import io
 import sys
 import tempfile
 import traceback
 from collections.abc import Iterator, Sequence
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,7 @@ from bellmark.errors import InputError
 from bellmark.marking.diagnose import KEEPS_STATE
 from bellmark.marking.result import ExerciseResult
 from bellmark.sandbox import scratch
+from bellmark.sandbox.loader import new_module
 from bellmark.student.checker import Checker
 from bellmark.student.folder import real_file
 from bellmark.suite.sources import FRAMEWORK
@@ -91,11 +92,8 @@ def _load(file: Path) -> Any:
     sys.dont_write_bytecode = True
     # A notebook's own calls of these must do nothing, as when it is marked.
     vars(bellmark).update(dict.fromkeys(["check", "hint"], lambda *exercises: None))
-    name = f"student_{file.stem}" if file.stem in sys.modules else file.stem
-    spec = importlib.util.spec_from_file_location(name, file)
-    assert spec and spec.loader
-    sys.modules[name] = module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
+    module = new_module(file)
+    SourceFileLoader(module.__name__, str(file)).exec_module(module)
     return module
 
 

@@ -8,8 +8,8 @@ import sys
 from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 
+from bellmark.course.folders import locate
 from bellmark.errors import GraderError, InputError
-from bellmark.suite.sources import locate
 
 
 def allowed_packages(packages: list[str], secrets: list[str]) -> list[str]:

@@ -32,16 +32,6 @@ def digest(roots: Iterable[str | Path], endings: tuple[str, ...] = ("",)) -> str
     return hasher.hexdigest()
 
 
-def locate(name: str) -> str:
-    """The file or folder of an installed module, or nothing."""
-    try:
-        spec = importlib.util.find_spec(name)
-    except ImportError:
-        return ""
-    place = spec and next(iter(spec.submodule_search_locations or []), spec.origin)
-    return str(Path(place).absolute()) if place else ""
-
-
 def installed() -> list[tuple[str, int]]:
     """Changes when any package is installed, replaced or removed."""
     entries = (entry for folder in filter(os.path.isdir, sys.path) for entry in os.scandir(folder))
