@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from support import ALPHA, CORE, Q_BODY, Q_HEAD, check, q_learning_file, quick_assignment, right_files, write
+from support import ALPHA, CORE, Q_BODY, Q_HEAD, bellmark, check, q_learning_file, quick_assignment, right_files, write
 
 AGREEABLE = """
 class Agreeable:
@@ -217,3 +217,17 @@ def test_child_killed_from_outside_is_run_again(tmp_path):
                         killed.add(child.pid)
             time.sleep(0.01)
     assert (len(killed), process.returncode) == (2, 0)
+
+
+@pytest.mark.parametrize("annotation", ["pd.DataFrame", "np.no_such_type", "int | 'Table'"])
+def test_an_annotation_costs_nothing_on_any_python(annotation, tmp_path):
+    write(tmp_path, {"q_learning.py": q_learning_file().replace("(q,", f"(q: {annotation},")})
+    assert check(tmp_path, "--only", "q_update")["q_update"]["status"] == "passed"
+
+
+def test_a_package_may_import_relatively(tmp_path):
+    files = {"__init__.py": "", "tools.py": "one = 1", "q_learning.py": q_learning_file(top="from .tools import one")}
+    files["q_learning.py"] = files["q_learning.py"].replace("1 /", "one /")
+    write(tmp_path / "hw", files)
+    assert check(tmp_path, "--only", "alpha_schedule")["alpha_schedule"]["status"] == "passed"
+    assert "Got:      " in bellmark("check", tmp_path, "--debug", "alpha_schedule", code=0).stdout

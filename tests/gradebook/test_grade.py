@@ -95,7 +95,7 @@ def test_other_students_and_exercises_are_kept(graded):
     assert "7: double: The mark is for earlier files" in graded.grade("--only", "size", source="more")
     assert graded.totals() == {"007": "10", "7": "10"}
     graded.edit("sums.yaml", "size: 6", "size: 12")
-    assert "earlier version of the grader or assignment: 1" in graded.grade(source="more")
+    assert "earlier version" not in graded.grade(source="more")
     assert graded.totals() == {"007": "16", "7": "12"}
 
 
@@ -185,18 +185,6 @@ def test_someone_whose_name_is_written_otherwise_is_not_given_a_zero(room):
     assert {student: total for student, total in room.totals().items() if total} == {"5005": "10", "r2": "0"}
 
 
-def test_an_older_download_does_not_replace_later_work(room):
-    for day, work in ("03", SIGNED), ("05", RIGHT):
-        write(room.root / day, {f"HW_ann_attempt_2027-02-{day}-10-00-00_sums.py": work})
-        room.grade(source=day)
-    assert "ann has later work" in room.grade("--again", source="03")
-    assert room.totals() == {"ann": "10"}
-    room.hand_in({"ann": DOUBLE})
-    room.grade()
-    marks = read_marks(room.out)
-    assert (marks.layout, marks.students[0].total, marks.students[0].submitted_at.day) == ("blackboard", 4, 5)
-
-
 def test_rerun_shows_a_hidden_failure_that_the_result_does_not(room):
     assignment = read_assignment(choose(str(room.root / "sums.yaml")))
     hidden_x = add_hidden(build_suite(assignment), assignment, 1).exercises[1].hidden[-1].args["x"]
@@ -243,27 +231,3 @@ def test_the_missing_go_by_the_same_kind_of_id_as_the_rest(room):
     write(room.root, {"class/c_503_880101_sums.py": RIGHT})
     room.grade()
     assert room.totals() == {"501": "10", "502": "1", "503": "10"}
-
-
-def test_replace_takes_an_older_download_that_was_just_turned_down(room):
-    for day, work in ("05", RIGHT), ("03", SIGNED):
-        write(room.root / day, {f"HW_ann_attempt_2027-02-{day}-10-00-00_sums.py": work})
-        room.grade(source=day)
-    assert room.totals() == {"ann": "10"}
-    room.grade("--replace", source="03")
-    assert room.totals() == {"ann": "7"}
-
-
-def test_mended_work_outlives_a_regrade_of_the_download_but_not_new_work(room):
-    write(room.root, {"class/a_501_880100_sums.rar": "Rar!", "class/b_502_880101_sums.py": DOUBLE})
-    room.grade()
-    room.hand_in({"501": RIGHT, "502": SIGNED}, "mended")
-    room.grade(source="mended")
-    room.edit("sums.yaml", "size: 6", "size: 12")
-    assert "501 has mended work" in room.grade()
-    assert room.totals() == {"501": "16", "502": "10"}
-    write(room.root, {"class/b_502_880102_sums.py": SIZE})
-    room.grade()
-    assert room.totals() == {"501": "16", "502": "12"}
-    room.grade("--replace")
-    assert room.totals() == {"501": "", "502": "12"}

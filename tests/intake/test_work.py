@@ -1,6 +1,7 @@
 """One student's work, as people hand it in."""
 
 import io
+import json
 import os
 import subprocess
 import sys
@@ -77,6 +78,9 @@ FINDS_ONE = {
     "data file": {"hw/q_learning.py": READS_DATA, "hw/data/one-1.csv": "1"},
     "folder named like the file": {"q_learning-1.py": code(1), "q_learning.py/a.csv": ""},
     "text file": {"answers.txt": code(1)},
+    "notebook with no ending": {"q_learning.py": STUB, "hw1": json.dumps(json.loads(notebook(code(1))), indent=1)},
+    "joined files": {"q_learning.py": "\ufeffx = 1\n\ufeff" + code(1)},
+    "conflict elsewhere": {"q_learning.py": code(1) + "'''\n<<<<<<< HEAD\na\n=======\nb\n>>>>>>> x\n'''"},
     "no ending": {"Q-Learning": code(1)},
     "doubled ending": {"q_learning.py.py": code(1)},
     "script named as a notebook": {"hw.ipynb": code(1)},
@@ -109,6 +113,12 @@ REVIEWED = {
     "only a report": ({"report.pdf": "%PDF-"}, "only report.pdf"),
     "rar beside stubs": ({"q_learning.py": STUB, "work.rar": "Rar!"}, "work.rar"),
     "printed code": ({"q_learning.pdf": "%PDF-", "probability.py": ""}, "q_learning.pdf"),
+    "backup only": ({"q_learning.py.bak": code(1), "probability.py": ""}, "q_learning.py.bak"),
+    "not downloaded": ({".q_learning.py.icloud": "bplist", "probability.py": ""}, "icloud"),
+    "sign-in page": ({"q_learning.py": "\n<!DOCTYPE html><p>Sign in"}, "web page"),
+    "pointer": ({"q_learning.py": "version https://git-lfs.github.com/spec/v1\n"}, "pointer"),
+    "zeros": ({"q_learning.py": bytes(400)}, "not plain text"),
+    "conflict": ({"q_learning.py": f"<<<<<<< HEAD\n{code(1)}=======\n{code(2)}>>>>>>> x\n"}, "merge conflict"),
     "rich text": ({"q_learning.py": "{\\rtf1 def update"}, "not plain text"),
     "cut zip": ({"hw.zip": zipped({"q_learning.py": code(1)})[:-30]}, "hw.zip is damaged"),
     "cut notebook": ({"q_learning.py": STUB, "hw.ipynb": notebook(code(1))[:-30]}, "not a whole notebook"),

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from bellmark.errors import InputError
 from bellmark.text import clean
 
 if TYPE_CHECKING:
@@ -37,6 +38,12 @@ def read(assignment: str | None) -> "Assignment":
     from bellmark.course.choice import choose
 
     return read_assignment(choose(assignment, Path()))
+
+
+def refuse_work(output: Path) -> None:
+    """A slip in naming an output must not destroy a submission, a download or an assignment."""
+    if output.suffix.lower() in (".py", ".ipynb", ".zip", ".yaml", ".yml") and output.exists():
+        raise InputError(f"{output} is already there, and would be lost. Give another name.")
 
 
 def warn(warnings: Iterable[str]) -> None:

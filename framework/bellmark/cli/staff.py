@@ -45,7 +45,7 @@ def grade(no_isolation: bool, **request: Any) -> None:
     except KeyboardInterrupt:
         click.echo("\nStopped. The marks so far are safe: run the same command to go on.", err=True)
         sys.exit(130)
-    options.warn(outcome.marks.warnings)
+    options.warn(outcome.marks.warnings + (_stale_pages(request["out"]) if outcome.graded else []))
     click.echo(summary(outcome))
     sys.exit(3 if outcome.errors else 0)
 
@@ -89,10 +89,17 @@ def override(
     if len(words) != (0 if table else 2 if withdraw else 3) or (table and withdraw):
         given = f" Got: {' '.join(words)}" if words else ""
         raise click.UsageError(f"Give STUDENT EXERCISE POINTS, or STUDENT EXERCISE --withdraw, or --from CSV.{given}")
-    decisions = list(decisions_in(table)) if table else [Decision(words[0], words[1], None if withdraw else words[2])]
     with store.writing(folder) as book:
-        made = record(book, decisions, reason, author, extra_credit)
-        click.echo(overridden(publish(book), made))
+        typed = [] if table else [Decision(words[0], words[1], None if withdraw else words[2])]
+        made = record(book, list(decisions_in(table, book)) if table else typed, reason, author, extra_credit)
+        marks = publish(book)
+    options.warn(marks.warnings + _stale_pages(folder))
+    click.echo(overridden(marks, made))
+
+
+def _stale_pages(folder: Path) -> list[str]:
+    pages = "The report and the students' pages show the marks as they were. Run `bellmark report` again."
+    return [pages] if (folder / "report/index.html").exists() else []
 
 
 @group.command
@@ -123,6 +130,7 @@ def policy(folder: Path, **changes: Any) -> None:
         with store.writing(folder) as book:
             change_policy(book, Changes(**changes))
             marks = publish(book)
+        marks.warnings += _stale_pages(folder)
     options.warn(marks.warnings)
     click.echo(policy_in_force(marks))
 
@@ -169,12 +177,15 @@ def export(folder: Path, name: str, to: Path, gradebook: Path | None, column: st
     """
     from bellmark.course.plugins import Plugins
     from bellmark.gradebook.marks import read_marks
+    from bellmark.reports.exports import EXPORTERS
     from bellmark.reports.exports.job import Job, write_export
 
     if out_of is not None and not 0 < out_of < math.inf:
         raise click.BadParameter("give a number above 0", param_hint="--out-of")
     plugins = Plugins()
     exporter = plugins.one("exporters", name if name in plugins.offers("exporters") else name.lower())
+    if exporter in EXPORTERS:
+        options.refuse_work(to)
     job = Job(read_marks(folder), to, gradebook, column, out_of)
     options.warn(job.marks.warnings)
     write_export(exporter, job)

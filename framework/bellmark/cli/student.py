@@ -83,6 +83,8 @@ def check(
     if watch and (junit or show_all):
         raise click.UsageError("--watch cannot go with --junit or --all.")
 
+    if junit:
+        options.refuse_work(junit)
     from bellmark.sandbox.launcher import launch
 
     launcher = launch()  # first, so that it warms up during the imports
@@ -171,7 +173,7 @@ def pack(path: Path | None, assignment: str | None, to: Path | None) -> None:
     elif result.exit_code():
         advice = f"You can hand in {nearby(target)} as it is. To see what fails: {checker.command('check')}"
     listing = "\n  ".join([f"Wrote {nearby(target)}, with:", *sorted(files)])
-    screen.show(listing, screen.overview(result), screen.progress(result), screen.notes(result), screen.prose(advice))
+    screen.show(listing, screen.overview(result), screen.progress(result), screen.notes(loose), screen.prose(advice))
     sys.exit(result.exit_code())
 
 

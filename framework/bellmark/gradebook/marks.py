@@ -15,6 +15,9 @@ from bellmark.intake.submission import Submission
 from bellmark.marking.result import ExerciseResult, Result
 from bellmark.text import number
 
+OVERRIDE_OUTDATED = "The files have changed since the override. Repeat it, or withdraw it."
+MARK_OUTDATED = "The mark is for earlier files. Grade again, without --only."
+
 
 class StudentMarks(msgspec.Struct):
     student: str
@@ -39,6 +42,12 @@ class StudentMarks(msgspec.Struct):
     history: list[Override]
     # Why a person must look. For staff only.
     attention: list[str]
+    # Some mark was given for other files than the latest, so no LMS gets the total.
+    is_unconfirmed: bool = False
+
+    @property
+    def has_no_work(self) -> bool:
+        return not self.overrides and all(result.status == "missing" for result in self.result.exercises)
 
 
 class ClassMarks(msgspec.Struct):
@@ -56,6 +65,10 @@ class ClassMarks(msgspec.Struct):
     students: list[StudentMarks]
     # What to tell anyone who is about to use these marks.
     warnings: list[str]
+    # What the exercises that no run has graded are worth.
+    ungraded_points: float
+    # Somebody has changed grades.csv, which is not where marks are read from.
+    is_edited: bool
 
     @property
     def counted(self) -> list[ExerciseInfo]:
@@ -82,7 +95,7 @@ def class_marks(book: Gradebook) -> ClassMarks:
     for student in book.students().values():
         marks = book.marks(student.student)
         students.append(_final(student, marks, setup, exercises, policy, overrides.get(student.student, [])))
-        outdated += any(marks.latest[e.name].fingerprint != e.fingerprint for e in exercises if e.name in marks.latest)
+        outdated += marks.is_outdated(setup)
         untimed += bool(student.entry and student.entry.late is None and not students[-1].submitted_at)
         for result in students[-1].result.exercises:  # many students are told the same: keep one copy
             result.feedback = texts.setdefault(result.feedback, result.feedback)
@@ -95,7 +108,7 @@ def class_marks(book: Gradebook) -> ClassMarks:
     maximum = round(sum(exercise.points for exercise in exercises if not exercise.dropped), 6)
     return ClassMarks(
         book.folder, setup.name, exercises, maximum, setup.stubs, setup.layout, setup.ignored, policy, students,
-        [warning for warning, applies in warnings.items() if applies],
+        [warning for warning, applies in warnings.items() if applies], setup.ungraded_points, book.table_was_edited(),
     )  # fmt: skip
 
 
@@ -118,7 +131,7 @@ def _final(
         name, concern = exercise.name, ""
         if override := overrides.get(name):
             final[name] = _scaled(override.points, override.out_of, exercise.points)
-            concern = "" if override.digest == marks.digest else "The files have changed since the override."
+            concern = "" if override.digest == marks.digest else OVERRIDE_OUTDATED
         elif result := results.get(name):
             final[name] = _scaled(result.score, result.max_score, exercise.points)
             concern = _concern(marks, result)
@@ -153,6 +166,7 @@ def _final(
         overrides=overrides,
         history=history,
         attention=attention + [doubt for doubt in (student.entry and student.doubt, late.doubt) if doubt],
+        is_unconfirmed=OVERRIDE_OUTDATED in concerns or MARK_OUTDATED in concerns,
     )
 
 
@@ -175,7 +189,7 @@ def _concern(marks: Marks, result: ExerciseResult) -> str:
     if name in marks.earlier:
         return "The grader failed, so the earlier mark for the same files stands."
     if name in marks.latest and marks.latest[name].digest != marks.digest:
-        return "The mark is for earlier files."
+        return MARK_OUTDATED
     return ""
 
 

@@ -5,16 +5,20 @@ import msgspec
 from bellmark.files import write_whole
 from bellmark.gradebook.escaping import Cell, csv_text
 from bellmark.gradebook.marks import ClassMarks, class_marks
-from bellmark.gradebook.store import Gradebook
-
-GRADES, RESULTS = "grades.csv", "results"
+from bellmark.gradebook.store import GRADES, RESULTS, Gradebook, checksum
 
 
 def publish(book: Gradebook) -> ClassMarks:
     marks, results = class_marks(book), book.folder / RESULTS
     names = [exercise.name for exercise in marks.counted]
     rows: list[list[Cell]] = [[s.student, s.total, *(s.marks[name] for name in names)] for s in marks.students]
-    write_whole(book.folder / GRADES, csv_text([["student", "total", *names], *rows]).encode())
+    path, table = book.folder / GRADES, csv_text([["student", "total", *names], *rows]).encode()
+    if marks.is_edited and path.read_bytes() != table:
+        kept = path.replace(path.with_stem(f"grades-edited-{checksum(path.read_bytes()):08x}"))
+        advice = "Marks are changed with `bellmark override`, which can take them --from that file."
+        marks.warnings.append(f"{GRADES} was edited by hand, and is kept as {kept}. {advice}")
+    write_whole(path, table)
+    book.put_setting("published", checksum(table))
     results.mkdir(exist_ok=True)
     for stem in book.setting("removed", list[str]) or []:
         (results / f"{stem}.json").unlink(missing_ok=True)

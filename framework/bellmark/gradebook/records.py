@@ -34,6 +34,8 @@ class Setup(msgspec.Struct):
     # Those that some run has graded, and the names of the assignment's others.
     exercises: list[ExerciseInfo] = []
     ungraded: list[str] = []
+    # What those others are worth.
+    ungraded_points: float = 0
     stubs: dict[str, str] = {}
     layout: str = ""
     ignored: dict[str, str] = {}
@@ -57,6 +59,7 @@ class Person(msgspec.Struct, omit_defaults=True):
     group: str = ""
     submitted_at: datetime | None = None
     late: bool | None = None
+    upload: int = 0
 
 
 class Student(msgspec.Struct, omit_defaults=True):
@@ -90,6 +93,12 @@ class Marks(msgspec.Struct, omit_defaults=True):
     latest: dict[str, Mark] = {}
     # The last mark with a number, for each exercise whose latest has none.
     earlier: dict[str, Mark] = {}
+    # The digest of the files that each download or folder last gave, by its path from the gradebook's folder.
+    given: dict[str, str] = {}
+
+    def is_outdated(self, setup: Setup) -> bool:
+        marked = [(self.latest[e.name], e.fingerprint) for e in setup.exercises if e.name in self.latest]
+        return any(mark.fingerprint != fingerprint for mark, fingerprint in marked)
 
     def add(self, mark: Mark) -> None:
         name = mark.result.name

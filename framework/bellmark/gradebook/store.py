@@ -13,7 +13,7 @@ from bellmark.errors import InputError
 from bellmark.gradebook.records import Marks, Override, Policy, Run, Setup, Student
 from bellmark.intake.submission import Submission
 
-FILE = "gradebook.sqlite"
+FILE, GRADES, RESULTS = "gradebook.sqlite", "grades.csv", "results"
 FORMAT = 1
 SCHEMA = f"""
 BEGIN;
@@ -69,6 +69,10 @@ class Gradebook:
             work = msgspec.msgpack.decode(zlib.decompress(data), type=Submission)
             return msgspec.structs.replace(work, student=student, notes=marks.notes)
         return None
+
+    def table_was_edited(self) -> bool:
+        path, written = self.folder / GRADES, self.setting("published", int)
+        return written is not None and path.is_file() and checksum(path.read_bytes()) != written
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[None]:
@@ -179,6 +183,11 @@ def _format(folder: Path, database: sqlite3.Connection) -> int:
     if not version and database.execute("SELECT 1 FROM sqlite_master").fetchall():
         raise InputError(f"{folder / FILE} is not a gradebook of Bellmark's.")
     return version
+
+
+def checksum(table: bytes) -> int:
+    """Line ends make no difference."""
+    return zlib.crc32(b"\n".join(table.splitlines()))
 
 
 def _no_gradebook(folder: Path) -> InputError:

@@ -12,7 +12,7 @@ from bellmark.intake.entry import Entry
 from bellmark.roster.matching import Matching, Row, match
 
 
-def enrol(book: Gradebook, downloaded: list[Entry], setup: Setup, roster: list[Row]) -> list[Entry]:
+def enrol(book: Gradebook, downloaded: list[Entry], setup: Setup, roster: list[Row], source: str) -> list[Entry]:
     """Gives the entries to grade. The gradebook remembers the last roster."""
     if roster:
         book.put_setting("roster", roster)
@@ -38,8 +38,12 @@ def enrol(book: Gradebook, downloaded: list[Entry], setup: Setup, roster: list[R
 
     people = {s.student: s.entry for s in before.values() if s.entry and s.student not in heirs} | people
     after = {id_: Student(id_, entry=person) for id_, person in people.items()}
+    # A roster without times leaves those of an earlier one in force.
+    has_times = any(row.submitted_at for row in rows or [])
     for id_, row in found.rows.items():
-        after[id_].listed = _listed(row)
+        after[id_].listed = listed = _listed(row)
+        if not has_times and id_ in before and (earlier := before[id_].listed):
+            listed.submitted_at = earlier.submitted_at
     for id_, why in found.unmatched.items():
         after[id_].doubt = f"In the roster, this student {why}."
     _add_absent(after, found, setup.ignored)
@@ -50,7 +54,7 @@ def enrol(book: Gradebook, downloaded: list[Entry], setup: Setup, roster: list[R
         if id_ not in after and old.listed and not old.entry and old.listed.student in by_row:
             heirs[id_] = [by_row[old.listed.student]]
     _store(book, before, after, heirs)
-    return [dataclasses.replace(entry, student=id_) for id_, entry in entries.items()]
+    return [dataclasses.replace(entry, student=id_, source=source) for id_, entry in entries.items()]
 
 
 def _add_absent(students: dict[str, Student], found: Matching, ignored: Iterable[str]) -> None:
@@ -110,7 +114,7 @@ def _letters(name: str) -> str:
 def _person(student: str, entry: Entry, old: Person | None = None) -> Person:
     """Work that was mended in a plain folder keeps the name and the time that the LMS gave it."""
     name, group, *aliases = map(_storable, [entry.name, entry.group, *entry.aliases])
-    new = Person(student, name, aliases, group, entry.submitted_at, entry.late)
+    new = Person(student, name, aliases, group, entry.submitted_at, entry.late, entry.upload)
     return old if old and new == Person(student) else new
 
 

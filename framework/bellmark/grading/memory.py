@@ -20,15 +20,17 @@ def recall(setup: Setup, folder: Path) -> Choice:
     raise InputError(f"The assignment's file {setup.paths[-1]} is gone. Say where it is now, with --assignment.")
 
 
+def places_of(path: Path, folder: Path) -> list[str]:
+    """From the gradebook's folder, so that both can be moved together, and from the root."""
+    path, folder = path.resolve(), folder.resolve()
+    return [os.path.relpath(path, folder), str(path)] if path.anchor == folder.anchor else [str(path)]
+
+
 def remember(
     known: Setup | None, folder: Path, choice: Choice, name: str, exercises: list[str], seed: int | None, told: bool
 ) -> Setup:
     """The setup for this run. Another assignment or seed is refused unless `told`; an edited assignment is not."""
-    path = choice.path and choice.path.resolve()
-    paths = [str(path)] if path else []
-    if path and path.anchor == folder.resolve().anchor:
-        paths.insert(0, os.path.relpath(path, folder.resolve()))
-    installed = "" if path else choice.name
+    paths, installed = (places_of(choice.path, folder), "") if choice.path else ([], choice.name)
     secret = known.secret if known else str(secrets.randbits(128))
     if seed is not None:
         secret = str(seed)

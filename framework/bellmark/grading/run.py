@@ -20,10 +20,10 @@ from bellmark.gradebook.records import ExerciseInfo, Run, Setup
 from bellmark.gradebook.store import Gradebook
 from bellmark.grading.clerk import Clerk, Task
 from bellmark.grading.enrol import enrol
-from bellmark.grading.kept import keep_later, keep_mended, note_mending
-from bellmark.grading.memory import remember
+from bellmark.grading.memory import places_of, remember
 from bellmark.grading.stamp import Stamp
 from bellmark.grading.start import Outcome, Request, Standing
+from bellmark.grading.versions import Versions
 from bellmark.intake.download import open_download
 from bellmark.intake.entry import Download, Entry
 from bellmark.intake.layouts import PLAIN
@@ -66,7 +66,7 @@ def run(
 
         with book.transaction():
             before = _standings(book) if known else {}
-            _describe(setup, suite, wanted, download)
+            _describe(setup, suite, assignment, download)
             for name, value in ("setup", setup), ("before", before), ("unfinished", True), ("stamp", None):
                 book.put_setting(name, value)
             entries = _entries(book, download, setup, roster, wanted, request)
@@ -74,8 +74,8 @@ def run(
         advance = stack.enter_context(request.progress(len(entries)))
         clerk = Clerk(book, suite, setup, run_number, request.again, advance)
         try:
-            for (student, work, names), result in mark_class(clerk.work(entries, wanted)):
-                clerk.record(student, work, [each for each in result.exercises if each.name in names])
+            for (entry, work, names), result in mark_class(clerk.work(entries, wanted)):
+                clerk.record(entry, work, [each for each in result.exercises if each.name in names])
         except (KeyboardInterrupt, GraderError):
             marker.close()
             publish(book)
@@ -110,13 +110,11 @@ def _entries(
     book: Gradebook, download: Download, setup: Setup, roster: list[Row], wanted: Wanted, request: Request
 ) -> list[Entry]:
     """Enrols the class, and gives the work that counts."""
-    entries = download.entries if request.replace else keep_later(book, download.entries, request.warn)
-    entries = enrol(book, entries, setup, roster)
-    if download.layout != PLAIN.name:
-        entries = keep_mended(book, entries, wanted, request.replace, request.warn)
-    elif setup.layout != PLAIN.name:
-        note_mending(book, entries)
-    return entries
+    versions = Versions(book, wanted, book.students(), request.warn)
+    source = ascii(places_of(request.source, request.out)[0])
+    entries, from_lms = enrol(book, download.entries, setup, roster, source), download.layout != PLAIN.name
+    entries = versions.counting(entries, from_lms, not from_lms and setup.layout != PLAIN.name, request.replace)
+    return entries + versions.outdated(entries, setup)
 
 
 @contextlib.contextmanager
@@ -151,7 +149,7 @@ def _standings(book: Gradebook) -> dict[str, Standing]:
     return {student.student: (student.total, student.marks) for student in class_marks(book).students}
 
 
-def _describe(setup: Setup, suite: Suite, wanted: Wanted, download: Download) -> None:
+def _describe(setup: Setup, suite: Suite, assignment: Assignment, download: Download) -> None:
     """Keep all that reports need, so that they need no plugin."""
     known = {exercise.name: exercise for exercise in setup.exercises}
     for exercise in suite.exercises:
@@ -159,8 +157,9 @@ def _describe(setup: Setup, suite: Suite, wanted: Wanted, download: Download) ->
         advice = advice | {mistake.name: mistake.advice for mistake in diagnose.GENERAL + exercise.mistakes}
         fingerprint = suite.fingerprint(exercise)
         known[exercise.name] = ExerciseInfo(exercise.name, exercise.file, exercise.points, advice, fingerprint)
-    setup.exercises = [known[name] for name in wanted if name in known]
-    setup.ungraded = [name for name in wanted if name not in known]
+    ungraded = {task.name: task.points for task in assignment.tasks if task.name not in known}
+    setup.exercises = [known[task.name] for task in assignment.tasks if task.name in known]
+    setup.ungraded, setup.ungraded_points = list(ungraded), sum(ungraded.values())
     # A plain folder of stragglers leaves the class in its LMS.
     if download.layout != PLAIN.name or not setup.layout:
         setup.layout = download.layout

@@ -10,7 +10,8 @@ from bellmark.course.choice import Choice, choose
 from bellmark.errors import InputError
 from bellmark.gradebook import store
 from bellmark.gradebook.marks import ClassMarks
-from bellmark.gradebook.publish import GRADES, RESULTS, publish
+from bellmark.gradebook.publish import publish
+from bellmark.gradebook.store import GRADES, RESULTS
 from bellmark.grading.memory import recall
 from bellmark.grading.stamp import Stamp, signature, still_holds
 

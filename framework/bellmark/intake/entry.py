@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
 
-from bellmark.intake.gather import may_hold_code, proper_name
+from bellmark.intake.gather import NOT_DATA, may_hold_code, proper_name
 from bellmark.intake.layouts import Claim, Layout
-from bellmark.intake.nodes import Node
+from bellmark.intake.nodes import Node, Unreadable
 from bellmark.intake.submission import Submission, Wanted
 from bellmark.intake.work import read_attempts
 from bellmark.text import listed
@@ -27,6 +27,10 @@ class Entry:
     late: bool | None = None
     # Shared by the members of a group, who have an entry each.
     group: str = ""
+    # The LMS's number for the latest upload, where it has one.
+    upload: int = 0
+    # Names the download or folder. Empty for work that a gradebook had stored.
+    source: str = ""
 
 
 @dataclass
@@ -39,7 +43,9 @@ class Download:
 
 def entry_of(student: str, rivals: list[list[Claim]], layout: Layout) -> Entry:
     """Each of `rivals` is one person's claims. There are several where two entries have the same id."""
-    latest = _attempts(rivals[0])[0]
+    attempts = _attempts(rivals[0])
+    # Where attempts add up, a report that follows the code does not make the code late.
+    latest = next((a for a in attempts if not layout.cumulative or not all(map(_is_document, a))), attempts[0])
     markers = [claim.late for claim in latest if claim.late is not None]
     return Entry(
         student,
@@ -49,7 +55,16 @@ def entry_of(student: str, rivals: list[list[Claim]], layout: Layout) -> Entry:
         submitted_at=latest[0].submitted_at,
         late=any(markers) if markers else None,
         group=latest[0].group,
+        upload=max(claim.upload for claim in latest),
     )
+
+
+def _is_document(claim: Claim) -> bool:
+    try:
+        names = [node.name for node in claim.node.listing()] or [claim.filename]
+    except Unreadable:
+        return False
+    return all(map(NOT_DATA.search, names))
 
 
 def _read(student: str, rivals: list[list[Claim]], cumulative: bool, wanted: Wanted) -> Submission:

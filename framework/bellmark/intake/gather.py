@@ -28,7 +28,9 @@ COPY_SUFFIX = re.compile(r"(?>(-[0-9a-f]{8}-[-0-9a-f]{27}|-\d{1,3}| ?\(\d+\)| )+
 RUNNERS = {"check.py", "conftest.py"}
 ENVIRONMENT = {"pyvenv.cfg", "conda-meta"}
 HANDOUT = {"requirements.txt", "bellmark.yaml", "readme.md"}
-SEALED = re.compile(r"(?<!\.csv|\.tsv|\.npy|\.pkl|\.bif)\.(rar|7z|gz|bz2|xz|zst|zipx|url|webloc|lnk|gdoc)$", re.I)
+SEALED = re.compile(
+    r"(?<!\.csv|\.tsv|\.npy|\.pkl|\.bif)\.(rar|7z|gz|bz2|xz|zst|zipx|url|webloc|lnk|gdoc|icloud)$", re.I
+)
 NOT_DATA = re.compile(
     r"\.(pdf|docx?|odt|rtf|pages|pptx?|html?|md|png|jpe?g|gif|heic|svg|mp[34]|mov|avi|mkv|webm"
     r"|py[cod]|so|dll|dylib|exe|whl|bak|orig|swp|log)$|~$",
@@ -196,7 +198,7 @@ class Attempt:
         """Files that the code names come first, and only they may be larger than 1 MB."""
         words = set(re.findall(r"[-\w]+", "\n".join(c.text for c in self.code.values()))) if self._data_nodes else ()
         room = MAX_DATA
-        definition = re.compile(rf"(?m)^(def|class) +({'|'.join(map(re.escape, self._wanted))})\b")
+        definition = re.compile(rf'(?m)^([ \t]*+")?(def|class) +({"|".join(map(re.escape, self._wanted))})\b')
         ordered = sorted(self._data_nodes, key=lambda item: plain_stem(item[0].name) not in words)
         for place, node in ordered[:MAX_DATA_FILES]:
             named = plain_stem(place.name) in words
@@ -207,7 +209,7 @@ class Attempt:
             try:
                 self.data[place] = node.read(room)
                 room -= node.size
-                if place.suffix.lower() == ".txt" and definition.search(decode(self.data[place])):
+                if place.suffix.lower() in ("", ".txt") and definition.search(decode(self.data[place])):
                     self._take_code(place, node, archived=False)
                     del self.data[place]
             except Unreadable as error:

@@ -5,15 +5,24 @@ import re
 from collections.abc import Mapping
 from functools import cache
 from pathlib import PurePosixPath as Place
+from typing import NamedTuple
 
 from bellmark.intake.gather import Code, proper_name
-from bellmark.intake.source import WORD, Effort, Outline
+from bellmark.intake.source import WORD, Effort, Outline, merge_sides
 from bellmark.intake.submission import Wanted
 
 SCRATCH = re.compile(
     r"(?<![a-z])(old(er)?|backups?|bak|scratch|te?mp|drafts?|archived?|prev(ious)?|unused|tests?|build)(?![a-z])",
     re.I,
 )
+
+
+class Candidates(NamedTuple):
+    # The versions with the best claim. Several are ambiguous.
+    best: list[Place]
+    losers: list[Place] = []
+    # The losers that are neither older nor named as scratch.
+    rivals: list[Place] = []
 
 
 class Locator:
@@ -40,20 +49,27 @@ class Locator:
     def is_proper(self, place: Place, name: str) -> bool:
         return proper_name(place.name, self.wanted) == self.wanted[name]
 
-    def candidates(self, name: str) -> tuple[list[Place], list[Place]]:
-        """The versions of `name` with the best claim (several are ambiguous), and other versions that lose."""
+    def is_in_conflict(self, place: Place, name: str) -> bool:
+        """Whether the two sides of an unfinished merge have different versions."""
+        text = self.code[place].text
+        return "\n>>>>>>>" in text and len({Outline(side).essence(name) for side in merge_sides(text)}) > 1
+
+    def candidates(self, name: str) -> Candidates:
         efforts = {place: effort for place in self.code if (effort := self.effort(place, name))}
         started = [place for place in efforts if efforts[place] > Effort.STUB]
         loose = {place.name for place in started if not self.code[place].archived}
 
+        def is_current(place: Place) -> bool:
+            path = place.parent if self.is_proper(place, name) else place
+            return not SCRATCH.search("/".join(path.parts[len(self._root.parts) :]))
+
         def claim(place: Place) -> tuple[int, ...]:
             code, proper = self.code[place], self.is_proper(place, name)
-            path = place.parent if proper else place
-            is_scratch = SCRATCH.search("/".join(path.parts[len(self._root.parts) :]))
+            is_outside = not (code.archived and place.name in loose)
             return (
                 -code.age,
-                not is_scratch,
-                not (code.archived and place.name in loose),
+                is_current(place),
+                is_outside,
                 efforts[place],
                 proper,
                 proper and place.parent == self._root,
@@ -62,12 +78,13 @@ class Locator:
         ranked = sorted(started or efforts, key=lambda place: (len(place.parts), len(place.name), place))
         ranked.sort(key=claim, reverse=True)
         if len(started) < 2:
-            return ranked[:1], []
+            return Candidates(ranked[:1])
         versions: dict[frozenset[str], Place] = {}
         for place in ranked:
             versions.setdefault(self._essence(place, name), place)
         best = [place for place in versions.values() if claim(place) == claim(ranked[0])]
-        return best, [place for place in versions.values() if place not in best]
+        losers = [place for place in versions.values() if place not in best]
+        return Candidates(best, losers, [place for place in losers if claim(place)[:2] == claim(ranked[0])[:2]])
 
     def _essence(self, place: Place, name: str) -> frozenset[str]:
         """Equal for two files when `name` does the same in both, the student's own modules included."""

@@ -38,7 +38,9 @@ class Node(NamedTuple):
 
     @property
     def is_clutter(self) -> bool:
-        return self.fault != ESCAPES and (self.name.startswith((".", "~$")) or self.name.lower() in CLUTTER)
+        # iCloud leaves a hidden file in the place of one that it has not downloaded.
+        is_hidden = self.name.startswith((".", "~$")) and not re.search(r"(?i)\.(py|ipynb|zip)\.icloud$", self.name)
+        return self.fault != ESCAPES and (is_hidden or self.name.lower() in CLUTTER)
 
     @property
     def is_container(self) -> bool:

@@ -21,6 +21,7 @@ IMPORT = re.compile(r"(?:from\s+([\w.]{1,200})\s+)?import\b(.*)")
 FILLER = re.compile(
     r"[rRuU]?\$\d+|pass|\.\.\.|@.*|raise NotImplementedError\b.*|(async )?(def|class) .*:( pass| \.\.\.)?"
 )
+STAND_IN = re.compile(r"\s*+(<!doctype html|<html|version https://git-lfs)", re.I)
 WORD = re.compile(r"\w+")
 
 
@@ -59,9 +60,20 @@ def decode(data: bytes) -> str:
     else:
         text = data.decode("cp1252", errors="replace")
     text = text.rstrip("\0\x1a").replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-    if "\0" in text or text.startswith(("{\\rtf", "%PDF-")):
+    if "\0" in text or text.startswith(("{\\rtf", "%PDF-")) or (data.startswith(b"\0") and not text):
         raise Unreadable("is not plain text")
+    if STAND_IN.match(text):
+        raise Unreadable("is a web page or a pointer to the file, and not the file itself")
+    text = text.replace("\n\ufeff", "\n")  # left by joining files
     return CODING.sub(r"\1utf-8", text[:500]) + text[500:]
+
+
+def merge_sides(text: str) -> tuple[str, str]:
+    """The file as each side of Git's conflict markers has it."""
+    parts = re.split(r"(?m)^(<{7}|\|{7}|={7}|>{7})(?: .*)?$", text)
+    pieces = list(zip([">", *(marker[0] for marker in parts[1::2])], parts[0::2]))
+    ours, theirs = ("".join(piece for marker, piece in pieces if marker in (side, ">")) for side in "<=")
+    return ours, theirs
 
 
 class Outline:

@@ -21,6 +21,8 @@ class Submission(msgspec.Struct):
     homes: dict[str, str] = {}
     # Why an exercise cannot be marked until a person decides.
     doubts: dict[str, str] = {}
+    # The files that lost to an exercise's home, or could not be read, but may hold the version that was meant.
+    rivals: dict[str, str] = {}
     # What the student should know about how the work was read.
     notes: list[str] = []
     # For a file made from a notebook: the first line of each cell, and what to call that cell.

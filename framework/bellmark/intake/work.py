@@ -56,8 +56,9 @@ def read_attempts(
         unread.append(Unread("", f"There is no Python file or notebook, only {listed(others, most=4)}."))
     present = {None, *(proper_name(place.name, wanted) for place in counted)}
     for other in others:
-        if proper_name(Place(other).name, wanted) not in present:  # Such as q_learning.pdf, with no q_learning.py.
-            unread.append(Unread(other, f"{other} is not Python source.", len(attempts)))
+        # Such as q_learning.pdf or q_learning.py.bak, with no q_learning.py.
+        if (proper := proper_name(Place(other).name.lstrip(".").partition(".")[0], wanted)) not in present:
+            unread.append(Unread(proper or other, f"{other} is not Python source.", len(attempts)))
 
     locator = Locator(code, wanted)
     for name in wanted:
@@ -74,25 +75,29 @@ def read_attempts(
 def _settle(name: str, work: Submission, locator: Locator, unread: list[Unread], cumulative: bool) -> None:
     """Give an exercise its home, or a doubt."""
     code, stub_file = locator.code, locator.wanted[name]
-    best, losers = locator.candidates(name)
+    best, losers, rivals = locator.candidates(name)
     started = bool(best) and locator.effort(best[0], name) > Effort.STUB
-    for item in unread:
-        is_for_it = proper_name(Place(item.name).name, locator.wanted) in (None, stub_file)
-        if _may_change(item, name, best[0], locator) if started else is_for_it:
-            work.doubts[name] = item.reason
-            return
+    for_it = [item for item in unread if proper_name(Place(item.name).name, locator.wanted) in (None, stub_file)]
+    if obstacles := [item for item in unread if _may_change(item, name, best[0], locator)] if started else for_it:
+        work.doubts[name] = obstacles[0].reason
+        return
     if not best:
         return
     home = best[0]
     if len(best) > 1:
         versions = listed([code[place].origin for place in best], most=4)
         work.doubts[name] = f"There are different versions of {name}, in {versions}. Only one can be marked."
+    elif locator.is_in_conflict(home, name):
+        work.doubts[name] = f"{code[home].origin} has two versions of {name}, between the markers of a merge conflict."
     elif code[home].age and not cumulative:
         if started:
             work.doubts[name] = f"The latest attempt lacks {name}, but an earlier one has it, in {code[home].origin}."
     else:
         if str(home) != stub_file:
             work.homes[name] = str(home)
+        unopened = [item.name for item in for_it if item.name and item.age == code[home].age]
+        if others := [code[place].origin for place in rivals] + unopened:
+            work.rivals[name] = listed(others, most=4)
         if losers:
             passed_over = listed([code[place].origin for place in losers], most=4)
             work.notes.append(f"{name} was taken from {code[home].origin}, not from {passed_over}.")

@@ -188,6 +188,8 @@ class Marking:
         if result.file is None and result.status != "passed":
             code = self._submission.files[file]
             found = [match.start() for match in re.finditer(rb"(?m)^(def|class)\s+%b\b" % exercise.name.encode(), code)]
+            if result.status == "not_started" and len(found) > 1:
+                result.feedback += " It is defined more than once, and the last definition counts."
             result.file, result.line = file, code.count(b"\n", 0, found[-1]) + 1 if found else None
         told = run.outcomes[result.case].raised if result.case is not None and not run.accident else None
         faults = [fault for fault in run.faults if not told or fault.raised != told]

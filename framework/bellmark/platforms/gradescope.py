@@ -3,10 +3,11 @@
 from pathlib import Path
 from typing import Any
 
+from bellmark.errors import InputError
 from bellmark.files import zipped
 from bellmark.intake.nodes import Node, on_disk
 from bellmark.marking.result import Result
-from bellmark.platforms.base import Platform, Settings, as_json, headline, template, told, write
+from bellmark.platforms.base import SETTINGS_FILE, Platform, Settings, as_json, headline, template, told, write
 from bellmark.suite.model import Suite
 
 # While any test is hidden, students see no total.
@@ -21,6 +22,8 @@ class Gradescope(Platform):
         return {name: template(f"gradescope/{name}") for name in ("setup.sh", "run_autograder")}
 
     def pack(self, files: dict[str, bytes]) -> None:
+        if self.root.exists() and f"{self.grader}/{SETTINGS_FILE}".encode() not in self.root.read_bytes():
+            raise InputError(f"{self.root} is already there, and is no bundle. Move it, or give another name.")
         write(self.root, zipped(files))
 
     def work(self) -> Node:

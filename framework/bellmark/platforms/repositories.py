@@ -5,6 +5,10 @@ import os
 from datetime import UTC, datetime
 from pathlib import Path
 
+from bellmark.errors import InputError
+from bellmark.intake.source import Outline
+from bellmark.intake.submission import Submission
+from bellmark.intake.work import read_work
 from bellmark.marking.result import Result
 from bellmark.platforms import github
 from bellmark.platforms.base import Platform, Settings, as_json, as_text, template, told, write
@@ -19,10 +23,23 @@ class GitHub(Platform):
     next_step = "Push {path} as the template repository."
 
     def files(self, suite: Suite, settings: Settings) -> dict[str, bytes]:
+        self._require_stubs(suite)
         stubs = {name: text.encode() for name, text in suite.stubs.items() if not (self.root / name).exists()}
         minutes = math.ceil(settings.seconds / 60) + 5
         workflow = template("github/workflow.yml").replace(b"timeout-minutes: 15", b"timeout-minutes: %d" % minutes)
         return stubs | {".github/workflows/bellmark.yml": workflow}
+
+    def _require_stubs(self, suite: Suite) -> None:
+        """Stubs that are there already are kept, since staff may have added to them. Students will get them all."""
+        work = read_work(self.root, suite.wanted, "") if self.root.exists() else Submission("")
+        for exercise in suite.exercises:
+            if (code := work.files.get(file := work.home(exercise))) is not None:
+                found, stub = (
+                    Outline(text).effort(exercise.name) for text in (code.decode(), suite.stubs[exercise.file])
+                )
+                if found > stub or not found:
+                    problem = "has a solution of" if found else "lacks"
+                    raise InputError(f"{self.root / file} {problem} {exercise.name}. Move it away, and bundle again.")
 
     def publish(self, result: Result) -> int:
         with github.reporting(result, self.root):

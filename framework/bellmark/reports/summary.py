@@ -9,7 +9,7 @@ from datetime import datetime
 from tabulate import tabulate
 
 from bellmark.gradebook.lateness import zone_of
-from bellmark.gradebook.marks import ClassMarks, StudentMarks
+from bellmark.gradebook.marks import ClassMarks
 from bellmark.gradebook.records import Override
 from bellmark.grading.start import Outcome
 from bellmark.text import counted, listed, number, one_line
@@ -18,13 +18,14 @@ from bellmark.text import counted, listed, number, one_line
 MOST_ROWS = 30
 MOST_NAMES = 300
 WIDTH = 100
+NO_WORK = {False: "Nothing was handed in.", True: "None of the exercises is in what was handed in."}
 
 
 def summary(outcome: Outcome) -> str:
     marks, students = outcome.marks, outcome.marks.students
     sections = [
         _grouped("In the download, but nobody's work", ((why, path) for path, why in marks.ignored.items())),
-        _grouped("Missing", (("Nothing was handed in.", s.student) for s in students if _is_missing(s))),
+        _grouped("Missing", ((NO_WORK[s.handed_in], s.student) for s in students if s.has_no_work and not s.attention)),
         _grouped("Marks that moved", _moves(outcome)),
         _grouped(
             "Needs a person",
@@ -45,7 +46,7 @@ def overridden(marks: ClassMarks, made: list[tuple[str, Override]]) -> str:
         student, name = students[id_], override.exercise
         machine = "".join(shown(result.score) for result in student.result.exercises if result.name == name)
         rows.append([id_, student.name, name, machine, shown(student.marks[name]), shown(student.total)])
-    return table(rows, left=(0, 1, 2)) if made else "The table has no marks in it."
+    return table(rows, left=(0, 1, 2)) if made else "The table changes no mark."
 
 
 def policy_in_force(marks: ClassMarks) -> str:
@@ -91,10 +92,6 @@ def shown(mark: float | None) -> str:
     return number(mark, 2, none="none")
 
 
-def _is_missing(student: StudentMarks) -> bool:
-    return not student.handed_in and not student.attention and not student.overrides
-
-
 def _grouped(title: str, pairs: Iterable[tuple[str, str]]) -> str:
     """Each reason once, with those to whom it applies."""
     groups: dict[str, list[str]] = defaultdict(list)
@@ -130,6 +127,7 @@ def _exercises(marks: ClassMarks) -> str:
     handed_in = [student for student in marks.students if student.handed_in]
     for at, exercise in enumerate(marks.exercises):
         results = [student.result.exercises[at] for student in handed_in if exercise.file]
+        results = [result for result in results if result.score is not None]
         mistakes = Counter(result.mistake for result in results if result.mistake).most_common(1)
         points = "dropped" if exercise.dropped else shown(exercise.points)
         mean = _mean(student.marks[exercise.name] for student in handed_in)

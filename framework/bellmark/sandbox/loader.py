@@ -17,6 +17,7 @@ from bellmark.cases.perform import describe
 from bellmark.sandbox.protocol import Fault
 from bellmark.sandbox.salvage import Broken, statements
 
+LAZY_ANNOTATIONS = __future__.annotations.compiler_flag
 DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 
 
@@ -62,10 +63,7 @@ class StudentModules:
             try:
                 if isinstance(node, Broken):
                     raise node.error
-                code = compile(ast.Module([node], []), path, "exec", flags, dont_inherit=True)
-                flags |= code.co_flags & __future__.annotations.compiler_flag
-                if not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)):
-                    exec(code, space)
+                flags = _execute_statement(node, space, path, flags)
             except BaseException as error:
                 self.faults.append(Fault(file, node.lineno, describe(error, self._folder)))
                 if isinstance(node, ast.FunctionDef | ast.ClassDef | Broken) and node.name:
@@ -98,6 +96,20 @@ def new_module(path: Path, loader: Callable[[str, str], SourceFileLoader] = Sour
     sys.modules[name] = module = importlib.util.module_from_spec(spec)
     sys.modules[f"student_{path.stem}"] = module  # where a picture finds it
     return module
+
+
+def _execute_statement(node: ast.stmt, space: dict[str, Any], path: str, flags: int) -> int:
+    """Gives the compiler's flags for the next one."""
+    code = compile(ast.Module([node], []), path, "exec", flags, dont_inherit=True)
+    try:
+        if not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)):
+            exec(code, space)
+    except (NameError, AttributeError, TypeError):
+        # From Python 3.14 on, an annotation that cannot be evaluated does no harm. So it costs nothing on any.
+        if flags or not isinstance(node, ast.FunctionDef | ast.ClassDef | ast.AnnAssign):
+            raise
+        _execute_statement(node, space, path, LAZY_ANNOTATIONS)
+    return int(code.co_flags & LAZY_ANNOTATIONS)
 
 
 def _does_work(node: ast.stmt | Broken) -> bool:

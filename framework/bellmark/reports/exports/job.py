@@ -8,8 +8,7 @@ from pathlib import Path
 from bellmark.errors import BellmarkError, GraderError, InputError
 from bellmark.files import write_whole
 from bellmark.gradebook.marks import ClassMarks
-from bellmark.gradebook.publish import GRADES, RESULTS
-from bellmark.gradebook.store import FILE
+from bellmark.gradebook.store import FILE, GRADES, RESULTS
 
 
 @dataclass
@@ -46,6 +45,11 @@ def write_export(exporter: Exporter, job: Job) -> None:
         raise InputError(f"--to would overwrite {job.gradebook}, which is the only record of the grades as they were.")
     if to.is_relative_to(folder / RESULTS) or (to.parent == folder and to.name.lower().startswith((FILE, GRADES))):
         raise InputError(f"{job.to} belongs to the gradebook. Give --to another name.")
+    if job.marks.is_edited:
+        raise InputError(
+            f"{folder / GRADES} was edited by hand, but exports are made from the gradebook. "
+            "Take the changes in with `bellmark override --from`, or delete that file."
+        )
     try:
         content = exporter.make(job)
         to.parent.mkdir(parents=True, exist_ok=True)

@@ -17,7 +17,8 @@ def table(job: Job) -> str:
     names = [exercise.name for exercise in marks.counted]
     rows: list[list[Cell]] = [["student", "name", "total", "max_score", *names, "late_days", "late_penalty", "state"]]
     for s in marks.students:
-        state = "no mark yet" if s.total is None else "marked" if s.handed_in else "missing"
+        state = "to be confirmed" if s.is_unconfirmed else "marked" if s.handed_in else "missing"
+        state = "no mark yet" if s.total is None else state
         scores = [s.marks[name] for name in names]
         rows.append([s.student, s.name, s.total, marks.max_score, *scores, s.late.days, s.penalty, state])
     job.tell("No total until a person acts", [s.student for s in marks.students if s.total is None])

@@ -64,17 +64,16 @@ class Upload:
         job, rows, locked = self.job, self.sheet.rows, set(locked)
         ours, theirs = job.marks.max_score, self._maximum(column)
         commas = commas and any(re.fullmatch(r"\d+,\d\d?", tidy(cell)) for row in rows.values() for cell in row)
-        filled, withheld, zeros, changed = [], [], [], []
+        filled, withheld, zeros, changed, doubtful = [], [], [], [], []
         for line, student in sorted(self._owners().items()):
             old, who = tidy(rows[line][column.at]), _label(student)
-            if student.total is None:
+            if student.total is None or student.is_unconfirmed:
                 withheld.append(f"{who}: {' '.join(student.attention).partition(chr(10))[0][:200]}")
                 continue
             grade = student.total if theirs == ours else round(student.total / ours * theirs + 1e-9, 2)
-            is_missing = not student.handed_in and not student.overrides
             if line in locked or old.casefold() in EXCUSED:
                 withheld.append(f"{who} is {'locked' if line in locked else 'excused'} in the LMS.")
-            elif is_missing and old not in ("", "-"):
+            elif student.has_no_work and old not in ("", "-"):
                 withheld.append(f"{who} handed in nothing, and keeps the {old} that the LMS has.")
             else:
                 if capped and grade > theirs:
@@ -82,8 +81,9 @@ class Upload:
                     grade = theirs
                 elif (before := _number(old)) is not None and abs(before - grade) > 0.005:
                     changed.append(f"{who}: {old} becomes {number(grade)}")
-                if is_missing:
+                if student.has_no_work:
                     zeros.append(who)
+                doubtful += [f"{who}: {why}" for why in student.attention]
                 filled.append(rows[line].copy())
                 filled[-1][column.at] = number(grade).replace(".", "," if commas else ".")
         scale = f"out of {number(ours)}" if theirs == ours else f"scaled from {number(ours)} to {number(theirs)} points"
@@ -91,6 +91,7 @@ class Upload:
         job.tell("Left out, so the LMS keeps what it has", withheld)
         job.tell("Handed in nothing, and given 0", zeros)
         job.tell("Grades that change", changed)
+        job.tell("Given a grade, but worth a look", doubtful)
         return filled
 
     def content(self, rows: list[list[str]], keep: list[int], delimiter: str, blackboard: bool = False) -> bytes:
@@ -111,11 +112,19 @@ class Upload:
         if job.out_of:
             return job.out_of
         if not column.maximum:
+            highest = max((_number(tidy(row[column.at])) or 0 for row in self.sheet.rows.values()), default=0)
+            if highest > job.marks.max_score:
+                raise InputError(f"{heading!r} has grades up to {number(highest)}. Give its maximum as --out-of.")
             job.notes.append("The file does not give that column's maximum. If it is another, give it as --out-of.")
             return job.marks.max_score
         could_be_thousands = r"[1-9]\d?[,.]000" if self.sheet.delimiter == ";" else r"[1-9]\d?,000"
         if not (maximum := _number(column.maximum)) or re.fullmatch(could_be_thousands, column.maximum):
             raise InputError(f"Cannot scale to {column.maximum!r}, the maximum of {heading!r}. Give it as --out-of.")
+        if job.marks.ungraded_points and abs(maximum - job.marks.max_score - job.marks.ungraded_points) < 0.005:
+            raise InputError(
+                f"{heading!r} is worth the whole assignment, of which only a part is graded. Grade without --only, "
+                f"or give --out-of {number(maximum)} to scale that part up."
+            )
         return maximum
 
     def _owners(self) -> dict[int, StudentMarks]:
