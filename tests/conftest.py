@@ -3,7 +3,7 @@ import os
 import hypothesis
 import pytest
 
-hypothesis.settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=100)
+hypothesis.settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=150)
 hypothesis.settings.register_profile("long", deadline=None, database=None, max_examples=20_000)
 hypothesis.settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 

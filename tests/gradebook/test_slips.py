@@ -2,7 +2,6 @@
 
 import pytest
 
-from bellmark.gradebook.marks import read_marks
 from classroom import RIGHT
 from downloads import zipped
 from support import write
@@ -56,9 +55,8 @@ def test_edits_to_the_table_are_neither_ignored_nor_lost(graded):
     assert "edited by hand" in upload(graded, code=2)[0]
     assert "edited by hand" in graded.grade()
     [kept] = graded.out.glob("grades-edited-*.csv")
-    graded.run("override", "out", "--from", kept, "--reason", "by hand")
-    assert [list(student.overrides) for student in read_marks(graded.out).students] == [[], ["size"]]
-    assert upload(graded)[1] == {"A": "10", "B": "9"}
+    assert "7,7,4,5" in kept.read_text()
+    assert upload(graded)[1] == {"A": "10", "B": "7"}
 
 
 @pytest.mark.parametrize(

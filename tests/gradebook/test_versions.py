@@ -1,10 +1,12 @@
 """Which of a student's versions counts, over a term of downloads, late folders and mended files."""
 
+import shutil
+
 import pytest
 
 from bellmark.gradebook.marks import read_marks
 from classroom import DOUBLE, RIGHT, SIGNED, SIZE
-from downloads import notebook
+from downloads import notebook, zipped
 from support import write
 
 
@@ -35,7 +37,7 @@ def test_mended_work_outlives_a_regrade_of_the_download_but_not_new_work(room):
     room.hand_in({"501": RIGHT, "502": SIGNED}, "mended")
     room.grade(source="mended")
     room.edit("sums.yaml", "size: 6", "size: 12")
-    assert "501 has mended work" in room.grade()
+    assert "501 has work from ../mended that replaced these files" in room.grade()
     assert room.totals() == {"501": "16", "502": "10"}
     write(room.root, {"class/b_502_880102_sums.py": SIZE})
     room.grade()
@@ -57,8 +59,9 @@ def test_regrading_the_first_download_does_not_undo_a_resubmission(room, layout)
     write(room.root, {f"class/{first}": SIGNED, f"late/{second}": RIGHT})
     room.grade()
     room.grade(source="late")
-    for _ in range(2):
-        assert "501 has later work" in room.grade("--again")
+    shutil.copytree(room.root / "class", room.root / "class (1)")
+    for source in "class", "class (1)":
+        assert "which still counts" in room.grade("--again", source=source)
         assert room.totals() == {"501": "10"}
         assert read_marks(room.out).students[0].late.days == (layout == "canvas")
     room.grade("--replace")
@@ -115,12 +118,19 @@ def test_a_failing_version_is_not_preferred_for_its_name_alone(room):
         "notebook": {"sums.py": SIGNED, "hw.ipynb": notebook(RIGHT)},
         "cut": {"old/sums.py": SIGNED, "hw.ipynb": notebook(RIGHT)[:-20]},
         "passes": {"sums.py": RIGHT, "sums_v1.py": SIGNED},
+        "packed": {"sums.py": SIGNED, "submission.zip": zipped({"sums.py": DOUBLE + "def size(x): return 1"})},
+        "link": {"sums.py": SIGNED, "report.gdoc": "{}", "Untitled.ipynb": ""},
         "scratch": {"sums.py": SIGNED, "sums_old.py": RIGHT},
     }
     for student, files in works.items():
         write(room.root / "class" / student, files)
     assert "earns 3 of 6 points, but another may be in sums_final.py" in room.grade()
-    assert room.totals() == {"final": "", "notebook": "", "cut": "", "passes": "10", "scratch": "7"}
+    assert room.totals() == {"final": "", "notebook": "", "cut": "", "passes": "10"} | dict.fromkeys(
+        ["packed", "link", "scratch"], "7"
+    )
+    (room.root / "class/cut/hw.ipynb").unlink()
+    room.grade()
+    assert room.totals()["cut"] == "7"
 
 
 def test_a_report_that_follows_the_code_does_not_make_it_late(room):
@@ -135,3 +145,47 @@ def test_a_roster_without_times_keeps_those_of_the_one_before(graded):
     for roster in "timed.csv", "plain.csv":
         graded.grade("--roster", roster)
     assert read_marks(graded.out).students[1].submitted_at.day == 5
+
+
+def test_a_forgotten_file_that_was_supplied_stays(room):
+    write(room.root, {"class/a_501_880100_one.py": DOUBLE, "mended/501/one.py": DOUBLE, "mended/501/two.py": SIZE})
+    room.grade("--only", "double")
+    room.grade("--only", "double", source="mended")
+    for source in "class", "mended", "class":
+        room.grade(source=source)
+        assert room.totals() == {"501": "10"}
+
+
+def test_each_download_may_be_saved_under_the_same_name(room):
+    def grade(**uploads):
+        write(room.root, {"all.zip": zipped({f"a_501_88010{name}.py": text for name, text in uploads.items()})})
+        room.grade(source="all.zip")
+        return room.rows()["501"]
+
+    assert grade(**{"3_one": DOUBLE, "4_two": SIZE})["total"] == "10"
+    assert grade(**{"1_sums": SIGNED})["total"] == "10"
+    assert grade(**{"5_two": SIZE + "# again"}) == {"total": "", "double": "", "size": "6"}
+
+
+def test_adding_an_exercise_unsettles_no_mending_and_no_override(room):
+    room.edit("sums.yaml", "double: 4, ", "")
+    write(room.root, {"class/a_501_880100_sums.rar": "Rar!", "class/b_502_880101_hw.ipynb": notebook(SIGNED)})
+    room.hand_in({"501": RIGHT}, "mended")
+    room.grade()
+    room.grade(source="mended")
+    room.run("override", "out", "502", "size", "5", "--reason", "nearly")
+    room.edit("sums.yaml", "size: 6", "double: 4, size: 6")
+    room.grade()
+    assert room.rows()["501"]["size"] == "6"
+    assert "Needs a person" not in room.grade(source="mended")
+    assert room.totals() == {"501": "10", "502": "9"}
+
+
+def test_a_group_can_be_mended_under_its_number(room):
+    roster = "Student,ID,Section,Group\nAl Roe,501,x,Reds\nJo Berg,502,x,Reds\n"
+    write(room.root, {"class/reds_901_880100_sums.rar": "Rar!", "roster.csv": roster, "mended/901/sums.py": RIGHT})
+    room.grade("--roster", "roster.csv")
+    members = list(room.totals())
+    for source in "mended", "class":
+        room.grade(source=source)
+        assert len(members) == 2 and room.totals() == dict.fromkeys(members, "10")

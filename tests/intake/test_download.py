@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from bellmark.errors import GraderError, InputError
@@ -271,7 +271,6 @@ PIECES = [
 ]
 
 
-@settings(derandomize=True, deadline=None, max_examples=200, database=None)
 @given(st.sets(st.lists(st.sampled_from(PIECES), min_size=1).map("".join), max_size=4))
 def test_no_layout_claims_an_entry_twice(names):
     for layout in LAYOUTS:

@@ -4,7 +4,7 @@ import json
 import traceback
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from bellmark.intake.notebook import from_cells, from_notebook
@@ -73,7 +73,6 @@ def test_only_code_cells_count_in_either_format():
 PIECES = [*BROKEN, *"\n\n\r\f\0 ?!%:", "%%time\n", "%time ", "def g():", "class ", "import ", "from __future__ import "]
 
 
-@settings(derandomize=True, deadline=None, max_examples=300, database=None)
 @given(st.lists(st.lists(st.sampled_from(PIECES), max_size=6).map("".join), max_size=3))
 def test_any_cells_compile_and_keep_their_places(cells):
     script = from_cells(("cell", source) for source in [*cells, "marker = 1"])

@@ -9,7 +9,7 @@ import tarfile
 import zipfile
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from bellmark.errors import InputError
@@ -19,7 +19,6 @@ from downloads import MESSES, notebook, write, zipped
 
 WANTED = {"update": "q_learning.py", "rate": "q_learning.py", "posterior": "probability.py"}
 STUB = 'def update(\n    q,  # a table\n) -> float:\n    """Do it.\n\ndef rate(): no\n    """\n    raise NotImplementedError\n'
-quick = settings(derandomize=True, deadline=None, max_examples=150, database=None)
 
 
 def code(value, name="update"):
@@ -221,11 +220,11 @@ def from_bytes(name, data):
 
 
 PIECES = [code(1), STUB, '"""', "'", "\\", "\n", "(", "$9", "#", "update = ", "from . import *", "@", "\0", " ", "%"]
+PIECES += ["<<<<<<< a\n", "\n=======\n", "\n>>>>>>> b\n", "\ufeff"]
 contents = st.lists(st.sampled_from(PIECES), max_size=8).map("".join)
 paths = st.lists(st.sampled_from([*"/\\. a", "..", "q_learning", ".py", ".ipynb", ".zip", "-1", "é" * 150]), min_size=1)
 
 
-@quick
 @given(st.dictionaries(paths.map("".join), contents | contents.map(notebook) | st.binary(max_size=9), max_size=5))
 def test_any_zip_gives_files_that_can_be_written_safely(files):
     work = from_bytes("hw.zip", zipped(files))
@@ -236,7 +235,6 @@ def test_any_zip_gives_files_that_can_be_written_safely(files):
     assert set(work.homes.values()) <= set(work.files)
 
 
-@quick
 @given(st.integers(0, 150), st.integers(0, 255))
 def test_a_damaged_zip_never_gives_other_code(position, byte):
     data = bytearray(zipped({"q_learning.py": code(1)}))

@@ -89,9 +89,9 @@ def override(
     if len(words) != (0 if table else 2 if withdraw else 3) or (table and withdraw):
         given = f" Got: {' '.join(words)}" if words else ""
         raise click.UsageError(f"Give STUDENT EXERCISE POINTS, or STUDENT EXERCISE --withdraw, or --from CSV.{given}")
+    decisions = list(decisions_in(table)) if table else [Decision(words[0], words[1], None if withdraw else words[2])]
     with store.writing(folder) as book:
-        typed = [] if table else [Decision(words[0], words[1], None if withdraw else words[2])]
-        made = record(book, list(decisions_in(table, book)) if table else typed, reason, author, extra_credit)
+        made = record(book, decisions, reason, author, extra_credit)
         marks = publish(book)
     options.warn(marks.warnings + _stale_pages(folder))
     click.echo(overridden(marks, made))

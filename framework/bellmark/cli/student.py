@@ -147,6 +147,7 @@ def hint(name: str, path: Path | None, assignment: str | None) -> None:
 @click.option("--to", metavar="ZIP", type=FILE, help="Default: submission.zip")
 def pack(path: Path | None, assignment: str | None, to: Path | None) -> None:
     """Zip what is to be handed in, and check that zip."""
+    from bellmark.intake.gather import PACKED_NAME
     from bellmark.sandbox.box import Sandbox
     from bellmark.student import desk
     from bellmark.student.archive import PACKED, write_zip
@@ -155,7 +156,7 @@ def pack(path: Path | None, assignment: str | None, to: Path | None) -> None:
     from bellmark.student.pack import files_to_pack
 
     path = desk.work_path(path)
-    target = to or desk.folder_of(path) / "submission.zip"
+    target = to or desk.folder_of(path) / PACKED_NAME
     if target.suffix.lower() != ".zip":
         raise click.BadParameter("the name must end in .zip", param_hint="--to")
     suite = desk.find_suite(path, assignment)

@@ -131,7 +131,7 @@ def _final(
         name, concern = exercise.name, ""
         if override := overrides.get(name):
             final[name] = _scaled(override.points, override.out_of, exercise.points)
-            concern = "" if override.digest == marks.digest else OVERRIDE_OUTDATED
+            concern = "" if override.digest in (marks.digest, marks.version or marks.digest) else OVERRIDE_OUTDATED
         elif result := results.get(name):
             final[name] = _scaled(result.score, result.max_score, exercise.points)
             concern = _concern(marks, result)

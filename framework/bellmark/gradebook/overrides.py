@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bellmark.errors import InputError
-from bellmark.gradebook.marks import class_marks, weighted
+from bellmark.gradebook.marks import weighted
 from bellmark.gradebook.records import Override
 from bellmark.gradebook.store import Gradebook
 from bellmark.gradebook.typed import MOST_POINTS, ClassList, amount, exercise_named
@@ -40,18 +40,16 @@ def record(
             raise InputError(f"{place}: there is no override to withdraw.")
         if (student, name) in made:
             raise InputError(f"{place}: given twice.")
-        made[student, name] = Override(name, given, out_of, *signed, book.marks(student).digest)
+        marks = book.marks(student)
+        made[student, name] = Override(name, given, out_of, *signed, marks.version or marks.digest)
     with book.transaction():
         for (student, _), each in made.items():
             book.add_override(student, each)
     return [(student, each) for (student, _), each in made.items()]
 
 
-def decisions_in(path: Path, book: Gradebook) -> Iterator[Decision]:
-    """From a table of `student` and a column for each exercise. An empty cell decides nothing.
-
-    Nor does an unchanged one in a copy of grades.csv, which is known by its column `total`.
-    """
+def decisions_in(path: Path) -> Iterator[Decision]:
+    """From a table of `student` and a column for each exercise. An empty cell decides nothing."""
     from bellmark.roster.spreadsheet import read_sheet, tidy
 
     sheet = read_sheet(path, lambda heading: tidy(heading).casefold() == "student")
@@ -59,16 +57,9 @@ def decisions_in(path: Path, book: Gradebook) -> Iterator[Decision]:
     if len(headings) < 2:
         raise InputError(f"{path} needs a column headed student, and one for each exercise to be marked.")
     at = [heading.casefold() for heading in headings].index("student")
-    is_copy = "total" in map(str.casefold, headings)
-    current = {s.student: s.marks for s in class_marks(book).students} if is_copy else {}
-    students = ClassList(book.students())
     for row in sheet.rows.values():
-        for i, (name, cell) in enumerate(zip(headings, map(tidy, row))):
-            if i != at and cell and name.casefold() not in ("name", "total"):
-                who = students.find(tidy(row[at]))
-                marks = current.get(who, {})
-                if not marks or marks[exercise_named(name, marks)] != amount(cell, f"{who}, {name}", MOST_POINTS):
-                    yield Decision(who, name, cell)
+        cells = [(name, tidy(cell)) for i, (name, cell) in enumerate(zip(headings, row)) if i != at and tidy(cell)]
+        yield from (Decision(tidy(row[at]), name, cell) for name, cell in cells if name.casefold() != "name")
 
 
 def _user() -> str:

@@ -15,8 +15,9 @@ def publish(book: Gradebook) -> ClassMarks:
     path, table = book.folder / GRADES, csv_text([["student", "total", *names], *rows]).encode()
     if marks.is_edited and path.read_bytes() != table:
         kept = path.replace(path.with_stem(f"grades-edited-{checksum(path.read_bytes()):08x}"))
-        advice = "Marks are changed with `bellmark override`, which can take them --from that file."
-        marks.warnings.append(f"{GRADES} was edited by hand, and is kept as {kept}. {advice}")
+        marks.warnings.append(
+            f"{GRADES} was edited by hand, and is kept as {kept}. To change a mark: bellmark override"
+        )
     write_whole(path, table)
     book.put_setting("published", checksum(table))
     results.mkdir(exist_ok=True)

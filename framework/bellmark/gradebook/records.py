@@ -93,8 +93,12 @@ class Marks(msgspec.Struct, omit_defaults=True):
     latest: dict[str, Mark] = {}
     # The last mark with a number, for each exercise whose latest has none.
     earlier: dict[str, Mark] = {}
-    # The digest of the files that each download or folder last gave, by its path from the gradebook's folder.
-    given: dict[str, str] = {}
+    # Also of the files that were read last: where they lay, from the gradebook's folder, and what was looked for.
+    version: str = ""
+    source: str = ""
+    wanted: list[str] = []
+    # The versions that they, and earlier ones, took the place of.
+    replaced: list[str] = []
 
     def is_outdated(self, setup: Setup) -> bool:
         marked = [(self.latest[e.name], e.fingerprint) for e in setup.exercises if e.name in self.latest]
@@ -109,9 +113,10 @@ class Marks(msgspec.Struct, omit_defaults=True):
         self.latest[name] = mark
 
     def standing(self, name: str) -> Mark | None:
-        """The latest mark or, where that has no number, an earlier one for the same files."""
+        """The latest mark or, where the grader failed, an earlier one for the same files."""
         latest, earlier = self.latest.get(name), self.earlier.get(name)
-        return earlier if latest and earlier and earlier.digest == latest.digest else latest
+        has_failed = latest and earlier and latest.result.status == "grader_error" and earlier.digest == latest.digest
+        return earlier if has_failed else latest
 
 
 class Override(msgspec.Struct):
@@ -123,7 +128,7 @@ class Override(msgspec.Struct):
     reason: str
     author: str
     at: datetime
-    # Of the student's files then.
+    # The version, or else the digest, of the student's files then.
     digest: str = ""
 
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 
 from bellmark.errors import InputError, unknown
-from bellmark.gradebook.escaping import safe_cell
 from bellmark.gradebook.records import Student
 from bellmark.text import number, one_line
 
@@ -19,7 +18,7 @@ class ClassList:
         self._called: dict[str, set[str]] = {}
         for id_, student in students.items():
             texts = [text for p in (student.entry, student.listed) if p for text in (p.name, *p.aliases) if text]
-            for text in id_, safe_cell(id_), one_line(id_), student.stem, *texts:
+            for text in id_, one_line(id_), student.stem, *texts:
                 self._called.setdefault(text.casefold(), set()).add(id_)
 
     def find(self, text: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from bellmark.gradebook.records import Mark, Setup
+from bellmark.gradebook.records import Mark, Marks, Setup
 from bellmark.gradebook.store import Gradebook
 from bellmark.intake.entry import Entry
 from bellmark.intake.submission import Submission, Wanted
@@ -22,6 +22,7 @@ class Clerk:
     ) -> None:
         self._book, self._exercises, self._run, self._again, self._advance = book, suite.exercises, run, again, advance
         self._fingerprints = {exercise.name: exercise.fingerprint for exercise in setup.exercises}
+        self._wanted = sorted([*self._fingerprints, *setup.ungraded])
         self.graded = 0
         self.errors: dict[str, list[str]] = {}
 
@@ -37,11 +38,10 @@ class Clerk:
                 continue
             marks = self._book.marks(entry.student)
             stale = {e.name for e in self._exercises if not self._is_current(marks.latest.get(e.name), digest)}
-            if not entry.source:  # stored files were read for the exercises of their day
-                was_read = work.files or all(mark.result.status != "grader_error" for mark in marks.latest.values())
-                stale = {name for name in stale if name in marks.latest and was_read}
-            is_known = marks.given.get(entry.source) == digest or not entry.source
-            if stale or not is_known or (marks.digest, marks.notes) != (digest, _notes(work)):
+            if not entry.source:
+                stale &= _read_for(marks, work)
+            is_new = entry.source and (marks.source, marks.wanted) != (entry.source, self._wanted)
+            if stale or is_new or (marks.digest, marks.notes, marks.version) != (digest, _notes(work), work.version()):
                 # Feedback says whether what an exercise builds on has passed.
                 names = [e.name for e in self._exercises if stale & {e.name, *e.builds_on}]
                 below = [name for e in self._exercises if e.name in names for name in e.builds_on]
@@ -51,8 +51,12 @@ class Clerk:
 
     def record(self, entry: Entry, work: Submission, results: list[ExerciseResult]) -> None:
         student, marks = entry.student, self._book.marks(entry.student)
+        before = self._book.submission(student) if marks.digest and marks.version != work.version() else None
         marks.digest, marks.notes = work.digest(), _notes(work)
-        marks.given |= {entry.source: marks.digest} if entry.source else {}
+        marks.version = work.version()
+        marks.replaced = sorted({*marks.replaced, *([before.version()] if before else [])} - {marks.version})
+        if entry.source:
+            marks.source, marks.wanted = entry.source, self._wanted
         for result in results:
             marks.add(Mark(_unless_rivalled(result, work), marks.digest, self._fingerprints[result.name], self._run))
             if result.status == "grader_error":
@@ -66,6 +70,12 @@ class Clerk:
         if not mark or self._again or mark.result.status == "grader_error":
             return False
         return (mark.digest, mark.fingerprint) == (digest, self._fingerprints[mark.result.name])
+
+
+def _read_for(marks: Marks, stored: Submission) -> set[str]:
+    """Stored files can be graded only for the exercises that were looked for in them."""
+    was_read = stored.files or all(mark.result.status != "grader_error" for mark in marks.latest.values())
+    return {*marks.wanted, *marks.latest} if was_read else set()
 
 
 def _unless_rivalled(result: ExerciseResult, work: Submission) -> ExerciseResult:

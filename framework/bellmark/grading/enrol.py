@@ -18,7 +18,7 @@ def enrol(book: Gradebook, downloaded: list[Entry], setup: Setup, roster: list[R
         book.put_setting("roster", roster)
     rows = roster or book.setting("roster", list[Row])
     before = book.students()
-    entries = {_storable(entry.student): entry for entry in downloaded}
+    entries = _by_member({_storable(entry.student): entry for entry in downloaded}, before)
     # A group's members are matched through the group's entry, where that is here.
     newcomers = entries.keys() - before.keys()
     people = {s.student: s.entry for s in before.values() if s.entry and s.entry.group not in newcomers}
@@ -55,6 +55,14 @@ def enrol(book: Gradebook, downloaded: list[Entry], setup: Setup, roster: list[R
             heirs[id_] = [by_row[old.listed.student]]
     _store(book, before, after, heirs)
     return [dataclasses.replace(entry, student=id_, source=source) for id_, entry in entries.items()]
+
+
+def _by_member(entries: dict[str, Entry], known: dict[str, Student]) -> dict[str, Entry]:
+    """Files that were mended under an LMS's number for a group are its members'."""
+    groups = {id_: s.entry.group for id_, s in known.items() if s.entry and s.entry.group.isdecimal()}
+    mended = {id_ for id_ in groups.values() if id_ in entries and id_ not in known and not entries[id_].name}
+    shared = {member: entries[group] for member, group in groups.items() if group in mended}
+    return shared | {id_: entry for id_, entry in entries.items() if id_ not in mended}
 
 
 def _add_absent(students: dict[str, Student], found: Matching, ignored: Iterable[str]) -> None:

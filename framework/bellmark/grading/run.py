@@ -110,10 +110,10 @@ def _entries(
     book: Gradebook, download: Download, setup: Setup, roster: list[Row], wanted: Wanted, request: Request
 ) -> list[Entry]:
     """Enrols the class, and gives the work that counts."""
-    versions = Versions(book, wanted, book.students(), request.warn)
-    source = ascii(places_of(request.source, request.out)[0])
-    entries, from_lms = enrol(book, download.entries, setup, roster, source), download.layout != PLAIN.name
-    entries = versions.counting(entries, from_lms, not from_lms and setup.layout != PLAIN.name, request.replace)
+    versions = Versions(book, wanted, book.students(), request.warn, request.source.is_dir())
+    source = one_line(places_of(request.source, request.out)[0])
+    entries = enrol(book, download.entries, setup, roster, source)
+    entries = entries if request.replace else versions.counting(entries)
     return entries + versions.outdated(entries, setup)
 
 

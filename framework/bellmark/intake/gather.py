@@ -25,6 +25,8 @@ MAX_NESTING = 4
 # Atomic groups, since Python before 3.11.5 misreads a possessive quantifier on a group.
 CODE = re.compile(r"(?>(\.(pyw|py|ipynb))+)(\.(txt|json))?$", re.I)
 COPY_SUFFIX = re.compile(r"(?>(-[0-9a-f]{8}-[-0-9a-f]{27}|-\d{1,3}| ?\(\d+\)| )+)$")
+# What `bellmark pack` writes. Beside loose files it is only an earlier copy of them.
+PACKED_NAME = "submission.zip"
 RUNNERS = {"check.py", "conftest.py"}
 ENVIRONMENT = {"pyvenv.cfg", "conda-meta"}
 HANDOUT = {"requirements.txt", "bellmark.yaml", "readme.md"}
@@ -54,6 +56,7 @@ class Unread(NamedTuple):
     name: str
     reason: str
     age: int = 0
+    size: int = 0
 
 
 def may_hold_code(node: Node) -> bool:
@@ -113,11 +116,10 @@ class Attempt:
                     else:
                         self._take(place, node, archived=nesting > 0)
                 except Unreadable as error:
-                    self._give_up(node.name, f"{place} {error}.")
-        self._give_up("", f"The work has more than the limit of {MAX_PATHS:,} files and folders.")
-
-    def _give_up(self, name: str, reason: str) -> None:
-        self.unread.append(Unread(name, reason, self._age))
+                    self.unread.append(Unread(node.name, f"{place} {error}.", self._age, node.size))
+        self.unread.append(
+            Unread("", f"The work has more than the limit of {MAX_PATHS:,} files and folders.", self._age)
+        )
 
     def _vacant(self, place: Place) -> Place:
         """A path that any file system takes. An archive can hold one name twice."""

@@ -27,14 +27,19 @@ class Submission(msgspec.Struct):
     notes: list[str] = []
     # For a file made from a notebook: the first line of each cell, and what to call that cell.
     cells: dict[str, list[tuple[int, str]]] = {}
+    # The size of the files that could not be read.
+    unread_bytes: int = 0
 
     def home(self, exercise: "Exercise") -> str:
         return self.homes.get(exercise.name, exercise.file)
 
     def digest(self) -> str:
         """Equal for two submissions exactly when they must get the same marks."""
-        content = msgspec.msgpack.encode((self.files, self.homes, self.doubts), order="deterministic")
-        return hashlib.sha256(content).hexdigest()
+        return _hashed(self.files, self.homes, self.doubts, *filter(None, [self.rivals]))
+
+    def version(self) -> str:
+        """Equal for two readings of what a student handed in, whatever was looked for and under whatever names."""
+        return _hashed(sorted(set(self.files.values())), self.unread_bytes)
 
     def place(self, file: str, line: int) -> str:
         """Where the student finds a line of `file`."""
@@ -42,3 +47,7 @@ class Submission(msgspec.Struct):
             if first <= line:
                 return f"{label}, line {line - first + 1}"
         return f"{file}:{line}"
+
+
+def _hashed(*parts: object) -> str:
+    return hashlib.sha256(msgspec.msgpack.encode(parts, order="deterministic")).hexdigest()

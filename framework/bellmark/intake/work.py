@@ -6,12 +6,14 @@ from pathlib import Path
 from pathlib import PurePosixPath as Place
 
 from bellmark.errors import InputError
-from bellmark.intake.gather import RUNNERS, Attempt, Code, Unread, plain_stem, proper_name
+from bellmark.intake.gather import PACKED_NAME, RUNNERS, Attempt, Code, Unread, plain_stem, proper_name
 from bellmark.intake.locate import Locator, common_folder
 from bellmark.intake.nodes import Node, Unreadable, on_disk
 from bellmark.intake.source import WORD, Effort
 from bellmark.intake.submission import Submission, Wanted
 from bellmark.text import listed
+
+MAY_HOLD_ANSWERS = re.compile(r"(?i)\.(py|ipynb|zip|rar|7z)\b")
 
 
 def read_work(path: Path, wanted: Wanted, student: str) -> Submission:
@@ -68,6 +70,7 @@ def read_attempts(
     work.files = {str(place): files[place] for place in sorted(files) if place not in folders}
     work.cells = {str(place): file.cells for place, file in counted.items() if file.cells}
     work.notes += [item.reason for item in unread[:5] if item.age == 0 and item.reason not in work.doubts.values()]
+    work.unread_bytes = sum(item.size for item in unread)
     work.notes = list(dict.fromkeys(work.notes))
     return work
 
@@ -95,8 +98,8 @@ def _settle(name: str, work: Submission, locator: Locator, unread: list[Unread],
     else:
         if str(home) != stub_file:
             work.homes[name] = str(home)
-        unopened = [item.name for item in for_it if item.name and item.age == code[home].age]
-        if others := [code[place].origin for place in rivals] + unopened:
+        unopened = [i.name for i in for_it if i.size and i.age == code[home].age and MAY_HOLD_ANSWERS.search(i.name)]
+        if others := [code[place].origin for place in rivals if PACKED_NAME not in code[place].origin] + unopened:
             work.rivals[name] = listed(others, most=4)
         if losers:
             passed_over = listed([code[place].origin for place in losers], most=4)

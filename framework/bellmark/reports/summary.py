@@ -46,7 +46,7 @@ def overridden(marks: ClassMarks, made: list[tuple[str, Override]]) -> str:
         student, name = students[id_], override.exercise
         machine = "".join(shown(result.score) for result in student.result.exercises if result.name == name)
         rows.append([id_, student.name, name, machine, shown(student.marks[name]), shown(student.total)])
-    return table(rows, left=(0, 1, 2)) if made else "The table changes no mark."
+    return table(rows, left=(0, 1, 2)) if made else "The table has no marks in it."
 
 
 def policy_in_force(marks: ClassMarks) -> str:

@@ -48,7 +48,7 @@ def write_export(exporter: Exporter, job: Job) -> None:
     if job.marks.is_edited:
         raise InputError(
             f"{folder / GRADES} was edited by hand, but exports are made from the gradebook. "
-            "Take the changes in with `bellmark override --from`, or delete that file."
+            "Make the changes with `bellmark override`, or delete that file."
         )
     try:
         content = exporter.make(job)
