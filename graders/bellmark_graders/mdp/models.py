@@ -10,7 +10,7 @@ from bellmark import Grader, Tolerance, generate
 from bellmark_exercises.worlds.grid import GridWorld, random_layout
 
 Args = dict[str, Any]
-ACCURACY = Tolerance(absolute=1e-3)
+ACCURACY = Tolerance(relative=0, absolute=1e-3)
 STAYING = "You give the value 0 to a state that leads only to itself. It may still pay something, at every step."
 
 

@@ -106,6 +106,9 @@ def edges(rng: Generator) -> Iterator[Call]:
     rare = cause(rng)
     rare *= (np.array([0.99, 0.01]) / rare.sum(axis=(1, 2)))[:, None, None]
     yield case(rng, nudged(rare, (1,)), [0])
+    slight = product(rng, (2, 2, 2))
+    slight *= (np.array([0.998, 0.002]) / slight.sum(axis=(1, 2)))[:, None, None]
+    yield case(rng, nudged(slight, (1,), 2e-4), [0])
     yield from (case(rng, product(rng, shape), [0]) for shape in [(1, 1, 3), (2, 3, 1)])
     yield case(rng, nudged(product(rng, (1, 2, 2)), (0,)), [0])
     for style in generate.NAMES:
@@ -180,9 +183,19 @@ grader.mistake(
 )
 
 
-@grader.also_right
-def cross_multiplied(joint: np.ndarray, variables: list[str], x: str, y: str, given: list[str]) -> bool:
+def cross_multiplied(
+    joint: np.ndarray, variables: list[str], x: str, y: str, given: list[str], scaled: bool = True
+) -> bool:
     def p(*names: str) -> Any:
         return joint.sum(tuple(i for i, name in enumerate(variables) if name not in (*names, *given)), keepdims=True)
 
-    return np.allclose(p(x, y) * p(), p(x) * p(y))
+    return bool((abs(p(x, y) * p() - p(x) * p(y)) <= 1e-8 * (p() ** 2 if scaled else 1)).all())
+
+
+grader.also_right(cross_multiplied)
+grader.mistake(
+    "tolerance-not-scaled",
+    "You compare products of joint probabilities, which are tiny when z is rare, so a real dependence passes for "
+    "rounding. Divide by P(z) first.",
+    lambda j, v, x, y, given: cross_multiplied(j, v, x, y, given, scaled=False),
+)

@@ -84,6 +84,12 @@ def mixed(rng: Generator) -> Iterator[Call]:
     yield choice(rng, distinct(rng, 1, 8)[0], 1e-15, states=1).repeated(250)
 
 
+@grader.cases("a mix of both", hidden=False)
+def rare(rng: Generator) -> Iterator[Call]:
+    # Under one in a hundred is not never.
+    yield choice(rng, distinct(rng, 1, 20)[0], 0.0099, states=1).repeated(3000)
+
+
 def mistake(name: str, advice: str, *choosers: Chooser) -> None:
     for chooser in choosers:
         grader.mistake(name, advice, chooser.choose, expect=chooser.law)
@@ -95,6 +101,11 @@ mistake(
     Chooser(odds=lambda epsilon: 1 - epsilon),
 )
 mistake("never-explores", "You always take a best action, whatever epsilon is.", Chooser(odds=lambda epsilon: 0))
+mistake(
+    "whole-percents",
+    "You round epsilon down to a whole percent. Compare it with rng.random(), which may be any number below 1.",
+    Chooser(odds=lambda epsilon: int(100 * epsilon + 1e-9) / 100),
+)
 mistake("always-explores", "You always take a random action, whatever epsilon is.", Chooser(odds=lambda epsilon: 1))
 mistake(
     "explores-others-only",

@@ -49,6 +49,8 @@ def fixed(rng: Generator) -> Iterator[Call]:
     yield run(rng, ["S."], 2, 0.25, 1.0, moves="<>", max_steps=40)
     # Many choices among four actions of unlike values, to measure how often it explores.
     yield run(rng, ["S#"], 5, 0.1, 0.3, max_steps=100, step_reward=1.0)
+    # Many episodes, over which epsilon must not fade.
+    yield run(rng, ["S#"], 100, 0.1, 1.0, max_steps=9, step_reward=1.0)
     yield run(rng, ["S#"], 2, 0.1, 0.5, max_steps=15, step_reward=1.0).repeated(3)
     for episodes, alpha, gamma in (0, 0.5, 0.9), (1, 1.0, 1.0), (3, 0.0, 0.9), (3, 0.25, 0.0):
         yield run(rng, random_layout(rng, 2, 2), episodes, alpha, 0.3, gamma=gamma, max_steps=6)
