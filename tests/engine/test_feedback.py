@@ -94,3 +94,8 @@ def test_sampler_may_share_a_dict_between_equal_states(tmp_path):
 def test_comparison(got, want, right):
     with contextlib.nullcontext() if right else pytest.raises(Wrong):
         compare(got, want, Tolerance())
+
+
+def test_what_is_printed_does_not_name_the_scratch_folder(tmp_path):
+    write(tmp_path, {"q_learning.py": q_learning_file("    import sys\n    print(__file__, file=sys.stderr)\n")})
+    assert "\n  | q_learning.py" in check(tmp_path, "--only", "q_update")["q_update"]["feedback"]

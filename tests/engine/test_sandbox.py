@@ -87,6 +87,7 @@ def test_vast_or_deep_replies_are_refused(reply):
         wire.decode(b"\x91" + reply, Outcome)
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::SyntaxWarning")
 @given(st.text("()[]{}'\"#:\\=, \tifdex1\0", max_size=25))
 def test_a_broken_line_spares_the_functions_around_it(line):
     text = f"{ALPHA}\ndef middle():\n    {line}\n\n{Q_HEAD}{Q_BODY}"

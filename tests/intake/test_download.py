@@ -1,5 +1,7 @@
 """Whole classes, from each LMS."""
 
+import contextlib
+import io
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
@@ -281,3 +283,38 @@ def test_no_layout_claims_an_entry_twice(names):
 def test_plain_files_with_a_year_in_their_names_are_not_canvass(load):
     download, entries, _ = load({"a_2027_1_hw.py": code(1), "b_2027_2_work.py": code(2)})
     assert (download.layout, list(entries)) == ("plain", ["a_2027_1_hw", "b_2027_2_work"])
+
+
+NAMES = [*PIECES, "/", ".py", ".zip", "_501_880100_", "LATE", "q_learning", "submission_1", "."]
+
+
+@given(st.sets(st.lists(st.sampled_from(NAMES), min_size=1, max_size=6).map("".join), max_size=4))
+def test_any_names_give_readable_entries_or_a_message(tmp_path_factory, names):
+    source = tmp_path_factory.getbasetemp() / "names.zip"
+    source.write_bytes(zipped(dict.fromkeys(names, code(1))))
+    with contextlib.suppress(InputError), open_download(source, WANTED, LAYOUTS) as download:
+        students = [entry.read(WANTED).student for entry in download.entries]
+        assert all(students) and len(set(students)) == len(students)
+
+
+YAML = [
+    "submission_1:",
+    "  :submitters:",
+    "  - :name:",
+    "    :sid:",
+    "  :created_at:",
+    " 007",
+    " !binary x",
+    " &a",
+    " *a",
+]
+YAML += [" [", " {", " '", " |", "...", " 2027-02-30", " 99999999999-1-1", "\n", "\n", "\n", "\t", "\0"]
+
+
+@given(st.lists(st.sampled_from(YAML), max_size=14).map("".join))
+def test_a_damaged_record_of_gradescopes_costs_no_other(rubbish):
+    sound = "\nsubmission_2:\n  :submitters:\n  - :sid: '007'\n"
+    data = f"submission_1:\n{rubbish}{sound}".encode()
+    [layout] = [layout for layout in LAYOUTS if layout.name == "gradescope"]
+    claims = layout.claims([Node("submission_metadata.yml", open=lambda: io.BytesIO(data), size=len(data))])
+    assert ("007", "submission_2") in [(claim.student, claim.node.name) for claim in claims]

@@ -9,7 +9,7 @@ import tarfile
 import zipfile
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from bellmark.errors import InputError
@@ -225,6 +225,7 @@ contents = st.lists(st.sampled_from(PIECES), max_size=8).map("".join)
 paths = st.lists(st.sampled_from([*"/\\. a", "..", "q_learning", ".py", ".ipynb", ".zip", "-1", "é" * 150]), min_size=1)
 
 
+@example({"-1.": ""})
 @given(st.dictionaries(paths.map("".join), contents | contents.map(notebook) | st.binary(max_size=9), max_size=5))
 def test_any_zip_gives_files_that_can_be_written_safely(files):
     work = from_bytes("hw.zip", zipped(files))
@@ -235,6 +236,8 @@ def test_any_zip_gives_files_that_can_be_written_safely(files):
     assert set(work.homes.values()) <= set(work.files)
 
 
+@example(141, 0)
+@example(116, ord("."))
 @given(st.integers(0, 150), st.integers(0, 255))
 def test_a_damaged_zip_never_gives_other_code(position, byte):
     data = bytearray(zipped({"q_learning.py": code(1)}))

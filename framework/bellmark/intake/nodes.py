@@ -86,7 +86,10 @@ def unpack(archive: Node, stack: ExitStack, limit: int = MAX_UNPACKED, members: 
         if not is_tar and not zipfile.is_zipfile(stream):
             raise Unreadable("is damaged, or is not a zip")
         stream.seek(0)
-        return _tree(_tar_members(stream, stack, limit) if is_tar else _zip_members(stream, stack), members)
+        found = _tar_members(stream, stack, limit) if is_tar else _zip_members(stream, stack, members == MAX_MEMBERS)
+        if not (nodes := _tree(found, members)) and start.startswith(b"PK\3\4"):  # a member that the index lacks
+            raise Unreadable("is damaged")
+        return nodes
 
 
 @contextmanager
@@ -129,7 +132,8 @@ def _disk_children(path: str, exclude: Collection[str]) -> list[Node]:
     return [_disk_node(name, place, exclude) for name, place in places]
 
 
-def _zip_members(stream: IO[bytes], stack: ExitStack) -> Iterator[Node]:
+def _zip_members(stream: IO[bytes], stack: ExitStack, is_one_work: bool) -> Iterator[Node]:
+    """No checksum covers a zip's index, where damage could hide an answer. So a student's is checked."""
     import zipfile
 
     archive = stack.enter_context(zipfile.ZipFile(stream))
@@ -139,6 +143,8 @@ def _zip_members(stream: IO[bytes], stack: ExitStack) -> Iterator[Node]:
             return archive.open(member)
 
     for member in archive.infolist():
+        if b"PK\1\2" in member.extra + member.comment:  # the next entry of the index
+            raise Unreadable("is damaged")
         name = member.filename
         if not member.flag_bits & 0x800:  # macOS and Linux write UTF-8 names without saying so.
             with suppress(UnicodeError):
@@ -151,6 +157,8 @@ def _zip_members(stream: IO[bytes], stack: ExitStack) -> Iterator[Node]:
             # zipfile cannot bound the memory that the other methods take.
             yield Node(name, fault="is compressed in an unusual way; an ordinary zip is needed")
         else:
+            if is_one_work:
+                open_member(member).close()  # which compares the name with the member's own
             yield Node(name, open=partial(open_member, member), size=member.file_size)
 
 

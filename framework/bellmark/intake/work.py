@@ -160,7 +160,7 @@ def _restore_names(attempt: Attempt, wanted: Wanted) -> None:
             if proper and not code[target].origin.startswith(f"{target.name} in "):
                 attempt.notes.append(f"{Place(code[target].origin).name} was read as {target.name}.")
     for place in list(attempt.data):
-        target = place.with_name(plain_stem(place.name) + place.suffix or place.name)
+        target = place.with_name((plain_stem(place.name) + place.suffix).strip(".") or place.name)
         if target not in attempt.data and any(target.name in file.text for file in code.values()):
             attempt.data[target] = attempt.data[place]
 

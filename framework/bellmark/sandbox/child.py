@@ -74,7 +74,7 @@ def work(reader: IO[bytes], writer: IO[bytes]) -> None:
             for call in calls:
                 outcome = performer.perform(call, reseed=job.careful or call is calls[0])
                 if printed.kept:
-                    outcome.printed = printed.take()
+                    outcome.printed = printed.take().replace(folder + os.sep, "")
                 tell(outcome, job.careful)
         writer.flush()
 

@@ -46,8 +46,10 @@ def enter(root: str) -> None:
     try:
         os.chroot(root)
     except OSError:
-        if not reads_python:  # right code would fail at its imports
-            return
+        if reads_python:  # or right code would fail at its imports
+            with contextlib.suppress(OSError):
+                os.setuid(user)
+        return
     os.setuid(user)
 
 
