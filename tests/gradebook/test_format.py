@@ -9,9 +9,10 @@ import pytest
 
 from bellmark.gradebook import store
 from bellmark.gradebook.marks import read_marks
+from bellmark.intake.work import read_work
 from bellmark.marking.result import Result
-from classroom import RIGHT, SIGNED
-from support import ROOT
+from classroom import DOUBLE, RIGHT, SIGNED
+from support import ROOT, write
 
 FIXTURE = ROOT / "tests/fixtures/format-1"
 
@@ -63,6 +64,16 @@ def test_its_results_open_and_are_written_again_as_they_were(old):
         stored = (FIXTURE / "results" / f"{student.student}.json").read_bytes()
         assert msgspec.json.decode(stored, type=Result) == student.result
         assert includes(old.result(student.student), json.loads(stored))
+
+
+def test_work_that_it_records_as_mended_stays(old):
+    replaced = read_work(write(old.root / "alone", {"sums.py": DOUBLE}), {"double": "sums.py", "size": "sums.py"}, "")
+    with store.writing(old.out) as book:
+        book.put_setting("mended", {"s002": replaced.digest()})
+        when = book.students()["s002"].entry.submitted_at
+    write(old.root, {f"class/HW_s002_attempt_{when:%Y-%m-%d-%H-%M-%S}_sums.py": DOUBLE})
+    assert "s002 has work from another folder" in old.run("grade", "class", "--out", "out")
+    assert old.totals()["s002"] == "10.4"
 
 
 def test_grading_goes_on_in_it(old):

@@ -181,6 +181,14 @@ def test_adding_an_exercise_unsettles_no_mending_and_no_override(room):
     assert room.totals() == {"501": "10", "502": "9"}
 
 
+def test_unreadable_files_of_one_name_are_told_apart(room):
+    write(room.root, {"class/a/hw.rar": "Rar!", "class/b/hw.rar": "Rar! and more"})
+    room.hand_in({"a": RIGHT, "b": SIGNED}, "mended")
+    for source in "class", "mended", "class":
+        room.grade(source=source)
+    assert room.totals() == {"a": "10", "b": "7"}
+
+
 def test_a_group_can_be_mended_under_its_number(room):
     roster = "Student,ID,Section,Group\nAl Roe,501,x,Reds\nJo Berg,502,x,Reds\n"
     write(room.root, {"class/reds_901_880100_sums.rar": "Rar!", "roster.csv": roster, "mended/901/sums.py": RIGHT})

@@ -4,6 +4,7 @@ from datetime import datetime
 
 import msgspec
 
+from bellmark.intake.submission import Submission
 from bellmark.marking.result import ExerciseResult
 
 
@@ -97,8 +98,11 @@ class Marks(msgspec.Struct, omit_defaults=True):
     version: str = ""
     source: str = ""
     wanted: list[str] = []
-    # The versions that they, and earlier ones, took the place of.
+    # The versions and digests of all the files that have been replaced.
     replaced: list[str] = []
+
+    def is_for(self, work: Submission) -> bool:
+        return work.version() == self.version or work.digest() == self.digest
 
     def is_outdated(self, setup: Setup) -> bool:
         marked = [(self.latest[e.name], e.fingerprint) for e in setup.exercises if e.name in self.latest]

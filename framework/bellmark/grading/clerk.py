@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator
 
+from msgspec.structs import replace
+
 from bellmark.gradebook.records import Mark, Marks, Setup
 from bellmark.gradebook.store import Gradebook
 from bellmark.intake.entry import Entry
@@ -37,26 +39,19 @@ class Clerk:
                 self.record(entry, Submission(entry.student), failed)
                 continue
             marks = self._book.marks(entry.student)
-            stale = {e.name for e in self._exercises if not self._is_current(marks.latest.get(e.name), digest)}
-            if not entry.source:
-                stale &= _read_for(marks, work)
-            is_new = entry.source and (marks.source, marks.wanted) != (entry.source, self._wanted)
-            if stale or is_new or (marks.digest, marks.notes, marks.version) != (digest, _notes(work), work.version()):
+            exercises = [e for e in self._exercises if entry.source or _was_read_for(e.name, marks, work)]
+            stale = {e.name for e in exercises if not self._is_current(marks.latest.get(e.name), digest)}
+            if stale or marks != self._received(entry, work, marks):
                 # Feedback says whether what an exercise builds on has passed.
-                names = [e.name for e in self._exercises if stale & {e.name, *e.builds_on}]
+                names = [e.name for e in exercises if stale & {e.name, *e.builds_on}]
                 below = [name for e in self._exercises if e.name in names for name in e.builds_on]
                 yield Work((entry, work, names), work, names + below)
             else:
                 self._advance()
 
     def record(self, entry: Entry, work: Submission, results: list[ExerciseResult]) -> None:
-        student, marks = entry.student, self._book.marks(entry.student)
-        before = self._book.submission(student) if marks.digest and marks.version != work.version() else None
-        marks.digest, marks.notes = work.digest(), _notes(work)
-        marks.version = work.version()
-        marks.replaced = sorted({*marks.replaced, *([before.version()] if before else [])} - {marks.version})
-        if entry.source:
-            marks.source, marks.wanted = entry.source, self._wanted
+        student = entry.student
+        marks = self._received(entry, work, self._book.marks(student))
         for result in results:
             marks.add(Mark(_unless_rivalled(result, work), marks.digest, self._fingerprints[result.name], self._run))
             if result.status == "grader_error":
@@ -66,16 +61,33 @@ class Clerk:
         self.graded += bool(results)
         self._advance()
 
+    def _received(self, entry: Entry, work: Submission, marks: Marks) -> Marks:
+        """The marks, with this work noted as the latest."""
+        if not entry.source:
+            return marks
+        digest, version, notes = work.digest(), work.version(), list(map(one_line, work.notes))
+        gone = [] if marks.is_for(work) else [marks.version, marks.digest]
+        replaced = sorted({*marks.replaced, *gone} - {"", version, digest})
+        return replace(
+            marks,
+            digest=digest,
+            notes=notes,
+            version=version,
+            source=entry.source,
+            wanted=self._wanted,
+            replaced=replaced,
+        )
+
     def _is_current(self, mark: Mark | None, digest: str) -> bool:
         if not mark or self._again or mark.result.status == "grader_error":
             return False
         return (mark.digest, mark.fingerprint) == (digest, self._fingerprints[mark.result.name])
 
 
-def _read_for(marks: Marks, stored: Submission) -> set[str]:
+def _was_read_for(name: str, marks: Marks, stored: Submission) -> bool:
     """Stored files can be graded only for the exercises that were looked for in them."""
     was_read = stored.files or all(mark.result.status != "grader_error" for mark in marks.latest.values())
-    return {*marks.wanted, *marks.latest} if was_read else set()
+    return bool(was_read) and (name in marks.wanted or name in marks.latest)
 
 
 def _unless_rivalled(result: ExerciseResult, work: Submission) -> ExerciseResult:
@@ -84,7 +96,3 @@ def _unless_rivalled(result: ExerciseResult, work: Submission) -> ExerciseResult
         return result
     text = f"The version of {result.name} in {result.file} earns {earned(result)}, but another may be in {rivals}."
     return ExerciseResult(result.name, "needs_review", None, result.max_score, feedback=one_line(text))
-
-
-def _notes(work: Submission) -> list[str]:
-    return list(map(one_line, work.notes))

@@ -58,11 +58,11 @@ class Versions:
         may_be_old = age > 0 or (age == 0 and (marks.replaced or mended) and entry.source != marks.source)
         if not may_be_old or not (stored := self.book.submission(entry.student)) or self._is_other_work(stored):
             return ""
-        if (work := entry.read(self.wanted)).version() == stored.version():
+        if marks.is_for(work := entry.read(self.wanted)):
             return ""
         if age > 0:
             return "later work in the gradebook"
-        is_replaced = work.version() in marks.replaced or work.digest() == mended
+        is_replaced = {work.version(), work.digest()} & {*marks.replaced, mended}
         return f"work from {marks.source or 'another folder'} that replaced these files" if is_replaced else ""
 
     def _is_edit(self, entry: Entry, marks: Marks) -> bool:
