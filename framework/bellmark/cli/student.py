@@ -190,6 +190,7 @@ def show(name: str, path: Path | None, assignment: str | None, to: Path | None) 
     from bellmark.student import desk
 
     path = desk.work_path(path)
-    suite = desk.find_suite(path, assignment) if desk.HANDOUT else picture.suite_with(name, assignment, path)
+    folder = desk.folder_of(path)
+    suite = desk.find_suite(path, assignment) if desk.HANDOUT else picture.suite_with(name, assignment, folder)
     options.warn(suite.warnings)
     picture.show(suite, name, read_work(path, suite.wanted, path.resolve().stem), to)

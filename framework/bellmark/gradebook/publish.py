@@ -20,7 +20,6 @@ def publish(book: Gradebook) -> ClassMarks:
         )
     write_whole(path, table)
     book.put_setting("published", checksum(table))
-    results.mkdir(exist_ok=True)
     for stem in book.setting("removed", list[str]) or []:
         (results / f"{stem}.json").unlink(missing_ok=True)
     for student in marks.students:

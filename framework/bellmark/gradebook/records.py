@@ -4,7 +4,6 @@ from datetime import datetime
 
 import msgspec
 
-from bellmark.intake.submission import Submission
 from bellmark.marking.result import ExerciseResult
 
 
@@ -101,8 +100,8 @@ class Marks(msgspec.Struct, omit_defaults=True):
     # The versions and digests of all the files that have been replaced.
     replaced: list[str] = []
 
-    def is_for(self, work: Submission) -> bool:
-        return work.version() == self.version or work.digest() == self.digest
+    def is_for(self, version: str, digest: str) -> bool:
+        return version == self.version or digest == self.digest
 
     def is_outdated(self, setup: Setup) -> bool:
         marked = [(self.latest[e.name], e.fingerprint) for e in setup.exercises if e.name in self.latest]

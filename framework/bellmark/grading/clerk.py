@@ -14,8 +14,8 @@ from bellmark.marking.result import FAILURES, ExerciseResult, earned
 from bellmark.suite.model import Suite
 from bellmark.text import one_line
 
-# The entry, its files, and the exercises whose results are to be stored.
-Task = tuple[Entry, Submission, list[str]]
+# A student's id, the files, the marks so far, and the exercises whose results are to be stored.
+Task = tuple[str, Submission, Marks, list[str]]
 
 
 class Clerk:
@@ -24,34 +24,32 @@ class Clerk:
     ) -> None:
         self._book, self._exercises, self._run, self._again, self._advance = book, suite.exercises, run, again, advance
         self._fingerprints = {exercise.name: exercise.fingerprint for exercise in setup.exercises}
-        self._wanted = sorted([*self._fingerprints, *setup.ungraded])
         self.graded = 0
         self.errors: dict[str, list[str]] = {}
 
     def work(self, entries: list[Entry], wanted: Wanted) -> Iterator[Work[Task]]:
         for entry in entries:
+            before = self._book.marks(entry.student)
             try:
                 work = entry.read(wanted)
-                digest = work.digest()
+                marks = _received(before, entry, work, wanted)
             except Exception as error:
                 why = one_line(f"The work could not be read, through a fault of the grader's: {error!r:.200}")
                 failed = [result_of(exercise, "grader_error", why) for exercise in self._exercises]
-                self.record(entry, Submission(entry.student), failed)
+                work = Submission(entry.student)
+                self.record(entry.student, work, _received(before, entry, work, wanted), failed)
                 continue
-            marks = self._book.marks(entry.student)
             exercises = [e for e in self._exercises if entry.source or _was_read_for(e.name, marks, work)]
-            stale = {e.name for e in exercises if not self._is_current(marks.latest.get(e.name), digest)}
-            if stale or marks != self._received(entry, work, marks):
+            stale = {e.name for e in exercises if not self._is_current(marks.latest.get(e.name), marks.digest)}
+            if stale or marks != before:
                 # Feedback says whether what an exercise builds on has passed.
                 names = [e.name for e in exercises if stale & {e.name, *e.builds_on}]
                 below = [name for e in self._exercises if e.name in names for name in e.builds_on]
-                yield Work((entry, work, names), work, names + below)
+                yield Work((entry.student, work, marks, names), work, names + below)
             else:
                 self._advance()
 
-    def record(self, entry: Entry, work: Submission, results: list[ExerciseResult]) -> None:
-        student = entry.student
-        marks = self._received(entry, work, self._book.marks(student))
+    def record(self, student: str, work: Submission, marks: Marks, results: list[ExerciseResult]) -> None:
         for result in results:
             marks.add(Mark(_unless_rivalled(result, work), marks.digest, self._fingerprints[result.name], self._run))
             if result.status == "grader_error":
@@ -61,27 +59,27 @@ class Clerk:
         self.graded += bool(results)
         self._advance()
 
-    def _received(self, entry: Entry, work: Submission, marks: Marks) -> Marks:
-        """The marks, with this work noted as the latest."""
-        if not entry.source:
-            return marks
-        digest, version, notes = work.digest(), work.version(), list(map(one_line, work.notes))
-        gone = [] if marks.is_for(work) else [marks.version, marks.digest]
-        replaced = sorted({*marks.replaced, *gone} - {"", version, digest})
-        return replace(
-            marks,
-            digest=digest,
-            notes=notes,
-            version=version,
-            source=entry.source,
-            wanted=self._wanted,
-            replaced=replaced,
-        )
-
     def _is_current(self, mark: Mark | None, digest: str) -> bool:
         if not mark or self._again or mark.result.status == "grader_error":
             return False
         return (mark.digest, mark.fingerprint) == (digest, self._fingerprints[mark.result.name])
+
+
+def _received(marks: Marks, entry: Entry, work: Submission, wanted: Wanted) -> Marks:
+    """The marks, with this work noted as the latest."""
+    if not entry.source:
+        return marks
+    version, digest = work.version(), work.digest()
+    gone = [] if marks.is_for(version, digest) else [marks.version, marks.digest]
+    return replace(
+        marks,
+        digest=digest,
+        notes=list(map(one_line, work.notes)),
+        version=version,
+        source=entry.source,
+        wanted=sorted(wanted),
+        replaced=sorted({*marks.replaced, *gone} - {"", version, digest}),
+    )
 
 
 def _was_read_for(name: str, marks: Marks, stored: Submission) -> bool:

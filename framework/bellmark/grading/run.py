@@ -74,8 +74,8 @@ def run(
         advance = stack.enter_context(request.progress(len(entries)))
         clerk = Clerk(book, suite, setup, run_number, request.again, advance)
         try:
-            for (entry, work, names), result in mark_class(clerk.work(entries, wanted)):
-                clerk.record(entry, work, [each for each in result.exercises if each.name in names])
+            for (student, work, marks, names), result in mark_class(clerk.work(entries, wanted)):
+                clerk.record(student, work, marks, [each for each in result.exercises if each.name in names])
         except (KeyboardInterrupt, GraderError):
             marker.close()
             publish(book)

@@ -58,11 +58,12 @@ class Versions:
         may_be_old = age > 0 or (age == 0 and (marks.replaced or mended) and entry.source != marks.source)
         if not may_be_old or not (stored := self.book.submission(entry.student)) or self._is_other_work(stored):
             return ""
-        if marks.is_for(work := entry.read(self.wanted)):
+        work = entry.read(self.wanted)
+        if marks.is_for(version := work.version(), digest := work.digest()):
             return ""
         if age > 0:
             return "later work in the gradebook"
-        is_replaced = {work.version(), work.digest()} & {*marks.replaced, mended}
+        is_replaced = {version, digest} & {*marks.replaced, mended}
         return f"work from {marks.source or 'another folder'} that replaced these files" if is_replaced else ""
 
     def _is_edit(self, entry: Entry, marks: Marks) -> bool:
@@ -70,18 +71,25 @@ class Versions:
 
     def _is_other_work(self, work: Submission) -> bool:
         """As when another assignment's download was graded by mistake."""
-        has_any = any(work.homes.get(name, file) in work.files for name, file in self.wanted.items())
-        return not has_any and all(doubt.startswith(LACKING) for doubt in work.doubts.values())
+        has_none = _without_a_file(work, self.wanted) == self.wanted
+        return has_none and all(doubt.startswith(LACKING) for doubt in work.doubts.values())
 
     def _without_false_zeros(self, entry: Entry, wanted: Wanted) -> Submission:
         """A resubmission, or a folder of mended work, may hold only the files that changed."""
-        work, marks = entry.read(wanted), self.book.marks(entry.student)
+        work = entry.read(wanted)
+        if not (lacking := _without_a_file(work, wanted)):
+            return work
+        marks = self.book.marks(entry.student)
         is_edit = self._is_edit(entry, marks) and not (entry.name or entry.upload or entry.submitted_at)  # not an LMS's
-        for name, file in wanted.items():
-            if work.homes.get(name, file) in work.files or name not in marks.latest:
+        for name, file in lacking.items():
+            if name not in marks.latest:
                 continue
             last = marks.earlier.get(name, marks.latest[name]).result
             was_tried = last.score is not None and last.status not in ("missing", "not_started")
             if was_tried and (not is_edit or marks.latest[name].result.feedback.startswith(LACKING)):
                 work.doubts.setdefault(name, f"{LACKING} {file}, which this lacks. Grade all of the files together.")
         return work
+
+
+def _without_a_file(work: Submission, wanted: Wanted) -> Wanted:
+    return {name: file for name, file in wanted.items() if work.homes.get(name, file) not in work.files}

@@ -16,7 +16,6 @@ from bellmark.intake.submission import Wanted
 from bellmark.intake.work import read_attempts
 from bellmark.text import listed
 
-MAX_DOWNLOAD_MEMBERS = 10_000_000
 MAX_TAR_DOWNLOAD = 16_384 * MB
 # How many entries are read to tell a class from one student's work.
 SAMPLE = 20
@@ -50,7 +49,7 @@ def open_download(
         raise one_student
     with ExitStack() as stack:
         try:
-            nodes = root.listing() if root.children else unpack(root, stack, MAX_TAR_DOWNLOAD, MAX_DOWNLOAD_MEMBERS)
+            nodes = root.listing() if root.children else unpack(root, stack, MAX_TAR_DOWNLOAD, is_class=True)
         except Unreadable as error:
             raise InputError(f"{source} {error}. A folder or a zip of submissions is needed.") from error
         top = _Level(nodes, wanted, layouts, {id_.casefold() for id_ in known})
@@ -89,7 +88,7 @@ class _Level:
             return None
         wrapper = wrappers[0]
         try:
-            nodes = wrapper.listing() if wrapper.children else unpack(wrapper, stack, members=MAX_DOWNLOAD_MEMBERS)
+            nodes = wrapper.listing() if wrapper.children else unpack(wrapper, stack, is_class=True)
         except Unreadable:
             return None
         inner = _Level(nodes, self._wanted, self._layouts, self._known)

@@ -15,6 +15,7 @@ from typing import IO, Any, NamedTuple
 MB = 2**20
 MAX_UNPACKED = 512 * MB
 MAX_MEMBERS = 200_000
+MAX_CLASS_MEMBERS = 10_000_000
 MAX_DEPTH = 32
 
 ARCHIVE = re.compile(r"(\.(zip|tar|tgz|tar\.gz|tar\.bz2|tar\.xz))+$", re.I)
@@ -64,7 +65,7 @@ def on_disk(path: Path, exclude: Collection[str] = ()) -> Node:
     return _disk_node(Path(os.path.abspath(path)).name, os.path.realpath(path), exclude)  # noqa: PTH100
 
 
-def unpack(archive: Node, stack: ExitStack, limit: int = MAX_UNPACKED, members: int = MAX_MEMBERS) -> list[Node]:
+def unpack(archive: Node, stack: ExitStack, limit: int = MAX_UNPACKED, is_class: bool = False) -> list[Node]:
     """What an archive holds. The nodes can be read, from any thread, until `stack` closes."""
     import shutil
     import tempfile
@@ -86,8 +87,9 @@ def unpack(archive: Node, stack: ExitStack, limit: int = MAX_UNPACKED, members: 
         if not is_tar and not zipfile.is_zipfile(stream):
             raise Unreadable("is damaged, or is not a zip")
         stream.seek(0)
-        found = _tar_members(stream, stack, limit) if is_tar else _zip_members(stream, stack, members == MAX_MEMBERS)
-        if not (nodes := _tree(found, members)) and start.startswith(b"PK\3\4"):  # a member that the index lacks
+        found = _tar_members(stream, stack, limit) if is_tar else _zip_members(stream, stack, is_class)
+        nodes = _tree(found, MAX_CLASS_MEMBERS if is_class else MAX_MEMBERS)
+        if not nodes and start.startswith(b"PK\3\4"):  # a member that the index lacks
             raise Unreadable("is damaged")
         return nodes
 
@@ -132,7 +134,7 @@ def _disk_children(path: str, exclude: Collection[str]) -> list[Node]:
     return [_disk_node(name, place, exclude) for name, place in places]
 
 
-def _zip_members(stream: IO[bytes], stack: ExitStack, is_one_work: bool) -> Iterator[Node]:
+def _zip_members(stream: IO[bytes], stack: ExitStack, is_class: bool) -> Iterator[Node]:
     """No checksum covers a zip's index, where damage could hide an answer. So a student's is checked."""
     import zipfile
 
@@ -157,7 +159,7 @@ def _zip_members(stream: IO[bytes], stack: ExitStack, is_one_work: bool) -> Iter
             # zipfile cannot bound the memory that the other methods take.
             yield Node(name, fault="is compressed in an unusual way; an ordinary zip is needed")
         else:
-            if is_one_work:
+            if not is_class:
                 open_member(member).close()  # which compares the name with the member's own
             yield Node(name, open=partial(open_member, member), size=member.file_size)
 

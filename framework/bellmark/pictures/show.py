@@ -40,15 +40,15 @@ STYLE: dict[Any, Any] = {
 }
 
 
-def suite_with(name: str, assignment: str | None, work: Path) -> Suite:
-    """From the assignment given, else that of the work's folder, else any that has the exercise."""
+def suite_with(name: str, assignment: str | None, folder: Path) -> Suite:
+    """From the assignment given, else the folder's, else any that has the exercise."""
     from bellmark.course.assignment import read_assignment
     from bellmark.suite.cache import public_suite
 
     def has_it(choice: Choice) -> bool:
         return any(task.name == name for task in read_assignment(choice).tasks)
 
-    choice = choose(assignment, work if work.is_dir() else work.parent, Path())
+    choice = choose(assignment, folder, Path())
     plugins = read_assignment(choice).plugins
     require_picture(name, (each for each in plugins.offers("graders") if plugins.one("graders", each).picture))
     if assignment is None:
