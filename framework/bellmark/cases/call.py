@@ -12,7 +12,15 @@ from bellmark.values.kinds.results import Build
 
 
 def named(target: Callable[..., Any]) -> Build:
-    """Pass an importable function or class itself as an argument."""
+    """Pass a function or a class itself as an argument, as in `call(named(math.sin), 0.0)`.
+
+    Args:
+        target: It must be importable beside the student's code: from the stub, the standard library, or the
+            assignment's `files` or `packages`.
+
+    Returns:
+        A placeholder, which becomes `target` when the case runs.
+    """
     module = target.__module__
     if module in ("torch._C", "torch._tensor") or target.__qualname__.startswith("_VariableFunctionsClass."):
         return Build(f"torch:{target.__name__}", None, {})  # its own name for itself cannot be imported
@@ -20,7 +28,18 @@ def named(target: Callable[..., Any]) -> Build:
 
 
 def build(target: Callable[..., Any], *args: Any, **kwargs: Any) -> Build:
-    """Pass `target(*args, **kwargs)` as an argument. Its attribute `record`, if any, comes back with the answer."""
+    """Pass `target(*args, **kwargs)` as an argument. The object is made beside the student's code.
+
+    If the object has an attribute `record`, the judge gets its value after the call, in `outcome.records`.
+
+    Args:
+        target: A class or a function, importable as for `named`.
+        *args: Its positional arguments.
+        **kwargs: Its keyword arguments.
+
+    Returns:
+        A placeholder, which becomes a new object each time that the case runs.
+    """
     return Build(named(target).target, args, kwargs)
 
 
@@ -49,6 +68,8 @@ class Surroundings(msgspec.Struct, array_like=True):
 
 
 class Call(msgspec.Struct, array_like=True):
+    """One call of the student's code, as data. Make it with `call` or `run`. Its methods return changed copies."""
+
     # By name, in the order of the signature.
     args: dict[str, Any]
     # How many of them are passed by position, so that students may rename their parameters.
@@ -70,15 +91,23 @@ class Call(msgspec.Struct, array_like=True):
     is_plain: bool = False
 
     def then(self, name: str, /, *args: Any, **kwargs: Any) -> "Call":
-        """Go on to call a method of the result, or to read an attribute of it."""
+        """Add a step: call a method of the result, or read an attribute of it.
+
+        The answer to a case with steps is the list of the steps' results.
+
+        Args:
+            name: The method or the attribute. The reference shows which it is.
+            *args: The method's positional arguments.
+            **kwargs: The method's keyword arguments.
+        """
         return replace(self, steps=[*self.steps, Step(name, list(args), kwargs)])
 
     def repeated(self, times: int) -> "Call":
-        """Make the call many times with one `rng`, as random code needs."""
+        """Make the call `times` times with one `rng`, as random code needs. The answer is the list of the results."""
         return replace(self, repeats=times)
 
     def first(self, count: int) -> "Call":
-        """Take only the first items of a generator, which may then be endless."""
+        """Take only the first `count` items of a generator, which may then be endless."""
         return replace(self, most_items=count)
 
     def given(
@@ -87,7 +116,17 @@ class Call(msgspec.Struct, array_like=True):
         args: Sequence[object] = (),
         files: Mapping[str, str | bytes] | None = None,
     ) -> "Call":
-        """Supply what is typed (text, or a list of lines), the command's arguments, and files by their names."""
+        """Supply what the code finds outside its arguments.
+
+        Args:
+            input: What is typed: text, or a list of lines.
+            args: The command-line arguments, which become `sys.argv[1:]`.
+            files: The contents of the files in the working folder, by name.
+
+        Raises:
+            TypeError: `args` is one string, not a list.
+            ValueError: A file's name leads outside the working folder.
+        """
         if isinstance(args, str):
             raise TypeError(f"give the arguments as a list: args={args.split()!r}")
         typed = input if isinstance(input, str) else "".join(f"{line}\n" for line in input)
@@ -97,7 +136,11 @@ class Call(msgspec.Struct, array_like=True):
         return replace(self, surroundings=Surroundings(typed, list(map(str, args)), contents))
 
     def varied(self, **changes: Any) -> Iterator["Call"]:
-        """Give this call, then one more for each changed argument, to expose a cache that leaves one out of its key."""
+        """Yield this call, then one more for each change. This exposes a cache that ignores one of the arguments.
+
+        Args:
+            **changes: New values for keyword arguments. Each call keeps the changes before it.
+        """
         yield self
         for name, value in changes.items():
             self = replace(self, args={**self.args, name: value})
@@ -132,12 +175,31 @@ class Call(msgspec.Struct, array_like=True):
 
 
 def call(*args: Any, **kwargs: Any) -> Call:
-    """Write a case like the call itself."""
+    """Write a case with the arguments that the student's function is to get, as in `call([3, 1], reverse=True)`.
+
+    An argument is a value of any kind, `RNG`, `named(...)` or `build(...)`.
+
+    Returns:
+        A `Call`, for a generator of cases to yield.
+    """
     return Call({str(i): value for i, value in enumerate(args)} | kwargs, len(args))
 
 
 def run(
     input: str | Sequence[object] = "", args: Sequence[object] = (), files: Mapping[str, str | bytes] | None = None
 ) -> Call:
-    """Write a case for a program: what is typed (text, or a list of lines), its arguments, and the files it finds."""
+    """Write a case for a whole program.
+
+    Args:
+        input: What is typed: text, or a list of lines.
+        args: The command-line arguments, which become `sys.argv[1:]`.
+        files: The contents of the files in the working folder, by name.
+
+    Returns:
+        A `Call`, for a generator of cases to yield.
+
+    Raises:
+        TypeError: `args` is one string, not a list.
+        ValueError: A file's name leads outside the working folder.
+    """
     return call().given(input, args, files)

@@ -27,6 +27,14 @@ class Raised(msgspec.Struct, array_like=True):
 
 
 class Case(msgspec.Struct, array_like=True):
+    """A call and what is expected of it, as a judge gets them.
+
+    Attributes:
+        group: The name of the case's group.
+        call: The call that is made of the student's code.
+        expected: What the grader's `expect` returned. By default, the reference's answer.
+    """
+
     group: str
     call: Call
     # What the judge needs to know: by default, the reference's answer.
@@ -44,11 +52,18 @@ class Case(msgspec.Struct, array_like=True):
 
     @property
     def args(self) -> dict[str, Any]:
+        """The call's arguments, by the names of the stub's parameters."""
         return self.call.args
 
 
 class Outcome(msgspec.Struct, array_like=True):
-    """Untrusted: a student's code may have written any of it."""
+    """What came of one case. The student's code may have written any of it, so a judge must check what it reads.
+
+    Attributes:
+        value: The answer: what was returned, unless the reference shows that something else is observed.
+        records: For each argument made by `build`, its attribute `record` after the call.
+        printed: What the call printed.
+    """
 
     # The answer. It is what was returned, unless the reference shows that something else is observed.
     value: Any = None

@@ -56,25 +56,36 @@ class Mistake(NamedTuple):
 
 
 class Grader:
-    """Everything about grading one exercise, apart from its stub and reference.
+    """The cases, the judge, the rules and the known mistakes of one exercise.
 
-    judge: a Judge, or the name of one that a plugin provides.
-    expect: called with a case's arguments by name, gives what the judge expects. By default the reference's answer.
-    raises: the exceptions that the task asks for. Where the reference raises one, so must the student.
-    tolerance: where the exercise needs its own.
-    builds_on: exercises to fix first. hints: given one at a time, on request.
-    picture: what `bellmark show` draws: a function of (code, figure), in a module that students may have.
+    By default the reference decides what is observed: what it returns or yields or, if that is nothing, what it
+    prints, writes and does to its arguments.
 
-    The reference shows what is observed: what it returns or yields or, if that is nothing, what it prints, writes and
-    does to its arguments. These say more:
+    Args:
+        exercise: The stub, or its name.
+        judge: A `Judge`, or the name of one that a plugin provides.
+        expect: Takes a case's arguments by name, and returns what the judge expects. By default, the reference.
+        raises: The exceptions that the task asks for. Where the reference raises one, so must the student.
+        tolerance: How close numbers must be, in place of the assignment's tolerance.
+        builds_on: The names of exercises that the student should fix first.
+        hints: Texts that a student is given on request, one at a time.
+        picture: Draws the picture for `bellmark show`. It takes (code, figure), and students get its module.
+        must_change: The arguments that the student must change as the reference does. A method's name stands for all
+            of that method's arguments.
+        may_change: The arguments that the student is free to change.
+        ignore: The positions or keys of the returned value that are not judged, such as a cache.
+        fresh: The result must share no mutable object with the arguments, or between its own parts.
+        prints: Whether printed output is judged. By default the reference decides.
+        prompts: The prompts of `input` count as output.
+        exact_type: Types must match exactly, so that a list will not do for a tuple.
+        exact_message: An exception must have the same message as the reference's.
+        forbid: Functions, methods and modules that the code may not use, such as ["sorted", "np.linalg.solve"].
+        no_loops: The code may not loop.
+        must_recurse: The code must be recursive.
+        must_call: Functions that the code must call.
 
-    must_change, may_change: the arguments that a student must change as the reference does, or is free to change.
-        A method's name stands for its arguments.
-    ignore: the positions or keys of the returned value that are not judged, such as a cache.
-    fresh: the result must be a real copy, which shares nothing changeable with the arguments or with itself.
-    prints: whether the output counts. prompts: the prompts of `input` count as output.
-    exact_type: a list will not do for a tuple, and so on. exact_message: an exception needs the reference's message.
-    forbid, no_loops, must_recurse, must_call: rules on the code, such as forbid=["sorted", "np.linalg.solve"].
+    Raises:
+        TypeError: `judge` is neither a name nor an instance of `Judge`.
     """
 
     def __init__(
@@ -131,10 +142,23 @@ class Grader:
         public: bool = True,
         seconds: float | None = None,
     ) -> Callable[[Generate], Generate]:
-        """Decorates a generator of calls. It runs once for the `public` cases, and again for the `hidden` ones.
+        """Add a generator of cases to a group. Use it as a decorator.
 
-        A group earns its weight's share of the points when all its cases pass. Generators may share a group.
-        With `seconds`, the group has a time limit of its own, so that speed can earn part of the points.
+        The generator takes a `numpy.random.Generator` and yields `call(...)`s. Several generators may share a group.
+
+        Args:
+            group: The group's name, which students see.
+            weight: The group's share of the points, earned when all its cases pass. By default 1.
+            hidden: Run the generator with the secret seed, for the hidden cases.
+            public: Run the generator for the public cases.
+            seconds: A time limit for this group alone, so that speed can earn part of the points.
+
+        Returns:
+            A decorator, which returns the generator unchanged.
+
+        Raises:
+            TypeError: The group has no name.
+            ValueError: The weight or the time limit is out of range, or the cases are neither public nor hidden.
         """
         if not isinstance(group, str):
             raise TypeError('name the group of cases: @grader.cases("...")')
@@ -157,9 +181,15 @@ class Grader:
     def generated(
         self, group: str, hinted: Function, *, requires: Any = (), count: int = 20, repeats: int = 0, **options: Any
     ) -> None:
-        """Add `count` cases that are drawn from the type hints of `hinted`, and that meet `requires`.
+        """Add cases that are drawn from a function's type hints.
 
-        With `repeats`, each call is made so many times. The other options are those of `cases`.
+        Args:
+            group: The group's name.
+            hinted: A function with the exercise's parameters and their hints. It is never called.
+            requires: A function of any of the parameters, or a list of them. Every case meets them all.
+            count: How many cases to draw.
+            repeats: How many times to make each call, for random code.
+            **options: The keywords of `cases`.
         """
 
         def generate(rng: np.random.Generator) -> Iterable[Call]:
@@ -170,7 +200,13 @@ class Grader:
         self.cases(group, **options)(generate)
 
     def example(self, call: Call, gives: Any = None, *, group: str | None = None) -> None:
-        """A fixed public case, by default of the first group. The reference must give `gives`, to 4 figures."""
+        """Add one fixed public case.
+
+        Args:
+            call: The case, as `call(...)`.
+            gives: The answer. If the reference does not give it, to about four figures, that is a grader error.
+            group: The case's group. By default, the first.
+        """
         self.examples.append((call, gives, group))
 
     def mistake(
@@ -182,16 +218,25 @@ class Grader:
         symptom: str | None = None,
         surprises: int = 0,
     ) -> Callable[[F], F]:
-        """A known mistake, made in each of these `ways` or by the decorated function.
+        """Describe a known mistake, so that a student who makes it gets advice.
 
-        A way is a wrong function (for a program, also a file) or an edit of the reference: {"old text": "new text"}.
-        Each old text must be in the reference or its private helpers exactly once, apart from comments, docstrings and
-        decorators. A list of new texts stands for one way with each.
+        A submission has made the mistake if it gives the same answers as one of the ways. Where answers are random or
+        tied, give `expect` or `symptom` as well.
 
-        It is recognised by giving the same answers as one of them. Where answers are random or tied, give either
-        `expect`, for what the judge would expect were the mistake right, or the `symptom` that the judge reports.
-        A crash's symptom is "Class: message", and is matched as a regular expression. An `expect` so lenient that it
-        would excuse a few stray draws needs `surprises`: the fewest cases with a very unlikely draw.
+        Args:
+            name: A short name, which staff see.
+            advice: What the student is told.
+            *ways: Each is a wrong function, a wrong program's file, or an edit of the reference: {"old": "new"}.
+                The old text must be in the reference or its private helpers exactly once, not counting comments,
+                docstrings and decorators. A list of new texts stands for one way with each.
+            expect: Returns what the judge would expect if the mistake were right.
+            symptom: The symptom that the judge reports for this mistake. For a crash, it is a regular expression
+                that matches "Class: message".
+            surprises: The fewest cases that must hold a very unlikely draw. Set it when `expect` is so lenient that
+                it would also match right code with a few stray draws.
+
+        Returns:
+            A decorator, which adds the decorated function as one more way.
         """
 
         def register(code: Any) -> Any:
@@ -206,21 +251,38 @@ class Grader:
         return register
 
     def also_right(self, function: F) -> F:
-        """Another right solution, which `verify` demands must pass."""
+        """Add another right solution, which must pass in `verify`. It can be used as a decorator.
+
+        Args:
+            function: The solution, or the `Path` of a program.
+
+        Returns:
+            `function`, unchanged.
+        """
         self.right.append(_as_function(function))
         return function
 
     def trait(self, text: str, holds: Function) -> None:
-        """A fact that may end "It fails only when ...". `holds` takes whichever arguments it names."""
+        """Name a property of inputs, for feedback of the form "It fails only when ...".
+
+        Args:
+            text: The end of that sentence, such as "the list is empty".
+            holds: Takes any of the exercise's parameters by name, and says whether a case has the property.
+        """
         self.traits[text] = holds
 
     def equivalent(self, line: str, reason: str) -> None:
-        """Declare that a mutant is as right as the reference. `line` is its changed line, or a part with the change."""
+        """Tell `verify` that a mutant of the reference is right, so that it need not fail.
+
+        Args:
+            line: The mutant's changed line, or a part of it that includes the change.
+            reason: Why the change makes no difference.
+        """
         self.equivalents[line.strip()] = reason
 
     @staticmethod
     def all_in(package: ModuleType) -> list["Grader"]:
-        """The graders in a module, or in all the modules of a package."""
+        """Import a module, or every module of a package, and return the graders that they hold."""
         found = pkgutil.walk_packages(getattr(package, "__path__", []), f"{package.__name__}.")
         modules = [package, *(importlib.import_module(module.name) for module in found)]
         items = (item for module in modules for item in vars(module).values())

@@ -32,7 +32,7 @@ class Provided(NamedTuple):
 
 
 def defined_in(*modules: ModuleType) -> list[Any]:
-    """The public functions and classes that the modules define, in order."""
+    """Return the public functions and classes that the modules define, in order. Imported ones are left out."""
     return [
         item
         for module in modules

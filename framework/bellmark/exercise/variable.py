@@ -7,9 +7,14 @@ from typing import Any
 
 
 class Variable:
-    """Offers a module's variable, as a stub or as its reference. The comment above the stub's is the task.
+    """A module's variable, offered as a stub or as its reference. The comment above the stub's line is the task.
 
-    module: holds the line `name = ...` in the stubs, and the answer in the solutions.
+    Args:
+        module: A module of stubs, with the line `name = ...`, or a module of solutions, with the answer.
+        name: The variable's name.
+
+    Raises:
+        ValueError: The module has no such variable.
     """
 
     def __init__(self, module: ModuleType, name: str) -> None:
@@ -20,9 +25,11 @@ class Variable:
 
     @property
     def value(self) -> Any:
+        """The variable's current value."""
         return vars(self.module)[self.name]
 
     @property
     def comment(self) -> str:
+        """The comment directly above the variable's assignment, without its `#` signs."""
         found = re.search(rf"(?m)((?:^#.*\n)+){self.name}\b *[:=]", inspect.getsource(self.module))
         return re.sub(r"(?m)^# ?", "", found[1]).strip() if found else ""

@@ -14,7 +14,21 @@ from bellmark.intake.source import decode
 
 @dataclass(frozen=True, slots=True)
 class Claim:
-    """Says whose an entry of the download is. A student's claims with the same time make one attempt."""
+    """A layout's statement of whose an entry of the download is.
+
+    A student's claims with the same time make one attempt.
+
+    Attributes:
+        student: The student's id, as the download has it.
+        node: The entry.
+        filename: The name that the student gave the file. Empty for a folder, or to keep the entry's name.
+        name: The student's full name, if the download has it.
+        aliases: Other ids by which the roster may know the student.
+        submitted_at: When it was handed in, if the download says.
+        late: Whether the download marks it as late. None if it does not say.
+        group: The name of the group that handed it in.
+        upload: Of two uploads of one exercise's file, the one with the higher number counts.
+    """
 
     student: str
     node: Node
@@ -31,6 +45,14 @@ class Claim:
 
 @dataclass(frozen=True)
 class Layout:
+    """A way of naming the entries of a download. A plugin offers it in `bellmark_layouts`.
+
+    Attributes:
+        name: The layout's name.
+        claims: Takes the entries at the top of a download, and yields a `Claim` for each that it recognises.
+        cumulative: A later attempt adds to the earlier ones, instead of replacing them.
+    """
+
     name: str
     # Is given the entries at the top of a download, and claims those that it recognises.
     claims: Callable[[Sequence[Node]], Iterable[Claim]]

@@ -31,17 +31,21 @@ Property = tuple[str, str, Any]
 
 
 class Alike(Judge):
-    """The answers to a repeated call have the distribution of the reference's."""
+    """A judge of random functions: the answers must be distributed like a sample of the reference's answers.
+
+    Each case must be repeated, as in `call(...).repeated(Alike.CALLS)`.
+    """
 
     CALLS: ClassVar[int] = 1500
 
     @staticmethod
     def sample_size(calls: int) -> int:
+        """Return how many of the reference's answers `summary` needs, for a case that makes `calls` calls."""
         return PILOT + 3 * calls
 
     @staticmethod
     def summary(answers: Sequence[Any]) -> dict[str, Any]:
-        """Give what the judge expects, from `sample_size` answers of the reference."""
+        """Reduce `sample_size` answers of the reference to what the judge expects: counts of their properties."""
         properties = list(_properties(_measured(answers[:PILOT])))
         measured = _measured(answers[PILOT:])
         return {"calls": len(answers) - PILOT, "counts": [[*each, _count(each, measured)] for each in properties]}

@@ -13,25 +13,40 @@ if TYPE_CHECKING:
 
 
 class Judge(msgspec.Struct, kw_only=True):
-    """Subclasses add settings as fields. They are shipped to students, so they live beside the stubs."""
+    """Decides whether an answer is right. Subclass it, add any settings as fields, and write `assess`.
+
+    Students get a judge's module, so keep solutions out of it.
+
+    Attributes:
+        tolerance: How close numbers must be. It is set from the grader or the assignment.
+        exact_type: Whether types must match exactly. It is set from the grader.
+    """
 
     tolerance: Tolerance = Tolerance()
     exact_type: bool = False
 
     def assess(self, case: Case, outcome: Outcome) -> "Draws | None":
-        """Raise Wrong for a wrong answer. Return any random draws in it, to be tested with the rest of the group.
+        """Judge the answer to one case.
 
-        `outcome.value` and `outcome.records` may be anything. Any other exception is a grader error.
+        Args:
+            case: The call, and what is expected of it.
+            outcome: What the student's code did. Its `value` and `records` may be anything.
+
+        Returns:
+            None, or the answer's random draws, which are tested together with the rest of the group's.
+
+        Raises:
+            Wrong: The answer is wrong. Any other exception is a grader error.
         """
         raise NotImplementedError
 
     def draws_in(self, case: Case, outcome: Outcome) -> "Draws | None":
-        """`assess`, guarded against a judge that gives its verdict by returning it, and so would pass everything."""
+        """Call `assess`, and raise `GraderError` if it returns a verdict. Such a judge would pass everything."""
         draws = self.assess(case, outcome)
         if draws is not None and not hasattr(draws, "table"):
             raise GraderError(f"{type(self).__name__}.assess returned {draws!r:.40}. It must raise Wrong instead")
         return draws
 
     def expectation(self, case: Case) -> str | None:
-        """What to show as "Expected", if there is one thing to show."""
+        """Return the text that feedback shows as "Expected" for a case, or None if there is no one thing to show."""
         return None

@@ -37,9 +37,13 @@ class Law(NamedTuple):
 
 
 class Chain(Judge):
-    """The answer is a list of states, each a dict from names to integers. Expects what `Chain.law` gives.
+    """A judge of Markov chains. The answer is a list of states, each a dict from names to integers.
 
-    Symptoms: one-state, too-few-steps, one-step-more, step-for-each-draw, fixed-left-out, fixed-changed.
+    The grader's `expect` returns `Chain.law(...)`. A known mistake may name one of these symptoms: one-state,
+    too-few-steps, one-step-more, step-for-each-draw, fixed-left-out, fixed-changed.
+
+    Attributes:
+        step: What feedback calls one item of the list, such as "sweep".
     """
 
     # What feedback calls one item of the list.
@@ -52,10 +56,17 @@ class Chain(Judge):
         kernels: Sequence[tuple[str, Sequence[str], np.ndarray]],
         quirk: Quirk = None,
     ) -> tuple[Any, ...]:
-        """One step draws each kernel's variable in turn. Other variables of `start` keep their values.
+        """Describe a chain in which each step draws the variable of each kernel in turn.
 
-        A kernel is (variable, given, weights), the weights having an axis for each given variable, then the
-        variable's own. A `quirk` describes a mistaken chain.
+        Args:
+            start: The state before the first step. Variables with no kernel keep their values.
+            steps: How many states the answer has.
+            kernels: Each is (variable, given variables, weights). The weights have an axis for each given variable,
+                then one for the variable itself.
+            quirk: How a mistaken chain differs, for the `expect` of a known mistake.
+
+        Returns:
+            The value for a grader's `expect` to return.
         """
         drawn = [name for name, _, _ in kernels]
         names = drawn + [name for name in start if name not in drawn]

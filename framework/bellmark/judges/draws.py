@@ -24,8 +24,16 @@ HASH = np.array([pow(7, 30 + k, 2**40 - 87) for k in range(max(MEMORIES))], dtyp
 
 
 class Draws(NamedTuple):
-    """One case's draws in the order made. Draw i took `values[i]`, and had the distribution `table[rows[i]]`
-    given everything before it."""
+    """The random draws in one answer, in the order made. A judge returns them to have their distribution tested.
+
+    Attributes:
+        table: One distribution in each row.
+        rows: Draw i should have had the distribution `table[rows[i]]`, given all the draws before it.
+        values: The value that each draw took, as a column of `table`.
+        per_step: How many draws make one step, such as a sweep or a sample.
+        per_call: How many draws make one call. 0 if there was only one call.
+        label: Takes i, and names the i-th draw for feedback, such as "In sweep 2, 'Rain'".
+    """
 
     table: np.ndarray
     rows: ArrayLike

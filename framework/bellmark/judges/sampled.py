@@ -15,13 +15,22 @@ from bellmark.values.wrong import Wrong
 
 
 class Sampled(Judge):
-    """The answer is one draw, or an array of them. Expects what `Sampled.law` gives."""
+    """A judge of independent random draws, one or an array from each call. `expect` returns `Sampled.law(...)`."""
 
     @staticmethod
     def law(probs: ArrayLike, count: int | None = None, edges: Sequence[float] | None = None) -> dict[str, Any]:
-        """Each call returns one draw, or `count` draws, of the integers 0, 1, ... with these probabilities.
+        """Describe the distribution of the draws.
 
-        For a continuous law give the bins' `edges`, one more than `probs`; the outer ones may be infinite.
+        Args:
+            probs: The probabilities of the integers 0, 1, ..., or of the bins between `edges`.
+            count: How many draws each call returns. None for a single number.
+            edges: For a continuous distribution, the bins' edges. The outer ones may be infinite.
+
+        Returns:
+            The value for a grader's `expect` to return.
+
+        Raises:
+            ValueError: `probs` is not a distribution, or `edges` does not have one more entry than `probs`.
         """
         table = np.array([probs], dtype=float)
         if table.min() < 0 or abs(table.sum() - 1) > 1e-9 or (edges is not None and len(edges) != table.size + 1):

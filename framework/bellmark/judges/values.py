@@ -12,7 +12,7 @@ from bellmark.values.wrong import Wrong
 
 
 class Close(Judge):
-    """The answer matches the expected one."""
+    """The default judge: the answer must match the expected value, with numbers compared within the tolerance."""
 
     def assess(self, case: Case, outcome: Outcome) -> None:
         comparison = Comparison(self.tolerance, self.exact_type)
@@ -23,7 +23,7 @@ class Close(Judge):
             comparison.run(outcome.value, case.expected, Place(case.answer_name))
 
     def assess_steps(self, case: Case, results: list[Any]) -> None:
-        """Judge the results of the first steps."""
+        """Judge the results of a case's first steps. Raise `Wrong`, with its `step` set, at the first that differs."""
         for position, (got, want) in enumerate(zip(results, case.expected)):
             try:
                 Comparison(self.tolerance, self.exact_type).run(got, want, Place(f"The result of step {position + 1}"))
@@ -36,7 +36,11 @@ class Close(Judge):
 
 
 class OneOf(Judge):
-    """The answer matches one of a list. With `each`, there is such a list for each entry of the answer."""
+    """A judge for tasks with several right answers. The grader's `expect` returns the list of them.
+
+    Attributes:
+        each: The answer is a sequence, and `expect` returns a list of the allowed values for each of its entries.
+    """
 
     each: bool = False
 

@@ -30,7 +30,11 @@ _started_in = workspace.work_path().absolute()
 
 
 def check(*exercises: Any) -> None:
-    """Show how the exercises that are named, or all of them, do on the public cases."""
+    """In a notebook, run the public cases on the cells that have been run, and show the results.
+
+    Args:
+        *exercises: The exercises to check, as functions or names. By default, all.
+    """
     try:
         checker = Checker(_suite(exercises), _folder())
         result, saved = _marked(checker)
@@ -51,7 +55,11 @@ def check(*exercises: Any) -> None:
 
 
 def hint(exercise: Any) -> None:
-    """Show one more hint for an exercise."""
+    """In a notebook, show one more hint for an exercise.
+
+    Args:
+        exercise: The function, or its name.
+    """
     try:
         text = next_hints(_suite([exercise]).exercises[0], _started_in)
     except InputError as error:

@@ -19,7 +19,18 @@ EXACTLY = Tolerance(0, 0)
 
 
 def compare(got: Any, want: Any, tolerance: Tolerance, where: str = "", exact_type: bool = False) -> None:
-    """Raise Wrong, naming the first part that differs. `where` is the place of both in the answer, such as "[0]"."""
+    """Check that an untrusted value matches the wanted one.
+
+    Args:
+        got: The student's value.
+        want: The right value.
+        tolerance: How close numbers must be. In a judge, pass `self.tolerance`.
+        where: The place of both values in the whole answer, such as "[0]", for the message.
+        exact_type: Types must match exactly, so that a list will not do for a tuple.
+
+    Raises:
+        Wrong: They differ. The message names the first part that does.
+    """
     Comparison(tolerance, exact_type).run(got, want, Place().inside(where) if where else Place())
 
 
@@ -33,14 +44,33 @@ def is_unchanged(before: Any, after: Any) -> bool:
 
 
 def as_array(value: Any, shape: tuple[int, ...], what: str = "The answer", kinds: str = "biuf") -> np.ndarray:
-    """Read an untrusted value as an array of numbers with exactly that shape, or raise Wrong."""
+    """Read an untrusted value as an array of numbers.
+
+    Args:
+        value: An array, nested lists, or anything else that the student returned.
+        shape: The shape that it must have.
+        what: What the message calls the value.
+        kinds: The allowed NumPy dtype kinds. By default booleans, integers and floats.
+
+    Raises:
+        Wrong: It has another shape, or holds something else.
+    """
     comparison = Comparison(EXACTLY)
     comparison.place = Place(what)
     return arrays.numbers_in(_received(value), shape, kinds, comparison)
 
 
 def as_index(value: Any, size: int, what: str = "The answer") -> int:
-    """Read an untrusted value as one of 0 to `size` - 1, or raise Wrong."""
+    """Read an untrusted value as an integer from 0 to `size` - 1.
+
+    Args:
+        value: Anything that the student returned.
+        size: How many values are allowed.
+        what: What the message calls the value.
+
+    Raises:
+        Wrong: It is not such an integer.
+    """
     if not isinstance(value, int) or not 0 <= value < size:
         raise Wrong(f"{what} should be an integer from 0 to {size - 1}, but is {source(value, 80)}.")
     return int(value)

@@ -6,14 +6,24 @@ import msgspec
 
 
 class Tolerance(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """Two numbers match if they are within either bound."""
+    """How close two numbers must be. They match if they are within either bound.
+
+    Attributes:
+        relative: The allowed difference, as a share of the numbers' size.
+        absolute: The allowed difference, whatever their size.
+    """
 
     relative: Annotated[float, msgspec.Meta(ge=0, lt=1)] = 1e-6
     absolute: Annotated[float, msgspec.Meta(ge=0, le=1e100)] = 1e-9
 
 
 class Wrong(Exception):
-    """A judge's verdict, in words for the student. A known mistake may be recognised by its `symptom`."""
+    """What a judge raises for a wrong answer.
+
+    Args:
+        message: What is wrong, in a sentence for the student.
+        symptom: A short name for this kind of fault, by which `Grader.mistake(..., symptom=...)` recognises it.
+    """
 
     def __init__(self, message: str, symptom: str | None = None) -> None:
         super().__init__(message)

@@ -57,6 +57,16 @@ class ExportJob:
 
 @dataclass(frozen=True)
 class Exporter:
+    """A format for `bellmark export`. A plugin offers it in `bellmark_exporters`.
+
+    Attributes:
+        name: What is typed after `--format`.
+        make: Takes an `ExportJob`. Returns a file's content, or yields (relative path, bytes) for each file of a
+            folder.
+        fills_gradebook: The format needs `--gradebook`, and takes `--column` and `--out-of`.
+        has_marks: False for a format that holds only the students' files.
+    """
+
     name: str
     # Gives a file's content, or the relative path and content of each file of a folder.
     make: Callable[[ExportJob], bytes | str | Iterable[tuple[str, bytes]]]

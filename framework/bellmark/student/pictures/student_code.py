@@ -35,7 +35,12 @@ class NoPicture(BellmarkError):
 
 
 class StudentCode:
-    """`code.NAME` is the function of that name in the exercise's file."""
+    """The student's functions, as a picture calls them. They run in the sandbox, and only data comes back.
+
+    `code.NAME` stands for the function of that name in the exercise's file. `code.NAME(*args)` returns its answer, and
+    `code.NAME.array(shape, *args)` also checks that the answer is finite numbers of that shape. If the function is
+    missing or crashes, the picture is abandoned and the student is told why.
+    """
 
     def __init__(self, exercise: Exercise, submission: Submission, child: Session) -> None:
         self._submission, self._child, self._seconds = submission, child, exercise.limits.seconds

@@ -5,7 +5,14 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, init=False)
 class Shape:
-    """The sizes of an array or of nested lists. A name stands for the same size in all the arguments of a case."""
+    """In `Annotated`, the sizes of an array or of nested lists, as in `Annotated[np.ndarray, Shape("n", 3)]`.
+
+    Args:
+        *sizes: A number or a name for each axis. A name stands for the same size in all the arguments of a case.
+
+    Raises:
+        TypeError: There are no sizes, or one is neither a name nor a whole number of 0 or more.
+    """
 
     sizes: tuple[int | str, ...]
 
@@ -20,18 +27,26 @@ class Shape:
 
 @dataclass(frozen=True)
 class SumsToOne:
-    """Probabilities. By default each row of an array sums to 1; with `axis=None`, the whole array does."""
+    """In `Annotated`, says that a list or an array holds probabilities.
+
+    Attributes:
+        axis: The axis along which they sum to 1. By default the last, so each row does. None for the whole array.
+    """
 
     axis: int | None = -1
 
 
 @dataclass(frozen=True)
 class Sorted:
-    """The items are in order. They may repeat, unless they are `Distinct` too."""
+    """In `Annotated`, says that the items are in ascending order. They may repeat, unless they are `Distinct` too.
+
+    Attributes:
+        reverse: The order is descending.
+    """
 
     reverse: bool = False
 
 
 @dataclass(frozen=True)
 class Distinct:
-    """No two items are equal."""
+    """In `Annotated`, says that no two items are equal."""
