@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 WINE_FOLDER ?= build/wine
 
-.PHONY: demo test test-windows lint verify bench
+.PHONY: demo test test-rest test-all test-windows lint verify bench
 
 demo: $(VENV)/.installed
 	@rm -rf build/demo
@@ -14,7 +14,14 @@ demo: $(VENV)/.installed
 		test $$? -le 1 || exit 1; \
 	done
 
+# The fast tier: the tests that are marked `fast`. It must take less than a minute on two cores.
 test: $(VENV)/.installed-test
+	$(BIN)/pytest -n auto -m fast
+
+test-rest: $(VENV)/.installed-test
+	$(BIN)/pytest -n auto -m 'not fast'
+
+test-all: $(VENV)/.installed-test
 	$(BIN)/pytest -n auto
 
 test-windows: $(VENV)/.installed-test

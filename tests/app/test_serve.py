@@ -30,6 +30,7 @@ def mark_of(room, student, exercise):
     return next(each.marks[exercise] for each in read_marks(room.out).students if each.student == student)
 
 
+@pytest.mark.fast
 def test_it_listens_on_loopback_only_and_wants_its_key(server, room):
     connections = psutil.Process(server.process.pid).net_connections()
     assert {each.laddr.ip for each in connections if each.status == "LISTEN"} == {"127.0.0.1"}

@@ -106,6 +106,7 @@ def test_a_killed_grader_leaves_nothing_on_the_worker(standing, grade, tmp_path)
     standing.assert_clean("steady", standing.steady)
 
 
+@pytest.mark.fast
 def test_a_killed_sandbox_is_no_students_mark(standing, grade, tmp_path):
     with running(*grade, "--cluster", standing.address) as run:
         wait_for_the_nap(standing, "steady", tmp_path / "out")

@@ -1,8 +1,12 @@
 """The built-in course's advice is kept apart from its mistakes, so the two must agree."""
 
+import pytest
+
 import bellmark_graders
 from bellmark import Grader
 from bellmark_graders.advice import ADVICE
+
+pytestmark = pytest.mark.fast
 
 
 def test_all_the_advice_belongs_to_a_mistake():

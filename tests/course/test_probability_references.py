@@ -15,6 +15,8 @@ from bellmark.exercise.choice import Choice
 from bellmark_exercises.worlds import ghost
 from bellmark_solutions import probability
 
+pytestmark = pytest.mark.fast
+
 
 @functools.cache
 def assignment():

@@ -135,6 +135,7 @@ def bellmark_graders():
 """
 
 
+@pytest.mark.fast
 @pytest.mark.parametrize(("answer", "code", "message"), [("x * x", 0, "square.png"), ("None", 1, "could not be drawn")])
 def test_a_plugin_adds_a_picture(tmp_path, answer, code, message):
     files = {"squares/plugin.py": PLUGIN, "a.yaml": "plugins: [squares]\nexercises: [square]\n"}

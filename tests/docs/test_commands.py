@@ -19,7 +19,7 @@ CANNOT_RUN = {
     r"wsl ": "needs Windows",
     r"pip install |python -m venv ": "installs from the network",
     r"\.venv\\Scripts": "is for Windows",
-    r"make test(-windows)?$": "is these tests",
+    r"make test(-all|-rest|-windows)?$": "is these tests",
     r"make bench$|\S*python benchmarks/run\.py ": "takes minutes, and installs five other autograders",
     r"(bellmark check|python check\.py) .*--watch": "waits for keys",
     r"(?s:.*)SLURMCluster": "needs a batch system",

@@ -8,6 +8,8 @@ import pytest
 from docs.pages import PAGES, prose, spans
 from support import ROOT
 
+pytestmark = pytest.mark.fast
+
 
 def anchors(page):
     """The names that GitHub gives to a page's headings."""

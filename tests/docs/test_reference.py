@@ -26,6 +26,7 @@ def first_column(heading):
     return [span for cell in re.findall(r"(?m)^\| (`.*?`) \|", section(REFERENCE, heading)) for span in spans(cell)]
 
 
+@pytest.mark.fast
 def test_the_commands_are_listed_with_their_arguments_and_options():
     listed = {}
     for synopsis in first_column("Commands"):
@@ -38,6 +39,7 @@ def test_the_commands_are_listed_with_their_arguments_and_options():
     }
 
 
+@pytest.mark.fast
 @pytest.mark.parametrize("page", PAGES)
 def test_commands_and_options_in_prose_exist(page):
     everywhere = {"--help", "--version", *(option for command in COMMANDS.values() for option in options(command))}

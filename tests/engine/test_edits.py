@@ -124,6 +124,7 @@ def course(root, mistakes, settings="exercises: [spread, total, Tally, day, twic
     return write(root, files | {"tiny.yaml": f"plugins: [tiny]\n{settings}\n"}) / "tiny.yaml"
 
 
+@pytest.mark.fast
 def test_edits_name_the_mistakes_of_code_that_is_written_otherwise(tmp_path):
     assignment = course(tmp_path, MISTAKES)
     results = check(tmp_path / "student", "--assignment", assignment)

@@ -15,6 +15,7 @@ def q_update_result(folder, body, top=""):
     return check(write(folder, {"q_learning.py": q_learning_file(body, top)}), "--only", "q_update")["q_update"]
 
 
+@pytest.mark.fast
 def test_right_code_passes_and_is_not_diagnosed(tmp_path):
     for result in check(write(tmp_path, right_files()), code=0).values():
         assert (result["status"], result["mistake"], result["score"]) == ("passed", None, result["max_score"])
@@ -30,6 +31,7 @@ def test_constant_earns_nothing_even_where_it_is_right(tmp_path):
     assert check(tmp_path, "--only", "bayes_posterior")["bayes_posterior"]["score"] == 0
 
 
+@pytest.mark.fast
 def test_known_mistake_is_named_and_earns_its_groups(tmp_path):
     result = q_update_result(tmp_path, IGNORES_DONE)
     assert (result["status"], result["mistake"], result["score"]) == ("failed", "ignores-done", 7.5)

@@ -147,6 +147,7 @@ def test_grade_refuses_where_it_cannot_isolate(tmp_path):
     bellmark(*command, "--no-isolation", prefix=prefix, code=0)
 
 
+@pytest.mark.fast
 def test_nothing_of_a_hidden_case_reaches_the_student(tmp_path):
     public = [case.args["reward"] for case in public_suite(Choice("core"), ["q_update"]).exercises[0].public]
     leak = "'LEAK' + 'ED'"

@@ -138,6 +138,7 @@ def greeter_course(root, settings=""):
     return Course(root, "greet", "", "", f"graded('greet', *{cases}, {settings})", files=files)
 
 
+@pytest.mark.fast
 def test_a_program_is_judged_by_its_output_files_and_exit_code(tmp_path):
     course = greeter_course(tmp_path)
     results = course.grade({who: {"greet.py": text} for who, text in GREETERS.items()})

@@ -10,6 +10,8 @@ import pytest
 
 from bellmark.judges.rules import Rules, violations
 
+pytestmark = pytest.mark.fast
+
 SORTING = Rules(forbid=("sort", "sorted"))
 SOLVING = Rules(forbid=("np.linalg.solve",))
 NO_LOOPS = Rules(no_loops=True)

@@ -48,6 +48,7 @@ def test_spawned_worker_agrees_with_the_fork_server(core):
     assert "No module named 'yaml'" in result.exercises[1].feedback
 
 
+@pytest.mark.fast
 def test_probe_reports_a_child_that_is_not_confined():
     with Sandbox([], [__file__], trusted=True) as sandbox:
         assert {f"read {__file__}", "use the network", "start a process", "signal the grader"} < set(breaches(sandbox))
@@ -82,6 +83,7 @@ def test_vast_or_deep_replies_are_refused(reply):
         wire.decode(b"\x91" + reply, Outcome)
 
 
+@pytest.mark.fast
 @pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::SyntaxWarning")
 @given(st.text("()[]{}'\"#:\\=, \tifdex1\0", max_size=25))
 def test_a_broken_line_spares_the_functions_around_it(line):

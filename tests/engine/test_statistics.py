@@ -47,6 +47,7 @@ SAMPLERS = {
 }
 
 
+@pytest.mark.fast
 @pytest.mark.parametrize("name", SAMPLERS)
 def test_continuous_draws(name):
     law = Sampled.law([0.25] * 4, count=200, edges=[*-np.log([1, 0.75, 0.5, 0.25]), np.inf])

@@ -26,6 +26,8 @@ from bellmark.values.live import Reviver, plain
 from bellmark.values.registry import KINDS
 from bellmark.values.show import source
 
+pytestmark = pytest.mark.fast
+
 
 @dataclasses.dataclass(frozen=True, slots=True)
 class Point:

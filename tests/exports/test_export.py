@@ -70,6 +70,7 @@ def test_junit(export):
     assert (root.get("tests"), root.get("failures"), root.get("errors")) == ("10", "3", "2")
 
 
+@pytest.mark.fast
 def test_canvas_gets_one_column_and_only_our_rows(export):
     content, said = export("canvas", CANVAS)
     assert rows(content) == [
@@ -103,6 +104,7 @@ def test_another_column(export, column):
     assert rows(export("canvas", CANVAS, "--column", column)[0])[2][-1] == "10"
 
 
+@pytest.mark.fast
 @pytest.mark.parametrize(
     ("name", "gradebook", "message"),
     [

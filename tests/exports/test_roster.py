@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 from bellmark.errors import InputError
 from bellmark.intake.roster.reading import read_roster
 
+pytestmark = pytest.mark.fast
+
 CANVAS = """Student,ID,SIS User ID,SIS Login ID,Section,core (31)
 ,,,,,Manual Posting
     Points Possible,,,,,20.00

@@ -166,6 +166,7 @@ def test_an_assignment_may_keep_the_line_for_staff(home):
     assert "1 student" in bellmark("export", "kept", "--format", "fixes", "--to", "kept-fixes", cwd=home).stdout
 
 
+@pytest.mark.fast
 def test_check_gives_the_verdict_and_then_the_line(home):
     text = bellmark("check", "class/strict", "--assignment", "line.yaml", cwd=home, code=1).stdout
     assert text.index("place: failed") < text.index("Got:") < text.index("tasks.py:3 would") < text.index("Next:")

@@ -35,6 +35,7 @@ def includes(new, stored):
     return new == stored
 
 
+@pytest.mark.fast
 def test_the_gradebook_opens_whole(old):
     marks = read_marks(old.out)
     assert (marks.name, marks.max_score, marks.layout, list(marks.ignored)) == ("sums", 16, "blackboard", ["notes.txt"])
@@ -103,6 +104,7 @@ def test_reading_leaves_the_file_alone_and_writing_migrates_it_whole(old):
     assert read_marks(old.out).students[1].comment_on("size") == "Mind the sign"
 
 
+@pytest.mark.fast
 def test_the_second_format_opens_whole(room):
     fixture = shutil.copytree(ROOT / "tests/fixtures/format-2", room.out)
     table = (fixture / "grades.csv").read_text()

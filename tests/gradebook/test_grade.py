@@ -24,6 +24,7 @@ def secret(room):
         return book.setup().secret
 
 
+@pytest.mark.fast
 def test_the_fixed_files(graded):
     assert (graded.out / "grades.csv").read_text() == "student,total,double,size\n007,10,4,6\n7,7,4,3\n"
     result = graded.result("7")

@@ -16,6 +16,7 @@ from downloads import make_download
 from support import write
 
 
+@pytest.mark.fast
 def test_an_override_outlives_a_regrade_and_can_be_withdrawn(graded):
     graded.run("override", "out", "7", "size", "5,5", "--reason", "a typo", "--author", "ta1")
     assert graded.rows()["7"] == {"total": "9.5", "double": "4", "size": "5.5"}

@@ -21,6 +21,7 @@ def page(room, student):
     return (room.out / "feedback" / f"{student}.html").read_text()
 
 
+@pytest.mark.fast
 def test_students_read_comments_and_never_reasons(graded):
     graded.run("override", "out", "7", "size", "5", "--reason", "came to ask", "--comment", "Nearly <right>")
     graded.run("comment", "out", "7", "sums.py:4", "This keeps the sign")

@@ -33,6 +33,7 @@ def added_up(room, *options):
     return said, header, {row[0]: row[1:] for row in rows}
 
 
+@pytest.mark.fast
 def test_the_total_is_the_sum_of_points(term):
     said, header, rows = added_up(term, "hw1", "hw2")
     assert header == ["student", "total", "hw2", "hw1"]

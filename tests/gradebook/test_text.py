@@ -5,10 +5,13 @@ import io
 import unicodedata
 from pathlib import PureWindowsPath
 
+import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
 from bellmark.gradebook.escaping import FileNames, csv_text
+
+pytestmark = pytest.mark.fast
 
 TEXT = st.text(st.sampled_from('aAé e\u0301.:/\\=+-@;,"\t\r\n\0\x1b~07'), max_size=8) | st.text()
 

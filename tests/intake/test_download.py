@@ -16,6 +16,8 @@ from bellmark.intake.nodes import Node
 from bellmark.intake.submission import Wanted
 from downloads import LMSS, MESSES, UNREADABLE, make_download, write, zipped
 
+pytestmark = pytest.mark.fast
+
 WANTED = Wanted({"update": "q_learning.py", "posterior": "probability.py"})
 
 

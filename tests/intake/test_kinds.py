@@ -8,6 +8,8 @@ from bellmark.intake.submission import Wanted
 from bellmark.intake.work import read_work
 from downloads import notebook, write, zipped
 
+pytestmark = pytest.mark.fast
+
 GREET_STUB = '"""Greet someone."""\nname = input()\n# Your code here\n'
 HELLO, HI = 'print("Hello", input())\n', 'print("Hi", input())\n'
 STUBS = {"greet.py": GREET_STUB, "lab.py": "mean_age = ...\n\ndef double(x):\n    return 0\n"}

@@ -13,6 +13,8 @@ from bellmark.intake.submission import Wanted
 from bellmark.intake.work import read_work
 from downloads import notebook, write
 
+pytestmark = pytest.mark.fast
+
 ONE, TWO = "def f():\n    return 1", "def f():\n    return 2"
 BROKEN = ["x = (1,", 's = """open', "def f(:\n    return 2", "  x\n y", "pip install x", "return 3", "@", "x = 1 \\"]
 

@@ -203,6 +203,7 @@ PLAIN = {
 }
 
 
+@pytest.mark.fast
 @pytest.mark.parametrize(("files", "status"), PLAIN.values(), ids=PLAIN)
 def test_wrong_or_unstarted_work_is_marked(marked, files, status):
     result = marked(files)

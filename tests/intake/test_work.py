@@ -19,6 +19,8 @@ from bellmark.intake.submission import Wanted
 from bellmark.intake.work import read_attempts, read_work
 from downloads import MESSES, notebook, write, zipped
 
+pytestmark = pytest.mark.fast
+
 WANTED = Wanted({"update": "q_learning.py", "rate": "q_learning.py", "posterior": "probability.py"})
 STUB = 'def update(\n    q,  # a table\n) -> float:\n    """Do it.\n\ndef rate(): no\n    """\n    raise NotImplementedError\n'
 

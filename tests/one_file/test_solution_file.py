@@ -85,6 +85,7 @@ def test_a_handout_has_the_task_and_the_given_code_but_no_solution(tmp_path):
     assert subprocess.run([sys.executable, "check.py"], cwd=tmp_path / "out", capture_output=True).returncode == 0
 
 
+@pytest.mark.fast
 def test_a_class_is_graded_and_an_input_that_alone_fails_many_is_pointed_out(tmp_path):
     peeks = f"def window_sums(v, w):\n    return open({str(tmp_path / 'hw1.py')!r}).read()\n"
     work = {"right": RIGHT, "copy": HOMEWORK, "a": NEEDS_ITEMS, "b": NEEDS_ITEMS, "peeks": peeks}

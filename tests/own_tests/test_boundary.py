@@ -22,6 +22,8 @@ from bellmark.tester.material import Tests as Material
 from bellmark.tester.messages import Open
 from bellmark.values import wire
 
+pytestmark = pytest.mark.fast
+
 
 class GaveUp(BaseException):
     pass

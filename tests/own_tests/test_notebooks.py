@@ -147,6 +147,7 @@ def test_a_cell_that_cannot_be_followed_is_refused(tmp_path, test, complaint):
     assert done.returncode and complaint in done.stderr
 
 
+@pytest.mark.fast
 def test_only_the_files_that_students_need_are_handed_out(tmp_path):
     hidden = "### BEGIN HIDDEN TESTS\nassert count('data/unseen.txt') == 1\n### END HIDDEN TESTS"
     text = notebook(

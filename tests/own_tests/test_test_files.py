@@ -427,6 +427,7 @@ def test_tests_that_use_the_code_as_they_are_collected(tmp_path):
     assert check(student, "--assignment", assignment)["work"]["groups"] == {"test_area[2]": True, "test_area[3]": False}
 
 
+@pytest.mark.fast
 def test_a_module_that_is_not_handed_in_costs_only_its_tests(tmp_path):
     tests = "from work import Tally\nfrom extra import two\ndef test_one(): assert Tally().count == 1\ndef test_two(): assert two() == 2\n"
     solution = "class Tally:\n    def __init__(self): self.count = 1\n"

@@ -231,6 +231,7 @@ def prairielearn_results(bundles, folder):
     return (folder / "results/results.json").read_text()
 
 
+@pytest.mark.fast
 def test_prairielearn_takes_any_files_and_gets_text_that_it_can_escape_itself(bundles, tmp_path):
     assert '<pl-file-upload optional-file-patterns="*">' in (bundles("prairielearn") / "question.html").read_text()
     rival_versions(tmp_path / "student")

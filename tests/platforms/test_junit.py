@@ -1,10 +1,13 @@
 from xml.etree import ElementTree as xml
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from bellmark.marking.result import ExerciseResult, Result
 from bellmark.reports.junit import junit
+
+pytestmark = pytest.mark.fast
 
 ANY_TEXT = st.text(st.characters() | st.sampled_from("\x00\x1b\ud800\uffff<&]>\r"))
 

@@ -7,6 +7,8 @@ import sys
 import zipfile
 from xml.etree import ElementTree
 
+import pytest
+
 from bellmark.exercise.suite import Suite
 from support import CORE, IGNORES_DONE, ROOT, bellmark, q_learning_file, right_files, write
 
@@ -92,6 +94,7 @@ def test_it_holds_no_solution_grader_or_hidden_case(fresh_handout):
     assert suite.seed == 0 and all(exercise.public and not exercise.hidden for exercise in suite.exercises)
 
 
+@pytest.mark.fast
 def test_worlds_and_judges_are_parted_from_the_solutions_beside_them(tmp_path, run):
     assignment = dice_assignment(tmp_path)
     bellmark("handout", tmp_path / "out", "--assignment", assignment, code=0)
