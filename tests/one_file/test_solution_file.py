@@ -116,6 +116,15 @@ def test_handout_asks_about_a_helper_that_may_be_given_or_secret(tmp_path):
         assert ("twice" in (tmp_path / answer / "hw.py").read_text()) == (answer == "given")
 
 
+def test_settings_may_give_a_deadline(tmp_path):
+    late = 'settings(deadline="2027-02-03 23:59 UTC", grace=5, late_penalty=10, max_penalty=50, reveal="fix")'
+    write(tmp_path, {"hw.py": f"{HEAD}{late}\n@exercise\ndef f(x: bool): return x", "class/s1/hw.py": "f = bool"})
+    bellmark("grade", "class", "--out", "marks", "--assignment", "hw.py", cwd=tmp_path, code=0)
+    policy = bellmark("policy", "marks", cwd=tmp_path, code=0).stdout
+    assert "2027-02-03 23:59:59 UTC, with 5 minutes' grace" in policy
+    assert "10% for each 24 hours begun, at most 50%" in policy
+
+
 def test_a_notebook_is_read_and_its_regions_are_honoured(tmp_path):
     solution = '@exercise\ndef f(x: bool):\n    """Do."""\n    y = 1\n    ### BEGIN SOLUTION\n    return x + y  # hush\n    ### END SOLUTION\n'
     sources = [f"%matplotlib inline\n{HEAD}", solution, 'print(f(True), "hush")']

@@ -146,8 +146,11 @@ def read_assignment(choice: Choice) -> Assignment:
     tolerance = document.convert(keys.tolerance, Tolerance, ("tolerance",))
     document.convert(keys.limits, Limits, ("limits",))
     packages = list(dict.fromkeys(["numpy", *keys.packages]))
+    lateness = {key: str(getattr(keys, key)) for key in LATENESS if getattr(keys, key) is not None}
     if solution:
-        return _from_solution(solution, keys, tolerance, plugins, given)
+        assignment = _from_solution(solution, keys, tolerance, plugins, given)
+        assignment.lateness = lateness
+        return assignment
     tasks = []
     for name in keys.exercises:
         if name in with_tests:
@@ -159,7 +162,7 @@ def read_assignment(choice: Choice) -> Assignment:
         tasks.append(_task(document, definition, keys))
     title = str(keys.name) or document.path.stem
     assignment = Assignment(title, document.path, tasks, keys.seed, packages, tolerance, plugins, given, keys.reveal)
-    assignment.lateness = {key: str(value) for key in LATENESS if (value := getattr(keys, key)) is not None}
+    assignment.lateness = lateness
     assignment.refused += [warning for exercise in with_tests.values() for warning in exercise.warnings]
     if keys.notebooks:
         _add_notebooks(assignment, document, keys)

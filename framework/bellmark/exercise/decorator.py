@@ -70,6 +70,11 @@ def settings(
     plugins: Sequence[str] = (),
     limits: Mapping[str, float] | None = None,
     tolerance: Mapping[str, float] | None = None,
+    deadline: str | None = None,
+    grace: float | None = None,
+    late_penalty: float | None = None,
+    max_penalty: float | None = None,
+    reveal: str = "line",
     given: Sequence[str] = (),
     secret: Sequence[str] = (),
 ) -> None:
