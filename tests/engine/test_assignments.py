@@ -94,3 +94,14 @@ def test_found_file_loads_no_code(tmp_path):
     files = {"bellmark.yaml": "exercises: [q_update]\nplugins: [mine]", "mine/plugin.py": f"open({str(marker)!r}, 'w')"}
     assert "--assignment" in bellmark("check", write(tmp_path, files), code=2).stderr
     assert not marker.exists()
+
+
+@pytest.mark.parametrize("setting", ["packages: [jinja2]", "limits: {seconds: 60}"])
+def test_staff_commands_refuse_a_found_file_that_they_would_not_follow(setting, tmp_path):
+    write(
+        tmp_path, {"bellmark.yaml": f"exercises: [q_update]\n{setting}", "class/ann/q_learning.py": q_learning_file()}
+    )
+    for command in "grade class --out made", "handout made", "bundle github --to made":
+        refusal = bellmark(*command.split(), cwd=tmp_path, code=2).stderr
+        assert f"pass --assignment {tmp_path / 'bellmark.yaml'}" in refusal
+        assert not (tmp_path / "made").exists()

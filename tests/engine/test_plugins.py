@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from courses import Course
 from support import IGNORES_DONE, ROOT, bellmark, check, q_learning_file, write
 
 MEDIAN = "import statistics\ndef median(values):\n    return statistics.median(values)\n"
@@ -223,3 +224,27 @@ def test_authors_slip_marks_nobody(name, plugin, tmp_path):
     work = write(tmp_path / "work", {"averages.py": MEDIAN})
     done = bellmark("check", work, "--assignment", plugin / "my_course.yaml", code=code)
     assert words in " ".join((done.stdout + done.stderr).split())
+
+
+def test_a_built_in_exercise_never_stands_in_for_a_namesake_in_a_broken_plugin(tmp_path):
+    stub = 'def condition(x):\n    """To do."""\n    raise NotImplementedError\n'
+    right = "def condition(x):\n    return x + 1\n"
+    course = Course(tmp_path, "condition", stub, right, "import not_installed")
+    as_a_folder = course.grade({"ann": right}, "as-a-folder", code=3)
+
+    course.assignment.write_text("exercises: [condition]")
+    metadata = {"METADATA": "Name: mine\nVersion: 1", "entry_points.txt": "[bellmark]\nmine = mine.plugin"}
+    write(tmp_path / "mine-1.dist-info", metadata)
+    as_installed = course.grade({"ann": right}, "as-installed", code=3, env={"PYTHONPATH": str(tmp_path)})
+
+    for results in as_a_folder, as_installed:
+        result = results["ann"]["condition"]
+        assert (result["status"], result["score"]) == ("grader_error", None)
+        assert "not_installed" in result["feedback"]
+
+
+def test_nothing_is_marked_without_a_broken_plugins_kinds_of_value(tmp_path):
+    work = write(tmp_path / "work", {"q_learning.py": q_learning_file()})
+    environment = installed(tmp_path, "@bellmark.hookimpl\ndef bellmark_kinds(): raise OSError")
+    result = check(work, "--only", "q_update", env=environment, code=3)["q_update"]
+    assert result["status"] == "grader_error" and "failed in bellmark_kinds" in result["feedback"]

@@ -100,6 +100,7 @@ def handout(target: Path, assignment: str | None, notebook: bool) -> None:
     if target.is_file() and target.suffix.lower() != ".zip":
         raise click.BadParameter(f"{target} is a file. Give a folder, or a name that ends in .zip", param_hint="DIR")
     chosen = options.read(assignment)
+    chosen.require_all_settings()
     suite = build_suite(chosen)
     try_references_here(suite, chosen)
     files = handout_files(suite, chosen, notebook)

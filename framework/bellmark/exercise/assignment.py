@@ -97,6 +97,8 @@ class Assignment:
     lateness: dict[str, str] = field(default_factory=dict)
     # The points of each of its notebooks' questions that are marked by hand.
     by_hand: dict[str, float] = field(default_factory=dict)
+    # It was merely found, and asks for packages or limits that such a file does not get.
+    is_narrowed: bool = False
 
     @property
     def warnings(self) -> list[str]:
@@ -110,6 +112,14 @@ class Assignment:
     def is_secret(self) -> bool:
         """The assignment's own file holds solutions, or names them, so no copy of it may be handed out."""
         return str(self.path) in self.secret_files or any(task.definition.form == "tests" for task in self.tasks)
+
+    def require_all_settings(self) -> None:
+        """Refuse to mark a class, or to hand anything out, under stricter settings than the file states."""
+        if self.is_narrowed:
+            raise InputError(
+                f"{self.path} asks for extra packages or higher limits, without which right code could fail. "
+                f"If you trust it, pass --assignment {self.path}"
+            )
 
     def select(self, only: list[str] | None) -> list[Task]:
         names = [task.name for task in self.tasks]
@@ -299,6 +309,7 @@ def _narrow(assignment: Assignment) -> None:
     for task in assignment.tasks:
         task.limits = Limits(min(task.limits.seconds, most.seconds), min(task.limits.memory_mb, most.memory_mb))
     if asked != (assignment.packages, [task.limits for task in assignment.tasks]):
+        assignment.is_narrowed = True
         assignment.refused.append(
             f"The extra packages and higher limits of {assignment.path} apply only if it is passed with --assignment."
         )

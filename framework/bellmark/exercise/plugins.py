@@ -3,6 +3,7 @@
 import contextlib
 import importlib
 import inspect
+import re
 import sys
 import traceback
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -57,6 +58,8 @@ class Plugins:
         self._places: dict[str, Path | str] = {}
         # Problems of plugins that would change what is right. Without these plugins nothing can be marked.
         self._fatal: list[str] = []
+        # For each problem, the source code of its plugin, by file.
+        self._broken_code: dict[str, dict[Path, bytes]] = {}
         for folder in folders:
             name = str(folder) if folder.name in self._places else folder.name
             self._register(name, str(folder), folder, partial(_import_folder, folder))
@@ -143,7 +146,10 @@ class Plugins:
             return []
         offered = self.offers("replacements").get(name, [])
         if self._fatal:
-            raise GraderError(f"a plugin that replaces references or graders does not work. {self._fatal[0]}")
+            raise GraderError(f"a plugin that bears on what is right does not work. {self._fatal[0]}")
+        for problem, code in self._broken_code.items():
+            if _defines(code, name):
+                raise GraderError(f"a plugin that may have its own {name} does not work. {problem}")
         if source and self.is_folder(source) and len(self.offers("exercises")[name]) > 1:
             # An installed replacement is for the installed exercise of that name.
             offered = [offer for offer in offered if self.is_folder(offer.source)]
@@ -194,15 +200,23 @@ class Plugins:
 
     def _report(self, plugin: str, problem: str, fatal: bool = False) -> None:
         self.problems.append(f"The plugin {plugin} {problem}")
-        if fatal or _may_replace(self._places[plugin]):
+        # A plugin that does not work cannot be asked what it offers, so its source is searched.
+        code = self._broken_code[self.problems[-1]] = _code_at(self._places[plugin])
+        if fatal or any(b"bellmark_replace" in text or b"bellmark_kind" in text for text in code.values()):
             self._fatal.append(self.problems[-1])
 
 
-def _may_replace(place: Path | str) -> bool:
-    """A plugin that does not work cannot be asked, so its source is searched."""
+def _code_at(place: Path | str) -> dict[Path, bytes]:
+    """Read the source files of a plugin's folder, or of the package that has its module."""
     root = place if isinstance(place, Path) else locate(place.partition(".")[0])
     files = [] if not root else Path(root).rglob("*.py") if Path(root).is_dir() else [Path(root)]
-    return any(b"bellmark_replace" in file.read_bytes() for file in files if file.is_file())
+    return {file: file.read_bytes() for file in files if file.is_file()}
+
+
+def _defines(code: dict[Path, bytes], name: str) -> bool:
+    """Say whether the code has a function, a class, a variable or a program of that name."""
+    definition = re.compile(rf"(?m)^(def |class )?{re.escape(name)} *[(:=]".encode())
+    return any(file.stem == name or definition.search(text) for file, text in code.items())
 
 
 def _placed(error: BaseException) -> str:

@@ -23,6 +23,7 @@ CONDITIONAL = ["pexpect", "typing_extensions"]
 
 def write_bundle(platform: Platform, assignment: Assignment, settings: Settings, memory_mb: int | None) -> Suite:
     """Gives the suite that was packed, whose warnings say where the platform is tighter than the assignment."""
+    assignment.require_all_settings()
     suite = build_suite(assignment)
     if settings.seed is not None:
         suite = add_hidden(suite, assignment, settings.seed)

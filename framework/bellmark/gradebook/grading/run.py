@@ -50,6 +50,7 @@ from bellmark.text import one_line
 
 def run(request: Request, choice: Choice, known: Setup | None, launcher: Launcher) -> RunReport:
     assignment = read_assignment(choice)
+    assignment.require_all_settings()
     names = [task.name for task in assignment.tasks]
     setup = remember(known, request.out, choice, assignment.name, names, request.seed, request.replace)
     roster, roster_warnings = _read_roster(request.roster)
