@@ -1,15 +1,15 @@
-"""Judges a random function by a sample of the reference's answers, where nobody has written down their law.
+"""Judges a random function against a sample of the reference's answers, when its distribution is not written down.
 
-If the student's answers and the sample have one distribution, then it is pure chance which of all the answers with some
-property are the student's: their number is hypergeometric. The properties are fixed beforehand, from another sample.
-So the chance of refusing right code is known exactly, however small the samples are.
+Take any property of an answer, and pool the student's answers with the sample. If both have one distribution, then the
+number of answers with that property that are the student's is hypergeometric. The properties are chosen beforehand,
+from a separate pilot sample. So the chance of refusing right code is known exactly, however small the samples are.
 """
 
 import itertools
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from bellmark.cases.case import Case, Outcome
 from bellmark.errors import GraderError
@@ -23,11 +23,34 @@ from bellmark.values.wrong import Wrong
 
 # The chance that right code fails one case. An exercise of up to 200 cases keeps to one in a million.
 LEVEL = 5e-9
+# How many of the reference's answers are used to choose the properties.
 PILOT = 400
 MOST_VALUES, MOST_PLACES, MOST_LEAVES = 30, 8, 200
 QUANTILES = (0, 0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98, 1)
-# A property of an answer: a measure of it, and "is", "is at most" or "is none of" something.
-Property = tuple[str, str, Any]
+# For each measure of an answer, such as its length: how many answers had each value.
+Tallies = dict[str, Counter[Any]]
+
+
+class Property(NamedTuple):
+    """Something that is true or false of an answer, such as "the length of the answer is at most 3"."""
+
+    measure: str
+    # One of "is", "is at most" and "is none of".
+    relation: str
+    value: Any
+
+    def count_in(self, tallies: Tallies) -> int:
+        """Count the answers that have this property."""
+        values = tallies.get(self.measure, Counter())
+        if self.relation == "is":
+            return values[self.value]
+        if self.relation == "is none of":
+            return values.total() - sum(values[each] for each in self.value)
+        return sum(count for value, count in values.items() if type(value) is float and value <= self.value)
+
+    def __str__(self) -> str:
+        shown = ", ".join(map(_shown, self.value)) if self.relation == "is none of" else _shown(self.value)
+        return f"{self.measure} {self.relation} {shown[:200]}"
 
 
 class Alike(Judge):
@@ -46,31 +69,31 @@ class Alike(Judge):
     @staticmethod
     def summary(answers: Sequence[Any]) -> dict[str, Any]:
         """Reduce `sample_size` answers of the reference to what the judge expects: counts of their properties."""
-        properties = list(_properties(_measured(answers[:PILOT])))
-        measured = _measured(answers[PILOT:])
-        return {"calls": len(answers) - PILOT, "counts": [[*each, _count(each, measured)] for each in properties]}
+        properties = _properties(_tallies(answers[:PILOT]))
+        tallies = _tallies(answers[PILOT:])
+        return {"calls": len(answers) - PILOT, "counts": [[*each, each.count_in(tallies)] for each in properties]}
 
     def assess(self, case: Case, outcome: Outcome) -> None:
         if not case.call.repeats:
             raise GraderError("the cases of a random function must be repeated, as in call(...).repeated(1500)")
         answers = answers_of(case, outcome)
-        measured, calls, sample = _measured(answers), len(answers), case.expected["calls"]
+        tallies, calls, sample = _tallies(answers), len(answers), case.expected["calls"]
         worst, message = 0.0, ""
         for measure, relation, value, expected in case.expected["counts"]:
-            count = _count((measure, relation, value), measured)
-            if (chance := _log_chance(count, calls, expected, sample)) < worst:
-                shown = ", ".join(map(_shown, value)) if relation == "is none of" else _shown(value)
+            tested = Property(measure, relation, value)
+            count = tested.count_in(tallies)
+            chance = _log_chance(count, calls, expected, sample)
+            if chance < worst:
                 worst = chance
-                message = (
-                    f"In {count} of {calls} calls, {measure} {relation} {shown[:200]}. "
-                    f"That should be so in about {expected * calls / sample:.0f}."
-                )
+                usual = expected * calls / sample
+                message = f"In {count} of {calls} calls, {tested}. That should be so in about {usual:.0f}."
+        # LEVEL is shared evenly by the properties, and by the `calls` + 1 counts that each may have.
         if worst < math.log(LEVEL / len(case.expected["counts"]) / (calls + 1)):
             raise Wrong(f"The answers do not have the right distribution. {message}")
 
 
 def _log_chance(count: int, calls: int, expected: int, sample: int) -> float:
-    """Give the hypergeometric probability of exactly this split."""
+    """Give the log of the hypergeometric probability of exactly this split between the student and the sample."""
 
     def log_choose(n: int, k: int) -> float:
         return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
@@ -78,39 +101,34 @@ def _log_chance(count: int, calls: int, expected: int, sample: int) -> float:
     return log_choose(calls, count) + log_choose(sample, expected) - log_choose(calls + sample, count + expected)
 
 
-def _properties(measured: dict[str, Counter[Any]]) -> Iterator[Property]:
-    for measure, values in measured.items():
-        yield from ((measure, "is", value) for value, count in values.most_common(MOST_VALUES) if count > 2)
+def _properties(tallies: Tallies) -> Iterator[Property]:
+    """Choose the properties to test: common values, unseen values and quantiles."""
+    for measure, values in tallies.items():
+        for value, count in values.most_common(MOST_VALUES):
+            if count > 2:
+                yield Property(measure, "is", value)
         if len(values) <= MOST_VALUES:
-            yield measure, "is none of", list(values)
+            yield Property(measure, "is none of", list(values))
         numbers = sorted(value for value in values.elements() if type(value) is float)
-        cuts = dict.fromkeys(numbers[int(share * (len(numbers) - 1))] for share in QUANTILES) if numbers else {}
-        yield from ((measure, "is at most", cut) for cut in cuts)
-    yield "the answer", "is at most", math.inf
+        if numbers:
+            cuts = [numbers[int(share * (len(numbers) - 1))] for share in QUANTILES]
+            yield from (Property(measure, "is at most", cut) for cut in dict.fromkeys(cuts))
+    yield Property("the answer", "is at most", math.inf)  # that is, the answer is a number
 
 
-def _count(wanted: Property, measured: dict[str, Counter[Any]]) -> int:
-    measure, relation, other = wanted
-    values = measured.get(measure, Counter())
-    if relation == "is":
-        return values[other]
-    if relation == "is none of":
-        return values.total() - sum(values[each] for each in other)
-    return sum(count for value, count in values.items() if type(value) is float and value <= other)
-
-
-def _measured(answers: Sequence[Any]) -> dict[str, Counter[Any]]:
+def _tallies(answers: Sequence[Any]) -> Tallies:
     """Count the values of each measure. Equal answers are measured once."""
     encoded = list(map(wire.encode, answers))
     distinct = dict(zip(encoded, answers))
-    measured: dict[str, Counter[Any]] = defaultdict(Counter)
+    tallies: Tallies = defaultdict(Counter)
     for key, count in Counter(encoded).items():
         for measure, value in _measures(plain(distinct[key])):
-            measured[measure][value] += count
-    return measured
+            tallies[measure][value] += count
+    return tallies
 
 
 def _measures(answer: Any) -> Iterator[tuple[str, float | str]]:
+    """Give the name and the value of each measure of one answer."""
     answer = str(answer) if isinstance(answer, Printout) else answer
     if not isinstance(answer, list | dict | set | frozenset | str):
         yield "the answer", _atom(answer)
@@ -121,10 +139,12 @@ def _measures(answer: Any) -> Iterator[tuple[str, float | str]]:
     yield "the number of different items", float(len(set(items)))
     yield "the answer, sorted,", _listed(sorted(items, key=str))
     yield from ((f"item {position + 1}", item) for position, item in enumerate(items[:MOST_PLACES]))
-    yield from (("the last item", item) for item in items[-1:])
+    if items:
+        yield "the last item", items[-1]
     numbers = [item for item in items if isinstance(item, float)]
     if len(numbers) > 1:
-        yield from (("the least item", min(numbers)), ("the greatest item", max(numbers)))
+        yield "the least item", min(numbers)
+        yield "the greatest item", max(numbers)
         yield "the sum of the items", _atom(sum(numbers))
         yield "the sum of the items' squares", _atom(sum(number * number for number in numbers))
         yield "the distance between the first two items", _atom(abs(numbers[0] - numbers[1]))
@@ -132,6 +152,7 @@ def _measures(answer: Any) -> Iterator[tuple[str, float | str]]:
 
 
 def _leaves(value: Any, depth: int) -> list[float | str]:
+    """Flatten nested containers into their first items. Dicts and sets are sorted first."""
     if isinstance(value, dict):
         value = [list(item) for item in sorted(value.items(), key=lambda item: source(item[0], 80))]
     elif isinstance(value, set | frozenset):
@@ -142,9 +163,9 @@ def _leaves(value: Any, depth: int) -> list[float | str]:
 
 
 def _atom(value: Any) -> float | str:
-    """Give a number without its last digits, which right solutions may differ in, and anything else as text."""
+    """Round a number, since right solutions may differ in its last digits. Give anything else as text."""
     if isinstance(value, int | float) and abs(value) < 1e150:
-        return float(f"{round(value, 10):.9g}") + 0.0
+        return float(f"{round(value, 10):.9g}") + 0.0  # adding zero turns -0.0 into 0.0
     return source(value, 80)
 
 

@@ -1,4 +1,4 @@
-"""Puts an answer to a judge of the author's, in the form that its author would expect."""
+"""Calls a judge that an exercise's author wrote, giving it values of the types that the author would expect."""
 
 import contextlib
 from typing import TYPE_CHECKING
@@ -15,7 +15,10 @@ if TYPE_CHECKING:
 
 
 def assess_leniently(judge: Judge, case: Case, outcome: Outcome, has_libraries: bool) -> "Draws | None":
-    """A judge need not know every type: an answer that it refuses is shown to it again, with lists for tuples."""
+    """Run a judge. If it refuses the answer, try again with plain types, such as lists in place of tuples.
+
+    `has_libraries` says that the values may hold DataFrames or tensors, which the judge should see as real ones.
+    """
 
     def ask(shown: Outcome) -> "Draws | None":
         return judge.draws_in(*_with_live_values(case, shown)) if has_libraries else judge.draws_in(case, shown)
@@ -33,6 +36,6 @@ def _with_live_values(case: Case, outcome: Outcome) -> tuple[Case, Outcome]:
     """Make real DataFrames and tensors. Objects of the course stay records, so that nobody's code is run."""
     revive = Reviver()
     case = replace(case, call=replace(case.call, args=revive(case.args)), expected=revive(case.expected))
-    with contextlib.suppress(Exception):  # a forged table stays a record, which is no right answer
+    with contextlib.suppress(Exception):  # a table that pandas refuses stays a record, and so is judged wrong
         outcome = replace(outcome, value=revive(outcome.value))
     return case, outcome

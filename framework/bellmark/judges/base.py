@@ -1,4 +1,4 @@
-"""What every judge is: settings that are data, and one method."""
+"""The base class of judges."""
 
 from typing import TYPE_CHECKING
 

@@ -1,6 +1,5 @@
-"""A chain of states, in which each draw is judged by its kernel, given the student's own chain so far."""
+"""Judges a Markov chain: each draw against its kernel, given the student's own chain so far."""
 
-import contextlib
 import itertools
 import math
 from collections.abc import Mapping, Sequence
@@ -16,24 +15,40 @@ from bellmark.judges.sampled import answers_of
 from bellmark.values.show import source
 from bellmark.values.wrong import Wrong
 
-# Every draw of a step sees the state before it; the order, or the start, is unknown; the first item is the start;
-# a step draws just one variable.
-Quirk = Literal["simultaneous", "any-order", "any-start", "start-first", "one-per-step", None]
+# The mistaken chains that `Chain.law` can describe.
+Quirk = Literal[
+    "simultaneous",  # every draw of a step sees the state before that step
+    "any-order",  # the variables are drawn in an unknown order
+    "any-start",  # the chain starts from an unknown state
+    "start-first",  # the first item is the start itself
+    "one-per-step",  # a step draws just one variable
+    None,
+]
+# With more variables than this, "any-order" has too many orders to try.
+MOST_REORDERED = 4
 
 
 class Law(NamedTuple):
     """Draw j of a step has the distribution `table[(new state @ fresh + old state @ stale + offsets)[j]]`."""
 
-    names: list[str]  # those drawn, in order, then the fixed ones
+    # The variables that are drawn, in order, then the fixed ones. The next three have an entry for each.
+    names: list[str]
     start: np.ndarray
     lowest: np.ndarray
     highest: np.ndarray
     steps: int
+    # The rows of all kernels, one kernel after another, and the row at which each kernel starts.
     table: np.ndarray
     offsets: np.ndarray
+    # How many rows down kernel j one unit of variable i moves, if its new value is used, and if its old one is.
     fresh: np.ndarray
     stale: np.ndarray
     quirk: Quirk
+
+    @property
+    def drawn_count(self) -> int:
+        """Count the variables that one step draws."""
+        return len(self.offsets)
 
 
 class Chain(Judge):
@@ -82,94 +97,127 @@ class Chain(Judge):
                 strides[names.index(name), j] = math.prod(weights.shape[axis + 1 : -1])
         totals = table.sum(axis=1, keepdims=True)
         table /= np.where(totals > 0, totals, 1)
-        fresh = np.triu(strides, 1) * (quirk != "simultaneous")
+        fresh = np.zeros_like(strides) if quirk == "simultaneous" else np.triu(strides, 1)
         return tuple(Law(names, first, lowest, highest, steps, table, offsets[:-1], fresh, strides - fresh, quirk))
 
     def assess(self, case: Case, outcome: Outcome) -> Draws | None:
         law = Law(*case.expected)
         new = self._states(answers_of(case, outcome), law)
-        slots = len(law.offsets)
         old = np.empty_like(new)
         old[:, 0], old[:, 1:] = law.start, new[:, :-1]
-        rows, values = new @ law.fresh + old @ law.stale + law.offsets, new[..., :slots]
-        if law.quirk == "one-per-step" and slots > 1:
+        drawn = law.drawn_count
+        if law.quirk == "one-per-step" and drawn > 1:
             if ((new != old).sum(axis=-1) > 1).any():
                 raise Wrong("Several variables change in one step.")
             return None
-        if law.quirk == "any-order" and (law.fresh + law.stale)[:slots].any():
-            _in_some_order(law, old, new)
+        if law.quirk == "any-order" and (law.fresh + law.stale)[:drawn].any():
+            _require_some_order(law, old, new)
             return None
+        if law.quirk == "start-first" and (new[:, 0] != law.start).any():
+            raise Wrong("The first item is not the start.")
 
         def label(i: int) -> str:
-            where = f"In {self.step} {i // slots % law.steps + 1}"
+            where = f"In {self.step} {i // drawn % law.steps + 1}"
             if case.call.repeats:
-                where += f" of call {i // slots // law.steps + 1}"
-            return f"{where}, {law.names[i % slots]!r}"
+                where += f" of call {i // drawn // law.steps + 1}"
+            return f"{where}, {law.names[i % drawn]!r}"
 
-        # Only a chain that has already gone wrong reaches a row of zeros. From there on, nothing more is judged.
-        judged = np.logical_and.accumulate(law.table[rows].any(axis=-1).reshape(len(new), -1), 1).reshape(rows.shape)
-        if law.quirk == "any-start":
-            judged[:, 0] &= ~law.stale[:slots].any(axis=0)
-        elif law.quirk == "start-first":
-            judged[:, 0] = False
-            if (new[:, 0] != law.start).any():
-                raise Wrong("The first item is not the start.")
-        table = law.table
+        table, values = law.table, new[..., :drawn]
+        rows = new @ law.fresh + old @ law.stale + law.offsets
+        judged = _judged_draws(law, rows)
         if not judged.all():
-            table, rows = np.vstack([table, np.eye(table.shape[1])]), np.where(judged, rows, len(table) + values)
-        return Draws(table, rows.ravel(), values.ravel(), slots, slots * law.steps, label)
+            # A draw that is not judged gets an added row, in which the value that it took is certain.
+            rows = np.where(judged, rows, len(table) + values)
+            table = np.vstack([table, np.eye(table.shape[1])])
+        return Draws(table, rows.ravel(), values.ravel(), drawn, drawn * law.steps, label)
 
     def _states(self, answers: list[Any], law: Law) -> np.ndarray:
-        """The answers as an array with axes for call, step and variable."""
+        """Read the answers as an array with axes for call, step and variable, or raise Wrong."""
         for answer in answers:
-            if not isinstance(answer, list | tuple):
-                symptom = "one-state" if isinstance(answer, dict) and set(answer) == set(law.names) else None
-                raise Wrong(f"The answer should be a list of dicts, but is {source(answer, 80)}.", symptom)
-            if extra := len(answer) - law.steps:
-                signs = {"too-few-steps": extra < 0, "one-step-more": extra == 1}
-                signs["step-for-each-draw"] = len(answer) == law.steps * len(law.offsets)
-                symptom = max(signs, key=signs.__getitem__) if sum(signs.values()) == 1 else None
-                message = f"The answer should have {law.steps} items, one for each {self.step}, but has {len(answer)}."
-                raise Wrong(message, symptom if all(isinstance(state, dict) for state in answer) else None)
+            self._require_a_state_for_each_step(answer, law)
         states = [state for answer in answers for state in answer]
-        rows = []
-        if set(map(type, states)) == {dict} and set(map(len, states)) == {len(law.names)}:
-            with contextlib.suppress(KeyError):
-                rows = list(map(itemgetter(*law.names), states))
-        values = list(itertools.chain.from_iterable(rows)) if len(law.names) > 1 else rows
-        if values and set(map(type, values)) <= {int, bool} and 0 <= min(values) <= max(values) < 2**62:
-            array = np.array(values, dtype=np.int64).reshape(len(answers), law.steps, -1)
-            if ((law.lowest <= array) & (array <= law.highest)).all():
-                return array
-        raise next(filter(None, (self._fault(state, law) for state in states)), Wrong("The states could not be read."))
+        array = _as_array(states, law)
+        if array is not None:
+            return array.reshape(len(answers), law.steps, -1)
+        for state in states:
+            self._require_valid_state(state, law)
+        raise Wrong("The states could not be read.")
 
-    def _fault(self, state: Any, law: Law) -> Wrong | None:
-        slots = len(law.offsets)
-        if not isinstance(state, dict) or set(state) != set(law.names):
-            symptom = "fixed-left-out" if isinstance(state, dict) and set(state) == set(law.names[:slots]) else None
-            return Wrong(
-                f"Each item should be a dict with the keys {law.names}, but one is {source(state, 200)}.", symptom
-            )
+    def _require_a_state_for_each_step(self, answer: Any, law: Law) -> None:
+        if not isinstance(answer, list | tuple):
+            symptom = "one-state" if _has_keys(answer, law.names) else None
+            raise Wrong(f"The answer should be a list of dicts, but is {source(answer, 80)}.", symptom)
+        if len(answer) != law.steps:
+            message = f"The answer should have {law.steps} items, one for each {self.step}, but has {len(answer)}."
+            raise Wrong(message, _symptom_of_length(answer, law))
+
+    def _require_valid_state(self, state: Any, law: Law) -> None:
+        if not _has_keys(state, law.names):
+            symptom = "fixed-left-out" if _has_keys(state, law.names[: law.drawn_count]) else None
+            message = f"Each item should be a dict with the keys {law.names}, but one is {source(state, 200)}."
+            raise Wrong(message, symptom)
         for j, (name, low, high) in enumerate(zip(law.names, law.lowest.tolist(), law.highest.tolist())):
-            if not isinstance(state[name], int) or not low <= state[name] <= high:
-                wanted = f"an integer from 0 to {high}" if j < slots else f"{low} throughout"
-                symptom = "fixed-changed" if j >= slots and isinstance(state[name], int) else None
-                return Wrong(
-                    f"{name!r} should be {wanted}, but is {source(state[name], 80)} in one {self.step}.", symptom
-                )
+            value, is_fixed = state[name], j >= law.drawn_count
+            if not isinstance(value, int) or not low <= value <= high:
+                wanted = f"{low} throughout" if is_fixed else f"an integer from 0 to {high}"
+                symptom = "fixed-changed" if is_fixed and isinstance(value, int) else None
+                raise Wrong(f"{name!r} should be {wanted}, but is {source(value, 80)} in one {self.step}.", symptom)
+
+
+def _has_keys(state: Any, names: list[str]) -> bool:
+    return isinstance(state, dict) and set(state) == set(names)
+
+
+def _symptom_of_length(answer: Sequence[Any], law: Law) -> str | None:
+    """Name what a wrong number of states suggests, if it suggests just one thing."""
+    if not all(isinstance(state, dict) for state in answer):
         return None
+    signs = {
+        "too-few-steps": len(answer) < law.steps,
+        "one-step-more": len(answer) == law.steps + 1,
+        "step-for-each-draw": len(answer) == law.steps * law.drawn_count,
+    }
+    shown = [symptom for symptom, shows in signs.items() if shows]
+    return shown[0] if len(shown) == 1 else None
 
 
-def _in_some_order(law: Law, old: np.ndarray, new: np.ndarray) -> None:
-    """Each step must be plausible under some order of the draws. Too many orders to try count as plausible."""
-    slots, strides = len(law.offsets), law.fresh + law.stale
-    if slots > 4:
+def _as_array(states: list[Any], law: Law) -> np.ndarray | None:
+    """Read all states at once, as rows of an array. Give None if any is not valid, without finding out which."""
+    if set(map(type, states)) != {dict} or set(map(len, states)) != {len(law.names)}:
+        return None
+    try:
+        rows = list(map(itemgetter(*law.names), states))
+    except KeyError:
+        return None
+    values = list(itertools.chain.from_iterable(rows)) if len(law.names) > 1 else rows
+    if not set(map(type, values)) <= {int, bool} or min(values) < 0 or max(values) >= 2**62:
+        return None
+    array = np.array(values, dtype=np.int64).reshape(len(states), -1)
+    return array if ((law.lowest <= array) & (array <= law.highest)).all() else None
+
+
+def _judged_draws(law: Law, rows: np.ndarray) -> np.ndarray:
+    """Say of each draw whether it is judged. `rows` holds each draw's row of the table, by call, step and variable."""
+    # Only a chain that has already gone wrong reaches a row of zeros. From there on, nothing more of it is judged.
+    has_distribution = law.table[rows].any(axis=-1).reshape(len(rows), -1)
+    judged: np.ndarray = np.logical_and.accumulate(has_distribution, axis=1).reshape(rows.shape)
+    if law.quirk == "any-start":
+        judged[:, 0] &= ~law.stale[: law.drawn_count].any(axis=0)
+    elif law.quirk == "start-first":
+        judged[:, 0] = False
+    return judged
+
+
+def _require_some_order(law: Law, old: np.ndarray, new: np.ndarray) -> None:
+    """Raise Wrong unless each step is plausible under some order of its draws, or there are too many orders to try."""
+    drawn, strides = law.drawn_count, law.fresh + law.stale
+    if drawn > MOST_REORDERED:
         return
-    best = np.zeros(new.shape[:2])
-    for turns in map(np.array, itertools.permutations(range(slots))):
+    best_chances = np.zeros(new.shape[:2])
+    for turns in map(np.array, itertools.permutations(range(drawn))):
         fresh = np.zeros_like(strides)
-        fresh[:slots] = strides[:slots] * (turns[:, None] < turns)
+        fresh[:drawn] = np.where(turns[:, None] < turns, strides[:drawn], 0)
         rows = new @ fresh + old @ (strides - fresh) + law.offsets
-        best = np.maximum(best, law.table[rows, new[..., :slots]].prod(axis=-1))
-    if np.where(best < 1e-3, best, 1).prod() < 1e-9:
+        best_chances = np.maximum(best_chances, law.table[rows, new[..., :drawn]].prod(axis=-1))
+    if best_chances[best_chances < 1e-3].prod() < 1e-9:
         raise Wrong("No order of the draws explains this chain.")

@@ -1,4 +1,4 @@
-"""The judge of an exercise that has tests of its own. Their process has made the verdict already."""
+"""The judge of an exercise that has tests of its own. It passes on the verdict of the process that ran them."""
 
 from bellmark.cases.case import Case, Outcome
 from bellmark.judges.base import Judge

@@ -39,12 +39,7 @@ class Sampled(Judge):
 
     def assess(self, case: Case, outcome: Outcome) -> Draws:
         table, count, edges = case.expected["table"], case.expected["count"], case.expected["edges"]
-        calls = answers_of(case, outcome)
-        if count is not None:
-            calls = [as_array(answer, (count,)) for answer in calls]
-        elif odd := [answer for answer in calls if not isinstance(answer, int | float)]:
-            raise Wrong(f"The answer should be a number, but is {source(odd[0], 80)}.")
-        drawn = as_array(calls, (len(calls),) if count is None else (len(calls), count)).ravel()
+        drawn = _numbers_drawn(answers_of(case, outcome), count)
         if edges is None:
             inside, wanted = np.isin(drawn, np.arange(table.size)), f"an integer from 0 to {table.size - 1}"
         else:
@@ -52,9 +47,16 @@ class Sampled(Judge):
             wanted = f"a number from {edges[0]} to {edges[-1]}"
         if not inside.all():
             raise Wrong(f"A draw should be {wanted}, but one is {source(drawn[~inside][0])}.")
-        values = drawn if edges is None else np.searchsorted(edges[1:-1], drawn, side="right")
-        label = None if edges is None else lambda i: f"Draw {i + 1}, which is {drawn[i]:.6g} and is counted by its bin,"
-        return Draws(table, np.zeros(len(values)), values, per_call=count or 1, label=label)
+        # Every draw has the distribution in the table's only row.
+        rows = np.zeros(len(drawn))
+        if edges is None:
+            return Draws(table, rows, drawn, per_call=count or 1)
+
+        def label(i: int) -> str:
+            return f"Draw {i + 1}, which is {drawn[i]:.6g} and is counted by its bin,"
+
+        bins = np.searchsorted(edges[1:-1], drawn, side="right")
+        return Draws(table, rows, bins, per_call=count or 1, label=label)
 
     def expectation(self, case: Case) -> str | None:
         if case.expected["edges"] is not None:
@@ -62,8 +64,19 @@ class Sampled(Judge):
         return f"0, 1, ... with the probabilities {source(case.expected['table'][0].round(4).tolist())}"
 
 
+def _numbers_drawn(answers: list[Any], count: int | None) -> np.ndarray:
+    """Join the calls' answers into one array. Each must be `count` numbers, or a single one if that is None."""
+    if count is not None:
+        rows = [as_array(answer, (count,)) for answer in answers]
+        return as_array(rows, (len(rows), count)).ravel()
+    for answer in answers:
+        if not isinstance(answer, int | float):
+            raise Wrong(f"The answer should be a number, but is {source(answer, 80)}.")
+    return as_array(answers, (len(answers),))
+
+
 def answers_of(case: Case, outcome: Outcome) -> list[Any]:
-    """One answer for each call that the case made."""
+    """Give one answer for each call that the case made."""
     if not case.call.repeats:
         return [outcome.value]
     if not isinstance(outcome.value, list) or len(outcome.value) != case.call.repeats:

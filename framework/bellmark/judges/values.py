@@ -48,22 +48,26 @@ class OneOf(Judge):
         comparison = Comparison(self.tolerance, self.exact_type)
         comparison.place = whole = Place(case.answer_name)
         if not self.each:
-            return _among(outcome.value, case.expected, whole, comparison)
+            _require_one_of(outcome.value, case.expected, whole, comparison)
+            return
         entries = as_list(outcome.value, len(case.expected), comparison)
         for i, (entry, allowed) in enumerate(zip(entries, case.expected)):
-            _among(entry, allowed, whole.inside(f"[{i}]"), comparison)
+            _require_one_of(entry, allowed, whole.inside(f"[{i}]"), comparison)
 
     def expectation(self, case: Case) -> str:
-        if all(len(allowed) == 1 for allowed in (case.expected if self.each else [case.expected])):
-            return source([allowed[0] for allowed in case.expected] if self.each else case.expected[0])
-        return f"{'in each place, ' * self.each}any of {source(case.expected)}"
+        choices = case.expected if self.each else [case.expected]
+        if all(len(allowed) == 1 for allowed in choices):
+            answers = [allowed[0] for allowed in choices]
+            return source(answers if self.each else answers[0])
+        return f"{'in each place, ' if self.each else ''}any of {source(case.expected)}"
 
 
 def has_a_result_for_each_step(case: Case) -> bool:
+    """Say whether a case calls methods, and expects a list with the result of each."""
     steps = case.call.steps
     return bool(steps) and not case.call.repeats and type(case.expected) is list and len(case.expected) == len(steps)
 
 
-def _among(got: Any, allowed: list[Any], place: Place, comparison: Comparison) -> None:
+def _require_one_of(got: Any, allowed: list[Any], place: Place, comparison: Comparison) -> None:
     if not any(comparison.matches(got, want) for want in allowed):
         raise Wrong(f"{place} is {source(got, 80)}, but should be {' or '.join(source(w, 80) for w in allowed)}.")

@@ -1,6 +1,7 @@
-"""Names the mistake from behaviour on the public cases. A wrong name is worse than none."""
+"""Names a student's mistake from how their code behaved on the public cases. A wrong name is worse than none."""
 
 import itertools
+import math
 import re
 from collections import Counter
 from enum import IntEnum
@@ -9,14 +10,14 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from bellmark.cases.case import Outcome
+from bellmark.cases.case import Case, Outcome
 from bellmark.exercise.suite import Exercise, KnownMistake
 from bellmark.judges.draws import Unlikely, surprising
 from bellmark.marking.verdict import Changed, Crash, Verdict, failures, with_step_crash
 from bellmark.values.compare import is_unchanged, matches
 from bellmark.values.kinds.objects import Opaque
 from bellmark.values.kinds.printouts import Printout
-from bellmark.values.wrong import Tolerance, Wrong
+from bellmark.values.wrong import Wrong
 
 RETURNS_NOTHING = KnownMistake(
     "returns-nothing", "The function returns None. Printing or storing a result does not hand it back: use `return`."
@@ -61,90 +62,109 @@ GENERAL = [
     PRINTS_NOTHING,
     BREAKS_A_RULE,
 ]
-# A mistake that fits except at the edges must explain this many wrong answers, and this many for each one that differs.
+# A mistake that fits only mostly must explain this many wrong answers, and this many for each that it does not explain.
 LEAST_EXPLAINED = 5
-# These hold for any ordinary input, so they tell a student nothing.
-COMMONPLACE = ("is not empty", "has more than one item")
-NO_NUMBER = ("ZeroDivisionError", "FloatingPointError")
+# A random mistake is tried only if at least this share of the cases gave an answer.
+LEAST_ANSWERED = 0.75
+# These traits hold for any ordinary input, so they tell a student nothing.
+COMMONPLACE_TRAITS = ("is not empty", "has more than one item")
+# The exceptions that Python raises where NumPy gives NaN, as for 0 / 0.
+NAN_ERRORS = ("ZeroDivisionError", "FloatingPointError")
 # The chance of not recognising a random mistake. A smaller one would let mistakes fit that were not made.
 RIVAL_LEVEL = 1e-2
 
 
 class Fit(IntEnum):
+    """How well a known mistake explains the student's results, from worst to best."""
+
     NONE = 0
-    BUT_FOR_EDGES = 1
-    # A symptom, inferred from the draws as a whole or seen in one answer.
-    INFERRED = 2
-    SEEN = 3
+    # It gives the student's answers on most cases.
+    MOSTLY = 1
+    # Its symptom shows in the random draws as a whole.
+    SYMPTOM_IN_DRAWS = 2
+    # Its symptom shows in one answer.
+    SYMPTOM_IN_ANSWER = 3
+    # It gives the student's answer on every case.
     EXACT = 4
-    # An exception says so itself.
-    STATED = 5
+    # Its symptom is the exception that the student's code raised.
+    SYMPTOM_IN_EXCEPTION = 5
 
 
 def diagnose(exercise: Exercise, verdict: Verdict) -> list[KnownMistake]:
-    """The mistakes that fit best, one for each name."""
+    """Give the mistakes that fit best, one for each name, or none."""
     if general := _gives_no_answer(exercise, verdict):
         return [general]
     wrong = {i for i, failure in verdict.failures.items() if not isinstance(failure, Changed)}
-    fits = [
-        (fit, mistake) for mistake in exercise.mistakes if wrong and (fit := _fit(exercise, verdict, wrong, mistake))
-    ]
-    if fits:
-        best = max(fit for fit, _ in fits)
-        return list({mistake.name: mistake for fit, mistake in fits if fit == best}.values())
-    if _fit(exercise, verdict, wrong, ARRAY_AS_CONDITION):
-        return [ARRAY_AS_CONDITION]
-    # Wrong values may have a cause of their own, which this name would hide.
-    return [CHANGES_ARGUMENTS] if verdict.failures and not wrong else []
-
-
-def _gives_no_answer(exercise: Exercise, verdict: Verdict) -> KnownMistake | None:
-    """Name the mistake of never doing the thing that is observed."""
-    observed, pairs = exercise.observed, list(zip(verdict.cases, verdict.outcomes))
-    if verdict.accidents or any(outcome.raised for outcome in verdict.outcomes):
-        return None
-    if observed.result and all(outcome.value is None for outcome in verdict.outcomes):
-        return RETURNS_NOTHING
-    if all(isinstance(outcome.value, Printout) and not outcome.value.pieces for outcome in verdict.outcomes):
-        return PRINTS_NOTHING if observed.output and observed.form == "function" else None
-    if len(observed.arguments) == 1 and not observed.result:
-        (name,) = observed.arguments
-        is_untouched = all(
-            name in case.args and is_unchanged(case.args[name], outcome.value) for case, outcome in pairs
-        )
-        return NOT_IN_PLACE if is_untouched else None
-    return None
+    if not wrong:
+        # This name is given only when all values are right, since it would hide the cause of wrong ones.
+        return [CHANGES_ARGUMENTS] if verdict.failures else []
+    fits = [_fit(exercise, verdict, wrong, mistake) for mistake in exercise.mistakes]
+    best = max(fits, default=Fit.NONE)
+    if best is not Fit.NONE:
+        by_name = {mistake.name: mistake for mistake, fit in zip(exercise.mistakes, fits) if fit is best}
+        return list(by_name.values())
+    return [ARRAY_AS_CONDITION] if _fit(exercise, verdict, wrong, ARRAY_AS_CONDITION) else []
 
 
 def common_trait(verdict: Verdict) -> str | None:
-    """What all failing cases have and nearly all passing ones lack."""
+    """Give a trait of the input that all failing cases have and nearly all passing ones lack, if there is one."""
     failing = [verdict.cases[i] for i in verdict.certain]
-    if len(failing) < 2 or len(failing) == len(verdict.cases) or len(failing) < len(verdict.failures):
+    passing_count = len(verdict.cases) - len(failing)
+    has_uncertain_failures = len(failing) < len(verdict.failures)
+    if len(failing) < 2 or not passing_count or has_uncertain_failures:
         return None
-    overall = Counter(trait for case in verdict.cases for trait in case.traits)
     shared = [trait for trait in failing[0].traits if all(trait in case.traits for case in failing)]
-    shared = [trait for trait in shared if not trait.endswith(COMMONPLACE)]
-    best = min(shared, key=overall.__getitem__, default=None)
-    passing_with_it = overall[best] - len(failing) if best else len(verdict.cases)
-    return best if passing_with_it <= min(len(failing), (len(verdict.cases) - len(failing)) / 3) else None
+    telling = [trait for trait in shared if not trait.endswith(COMMONPLACE_TRAITS)]
+    if not telling:
+        return None
+    cases_with = Counter(trait for case in verdict.cases for trait in case.traits)
+    rarest = min(telling, key=lambda trait: cases_with[trait])
+    passing_with_it = cases_with[rarest] - len(failing)
+    return rarest if passing_with_it <= min(len(failing), passing_count / 3) else None
 
 
-def _fit(exercise: Exercise, verdict: Verdict, wrong: set[int], mistake: KnownMistake) -> int:
+def _gives_no_answer(exercise: Exercise, verdict: Verdict) -> KnownMistake | None:
+    """Name the mistake of never returning, printing or changing what the task asks for."""
+    observed, outcomes = exercise.observed, verdict.outcomes
+    if verdict.accidents or any(outcome.raised for outcome in outcomes):
+        return None
+    if observed.result and all(outcome.value is None for outcome in outcomes):
+        return RETURNS_NOTHING
+    if all(isinstance(outcome.value, Printout) and not outcome.value.pieces for outcome in outcomes):
+        return PRINTS_NOTHING if observed.output and observed.form == "function" else None
+    if len(observed.arguments) == 1 and not observed.result:
+        (name,) = observed.arguments
+        pairs = zip(verdict.cases, outcomes)
+        if all(name in case.args and is_unchanged(case.args[name], outcome.value) for case, outcome in pairs):
+            return NOT_IN_PLACE
+    return None
+
+
+def _fit(exercise: Exercise, verdict: Verdict, wrong: set[int], mistake: KnownMistake) -> Fit:
+    """Say how well a mistake fits. `wrong` holds the positions of the cases whose answers are wrong."""
     if mistake.symptom:
-        showing = [failure for failure in verdict.failures.values() if _shows(failure, mistake.symptom)]
-        strengths = {Unlikely: Fit.INFERRED, Crash: Fit.STATED}
-        return max((strengths.get(type(each), Fit.SEEN) for each in showing), default=Fit.NONE)
+        fits = (_fit_of_symptom(failure, mistake.symptom) for failure in verdict.failures.values())
+        return max(fits, default=Fit.NONE)
     if mistake.outcomes is not None:
         return _fit_of_answers(exercise, verdict, wrong, [mistake.outcomes[i] for i in verdict.positions])
-    return Fit.EXACT * _passes_as_rival(exercise, verdict, wrong, mistake)
+    return Fit.EXACT if _passes_as_rival(exercise, verdict, wrong, mistake) else Fit.NONE
+
+
+def _fit_of_symptom(failure: Wrong, symptom: str) -> Fit:
+    """Look for a symptom in one failure. For a crash, the symptom is a pattern for the start of the exception."""
+    if isinstance(failure, Crash):
+        return Fit.SYMPTOM_IN_EXCEPTION if re.match(symptom, failure.symptom or "", re.IGNORECASE) else Fit.NONE
+    if failure.symptom != symptom:
+        return Fit.NONE
+    return Fit.SYMPTOM_IN_DRAWS if isinstance(failure, Unlikely) else Fit.SYMPTOM_IN_ANSWER
 
 
 def _passes_as_rival(exercise: Exercise, verdict: Verdict, wrong: set[int], mistake: KnownMistake) -> bool:
-    """Whether the answers would pass, were the mistake the task."""
+    """Say whether the student's answers would pass if the judge expected the mistake's answers instead."""
     assert mistake.expected is not None
     # A mistaken rule can lead into a dead end, such as 0 / 0, so a few crashes are left aside.
     answered = [i for i, outcome in enumerate(verdict.outcomes) if not outcome.raised]
-    if len(answered) < 0.75 * len(verdict.cases) or wrong.isdisjoint(answered):
+    if len(answered) < LEAST_ANSWERED * len(verdict.cases) or wrong.isdisjoint(answered):
         return False
     if mistake.surprises and sum(map(surprising, verdict.draws)) < mistake.surprises:
         return False
@@ -154,57 +174,69 @@ def _passes_as_rival(exercise: Exercise, verdict: Verdict, wrong: set[int], mist
     return all(isinstance(failure, Changed) for _, failure in failures(exercise, rival, RIVAL_LEVEL))
 
 
-def _fit_of_answers(exercise: Exercise, verdict: Verdict, wrong: set[int], outcomes: list[Outcome]) -> int:
-    explained = differing = at_edges = 0
-    for i, (case, theirs, its) in enumerate(zip(verdict.cases, verdict.outcomes, outcomes)):
-        its = with_step_crash(case, its)
-        if _alike(theirs, its, exercise.tolerance, exercise.judge.exact_type, case.raises):
-            explained += i in wrong and _is_value(its) and not case.raises
-        elif case.raises or not _is_value(its) or not _is_value(theirs):
-            at_edges += 1
-        elif i not in wrong or (differing := differing + 1) * LEAST_EXPLAINED > len(wrong):
-            return Fit.NONE
-    if not differing and not at_edges:
+def _fit_of_answers(exercise: Exercise, verdict: Verdict, wrong: set[int], outcomes: list[Outcome]) -> Fit:
+    """Compare the student's outcomes with `outcomes`, which the mistake gave on the same cases."""
+    explained = 0  # wrong values that the mistake gives too
+    unexplained = 0  # wrong values where the mistake gives another value
+    edge_cases = 0  # differences in which an exception or a NaN takes part
+    for i, (case, students, mistaken) in enumerate(zip(verdict.cases, verdict.outcomes, outcomes)):
+        mistaken = with_step_crash(case, mistaken)
+        if _behave_alike(students, mistaken, case, exercise):
+            if i in wrong and not case.raises and _is_value(mistaken):
+                explained += 1
+        elif case.raises or not _is_value(mistaken) or not _is_value(students):
+            edge_cases += 1
+        elif i not in wrong:
+            return Fit.NONE  # the student is right where the mistake is wrong
+        else:
+            unexplained += 1
+            if unexplained * LEAST_EXPLAINED > len(wrong):
+                return Fit.NONE
+    if not unexplained and not edge_cases:
         # Crashing on every case looks the same whatever the cause.
-        return Fit.EXACT * any(not outcome.raised for outcome in verdict.outcomes)
-    return Fit.BUT_FOR_EDGES * (explained >= LEAST_EXPLAINED * max(differing, 1) and 2 * at_edges < len(outcomes))
+        return Fit.NONE if all(outcome.raised for outcome in verdict.outcomes) else Fit.EXACT
+    explains_enough = explained >= LEAST_EXPLAINED * max(unexplained, 1)
+    has_few_edge_cases = edge_cases < len(outcomes) / 2
+    return Fit.MOSTLY if explains_enough and has_few_edge_cases else Fit.NONE
 
 
-def _shows(failure: Wrong, symptom: str) -> bool:
-    if isinstance(failure, Crash):
-        return re.match(symptom, failure.symptom or "", re.IGNORECASE) is not None
-    return failure.symptom == symptom
-
-
-def _alike(theirs: Outcome, its: Outcome, tolerance: Tolerance, exact_type: bool, raises: str | None) -> bool:
-    if theirs.raised and its.raised:
-        if raises:
-            return (raises in theirs.raised.kinds) == (raises in its.raised.kinds)
-        kinds = {theirs.raised.kind, its.raised.kind}
-        return len(kinds) == 1 or kinds.issubset(NO_NUMBER)
-    if raises:
-        return not theirs.raised and not its.raised
-    if not _is_value(theirs) or not _is_value(its):
-        # 0 / 0 is an exception in Python, and NaN in NumPy.
-        return all(o.raised.kind in NO_NUMBER if o.raised else _has_nan(o.value) for o in (theirs, its))
-    same_steps_raise = [i for i, _ in theirs.raising_steps] == [i for i, _ in its.raising_steps]
-    return same_steps_raise and matches(theirs.value, its.value, tolerance, exact_type)
+def _behave_alike(one: Outcome, other: Outcome, case: Case, exercise: Exercise) -> bool:
+    """Say whether two outcomes of a case show the same behaviour."""
+    if one.raised and other.raised:
+        if case.raises:
+            return (case.raises in one.raised.kinds) == (case.raises in other.raised.kinds)
+        kinds = {one.raised.kind, other.raised.kind}
+        return len(kinds) == 1 or kinds.issubset(NAN_ERRORS)
+    if case.raises:
+        return not one.raised and not other.raised
+    if not _is_value(one) or not _is_value(other):
+        return _is_nan(one) and _is_nan(other)
+    same_steps_raise = [i for i, _ in one.raising_steps] == [i for i, _ in other.raising_steps]
+    return same_steps_raise and matches(one.value, other.value, exercise.tolerance, exercise.judge.exact_type)
 
 
 def _is_value(outcome: Outcome) -> bool:
+    """Say whether an outcome is a value that can be compared: no exception, no NaN, and data."""
     return not outcome.raised and not _has_nan(outcome.value) and not isinstance(outcome.value, Opaque)
 
 
+def _is_nan(outcome: Outcome) -> bool:
+    """Say whether an outcome holds NaN, or is an exception that stands for it."""
+    return outcome.raised.kind in NAN_ERRORS if outcome.raised else _has_nan(outcome.value)
+
+
 def _has_nan(value: Any) -> bool:
-    """Among the first few hundred parts, so that a vast answer costs no more than a right one."""
+    """Look for NaN in a value's first few hundred parts only, so that a vast answer costs no more than a right one."""
     parts = [value]
     for part in itertools.islice(parts, 300):
         if isinstance(part, list | tuple | dict):
             parts += itertools.islice(part.values() if isinstance(part, dict) else part, 100)
-        elif (
-            part != part
-            if isinstance(part, float)
-            else isinstance(part, np.ndarray) and part.dtype.kind == "f" and np.isnan(part).any()
-        ):
+        elif _is_or_holds_nan(part):
             return True
     return False
+
+
+def _is_or_holds_nan(part: Any) -> bool:
+    if isinstance(part, float):
+        return math.isnan(part)
+    return isinstance(part, np.ndarray) and part.dtype.kind == "f" and bool(np.isnan(part).any())

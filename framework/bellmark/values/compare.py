@@ -1,6 +1,5 @@
 """The one comparison of values. Unless asked, it is lenient about types: a list will do for an array."""
 
-import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,14 +7,17 @@ import numpy as np
 
 from bellmark.values import wire
 from bellmark.values.kinds import arrays
+from bellmark.values.kinds.printouts import first_difference
 from bellmark.values.place import Place
 from bellmark.values.registry import RECEIVED_TYPES, kind_of
 from bellmark.values.show import source
 from bellmark.values.wrong import Tolerance, Wrong
 
-# What was got, what is wanted, and where they lie.
+# The student's value, the expected value, and their place in the answer.
 Pair = tuple[Any, Any, Place]
 EXACTLY = Tolerance(0, 0)
+# Texts longer than this are shown from just before their first difference.
+LONG_TEXT, TEXT_CONTEXT = 70, 20
 
 
 def compare(got: Any, want: Any, tolerance: Tolerance, where: str = "", exact_type: bool = False) -> None:
@@ -35,6 +37,7 @@ def compare(got: Any, want: Any, tolerance: Tolerance, where: str = "", exact_ty
 
 
 def matches(got: Any, want: Any, tolerance: Tolerance, exact_type: bool = False) -> bool:
+    """Say whether two values match."""
     return Comparison(tolerance, exact_type).matches(got, want)
 
 
@@ -77,25 +80,27 @@ def as_index(value: Any, size: int, what: str = "The answer") -> int:
 
 
 class Comparison:
-    """One comparison under way. Each kind is given it, for the settings and for the words of a difference."""
+    """One comparison in progress. Each kind's `compare` uses it to read the settings and to word a difference."""
 
     def __init__(self, tolerance: Tolerance, exact_type: bool = False, identical: bool = False) -> None:
         self.tolerance, self.exact_type = tolerance, exact_type
-        # NaN matches NaN, and an extra field is a difference.
+        # If set, NaN matches NaN, and an extra field is a difference.
         self.identical = identical
-        # Of the pair at hand.
+        # The place of the pair that is being compared now.
         self.place = Place()
-        # The pairs of objects that have been met, and the partner of each wanted one that is still being compared.
+        # The ids of the pairs of objects that have been compared, so that none is compared twice.
         self.met: set[tuple[int, int]] = set()
+        # The student's object for each expected object whose fields are still being compared, by the latter's id.
         self.partners: dict[int, Any] = {}
-        # Copies are kept, so that no other value takes their ids.
+        # Copies are kept alive, so that no other value takes their ids.
         self._copies: list[Any] = []
 
     def run(self, got: Any, want: Any, place: Place) -> None:
         """Compare depth first, without recursion, since a linked list may be long."""
         pending: list[Iterator[Pair]] = [iter([(got, want, place)])]
         while pending:
-            if (pair := next(pending[-1], None)) is None:
+            pair = next(pending[-1], None)
+            if pair is None:
                 pending.pop()
                 continue
             got, want, self.place = pair
@@ -104,10 +109,10 @@ class Comparison:
                 self._copies += got, want
             kind = kind_of(want)
             if self.exact_type and kind_of(got).type_name(got) != kind.type_name(want):
-                names = f"{kind.type_name(want)}, but has the type {kind_of(got).type_name(got)[:80]}"
-                raise Wrong(f"{self.place} should have the type {names}.")
-            if inner := kind.compare(got, want, self):
-                pending.append(iter(inner))
+                found = kind_of(got).type_name(got)[:80]
+                raise Wrong(f"{self.place} should have the type {kind.type_name(want)}, but has the type {found}.")
+            if inner_pairs := kind.compare(got, want, self):
+                pending.append(iter(inner_pairs))
 
     def matches(self, got: Any, want: Any) -> bool:
         """Compare two other values under the same settings."""
@@ -124,17 +129,20 @@ class Comparison:
         return kind_of(got).plain(got)
 
     def show(self, value: Any, most: int = 80) -> str:
+        """Write a value as short Python text, for a message."""
         return source(value, most)
 
     def differs(self, got: Any, want: Any) -> Wrong:
-        if type(got) is str and type(want) is str and max(len(got), len(want)) > 70:
-            same = sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], zip(got, want)))
-            if start := max(same - 20, 0):
-                rests = f"{source(got[start:], 80)}, but should be {source(want[start:], 80)}"
-                return Wrong(f"{self.place}, from its character {start} on, is {rests}.")
+        """Make the error for two values that differ."""
+        are_long_texts = type(got) is str and type(want) is str and max(len(got), len(want)) > LONG_TEXT
+        start = first_difference(got, want) - TEXT_CONTEXT if are_long_texts else 0
+        if start > 0:
+            rests = f"{source(got[start:], 80)}, but should be {source(want[start:], 80)}"
+            return Wrong(f"{self.place}, from its character {start} on, is {rests}.")
         return Wrong(f"{self.place} is {source(got, 80)}, but should be {source(want, 80)}.")
 
     def wrong_type(self, got: Any, wanted: str) -> Wrong:
+        """Make the error for a value of the wrong type. `wanted` describes the right one, such as "a dict"."""
         found = f"an array of shape {got.shape}" if isinstance(got, np.ndarray) else source(got, 80)
         return Wrong(f"{self.place} should be {wanted}, but is {found}.")
 

@@ -83,6 +83,7 @@ class Substitute(Kind):
     """A kind whose values are sent as a simpler value, and arrive as that."""
 
     def substitute(self, value: Any) -> Any:
+        """Give the simpler value that is sent in this one's place."""
         raise NotImplementedError
 
     def show(self, value: Any, write: "Writer") -> str:
@@ -95,11 +96,12 @@ def is_from(cls: type, package: str, *names: str) -> bool:
 
 
 def is_hashed_by_value(value: Any) -> bool:
+    """Say whether a value is hashable by its content, and not merely by its identity."""
     cls: Any = type(value)
     return cls.__hash__ not in (None, object.__hash__)
 
 
 def require(condition: object) -> None:
-    """Refuse parts that no value would have been sent as."""
+    """Raise ValueError unless received parts meet a condition."""
     if not condition:
         raise ValueError("malformed parts")

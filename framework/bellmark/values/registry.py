@@ -7,7 +7,7 @@ from typing import Any
 from bellmark.values.kind import ATOMS, Kind
 from bellmark.values.kinds import arrays, containers, objects, printouts, results, scalars, tables
 
-# The first that covers a type is its kind, so the general ones come last.
+# A value has the first kind that covers its type, so the general kinds come last.
 BUILT_IN: list[Kind] = [
     *results.KINDS,
     *arrays.KINDS,
@@ -15,10 +15,11 @@ BUILT_IN: list[Kind] = [
     *objects.SPECIAL,
     *scalars.KINDS,
     *containers.KINDS,
+    *printouts.KINDS,
+    *objects.GENERAL,
 ]
-BUILT_IN += [*printouts.KINDS, *objects.GENERAL]
 
-# By the name under which each is sent.
+# Each kind in use, by the name under which its values are sent.
 KINDS: dict[str, Kind] = {type(kind).__name__: kind for kind in BUILT_IN}
 RECEIVED_TYPES = {cls for kind in BUILT_IN for cls in kind.types}
 _added: list[Kind] = []
@@ -27,6 +28,7 @@ _by_type: dict[type, Kind] = {}
 
 
 def kind_of(value: Any) -> Kind:
+    """Give the kind of a live or received value."""
     cls = type(value)
     if cls not in _by_type:
         _by_type[cls] = next(kind for kind in (*_added, *BUILT_IN) if kind.covers(cls))
@@ -34,11 +36,12 @@ def kind_of(value: Any) -> Kind:
 
 
 def name_of(kind: Kind) -> str:
+    """Give the name under which a kind's values are sent."""
     return _names[type(kind)]
 
 
 def add_kinds(names: Iterable[str]) -> None:
-    """Import and use the kinds named like `course.kinds:Money`. The names must be the staff's."""
+    """Import and start using the kinds with names like `course.kinds:Money`. Never pass a name that a student chose."""
     for name in names:
         if name not in KINDS:
             KINDS[name] = kind = pkgutil.resolve_name(name)()
@@ -49,7 +52,7 @@ def add_kinds(names: Iterable[str]) -> None:
 
 
 def walk(value: Any, closed: tuple[type, ...] = ()) -> Iterator[Any]:
-    """Give a received value and all inside it, once each, apart from atoms and the insides of `closed` types."""
+    """Give a received value and each value inside it, once each. Atoms are skipped, and `closed` types not opened."""
     seen: dict[int, Any] = {}
     pending = [value]
     while pending:
@@ -57,4 +60,5 @@ def walk(value: Any, closed: tuple[type, ...] = ()) -> Iterator[Any]:
         if type(item) not in ATOMS and id(item) not in seen:
             seen[id(item)] = item
             yield item
-            pending += () if isinstance(item, closed) else kind_of(item).parts(item)
+            if not isinstance(item, closed):
+                pending += kind_of(item).parts(item)

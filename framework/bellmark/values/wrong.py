@@ -1,4 +1,4 @@
-"""What every comparison shares: how close is close enough, and how it says no."""
+"""The tolerance of a comparison, and the exception that reports a wrong answer."""
 
 from typing import Annotated
 

@@ -12,6 +12,8 @@ __all__ = ["Rules", "Violation", "violations"]
 
 
 class Rules(msgspec.Struct, frozen=True):
+    """The rules of one exercise. It is false if there are none."""
+
     # A bare name covers a builtin, a library's function, a method or a module. A dotted name covers just that.
     forbid: tuple[str, ...] = ()
     no_loops: bool = False
@@ -44,6 +46,8 @@ class Rules(msgspec.Struct, frozen=True):
 
 
 class Violation(NamedTuple):
+    """One place where a student's code breaks a rule."""
+
     file: str
     line: int
     # A sentence for the student.
@@ -58,7 +62,7 @@ def violations(
     given: Collection[str] = (),
     given_code: str = "",
 ) -> list[Violation]:
-    """Find where an answer, or code that it can reach, breaks the rules. What is unsure is no violation.
+    """Find where an answer, or code that it can reach, breaks the rules. A case that is unsure is not reported.
 
     `files` is the submission by relative path, and `home` the file with the answer. `name` is the function, class or
     variable, or None if the whole file is a program. The staff's code is not held to the rules: that is the files at

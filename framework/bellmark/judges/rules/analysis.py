@@ -1,4 +1,4 @@
-"""Holds the code that an answer reaches to each rule."""
+"""Checks the code that an answer reaches against each rule."""
 
 import ast
 from collections.abc import Collection, Iterator, Mapping
@@ -9,7 +9,7 @@ from bellmark.judges.rules.forbidden import ForbiddenNames, loop_message
 from bellmark.judges.rules.meanings import Imported, Resolver
 from bellmark.judges.rules.reach import Reach
 from bellmark.judges.rules.required import Requirements
-from bellmark.judges.rules.scopes import END, end_of, start_of
+from bellmark.judges.rules.scopes import end_of, start_of
 
 MOST_VIOLATIONS = 20
 
@@ -17,7 +17,7 @@ MOST_VIOLATIONS = 20
 def analyse(
     rules: Rules, files: Mapping[str, bytes], home: str, name: str | None, given: Collection[str], given_code: str
 ) -> list[Violation]:
-    """The first violations, those in the home file first."""
+    """Give the first violations, starting with those in the home file. The parameters are those of `violations`."""
     code = Codebase(files, home, name is None, given, given_code)
     resolver = Resolver(code)
     found: set[Violation] = set()
@@ -29,29 +29,34 @@ def analyse(
 
 
 def _forbidden(rules: Rules, code: Codebase, resolver: Resolver, name: str | None) -> Iterator[Violation]:
+    """Find the forbidden names and loops in code that the answer surely reaches."""
     reach = Reach(code, resolver, name, generous=False)
     names = ForbiddenNames(rules.forbid, code, resolver)
     # The answer may itself be a forbidden function, imported under the exercise's name.
-    for meaning in (resolver.top_level(code.home, name) or ()) if name else ():
+    answers = resolver.top_level(code.home, name) if name else None
+    for meaning in answers or ():
         if isinstance(meaning, Imported):
-            yield from (Violation(code.home.path, _line_of(code, name), text) for text in names.against(meaning))
+            for message in names.against(meaning):
+                yield Violation(code.home.path, _line_of(code, name), message)
     for node in reach.nodes:
         if code.is_staffs(node):
             continue
         messages = list(names.messages(node)) if rules.forbid else []
-        if rules.no_loops and (message := loop_message(node)):
-            messages.append(message)
-        # In a chain of methods over several lines, an attribute is on the last of its own.
+        if rules.no_loops and (about_loop := loop_message(node)):
+            messages.append(about_loop)
+        # A chain of method calls may span several lines. Each method's name is where its node ends.
         line, _ = end_of(node) if isinstance(node, ast.Attribute) else start_of(node)
         yield from (Violation(code.file_of(node).path, line, message) for message in messages)
 
 
 def _line_of(code: Codebase, name: str | None) -> int:
-    bindings = code.home.top.bindings_at(name, END, END) if name else []
+    """Give the line on which the answer is defined, or 1 for a whole program."""
+    bindings = code.home.top.final_bindings(name) if name else []
     return start_of(bindings[0].node)[0] if bindings else 1
 
 
 def _missing(rules: Rules, code: Codebase, resolver: Resolver, name: str | None) -> Iterator[Violation]:
+    """Find the required recursion and calls that are absent from all code that the answer may reach."""
     reach = Reach(code, resolver, name, generous=True)
     requirements = Requirements(code, resolver, reach)
     if not reach.nodes or not requirements.can_be_judged():
@@ -63,6 +68,5 @@ def _missing(rules: Rules, code: Codebase, resolver: Resolver, name: str | None)
         yield Violation(code.home.path, line, message)
     for rule in rules.must_call:
         if not requirements.calls(rule):
-            yield Violation(
-                code.home.path, line, f"This exercise requires a call of `{rule}`, but {answer} makes none."
-            )
+            message = f"This exercise requires a call of `{rule}`, but {answer} makes none."
+            yield Violation(code.home.path, line, message)

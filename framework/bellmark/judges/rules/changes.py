@@ -4,9 +4,9 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterator
 
-from bellmark.judges.rules.scopes import COMPREHENSIONS, END, ParsedFile, Scope
+from bellmark.judges.rules.scopes import COMPREHENSIONS, ParsedFile, Scope
 
-# Other calls, such as `table.sum()` at the end of a notebook's cell, are taken to only show something.
+# The calls that change a value. Others, such as `table.sum()` at the end of a notebook's cell, are taken not to.
 CHANGING_CALLS = {
     *("add", "append", "appendleft", "clear", "discard", "extend", "fill", "fit", "insert", "pop", "popleft", "put"),
     *("remove", "resize", "reverse", "rotate", "setdefault", "sort", "update"),
@@ -15,7 +15,7 @@ CHANGING_CALLS = {
 
 
 def top_level_changes(file: ParsedFile) -> dict[str, list[ast.AST]]:
-    """For each name, the statements that change its value, by themselves or through a function that they call."""
+    """Give, for each name, the statements that change its value, directly or through a function that they call."""
     changed_in: dict[Scope, set[str]] = defaultdict(set)
     changes: dict[str, list[ast.AST]] = defaultdict(list)
     for node, setting in file.settings.items():
@@ -38,6 +38,7 @@ def _is_top_comprehension(scope: Scope) -> bool:
 
 
 def _changed_by(node: ast.AST, scope: Scope) -> Iterator[str]:
+    """Give the names whose values one node changes."""
     match node:
         case ast.Subscript(ctx=ast.Store() | ast.Del()) | ast.Attribute(ctx=ast.Store() | ast.Del()):
             yield from _root(node)
@@ -53,9 +54,12 @@ def _changed_by(node: ast.AST, scope: Scope) -> Iterator[str]:
 
 
 def _changed_through(call: ast.Call, file: ParsedFile, changed_in: dict[Scope, set[str]]) -> Iterator[str]:
-    """The arguments and global names that a function of the same file changes."""
-    for binding in file.top.bindings_at(call.func.id, END, END) if isinstance(call.func, ast.Name) else ():
-        if isinstance(function := binding.node, ast.FunctionDef):
+    """Give the arguments and global names that a call changes, if it calls a function of the same file."""
+    if not isinstance(call.func, ast.Name):
+        return
+    for binding in file.top.final_bindings(call.func.id):
+        function = binding.node
+        if isinstance(function, ast.FunctionDef):
             scope = file.scopes[function]
             yield from (name for name in changed_in[scope] if name not in scope.bindings)
             for parameter, argument in zip(function.args.posonlyargs + function.args.args, call.args):
@@ -64,28 +68,27 @@ def _changed_through(call: ast.Call, file: ParsedFile, changed_in: dict[Scope, s
 
 
 def _registered_in(function: ast.FunctionDef, file: ParsedFile, changed_in: dict[Scope, set[str]]) -> Iterator[str]:
-    """The tables that a function's decorators enter it in, as `@show.register` does."""
+    """Give the names of the tables to which a function's decorators add it, as `@show.register` does."""
     for decorator in function.decorator_list:
         match decorator.func if isinstance(decorator, ast.Call) else decorator:
             case ast.Attribute(owner, "register"):
                 yield from _root(owner)
             case ast.Name(name):
-                for binding in file.top.bindings_at(name, END, END):
+                for binding in file.top.final_bindings(name):
                     scopes = [file.scopes[node] for node in ast.walk(binding.node) if node in file.scopes]
                     local = {name for scope in scopes for name in scope.bindings}
                     yield from {name for scope in scopes for name in changed_in[scope]} - local
 
 
 def _is_module_or_type(node: ast.expr, file: ParsedFile) -> bool:
-    """As the owner is in `random.shuffle(values)` and `list.sort(values)`."""
+    """Say whether an expression starts with an imported or built-in name, as in `random.shuffle` and `list.sort`."""
     return any(
-        all(isinstance(binding.node, ast.alias) for binding in file.top.bindings_at(name, END, END))
-        for name in _root(node)
+        all(isinstance(binding.node, ast.alias) for binding in file.top.final_bindings(name)) for name in _root(node)
     )
 
 
 def _root(node: ast.expr) -> Iterator[str]:
-    """The name that a chain such as `table.rows[0]` starts with, if any."""
+    """Give the name that a chain such as `table.rows[0]` starts with, if any."""
     while isinstance(node, ast.Attribute | ast.Subscript):
         node = node.value
     if isinstance(node, ast.Name):

@@ -10,7 +10,7 @@ from bellmark.judges.rules.scopes import ParsedFile, Setting
 
 
 class Codebase:
-    """Parses each file when it is first imported."""
+    """The submission's Python files. Each is parsed when it is first imported. `home` is the one with the answer."""
 
     def __init__(
         self, files: Mapping[str, bytes], home: str, is_program: bool, given: Collection[str], given_code: str
@@ -33,14 +33,18 @@ class Codebase:
         return self.file_of(node).children[node]
 
     def walk(self, node: ast.AST) -> Iterator[ast.AST]:
-        """A node and all within it that may run."""
+        """Give a node and all nodes within it that may run."""
         children, pending = self.file_of(node).children, [node]
         while pending:
-            yield (node := pending.pop())
+            node = pending.pop()
+            yield node
             pending += children[node]
 
     def locate(self, module: str, level: int, importer: ParsedFile) -> str | None:
-        """The path, without a suffix, of a module or package of the submission."""
+        """Find a module or package in the submission, and give its stem: its path without `.py`.
+
+        `level` is the number of dots before a relative import.
+        """
         if level:
             folders = [posixpath.join(posixpath.dirname(importer.path), *[".."] * (level - 1))]
         else:
@@ -52,14 +56,14 @@ class Codebase:
         return f"{stem}.py" in self._contents or stem in self._folders
 
     def load(self, stem: str) -> ParsedFile | None:
-        """The code of a module or package. A plain folder has none."""
+        """Parse a module or package. Give None for a folder with no `__init__.py`."""
         for path in (posixpath.normpath(f"{stem}/__init__.py"), f"{stem}.py"):
             if path in self._contents:
                 return self.parsed.get(path) or self._add(ParsedFile(path, self._contents[path]))
         return None
 
     def is_staffs(self, node: ast.AST) -> bool:
-        """Whether a node is in a given file, or in a statement that is as it was in the stub."""
+        """Say whether a node is in a given file, or in a statement that is as it was in the stub."""
         setting = self._settings[node]
         path = setting.scope.file.path
         return setting.statement in self._unchanged or (path in self._given and path != self.home.path)
@@ -74,10 +78,15 @@ class Codebase:
 
 
 def _unchanged_statements(home: ParsedFile, stub: ParsedFile) -> set[ast.AST]:
-    """Each statement of the stub excuses one that is the same, in a function of the same name."""
+    """Find the statements that the student left as they were in the stub.
+
+    Each statement of the stub accounts for at most one, which must be in a function of the same name.
+    """
     unused = Counter(fingerprint for _, fingerprint in _fingerprints(stub))
+    if not unused:
+        return set()
     unchanged = set()
-    for statement, fingerprint in _fingerprints(home) if unused else ():
+    for statement, fingerprint in _fingerprints(home):
         if unused[fingerprint]:
             unchanged.add(statement)
             unused[fingerprint] -= 1
@@ -85,7 +94,7 @@ def _unchanged_statements(home: ParsedFile, stub: ParsedFile) -> set[ast.AST]:
 
 
 def _fingerprints(file: ParsedFile) -> Iterator[tuple[ast.AST, tuple[object, ...]]]:
-    """Each statement, last first, with what identifies it apart from its layout and the statements within it."""
+    """Give each statement, last first, with a key that ignores its layout and the statements within it."""
     for statement in reversed(file.children):
         if isinstance(statement, ast.stmt):
             function = getattr(file.settings[statement].scope.node, "name", "")

@@ -21,7 +21,7 @@ CUSTOMARY_PREFIXES = {
     "pl": "polars",
     "xr": "xarray",
 }
-# Bellmark can import these wherever it runs, and importing them does nothing else.
+# The modules that may be imported to list their names. They are always installed, and importing them has no effects.
 INSPECTABLE = {
     *("array", "bisect", "builtins", "cmath", "collections", "copy", "datetime", "decimal", "fractions", "functools"),
     *("heapq", "itertools", "json", "math", "operator", "random", "re", "statistics", "string", "time", "typing"),
@@ -32,18 +32,19 @@ BUILTIN_TYPES = {"bytearray", "bytes", "dict", "frozenset", "list", "set", "str"
 
 
 def full_names(rule: str) -> set[str]:
-    """The names that a rule may mean: `np.sum` is `numpy.sum`, and `list.sort` is `builtins.list.sort`."""
+    """Give the full names that a rule may mean: `np.sum` is `numpy.sum`, and `list.sort` is `builtins.list.sort`."""
     first, dot, rest = rule.partition(".")
     names = {rule, CUSTOMARY_PREFIXES.get(first, first) + dot + rest}
     return names | {f"builtins.{rule}"} if first in BUILTINS else names
 
 
 def is_within(name: str, outer: str) -> bool:
+    """Say whether a dotted name is `outer`, or lies inside it."""
     return f"{name}.".startswith(f"{outer}.")
 
 
 def covers(rule: str, name: str) -> bool:
-    """Whether a rule is about the library's object of that full name."""
+    """Say whether a rule applies to the library's object with this full name."""
     if any(is_within(name, full) for full in full_names(rule)):
         return True
     *outer, last = name.split(".")
@@ -52,19 +53,20 @@ def covers(rule: str, name: str) -> bool:
 
 
 def may_hold(module: str, rule: str) -> bool:
-    """Whether something that the rule covers may be found in a module."""
+    """Say whether something that the rule covers may be found in a module."""
     if any(is_within(full, module) for full in full_names(rule)):
         return True
     if "." in rule:
         return False
-    if (names := exports(module)) is not None:
+    names = exports(module)
+    if names is not None:
         return rule in names
     return module.partition(".")[0] not in sys.stdlib_module_names
 
 
 @cache
 def exports(module: str) -> frozenset[str] | None:
-    """The names that `from module import *` gives, or None if they are not known."""
+    """Give the names that `from module import *` binds, or None if they are not known."""
     if module not in INSPECTABLE:
         return None
     imported = importlib.import_module(module)
@@ -72,11 +74,23 @@ def exports(module: str) -> frozenset[str] | None:
 
 
 def is_class(name: str) -> bool:
-    """Whether a library's dotted name is, by its looks, that of a class."""
+    """Guess from its spelling whether a library's dotted name is that of a class."""
     last = name.rpartition(".")[2]
     return last[:1].isupper() or last in BUILTIN_TYPES or last in ("deque", "defaultdict", "ndarray")
 
 
-def is_bound(name: str) -> bool:
-    """Whether a name that ends in `min` or `max` is a constant, as `sys.float_info.max` and `date.min` are."""
+def is_builtin_type(name: str) -> bool:
+    """Say whether a full name is that of a built-in container or text type."""
+    return name.removeprefix("builtins.") in BUILTIN_TYPES
+
+
+def is_builtin_method(owner: str | None, name: str) -> bool:
+    """Say whether an attribute surely is a method of a built-in type. A named tuple's may be a field."""
+    if owner is None or not is_builtin_type(owner) or owner == "builtins.tuple":
+        return False
+    return hasattr(getattr(builtins, owner.removeprefix("builtins.")), name)
+
+
+def is_limit(name: str) -> bool:
+    """Say whether a name that ends in `min` or `max` is a constant, as `sys.float_info.max` and `date.min` are."""
     return name.startswith(("sys.", "datetime.", "pandas.Time"))

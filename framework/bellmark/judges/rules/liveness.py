@@ -13,18 +13,19 @@ COMPARISONS: dict[type, Callable[[Any, Any], bool]] = {
     ast.Gt: operator.gt,
     ast.GtE: operator.ge,
 }
+# The fields of a node that hold no code that counts as run.
 NEVER_RUN = ("annotation", "returns", "type_params", "ctx", "op", "ops")
 DEEPEST = 20
 
 
 class Liveness:
-    """For one file, which is either run as a program or imported."""
+    """Tells which code of one file may run. That depends on whether the file is run as a program, or imported."""
 
     def __init__(self, is_program: bool) -> None:
         self._is_program = is_program
 
     def children(self, node: ast.AST) -> Iterator[ast.AST]:
-        """The parts of a node that may run."""
+        """Give the children of a node that may run."""
         if isinstance(node, ast.BoolOp):
             yield from self._until_decided(node)
             return
@@ -39,6 +40,7 @@ class Liveness:
                     break
 
     def _until_decided(self, node: ast.BoolOp) -> Iterator[ast.expr]:
+        """Give the operands of `and` or `or`, up to the first that is sure to decide it."""
         deciding = isinstance(node.op, ast.Or)
         for value in node.values:
             yield value
@@ -46,6 +48,7 @@ class Liveness:
                 return
 
     def _dead_field(self, node: ast.AST) -> str | None:
+        """Name the branch of a statement or expression that can never run, if there is one."""
         if isinstance(node, ast.If | ast.IfExp | ast.While):
             return {True: "orelse", False: "body", None: None}[self._truth(node.test)]
         if isinstance(node, ast.For) and self._truth(node.iter) is False:
@@ -53,6 +56,7 @@ class Liveness:
         return None
 
     def _always_leaves(self, statement: ast.stmt, depth: int = 0) -> bool:
+        """Say whether the statements after this one, in its block, can never run."""
         if isinstance(statement, ast.If) and depth < DEEPEST:
             dead = self._dead_field(statement)
             branches = [getattr(statement, field) for field in ("body", "orelse") if field != dead]
@@ -60,7 +64,7 @@ class Liveness:
         return isinstance(statement, ast.Return | ast.Raise | ast.Break | ast.Continue)
 
     def _truth(self, test: ast.expr, depth: int = 0) -> bool | None:
-        """The truth of a test that does not depend on anything, else None."""
+        """Say whether a test is always true or always false. Give None if that is not known."""
         if depth > DEEPEST:
             return None
         match test:

@@ -5,12 +5,13 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from bellmark.judges.rules import library
 from bellmark.judges.rules.codebase import Codebase
 from bellmark.judges.rules.scopes import END, FUNCTIONS, NameBinding, ParsedFile, Position, Scope, start_of
 
-# Past these, an expression is taken to be unknown.
+# An expression that goes past one of these limits counts as unknown.
 DEEPEST = 40
 MOST_MEANINGS = 30
 LONGEST_NAME = 200
@@ -36,7 +37,7 @@ class Imported:
 
 @dataclass(frozen=True)
 class LibraryObject:
-    """A value that is surely no instance of a class in the submission, with the name of what made it."""
+    """A value that surely is no instance of a class in the submission. `maker` is the full name of what made it."""
 
     maker: str
 
@@ -66,6 +67,8 @@ class OwnObject:
 
 @dataclass(frozen=True)
 class OwnModule:
+    """A module or package of the submission, by its path without `.py`."""
+
     stem: str
 
 
@@ -89,47 +92,61 @@ Meanings = frozenset[Meaning]
 UNKNOWN: Meanings = frozenset([None])
 
 
+class GlobalLookup(NamedTuple):
+    """A name that is looked up at the top level of one of the submission's files, when that file has run so far."""
+
+    file: ParsedFile
+    name: str
+    position: Position
+
+
 def one(meaning: Meaning) -> Meanings:
     return frozenset([meaning])
 
 
 def union(parts: Iterable[Meanings]) -> Meanings:
+    """Join sets of meanings. None at all, or too many, count as unknown."""
     meanings: Meanings = frozenset().union(*parts)
     return meanings if 0 < len(meanings) <= MOST_MEANINGS else UNKNOWN
 
 
 class Resolver:
+    """Gives the meanings of the expressions in one submission, and remembers them."""
+
     def __init__(self, code: Codebase) -> None:
         self._code = code
         self._known: dict[ast.AST, Meanings] = {}
+        # The nodes that are being worked out now, innermost last.
         self._open: list[ast.AST] = []
+        # For each class: the targets of its assignments to `self.name`, by name.
         self._assigned: dict[ast.AST, dict[str, list[ast.AST]]] = {}
-        # For an expression or import: the names at the top of the submission's files that it looks up, and when.
-        self.needs: dict[ast.AST, set[tuple[ParsedFile, str, Position]]] = defaultdict(set)
-        # For a lookup by a computed name: the library's module that it searches, or "" if it may give any module.
+        # For each expression or import: the top-level names that it looks up.
+        self.needs: dict[ast.AST, set[GlobalLookup]] = defaultdict(set)
+        # For each lookup by a computed name: the library modules that it searches, with "" if it may import any module.
         self.computed: dict[ast.AST, set[str]] = defaultdict(set)
 
     def meanings(self, node: ast.AST) -> Meanings:
-        """What an expression may stand for, or what a binding's node gives to its name."""
+        """Give what an expression may stand for. For the node of a binding, give what it binds its name to."""
         if node in self._known:
             return self._known[node]
         if len(self._open) > DEEPEST:
             return UNKNOWN
-        self._known[node] = UNKNOWN  # for a name that is defined by itself
+        self._known[node] = UNKNOWN  # this ends the recursion if a name is defined in terms of itself
         self._open.append(node)
         self._known[node] = self._evaluate(node)
         self._open.pop()
         return self._known[node]
 
     def library_names(self, node: ast.AST) -> set[str]:
+        """Give the full names of the builtins and library objects that an expression may stand for."""
         return {meaning.name for meaning in self.meanings(node) if isinstance(meaning, Imported)}
 
     def top_level(self, file: ParsedFile, name: str, position: Position = END) -> Meanings | None:
-        """What a file binds a name to, by itself or through a star import. None if it does not."""
+        """Give what a file binds a name to, itself or through a star import, or None if it does not bind it."""
         return self._global(file, name, position, file.top.bindings_at(name, position, position), {file})
 
     def lineage(self, of: ast.AST) -> list[Scope]:
-        """The scopes of a class and of its bases in the submission, nearest first."""
+        """Give the scopes of a class and of its bases in the submission, nearest first."""
         classes = [of]
         for known in classes:
             for base in getattr(known, "bases", []):
@@ -172,43 +189,51 @@ class Resolver:
         scope, position, bindings = file.lookup(use)
         if scope is not file.top:
             return self._bound(bindings)
-        if (found := self._global(file, use.id, position, bindings, {file})) is not None:
+        found = self._global(file, use.id, position, bindings, {file})
+        if found is not None:
             return found
         if use.id == "__builtins__":
             return frozenset([Imported("builtins"), Namespace(Imported("builtins"))])
         if use.id in library.BUILTINS:
             return one(Imported(f"builtins.{use.id}"))
-        unread = [self._module(star.module, star.level, file) for star in file.star_imports.values()]
-        unread = [star for star in unread if isinstance(star, Imported) and library.exports(star.name) is None]
-        return union(self._attribute(star, use.id) for star in unread)
+        # The name may come from a star import of a library whose names are not known.
+        starred = [self._module(star.module, star.level, file) for star in file.star_imports.values()]
+        unlisted = [module for module in starred if isinstance(module, Imported) and not library.exports(module.name)]
+        return union(self._attribute(module, use.id) for module in unlisted)
 
     def _global(
         self, file: ParsedFile, name: str, position: Position, bindings: list[NameBinding], searched: set[ParsedFile]
     ) -> Meanings | None:
+        """Look a name up at the top level of a file. `searched` holds the files that star imports have led to."""
         bindings = [binding for binding in bindings if not isinstance(getattr(binding.node, "ctx", None), ast.Del)]
         for star in sorted(file.star_imports.values(), key=start_of, reverse=True):
-            is_latest = start_of(star) < position and all(binding.position < start_of(star) for binding in bindings)
-            if is_latest and (found := self._starred(self._module(star.module, star.level, file), name, searched)):
+            imported_at = start_of(star)
+            is_latest = imported_at < position and all(binding.position < imported_at for binding in bindings)
+            if not is_latest:
+                continue
+            if found := self._starred(self._module(star.module, star.level, file), name, searched):
                 return found
         if not bindings and name not in file.broken_names and name not in file.bound_elsewhere:
             return None
         if self._open:
-            self.needs[self._open[-1]].add((file, name, position))
+            self.needs[self._open[-1]].add(GlobalLookup(file, name, position))
         return UNKNOWN if name in file.broken_names else self._bound(bindings)
 
     def _starred(self, module: Meaning, name: str, searched: set[ParsedFile]) -> Meanings | None:
+        """Give what `from module import *` binds a name to, or None if it is not known to bind it."""
         if isinstance(module, Imported) and name in (library.exports(module.name) or ()):
             return self._attribute(module, name)
         file = self._code.load(module.stem) if isinstance(module, OwnModule) else None
         if file is None or file in searched or len(searched) > DEEPEST:
             return None
         searched.add(file)
-        return self._global(file, name, END, file.top.bindings_at(name, END, END), searched)
+        return self._global(file, name, END, file.top.final_bindings(name), searched)
 
     def _bound(self, bindings: list[NameBinding]) -> Meanings:
         return union(self.meanings(binding.node) for binding in bindings)
 
     def _assigned_value(self, target: ast.AST) -> Meanings:
+        """Give what is assigned to a target, in `a = b` or in `a, b = c, d`."""
         parent = self._code.setting(target).parent
         if isinstance(parent, ast.Assign | ast.AnnAssign | ast.NamedExpr) and parent.value:
             return self.meanings(parent.value)
@@ -219,6 +244,7 @@ class Resolver:
         return UNKNOWN
 
     def _parameter(self, parameter: ast.arg) -> Meanings:
+        """Give what is known of a parameter from its name, its annotation or its default."""
         scope = self._code.setting(parameter).scope
         assert isinstance(scope.node, FUNCTIONS) and scope.outer
         signature = scope.node.args
@@ -271,19 +297,20 @@ class Resolver:
         inner = name if stem == "." else f"{stem}/{name}"
         if self._code.exists(inner):
             return (found or frozenset()) | one(OwnModule(inner))
-        if found is None and (stem in sys.stdlib_module_names or stem in library.CUSTOMARY_PREFIXES.values()):
-            return one(Imported(f"{stem}.{name}"))  # a file of that name did not hide the library
+        is_library_name = stem in sys.stdlib_module_names or stem in library.CUSTOMARY_PREFIXES.values()
+        if found is None and is_library_name:
+            return one(Imported(f"{stem}.{name}"))  # the student's file may not have hidden the library of its name
         return found or UNKNOWN
 
     def _class_member(self, instance: OwnObject, name: str) -> Meanings:
         lineage = self.lineage(instance.of)
-        for scope in lineage[instance.inherited_only :]:
-            if bindings := scope.bindings_at(name, END, END):
+        for scope in lineage[1:] if instance.inherited_only else lineage:
+            if bindings := scope.final_bindings(name):
                 return self._bound(bindings)
             if targets := self._attributes_set_in(scope.node).get(name):
                 return union(map(self.meanings, targets[:MOST_MEANINGS]))
         bases = [base for scope in lineage for base in getattr(scope.node, "bases", [])]
-        containers = [full for base in bases for full in self.library_names(base) if _is_builtin_type(full)]
+        containers = [full for base in bases for full in self.library_names(base) if library.is_builtin_type(full)]
         if containers:
             return one(Member(name, containers[0]))
         return UNKNOWN if instance.inherited_only else one(Member(name))
@@ -298,11 +325,13 @@ class Resolver:
         return self._assigned[of]
 
     def _item(self, owner: Meaning, key: ast.expr) -> Meanings:
+        """Give what `owner[key]` may stand for."""
         if isinstance(owner, Namespace):
             return self._by_name(owner.module, key) if owner.module else self._module_by_name(key)
         return one(owner) if isinstance(owner, LibraryObject) and isinstance(key, ast.Slice) else UNKNOWN
 
     def _result(self, callee: Meaning, call: ast.Call) -> Meanings:
+        """Give what a call may return."""
         match callee, call.args:
             case Defined(ast.ClassDef() as of), _:
                 return one(OwnObject(of))
@@ -329,15 +358,16 @@ class Resolver:
         return UNKNOWN
 
     def _by_name(self, owner: Meaning, name: ast.expr) -> Meanings:
-        """An attribute whose name is the value of an expression."""
+        """Give what `getattr(owner, name)` may stand for."""
         if texts := self._spellings(name):
             return union(self._attribute(owner, text) for text in texts)
-        searched = self.computed[self._open[-1]]
+        searched = self.computed[self._open[-1]]  # this notes the lookup as computed, even if nothing is added
         if isinstance(owner, Imported):
             searched.add(owner.name)
         return UNKNOWN
 
     def _module_by_name(self, name: ast.expr, gives_package: bool = False) -> Meanings:
+        """Give the module that is imported by a name. With `gives_package`, give its top-level package instead."""
         texts = self._spellings(name)
         if not texts:
             self.computed[self._open[-1]].add("")
@@ -345,7 +375,7 @@ class Resolver:
         return union(one(self._module(module, 0, self._code.file_of(name))) for module in modules)
 
     def _spellings(self, node: ast.expr) -> list[str]:
-        """The strings that an expression may be, if all are known."""
+        """Give the strings that an expression may be, or none unless all of them are known."""
         if isinstance(node, ast.Name) and node.id == "__name__":
             return [self._code.file_of(node).path.removesuffix(".py").replace("/", ".")]
         meanings = self.meanings(node)
@@ -354,17 +384,14 @@ class Resolver:
 
 
 def _joined(first: Meaning, second: Meaning) -> Meanings:
+    """Give what `first + second` stands for, if both are known strings."""
     if isinstance(first, Spelling) and isinstance(second, Spelling) and len(first.text) < LONGEST_NAME:
         return one(Spelling(first.text + second.text[:LONGEST_NAME]))
     return UNKNOWN
 
 
-def _is_builtin_type(name: str) -> bool:
-    return name.removeprefix("builtins.") in library.BUILTIN_TYPES
-
-
 def _makes_library_object(maker: str) -> bool:
-    """Functions such as `max`, `deepcopy` and `heappop` do not: they may give back an object of the student's."""
+    """Say whether a call surely returns a library's object. `max` or `deepcopy` may return one of the student's."""
     package = maker.partition(".")[0]
-    is_known = package in sys.stdlib_module_names and library.is_class(maker)
-    return is_known or package in ("numpy", "pandas") or maker == "builtins.input"
+    is_standard_class = package in sys.stdlib_module_names and library.is_class(maker)
+    return is_standard_class or package in ("numpy", "pandas") or maker == "builtins.input"

@@ -7,16 +7,17 @@ from collections.abc import Iterable
 
 from bellmark.judges.rules.changes import top_level_changes
 from bellmark.judges.rules.codebase import Codebase
-from bellmark.judges.rules.meanings import Defined, Member, Resolver
+from bellmark.judges.rules.meanings import Defined, GlobalLookup, Member, Resolver
 from bellmark.judges.rules.scopes import DEFINITIONS, END, START, ParsedFile, Position, end_of
 
 LOOKUPS = (ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.alias)
 
 
 class Reach:
-    """The nodes that the answer `name` reaches, or with no name, that the home file reaches as a program.
+    """The nodes that the answer `name` reaches. If `name` is None, those that the home file reaches as a program.
 
-    A helper class's method counts once reached code names it. A `generous` reach takes all that may be run.
+    A helper class's method counts once reached code mentions its name. A `generous` reach includes every method, and
+    all else that may run. That suits a search for what is required; a search for what is forbidden must be sure.
     """
 
     def __init__(self, code: Codebase, resolver: Resolver, name: str | None, generous: bool) -> None:
@@ -27,10 +28,13 @@ class Reach:
         # Whether reached code could not be read, so that more may be reached than was found.
         self.is_partial = False
         self._pending: list[ast.AST] = []
+        # The attribute names that reached code mentions, and the methods whose names it has not mentioned yet.
         self._named: set[str] = set()
         self._waiting: dict[str, list[ast.AST]] = defaultdict(list)
+        # For each file and name: the top-level statements that change its value, and have not been reached yet.
         self._changes: dict[ParsedFile, dict[str, list[ast.AST]]] = {}
-        self._followed: dict[tuple[ParsedFile, str, Position], list[ast.AST]] = {}
+        self._followed: dict[GlobalLookup, list[ast.AST]] = {}
+        # The student's own tests of the answer, which are no part of it.
         self._tests: set[ast.AST] = set()
         if name is None:
             self.is_partial = code.home.has_errors
@@ -42,22 +46,22 @@ class Reach:
 
     def _start_from(self, name: str) -> None:
         home = self._code.home
-        answers = [
-            meaning.node for meaning in self._resolver.top_level(home, name) or () if isinstance(meaning, Defined)
-        ]
+        meanings = self._resolver.top_level(home, name) or ()
+        answers = [meaning.node for meaning in meanings if isinstance(meaning, Defined)]
         if answers:
             self._tests = _tests_of(name, home)
-        self._follow(home, name, END)
+        self._follow(GlobalLookup(home, name, END))
         self._add(answers)
         for answer in answers:
             self._add_public_methods(answer)
 
     def _add_public_methods(self, answer: ast.AST) -> None:
+        """Reach the public methods of a class that is the answer, with those that it inherits and does not override."""
         seen = set()
         for scope in self._resolver.lineage(answer):
             for name in scope.bindings:
                 if name not in seen and not name.startswith(("_", "test_")):
-                    self._add(binding.node for binding in scope.bindings_at(name, END, END))
+                    self._add(binding.node for binding in scope.final_bindings(name))
                 seen.add(name)
 
     def _add(self, nodes: Iterable[ast.AST]) -> None:
@@ -69,17 +73,18 @@ class Reach:
     def _visit(self, node: ast.AST) -> None:
         self._add(filter(self._runs_in_place, self._code.children(node)))
         if isinstance(node, ast.ClassDef):
-            self._offer_methods(node)
+            self._note_methods(node)
         elif isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name):
             self._follow_earlier_value(node.target)
         elif isinstance(node, LOOKUPS) and not isinstance(getattr(node, "ctx", None), ast.Store):
             self._visit_lookup(node)
 
     def _runs_in_place(self, node: ast.AST) -> bool:
-        """A function or class that is only given a name does not. It is reached when that name is used."""
+        """Say whether code runs where it stands. A definition or an import is reached only when its name is used."""
         if isinstance(node, ast.Lambda):
             parent = self._code.setting(node).parent
-            return not (isinstance(parent, ast.Assign) and all(isinstance(name, ast.Name) for name in parent.targets))
+            is_given_a_name = isinstance(parent, ast.Assign) and all(isinstance(t, ast.Name) for t in parent.targets)
+            return not is_given_a_name
         return not isinstance(node, (*DEFINITIONS, ast.Import, ast.ImportFrom))
 
     def _visit_lookup(self, node: ast.AST) -> None:
@@ -92,15 +97,16 @@ class Reach:
             scope, _, bindings = self._code.file_of(node).lookup(node)
             if scope.outer:
                 self._add(binding.node for binding in bindings if isinstance(binding.node, (*DEFINITIONS, ast.alias)))
-        for need in list(self._resolver.needs.get(node, ())):
-            self.sources[node] += self._follow(*need)
+        for lookup in list(self._resolver.needs.get(node, ())):
+            self.sources[node] += self._follow(lookup)
 
-    def _offer_methods(self, of: ast.ClassDef) -> None:
+    def _note_methods(self, of: ast.ClassDef) -> None:
+        """Reach a class's special methods and those already mentioned. The others wait until they are mentioned."""
         scope = self._code.file_of(of).scopes[of]
         for name, bindings in scope.bindings.items():
             # A property's getter and setter share a name. Otherwise the last definition replaces the others.
             decorated = [binding for binding in bindings if getattr(binding.node, "decorator_list", None)]
-            methods = [binding.node for binding in decorated + scope.bindings_at(name, END, END)]
+            methods = [binding.node for binding in decorated + scope.final_bindings(name)]
             if self._generous or name in self._named or name.endswith("__"):
                 self._add(methods)
             else:
@@ -111,41 +117,44 @@ class Reach:
         self._add(self._waiting.pop(name, []))
 
     def _follow_earlier_value(self, target: ast.Name) -> None:
+        """Reach the value that a top-level `name += ...` starts from."""
         scope = self._code.setting(target).scope
         if not scope.outer:
-            self._follow(scope.file, target.id, end_of(target))
+            self._follow(GlobalLookup(scope.file, target.id, end_of(target)))
 
-    def _follow(self, file: ParsedFile, name: str, position: Position) -> list[ast.AST]:
-        """Reach the statements that give a name at the top of a file the value that it has at a position.
-
-        Gives those that assign to it or change it.
-        """
-        if (file, name, position) in self._followed:
-            return self._followed[file, name, position]
-        self.is_partial |= name in file.broken_names
-        bindings = [] if name in file.broken_names else file.top.bindings_at(name, position, position)
-        made = bindings[-1].position if bindings and bindings[-1].is_certain else START
-        # Of an import, only the one name is needed.
-        parts = [b.node if isinstance(b.node, ast.alias) else file.settings[b.node].statement for b in bindings]
-        parts = [part for part in parts if part not in self._tests]
-        changes = self._take_changes(file, name, made, position)
-        for part in parts + changes:
-            self._add([part])
-            self._add_surroundings(part, file)
-        assignments = [part for part in parts if isinstance(part, ast.Assign | ast.AnnAssign)]
-        self._followed[file, name, position] = assignments + changes
-        return assignments + changes
+    def _follow(self, lookup: GlobalLookup) -> list[ast.AST]:
+        """Reach the statements that gave a top-level name its value. Return those that assign to it or change it."""
+        if lookup in self._followed:
+            return self._followed[lookup]
+        file, name, position = lookup
+        if name in file.broken_names:
+            self.is_partial = True
+            bindings = []
+        else:
+            bindings = file.top.bindings_at(name, position, position)
+        # Of an import, only the one name is reached, and not the whole statement.
+        makers = [b.node if isinstance(b.node, ast.alias) else file.settings[b.node].statement for b in bindings]
+        makers = [maker for maker in makers if maker not in self._tests]
+        made_at = bindings[-1].position if bindings and bindings[-1].is_certain else START
+        changes = self._take_changes(file, name, made_at, position)
+        for statement in makers + changes:
+            self._add([statement])
+            self._add_surroundings(statement, file)
+        assignments = [maker for maker in makers if isinstance(maker, ast.Assign | ast.AnnAssign)]
+        self._followed[lookup] = assignments + changes
+        return self._followed[lookup]
 
     def _take_changes(self, file: ParsedFile, name: str, after: Position, before: Position) -> list[ast.AST]:
-        """The statements between two positions that change a name's value. Each is given once."""
+        """Give the statements between two positions that change a name's value, unless they were given before."""
         if file not in self._changes:
             self._changes[file] = {name: sorted(found, key=end_of) for name, found in top_level_changes(file).items()}
         changes = self._changes[file].get(name, [])
         span = slice(bisect.bisect_right(changes, after, key=end_of), bisect.bisect_right(changes, before, key=end_of))
         taken = changes[span]
         del changes[span]
-        # A function that a decorator entered in a table may be another exercise.
-        taken = [change for change in taken if self._generous or not isinstance(change, ast.FunctionDef)]
+        if not self._generous:
+            # A function that a decorator added to a table may be the answer to another exercise.
+            taken = [change for change in taken if not isinstance(change, ast.FunctionDef)]
         return [change for change in taken if change not in self._tests]
 
     def _add_surroundings(self, part: ast.AST, file: ParsedFile) -> None:
@@ -158,7 +167,7 @@ class Reach:
 
 
 def _tests_of(name: str, file: ParsedFile) -> set[ast.AST]:
-    """The statements at the top of a file that try the answer out, with all the statements within them."""
+    """Give all nodes of the top-level statements that call the answer: the student's own tests."""
     tests: set[ast.AST] = set()
     for statement in file.tree.body:
         if not isinstance(statement, DEFINITIONS):

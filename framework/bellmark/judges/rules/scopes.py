@@ -35,6 +35,8 @@ class NameBinding(NamedTuple):
 
 
 class Scope:
+    """The names of one module, class, function or comprehension."""
+
     def __init__(self, node: ast.AST, outer: "Scope | None", file: "ParsedFile") -> None:
         self.node, self.outer, self.file = node, outer, file
         self.bindings: dict[str, list[NameBinding]] = defaultdict(list)
@@ -42,7 +44,10 @@ class Scope:
         self.declared: dict[str, ast.AST] = {}
 
     def bindings_at(self, name: str, position: Position, horizon: Position) -> list[NameBinding]:
-        """Those that may hold at a position. In a loop that ends at `horizon`, later ones may hold too."""
+        """Give the bindings that a name may have at a position, latest first.
+
+        Inside a loop, `horizon` is the loop's end: a binding later in the loop may hold from an earlier round.
+        """
         bindings = self.bindings.get(name, [])
         end = bisect.bisect_right(bindings, max(position, horizon), key=lambda binding: binding.position)
         found = []
@@ -52,9 +57,13 @@ class Scope:
                 break
         return found
 
+    def final_bindings(self, name: str) -> list[NameBinding]:
+        """Give the bindings that a name may have once the whole scope has run."""
+        return self.bindings_at(name, END, END)
+
 
 class Setting(NamedTuple):
-    """Where a node stands."""
+    """Where a node stands in its file."""
 
     parent: ast.AST
     scope: Scope
@@ -84,7 +93,7 @@ class ParsedFile:
         self._walk(Liveness(is_program))
 
     def lookup(self, use: ast.Name) -> tuple[Scope, Position, list[NameBinding]]:
-        """The scope that a name is found in, when it is looked up there, and its bindings. A builtin has none."""
+        """Resolve a name as Python does. Give its scope, how far that scope has run, and its bindings there, if any."""
         setting = self.settings[use]
         scope, position, horizon = setting.scope, start_of(use), setting.horizon
         while scope.outer and not isinstance(scope.declared.get(use.id), ast.Global):
@@ -103,8 +112,9 @@ class ParsedFile:
             yield node
 
     def _local_bindings(self, scope: Scope, use: ast.Name, position: Position, horizon: Position) -> list[NameBinding]:
+        """Give the bindings of a name in a scope other than the module's, or none if it is not local to that scope."""
         every = scope.bindings.get(use.id, [])
-        if isinstance(scope.node, ast.ClassDef):
+        if isinstance(scope.node, ast.ClassDef):  # its names are not visible inside its methods
             return scope.bindings_at(use.id, position, horizon) if scope is self.settings[use].scope else []
         if len(every) == 1 and self._binds_to_itself(use, every[0]):
             return []
@@ -113,7 +123,7 @@ class ParsedFile:
         return scope.bindings_at(use.id, position, horizon) or every[:MOST_BINDINGS]
 
     def _binds_to_itself(self, use: ast.Name, binding: NameBinding) -> bool:
-        """As in `sorted = sorted` and `sum = sum(values)`, which can only mean the outer name."""
+        """Recognise `sorted = sorted` and `sum = sum(values)`, in which the right side can only mean the outer name."""
         statement = self.settings[binding.node].parent
         if not isinstance(statement, ast.Assign):
             return False
@@ -150,14 +160,16 @@ class ParsedFile:
         if parent is self.tree:
             return Setting(parent, self.top, child, START)
         grandparent, scope, statement, horizon = self.settings[parent]
-        if isinstance(parent, FUNCTIONS) and (isinstance(child, ast.stmt) or child is parent.body):
+        is_function_body = isinstance(parent, FUNCTIONS) and (isinstance(child, ast.stmt) or child is parent.body)
+        is_class_body = isinstance(parent, ast.ClassDef) and isinstance(child, ast.stmt)
+        if is_function_body:
             scope, horizon = self.scopes[parent], START
-        elif isinstance(parent, COMPREHENSIONS) or (isinstance(parent, ast.ClassDef) and isinstance(child, ast.stmt)):
+        elif is_class_body or isinstance(parent, COMPREHENSIONS):
             scope = self.scopes[parent]
         elif isinstance(child, ast.arg):
             scope = self.scopes[grandparent]
         elif isinstance(grandparent, COMPREHENSIONS) and child is grandparent.generators[0].iter:
-            scope = self.settings[grandparent].scope
+            scope = self.settings[grandparent].scope  # Python evaluates the first iterable outside the comprehension
         elif isinstance(parent, LOOPS) and child is not getattr(parent, "iter", None):
             horizon = max(horizon, end_of(parent))
         return Setting(parent, scope, child if isinstance(child, ast.stmt) else statement, horizon)
@@ -180,9 +192,10 @@ class ParsedFile:
                 self._bind(name, node)
 
     def _bind(self, name: str, node: ast.AST) -> None:
+        """Note that a node binds a name, in the scope and from the position at which Python would bind it."""
         parent, scope, statement, _ = self.settings[node]
         while isinstance(parent, ast.NamedExpr) and isinstance(scope.node, COMPREHENSIONS) and scope.outer:
-            scope = scope.outer
+            scope = scope.outer  # `:=` binds outside its comprehension
         if isinstance(scope.declared.get(name), ast.Global) and scope is not self.top:
             self.bound_elsewhere.add(name)
         elif isinstance(node, ast.arg) or isinstance(scope.node, COMPREHENSIONS):
@@ -190,9 +203,8 @@ class ParsedFile:
         elif isinstance(parent, ast.NamedExpr):
             scope.bindings[name].append(NameBinding(end_of(parent), node, False))
         elif isinstance(statement, COMPOUND):
-            scope.bindings[name].append(
-                NameBinding(end_of(getattr(statement, "iter", None) or _head(node)), node, False)
-            )
+            bound_after = getattr(statement, "iter", None) or _head(node)
+            scope.bindings[name].append(NameBinding(end_of(bound_after), node, False))
         else:
             is_declaration = isinstance(statement, ast.AnnAssign) and statement.value is None
             is_certain = self._always_runs(statement, scope) and not is_declaration
@@ -203,7 +215,7 @@ class ParsedFile:
 
 
 def _head(node: ast.AST) -> ast.AST:
-    """The part of a binding node after which its name is bound."""
+    """Give the part of a binding node after which its name is bound."""
     return node.type if isinstance(node, ast.ExceptHandler) and node.type else node
 
 

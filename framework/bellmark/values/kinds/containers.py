@@ -7,6 +7,7 @@ import sys
 from collections.abc import Hashable, Iterable, Iterator, Mapping, MappingView, Sequence, Set
 from typing import TYPE_CHECKING, Any
 
+from bellmark.text import counted
 from bellmark.values.kind import ATOMS, Kind, Substitute, is_from, is_hashed_by_value, require
 from bellmark.values.wrong import Wrong
 
@@ -15,27 +16,28 @@ if TYPE_CHECKING:
     from bellmark.values.live import Reviver
     from bellmark.values.show import Writer
 
-# So many keys with one hash would make a set slow. No honest set has them.
+# A set with more keys of one hash than this is refused. It would be slow to build, and does not arise by accident.
 MOST_COLLISIONS = 300
-# Members that have no equal are paired by a slower comparison, which allows for rounding, if there are this few.
+# Members with no exact counterpart are compared with one another, to allow for rounding, if there are this few.
 MOST_UNPAIRED = 60
+# The factories that a defaultdict keeps when it is sent.
 FACTORIES = (list, set, dict, int, float, str, tuple, bool)
 
 
 class Listed(list[Any]):
     """A received sequence that is no list or tuple, such as a range, a deque or a pandas Index."""
 
-    # Its type's name, and what else is needed to make it.
     name: str
+    # A range's step, or a deque's maxlen.
     setting: Any
 
 
 class Yielded(list[Any]):
-    """What a generator, or any other iterator, gave."""
+    """The items that a generator, or any other iterator, gave."""
 
 
 class Lists(Kind):
-    """Any sequence will do for any other."""
+    """Lists. Any sequence with the right items matches."""
 
     types: tuple[type, ...] = (list,)
 
@@ -47,6 +49,7 @@ class Lists(Kind):
 
     def compare(self, got: Any, want: Any, at: "Comparison") -> "Iterable[Pair]":
         items = as_list(list(got) if type(got) is type(want) else got, len(want), at)
+        # The usual case, equal lists of atoms, is settled by one quick comparison.
         is_flat = not at.exact_type and ATOMS.issuperset(map(type, items)) and ATOMS.issuperset(map(type, want))
         if is_flat and items == list(want):
             return ()
@@ -64,11 +67,12 @@ class Tuples(Lists):
     types = (tuple,)
 
     def show(self, value: Any, write: "Writer") -> str:
-        return f"({', '.join(write.each(value))}{',' * (len(value) == 1)})"
+        comma = "," if len(value) == 1 else ""
+        return f"({', '.join(write.each(value))}{comma})"
 
 
 class Generators(Lists):
-    """A list will do for a generator, but not the other way round: it cannot be indexed, or read twice."""
+    """Iterators. A list matches one. An iterator does not match a list, since it cannot be indexed or read twice."""
 
     types = (Yielded,)
 
@@ -119,7 +123,7 @@ class OtherSequences(Lists):
 
 
 class Sets(Kind):
-    """A sequence will do for a set, if it has each member once."""
+    """Sets. A sequence matches too, if it has each member once."""
 
     types: tuple[type, ...] = (set,)
 
@@ -127,7 +131,7 @@ class Sets(Kind):
         """Give the members in an order that is the same in every process."""
         from bellmark.values.show import source
 
-        if set(map(type, value)) in ({int}, {str}):
+        if _is_sortable(value):
             return sorted(value)
         return sorted(value, key=lambda member: source(member, 200))
 
@@ -149,10 +153,12 @@ class Sets(Kind):
         return [(member, wanted, place) for member, wanted in paired(members, want, "members", at)]
 
     def show(self, value: Any, write: "Writer") -> str:
-        is_sortable = set(map(type, value)) in ({int}, {str})
-        texts = write.each(sorted(value)) if is_sortable else sorted(write.each(value))
-        text = f"{{{', '.join(texts)}}}" if value else ""
-        return text if text and isinstance(value, set) else f"{self.types[0].__name__}({text})"
+        name = self.types[0].__name__
+        if not value:
+            return f"{name}()"
+        texts = write.each(sorted(value)) if _is_sortable(value) else sorted(write.each(value))
+        literal = f"{{{', '.join(texts)}}}"
+        return literal if isinstance(value, set) else f"{name}({literal})"
 
 
 class FrozenSets(Sets):
@@ -160,7 +166,7 @@ class FrozenSets(Sets):
 
 
 class Dicts(Kind):
-    """Any mapping will do for any other, whatever the order of its keys."""
+    """Dicts. Any mapping with the right entries matches, whatever the order of its keys."""
 
     types: tuple[type, ...] = (dict,)
 
@@ -171,7 +177,7 @@ class Dicts(Kind):
         return {revive.key(key): revive(item) for key, item in value.items()}
 
     def compare(self, got: Any, want: Any, at: "Comparison") -> "Iterable[Pair]":
-        mapping = got.as_dict() if hasattr(type(got), "as_dict") else at.plain(got)
+        mapping = got.as_dict() if hasattr(type(got), "as_dict") else at.plain(got)  # a Series has `as_dict`
         if not isinstance(mapping, dict):
             raise at.wrong_type(got, "a dict")
         return self._entries(mapping, want, paired(mapping, want, "keys", at), at)
@@ -179,9 +185,9 @@ class Dicts(Kind):
     def _entries(self, got: Any, want: Any, keys: list[tuple[Any, Any]], at: "Comparison") -> "Iterator[Pair]":
         place = at.place
         for key, wanted in keys:
-            if at.exact_type or type(wanted) not in ATOMS or key != wanted:
+            needs_comparing = at.exact_type or type(wanted) not in ATOMS or key != wanted
+            if needs_comparing:
                 yield key, wanted, place.part("A key")
-            # A NaN key cannot be looked up, unless it is the very object.
             yield got[key], want[wanted], place.inside(f"[{at.show(wanted)}]")
 
     def show(self, value: Any, write: "Writer") -> str:
@@ -193,6 +199,8 @@ class Dicts(Kind):
 
 
 class CollectionDicts(Dicts):
+    """The dicts of `collections`. Two OrderedDicts must have their keys in the same order."""
+
     types = (collections.Counter, collections.OrderedDict, collections.defaultdict)
 
     def send(self, value: Any) -> Sequence[Any]:
@@ -214,14 +222,9 @@ class CollectionDicts(Dicts):
         return Kind.revive(self, value, revive)
 
     def compare(self, got: Any, want: Any, at: "Comparison") -> "Iterable[Pair]":
-        if at.identical and (factory := getattr(want, "default_factory", None)):
-            # Merely looking a key up in a defaultdict adds it.
-            known = {_lookup_key(key, at) for key in want}
-            got = {
-                key: item
-                for key, item in got.items()
-                if _lookup_key(key, at) in known or not at.matches(item, factory())
-            }
+        factory = getattr(want, "default_factory", None)
+        if at.identical and factory:
+            got = _without_looked_up_keys(got, want, factory(), at)
         entries = super().compare(got, want, at)
         if type(got) is type(want) is collections.OrderedDict and not at.matches(list(got), list(want)):
             raise Wrong(f"{at.place} has its keys in the order {at.show(list(got))}, not {at.show(list(want))}.")
@@ -248,49 +251,63 @@ def as_list(got: Any, length: int | None, at: "Comparison", wanted: str = "a seq
     if type(items) is not list:
         raise at.wrong_type(got, wanted)
     if length is not None and len(items) != length:
-        raise Wrong(f"{at.place} should have {length} item{'s' * (length != 1)}, but has {len(items)}.")
+        raise Wrong(f"{at.place} should have {counted(length, 'item')}, but has {len(items)}.")
     return items
 
 
 def paired(got: Iterable[Any], want: Iterable[Any], noun: str, at: "Comparison") -> list[tuple[Any, Any]]:
     """Pair each member or key with its counterpart, in the order of `want`, or raise Wrong."""
     wanted = list(want)
-    positions: dict[Hashable, list[int]] = {}
+    # The positions in `wanted` that have no counterpart yet, by lookup key.
+    free: dict[Hashable, list[int]] = {}
     for position, member in enumerate(wanted):
-        positions.setdefault(_lookup_key(member, at), []).append(position)
+        free.setdefault(_lookup_key(member, at), []).append(position)
+
+    def first_match(member: Any, positions: list[int]) -> int | None:
+        return next((i for i in positions if at.matches(member, wanted[i])), None)
+
+    # First pair members by their lookup keys, which is quick.
     found: dict[int, Any] = {}
     extra = []
     for member in got:
-        free = positions.get(_lookup_key(member, at), [])
-        # Several members may have one key, if they differ only far down or in their last digits.
-        likely = free[:MOST_UNPAIRED]
-        match = free[0] if len(free) == 1 else next((i for i in likely if at.matches(member, wanted[i])), None)
+        candidates = free.get(_lookup_key(member, at), [])
+        # Several members have one lookup key if they differ only deep inside, or in their last digits.
+        match = candidates[0] if len(candidates) == 1 else first_match(member, candidates[:MOST_UNPAIRED])
         if match is None:
             extra.append(member)
         else:
-            free.remove(match)
+            candidates.remove(match)
             found[match] = member
+
+    # Then compare those that are left with one another, since rounding may have changed a lookup key.
     lacking = [position for position in range(len(wanted)) if position not in found]
     can_pair = len(extra) == len(lacking) <= MOST_UNPAIRED
     for member in extra:
-        close = next((i for i in lacking if can_pair and at.matches(member, wanted[i])), None)
-        if close is None:
-            problem = "each appear once" if _lookup_key(member, at) in positions else f"not include {at.show(member)}"
+        match = first_match(member, lacking) if can_pair else None
+        if match is None:
+            problem = "each appear once" if _lookup_key(member, at) in free else f"not include {at.show(member)}"
             raise Wrong(f"{at.place}'s {noun} should {problem}.")
-        lacking.remove(close)
-        found[close] = member
+        lacking.remove(match)
+        found[match] = member
     if lacking:
         raise Wrong(f"{at.place}'s {noun} should include {min(at.show(wanted[i]) for i in lacking)}.")
     return [(found[position], member) for position, member in enumerate(wanted)]
 
 
 def refuse_collisions(keys: Sequence[Any]) -> None:
+    """Raise ValueError if so many keys have one hash that a set or dict of them would be slow."""
     if len(keys) > MOST_COLLISIONS:
         require(max(collections.Counter(map(hash, keys)).values()) <= MOST_COLLISIONS)
 
 
+def _without_looked_up_keys(after: Any, before: Any, default: Any, at: "Comparison") -> dict[Any, Any]:
+    """Drop the new keys of a defaultdict that hold only the default, since merely looking a key up adds it."""
+    known = {_lookup_key(key, at) for key in before}
+    return {key: item for key, item in after.items() if _lookup_key(key, at) in known or not at.matches(item, default)}
+
+
 def _lookup_key(member: Any, at: "Comparison", depth: int = 20) -> Any:
-    """Give a key that is equal for members that match, short of rounding that crosses a digit."""
+    """Give a hashable key that matching members share, unless their floats differ in the first seven digits."""
     if type(member) is float and not member.is_integer():
         return f"{member:.7g}", float
     if type(member) in ATOMS:
@@ -300,15 +317,25 @@ def _lookup_key(member: Any, at: "Comparison", depth: int = 20) -> Any:
     if isinstance(member, set | frozenset) and depth:
         return frozenset(_lookup_key(item, at, depth - 1) for item in member)
     fields = getattr(member, "_fields", None)
-    if not isinstance(fields, dict):
-        is_its_own_key = is_hashed_by_value(member) and not isinstance(member, tuple | frozenset)
-        return member if is_its_own_key else at.show(member, 300)
-    # Objects may hold one another, so only the fields of the first two levels count.
-    shallow = (item for item in fields.items() if type(item[1]) in ATOMS or (depth > 1 and len(fields) <= 10))
-    return frozenset((name, _lookup_key(field, at, 1)) for name, field in itertools.islice(shallow, 20))
+    if isinstance(fields, dict):
+        return _lookup_key_of_object(fields, at, depth)
+    is_its_own_key = is_hashed_by_value(member) and not isinstance(member, tuple | frozenset)
+    return member if is_its_own_key else at.show(member, 300)
+
+
+def _lookup_key_of_object(fields: dict[str, Any], at: "Comparison", depth: int) -> frozenset[Any]:
+    """Give a key from an object's fields. Objects may hold one another, so only the first two levels count."""
+    looks_inside = depth > 1 and len(fields) <= 10
+    used = ((name, field) for name, field in fields.items() if looks_inside or type(field) in ATOMS)
+    return frozenset((name, _lookup_key(field, at, 1)) for name, field in itertools.islice(used, 20))
+
+
+def _is_sortable(members: Iterable[Any]) -> bool:
+    return set(map(type, members)) in ({int}, {str})
 
 
 def _is_standard(cls: type) -> bool:
+    """Say whether a class is from the standard library."""
     return str(cls.__module__).partition(".")[0] in sys.stdlib_module_names
 
 

@@ -1,10 +1,10 @@
-"""Objects of a course's own classes: dataclasses, linked nodes, enums and named tuples. And what cannot be sent."""
+"""Objects of a course's own classes (dataclasses, linked nodes, enums, named tuples) and values that are not data."""
 
 import contextlib
 import copyreg
 import enum
 import functools
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
@@ -18,13 +18,17 @@ if TYPE_CHECKING:
     from bellmark.values.live import Reviver
     from bellmark.values.show import Writer
 
-# The flags of a class that was written in Python, and of one that was not.
+# CPython's type flags. A class that was written in Python has the first and lacks the second.
 HEAP_TYPE, IMMUTABLE_TYPE = 1 << 9, 1 << 8
+# The most pairs of objects that one comparison looks at.
 MOST_PAIRS = 1_000_000
+# The built-in classes from which a sendable object's class may inherit.
 BASES = (object, dict, list, set, frozenset, tuple)
 
 
 class ClassName(NamedTuple):
+    """Names the class of a received object, without holding the class itself."""
+
     module: str
     # Its qualified name, then the plain names of its bases.
     names: tuple[str, ...]
@@ -43,10 +47,15 @@ class ClassName(NamedTuple):
         return self.names[0].rpartition(".")[2][:80]
 
     def is_a(self, other: "ClassName") -> bool:
+        """Say whether this class or one of its bases has the other's name."""
         return other.name in (self.name, *self.names)
 
     def sent(self) -> list[Any]:
         return [self.module, list(self.names)]
+
+    def find(self, find: Callable[[str, str], Any]) -> Any:
+        """Give the live class of this name."""
+        return find(self.module, self.names[0])
 
 
 class Instance:
@@ -100,8 +109,8 @@ class Objects(Kind):
     types = (Instance,)
 
     def covers(self, cls: type) -> bool:
-        written = [base for base in cls.__mro__ if base not in BASES and base.__name__ != "Generic"]
-        return bool(written) and all(base.__flags__ & (HEAP_TYPE | IMMUTABLE_TYPE) == HEAP_TYPE for base in written)
+        others = [base for base in cls.__mro__ if base not in BASES and base.__name__ != "Generic"]
+        return bool(others) and all(map(_is_written_in_python, others))
 
     def send(self, value: Any) -> Sequence[Any]:
         if isinstance(value, Instance):
@@ -110,6 +119,7 @@ class Objects(Kind):
 
     @staticmethod
     def fill(instance: Instance, module: Any, names: Any, fields: Any, contents: Any) -> None:
+        """Set a received object's state from the untrusted parts that `send` gave."""
         require(type(fields) is dict and all(type(name) is str for name in fields))
         require(contents is None or type(contents) in (list, dict, set))
         instance._class, instance._fields, instance._contents = ClassName.received(module, names), fields, contents
@@ -121,11 +131,8 @@ class Objects(Kind):
         if not revive.find:
             return value
         if id(value) not in revive.made:
-            cls = revive.find(value._class.module, value._class.names[0])
-            base: Any = next(base for base in cls.__mro__ if base in BASES)
-            items = [revive(value._contents)] if base in (tuple, frozenset) else []
-            revive.made[id(value)] = live = base.__new__(cls, *items)
-            revive.unfilled.append(functools.partial(_fill_live, live, value, revive))
+            cls = value._class.find(revive.find)
+            revive.made[id(value)] = _new_object(cls, value, revive)
         return revive.made[id(value)]
 
     def compare(self, got: Any, want: Any, at: "Comparison") -> "Iterable[Pair]":
@@ -135,19 +142,23 @@ class Objects(Kind):
             return [(item, want._fields[name], at.place.inside(f".{name}")) for name, item in zip(got._names, got)]
         if not isinstance(got, Instance) or not got._class.is_a(want._class):
             raise at.wrong_type(got, f"a {want._class.name}")
-        if at.partners.get(id(want), got) is not got:
-            raise Wrong(f"{at.place} should lead back to an earlier {want._class.name}, but leads to another.")
-        if id(want) in at.partners or (id(got), id(want)) in at.met:
+        if id(want) in at.partners:  # the expected objects form a cycle, so the student's must form the same one
+            if at.partners[id(want)] is not got:
+                raise Wrong(f"{at.place} should lead back to an earlier {want._class.name}, but leads to another.")
+            return ()
+        if (id(got), id(want)) in at.met:
             return ()
         at.met.add((id(got), id(want)))
         if len(at.met) > MOST_PAIRS or (at.identical and got._fields.keys() != want._fields.keys()):
             raise at.differs(got, want)
-        if lacking := [name for name in shown_fields(want._fields) if name not in got._fields]:
-            raise Wrong(f"{at.place} should have the field {lacking[0]}, but is {at.show(got)}.")
-        return self._fields(got, want, at)
+        for name in shown_fields(want._fields):
+            if name not in got._fields:
+                raise Wrong(f"{at.place} should have the field {name}, but is {at.show(got)}.")
+        return self._field_pairs(got, want, at)
 
-    def _fields(self, got: Instance, want: Instance, at: "Comparison") -> "Iterator[Pair]":
-        place, at.partners[id(want)] = at.place, got
+    def _field_pairs(self, got: Instance, want: Instance, at: "Comparison") -> "Iterator[Pair]":
+        place = at.place
+        at.partners[id(want)] = got
         # The object's own data comes before whatever it links to.
         for name in sorted(shown_fields(want._fields), key=lambda name: isinstance(want._fields[name], Instance)):
             yield got._fields[name], want._fields[name], place.inside(f".{name}")
@@ -156,10 +167,10 @@ class Objects(Kind):
         del at.partners[id(want)]
 
     def show(self, value: Any, write: "Writer") -> str:
-        _, names, fields, contents = self.send(value)
-        texts = write.each([contents] * (contents is not None))
+        module, names, fields, contents = self.send(value)
+        texts = [] if contents is None else write.each([contents])
         texts += write.labelled((f"{name[:80]}=", field) for name, field in shown_fields(fields).items())
-        return f"{names[0].rpartition('.')[2][:80]}({', '.join(texts)})"
+        return f"{ClassName(module, names).name}({', '.join(texts)})"
 
     def type_name(self, value: Any) -> str:
         return str(value._class.name)
@@ -169,7 +180,7 @@ class Objects(Kind):
 
 
 class NamedTuples(Lists):
-    """A plain tuple will do for one."""
+    """Named tuples. A plain tuple with the right items matches."""
 
     types = (Named,)
 
@@ -191,13 +202,21 @@ class NamedTuples(Lists):
     def revive(self, value: Any, revive: "Reviver") -> Any:
         if not revive.find:
             return super().revive(value, revive)
-        return tuple.__new__(revive.find(value._class.module, value._class.names[0]), map(revive, value))
+        cls = value._class.find(revive.find)
+        if issubclass(cls, tuple):
+            return tuple.__new__(cls, map(revive, value))
+        # The student wrote this class as an ordinary one, so it gets the items as attributes.
+        instance = Instance()
+        instance._fields = dict(zip(value._names, value))
+        return _new_object(cls, instance, revive)
 
     def compare(self, got: Any, want: Any, at: "Comparison") -> "Iterable[Pair]":
         if isinstance(got, Named) and got._names != want._names:
             raise at.wrong_type(got, f"a {want._class.name}, with the fields {', '.join(want._names)}")
-        items = as_list(got, len(want), at, f"a {want._class.name}")
-        return [(item, wanted, at.place.inside(f".{name}")) for item, wanted, name in zip(items, want, want._names)]
+        is_ordinary_object = isinstance(got, Instance) and got._class.is_a(want._class)
+        wanted = f"a named tuple {want._class.name}" if is_ordinary_object else f"a {want._class.name}"
+        items = as_list(got, len(want), at, wanted)
+        return [(item, part, at.place.inside(f".{name}")) for item, part, name in zip(items, want, want._names)]
 
     def show(self, value: Any, write: "Writer") -> str:
         module, names, fields, *items = self.send(value)
@@ -209,7 +228,7 @@ class NamedTuples(Lists):
 
 
 class Enums(Kind):
-    """A member matches the one of its name. That of an IntEnum or a StrEnum will do for its value, and the reverse."""
+    """Members of enums, which match by name. A member of an IntEnum or a StrEnum also matches its own value."""
 
     types = (Member,)
 
@@ -228,8 +247,8 @@ class Enums(Kind):
     def revive(self, value: Any, revive: "Reviver") -> Any:
         if not revive.find:
             return value
-        cls = revive.find(value._class.module, value._class.names[0])
-        # Flags that are joined have no name of their own.
+        cls = value._class.find(revive.find)
+        # A combination of flags has no name of its own.
         return cls[value.name] if value.name in cls.__members__ else cls(value.value)
 
     def compare(self, got: Any, want: Any, at: "Comparison") -> "Iterable[Pair]":
@@ -252,7 +271,7 @@ class Enums(Kind):
 
 
 class Structs(Substitute):
-    """Bellmark's own records. Whoever decodes one says what it is."""
+    """Bellmark's own msgspec records. They arrive as lists or dicts, which `wire.decode` converts to a given type."""
 
     def covers(self, cls: type) -> bool:
         return issubclass(cls, msgspec.Struct)
@@ -265,6 +284,8 @@ class Structs(Substitute):
 
 
 class Opaques(Leaf):
+    """Descriptions of values that are not data. Such a value is never a right answer."""
+
     types = (Opaque,)
 
     def covers(self, cls: type) -> bool:
@@ -288,6 +309,8 @@ class Opaques(Leaf):
 
 
 class Unsendable(Substitute):
+    """The last resort: any other value is sent as a description of its type."""
+
     def covers(self, cls: type) -> bool:
         return True
 
@@ -296,7 +319,10 @@ class Unsendable(Substitute):
 
 
 def fields_of(value: Any) -> dict[str, Any]:
-    """Give an object's attributes, less those that only cache a property, and with the properties over private ones."""
+    """Give an object's attributes.
+
+    Cached properties are left out. A property is added if a private attribute has its name, as `size` for `_size`.
+    """
     cls = type(value)
     slots = {name: getattr(value, name) for name in copyreg._slotnames(cls) if hasattr(value, name)}  # type: ignore[attr-defined]
     own = object.__getattribute__(value, "__dict__") if cls.__dictoffset__ else {}
@@ -313,6 +339,7 @@ def fields_of(value: Any) -> dict[str, Any]:
 
 
 def _public_name(field: str) -> str:
+    """Give `size` for `_size`, and for the mangled `_Stack__size`."""
     return field.rpartition("__")[2].lstrip("_")
 
 
@@ -324,6 +351,7 @@ def shown_fields(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def _contents_of(value: Any) -> Any:
+    """Give the items of an object that is also a mapping, a set or a sequence, or else None."""
     if isinstance(value, Mapping):
         return dict(dict.items(value) if isinstance(value, dict) else value.items())
     if isinstance(value, Set):
@@ -331,7 +359,28 @@ def _contents_of(value: Any) -> Any:
     return list(value) if isinstance(value, Sequence) else None
 
 
+def _is_written_in_python(cls: type) -> bool:
+    return cls.__flags__ & (HEAP_TYPE | IMMUTABLE_TYPE) == HEAP_TYPE
+
+
+def _new_object(cls: Any, instance: Instance, revive: "Reviver") -> Any:
+    """Make a live object without calling its `__init__`. Its attributes are set later, when `revive` gets to it."""
+    base: Any = next(base for base in cls.__mro__ if base in BASES)
+    if base is tuple and instance._contents is None and hasattr(cls, "_fields"):
+        return _as_named_tuple(cls, instance._fields, revive)
+    immutable_items = [revive(instance._contents)] if base in (tuple, frozenset) else []
+    live = base.__new__(cls, *immutable_items)
+    revive.unfilled.append(functools.partial(_fill_live, live, instance, revive))
+    return live
+
+
+def _as_named_tuple(cls: Any, fields: dict[str, Any], revive: "Reviver") -> Any:
+    """Make an object whose class the student wrote as a named tuple, where the staff's is an ordinary class."""
+    return cls(**{name: revive(field) for name, field in fields.items()})
+
+
 def _fill_live(live: Any, instance: Instance, revive: "Reviver") -> None:
+    """Set the attributes and the items of an empty live object."""
     # Plain fields come first, since a link may lead back here and ask for this object's hash.
     for name in sorted(instance._fields, key=lambda name: type(instance._fields[name]) not in ATOMS):
         if not isinstance(getattr(type(live), name, None), property):
@@ -341,6 +390,6 @@ def _fill_live(live: Any, instance: Instance, revive: "Reviver") -> None:
             getattr(base, method)(live, revive(instance._contents))
 
 
-# Their classes may inherit from a number or a tuple, so they are looked for before those.
+# The registry tries SPECIAL before numbers and tuples, since their classes may inherit from those, and GENERAL last.
 SPECIAL = [Structs(), Opaques(), Enums(), NamedTuples()]
 GENERAL = [Objects(), Unsendable()]

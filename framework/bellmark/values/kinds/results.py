@@ -17,16 +17,19 @@ ITEM = "operator:getitem"
 
 
 class Build:
-    """An argument that is made where the student's code runs: a generator, a world or a function."""
+    """A recipe for an argument that is made where the student's code runs, such as a generator, a world or a function.
+
+    `target` is a name like "module:function". It is called with the arguments, or passed itself if `args` is None.
+    """
 
     def __init__(self, target: str, args: Sequence[Any] | None, kwargs: dict[str, Any]) -> None:
         self.target, self.args, self.kwargs = target, args, kwargs
 
-    # It has items, but no length.
+    # Without this, Python would iterate through `__getitem__`, and never stop.
     __iter__ = None
 
     def __getitem__(self, key: Any) -> "Build":
-        """Pass one item of what is made."""
+        """Give a recipe for one item of what this recipe makes."""
         return Build(ITEM, (self, key), {})
 
     @property
@@ -34,7 +37,7 @@ class Build:
         return self.target == "numpy.random:default_rng" and self.args == ()
 
     def make(self) -> Any:
-        """Make the argument in this process, as a judge may that wants to call it or play it again."""
+        """Make the argument in this process, for a judge that wants to call or replay it."""
         from bellmark.values.live import Reviver
 
         return Reviver(lambda module, name: pkgutil.resolve_name(f"{module}:{name}")).whole(self)
@@ -65,7 +68,7 @@ class Recipes(Kind):
         target = revive.find(*value.target.split(":"))
         if value.args is None:
             return target
-        # A recipe may be used again, so nothing that it makes shares its arguments.
+        # A recipe may be used again, so what it makes gets copies of its arguments.
         args, kwargs = Reviver(revive.find).whole(copied([value.args, value.kwargs]))
         return target(*args, **kwargs)
 

@@ -33,7 +33,7 @@ class Texts(Leaf):
         return super().compare(got if type(got) is type(want) else at.plain(got), want, at)
 
     def show(self, value: Any, write: "Writer") -> str:
-        return repr(value and value[: max(write.room, 0) + 1])
+        return repr(None if value is None else value[: max(write.room, 0) + 1])
 
 
 class Numbers(Leaf):
@@ -42,7 +42,7 @@ class Numbers(Leaf):
     types: tuple[type, ...] = (bool, int, float)
 
     def send(self, value: Any) -> Sequence[Any]:
-        """Only an integer too long for MessagePack comes here."""
+        """Give an integer's bytes. MessagePack sends all other numbers itself, but not integers beyond 64 bits."""
         return [value.to_bytes(value.bit_length() // 8 + 1, signed=True)]
 
     def receive(self, *parts: Any) -> Any:
@@ -99,9 +99,10 @@ class Decimals(Numbers):
 
     def receive(self, *parts: Any) -> Any:
         (text,) = parts
-        value = Decimal(str.replace(text, "sNaN", "NaN"))
+        value = Decimal(str.replace(text, "sNaN", "NaN"))  # a signalling NaN would raise when it is compared
         require(not value.is_snan())
-        return float(value) if max(len(text), abs(value.adjusted())) > MOST_DECIMAL_DIGITS else value
+        is_too_long = max(len(text), abs(value.adjusted())) > MOST_DECIMAL_DIGITS
+        return float(value) if is_too_long else value
 
     def plain(self, value: Any) -> Any:
         return float(value)
@@ -116,7 +117,7 @@ class Moments(Leaf):
         return issubclass(cls, self.types)
 
     def compare(self, got: Any, want: Any, at: "Comparison") -> "Iterable[Pair]":
-        if at.exact_type and got.isoformat() != want.isoformat():
+        if at.exact_type and type(got) is type(want) and got.isoformat() != want.isoformat():
             raise at.differs(got, want)
         return super().compare(got, want, at)
 
@@ -174,7 +175,7 @@ class OtherScalars(Substitute):
         if isinstance(value, float):
             return float.__float__(value)
         if isinstance(value, np.datetime64 | np.timedelta64):
-            # A datetime holds no nanoseconds.
+            # A datetime holds no nanoseconds, so NumPy gives a time that has them as an integer.
             is_too_fine = type(value.item()) is int
             return (value.astype(f"{value.dtype.kind}8[us]") if is_too_fine else value).item()
         if isinstance(value, numbers.Integral):
@@ -191,10 +192,10 @@ class OtherScalars(Substitute):
 
 
 def is_close(got: Any, want: Any, tolerance: Tolerance) -> bool:
-    """Ask "is it close?" and never "is it far?", so that NaN does not pass."""
+    """Say whether two numbers match. Each test asks whether they are near, never far, so that NaN does not pass."""
     try:
         if type(got) is not type(want) and Decimal in (type(got), type(want)):
-            got, want = (_exactly(number) for number in (got, want))
+            got, want = _without_decimal(got), _without_decimal(want)
         are_exact = not isinstance(got, float | complex) and not isinstance(want, float | complex)
         if are_exact or got == want:
             return bool(got == want)
@@ -206,8 +207,8 @@ def is_close(got: Any, want: Any, tolerance: Tolerance) -> bool:
         return False
 
 
-def _exactly(number: Any) -> Any:
-    """Give a decimal as a number that mixes with any other."""
+def _without_decimal(number: Any) -> Any:
+    """Convert a Decimal, which cannot be subtracted from a float or a Fraction, to a number that can."""
     if type(number) is not Decimal:
         return number
     return Fraction(number) if number.is_finite() else float(number)
