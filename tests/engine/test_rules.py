@@ -37,6 +37,9 @@ def check(rules, code, name="f", others=None, **staff):
         "def f(x):\n    return list(map(sorted, x))  # !",
         "def f(x):\n    list.sort(x)  # !",
         "def f(x):\n    s = x.sort\n    s()  # !",
+        "def f(x):\n    x.sort.__call__()  # !",
+        "from functools import partial\ndef f(x):\n    partial(x.sort, reverse=True)()  # !",
+        "def f(x):\n    y = list(x)\n    for step in [y.sort]:  # !\n        step()",
         "def f(x):\n    return (x\n        .copy()\n        .sort())  # !",
         "g = sorted  # !\ndef f(x):\n    return g(x)  # !",
         "f = sorted  # !",
@@ -191,6 +194,21 @@ def test_the_students_other_modules_count_but_the_staffs_do_not(code):
     others["pkg/inner.py"] = "from util import go"
     check(SORTING, code, others=others)
     assert not found(SORTING, code, others=others, given=["util.py"])
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "max(x, key=x.count)  # !",
+        "list(map(x.count, x))  # !",
+        "x.sort(key=x[:].count)  # !",
+        "max(x.count, 1)",
+        "dict(key=x.count)",
+        "list(map(str, x.count))",
+    ],
+)
+def test_a_method_is_used_where_it_is_passed_as_a_function_but_a_field_is_not(line):
+    check(Rules(forbid=("count",)), f"def f(x):\n    return {line}")
 
 
 def test_a_given_function_can_be_forbidden_or_required():

@@ -22,6 +22,7 @@ from hypothesis.extra import numpy as arrays
 from bellmark import Tolerance, Wrong, as_array, compare
 from bellmark.values import wire
 from bellmark.values.compare import is_unchanged, matches
+from bellmark.values.kinds.arrays import Tensor
 from bellmark.values.live import Reviver, plain
 from bellmark.values.registry import KINDS
 from bellmark.values.show import source
@@ -204,6 +205,19 @@ def test_a_difference_is_named_by_its_place(got, want, words):
 def test_another_type_will_do_unless_the_exact_one_is_demanded(got, want):
     assert matches(got, want, Tolerance())
     assert type(got) is type(want) or not matches(got, want, Tolerance(), exact_type=True)
+
+
+@pytest.mark.parametrize("staffs", [Pair, dataclasses.make_dataclass("Pair", ["left", "right"])])
+@pytest.mark.parametrize("students", [Pair, dataclasses.make_dataclass("Pair", ["left", "right"])])
+def test_an_argument_is_made_in_the_students_class_whether_or_not_that_is_a_named_tuple(staffs, students):
+    (made,) = Reviver(lambda module, name: students).whole(wire.copied([staffs(1, staffs([2], 3))]))
+    assert made == students(1, students([2], 3))
+
+
+def test_an_own_class_with_a_library_types_name_is_not_that_type():
+    for want in (datetime.date(2020, 1, 1), Tensor(np.ones(2), "float32", False)):
+        namesake = type(type(want).__name__, (), {})()
+        assert not matches(namesake, want, Tolerance(), exact_type=True)
 
 
 def test_a_large_set_of_objects_matches_within_the_tolerance():
