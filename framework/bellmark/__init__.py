@@ -1,4 +1,7 @@
-"""Bellmark's public API: all that a plugin needs. Each name is imported on first use, to keep start-up short."""
+"""Bellmark's public API: all that a solution file, a plugin or a student's notebook imports.
+
+Each name is imported on first use, to keep start-up short. Editors and type checkers read the imports below.
+"""
 
 import importlib
 import sys
@@ -22,6 +25,7 @@ if TYPE_CHECKING:
     from bellmark.intake.layouts import Claim as Claim
     from bellmark.intake.layouts import Layout as Layout
     from bellmark.judges.alike import Alike as Alike
+    from bellmark.judges.any_order import AnyOrder as AnyOrder
     from bellmark.judges.base import Judge as Judge
     from bellmark.judges.chain import Chain as Chain
     from bellmark.judges.draws import Draws as Draws
@@ -29,6 +33,8 @@ if TYPE_CHECKING:
     from bellmark.judges.values import Close as Close
     from bellmark.judges.values import OneOf as OneOf
     from bellmark.reports.exports import Exporter as Exporter
+    from bellmark.student.notebook import check as check
+    from bellmark.student.notebook import hint as hint
     from bellmark.student.pictures.student_code import StudentCode as StudentCode
     from bellmark.values import generate as generate
     from bellmark.values.compare import as_array as as_array
@@ -42,7 +48,8 @@ if TYPE_CHECKING:
     from bellmark.values.wrong import Tolerance as Tolerance
     from bellmark.values.wrong import Wrong as Wrong
 
-_MODULES = {
+# The module that each name comes from.
+_NAMES_BY_MODULE = {
     "cases.call": "RNG Call build call named run",
     "cases.case": "Case Outcome",
     "exercise.decorator": "settings",
@@ -53,6 +60,7 @@ _MODULES = {
     "reports.exports": "Exporter",
     "exercise.variable": "Variable",
     "judges.alike": "Alike",
+    "judges.any_order": "AnyOrder",
     "judges.base": "Judge",
     "judges.chain": "Chain",
     "judges.draws": "Draws",
@@ -64,20 +72,26 @@ _MODULES = {
     "values.wrong": "Tolerance Wrong",
     "student.pictures.student_code": "StudentCode",
 }
+_HOMES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
+# The names that are themselves modules. The package `exercise` can be called, as the decorator.
+_MODULES = {"exercise": "exercise", "generate": "values.generate"}
+# These need IPython.
+_FOR_NOTEBOOKS = ("check", "hint")
 
-if not TYPE_CHECKING:
+if not TYPE_CHECKING:  # so that a type checker still reports a misspelt name
 
     def __getattr__(name: str) -> Any:
-        if name in ("check", "hint"):
-            # A notebook's own calls of these do nothing while it is being marked.
-            if "bellmark.sandbox.server" in sys.modules:
-                return lambda *exercises: None
-            return getattr(importlib.import_module("bellmark.student.notebook"), name)
-        if name == "exercise":
-            return importlib.import_module("bellmark.exercise")
-        if name == "generate":
-            return importlib.import_module("bellmark.values.generate")
-        for module, names in _MODULES.items():
-            if name in names.split():
-                return getattr(importlib.import_module(f"bellmark.{module}"), name)
-        raise AttributeError(f"module 'bellmark' has no attribute {name!r}")
+        if name in _HOMES:
+            return getattr(importlib.import_module(f"bellmark.{_HOMES[name]}"), name)
+        if name in _MODULES:
+            return importlib.import_module(f"bellmark.{_MODULES[name]}")
+        if name not in _FOR_NOTEBOOKS:
+            raise AttributeError(f"module 'bellmark' has no attribute {name!r}")
+        is_being_marked = "bellmark.sandbox.server" in sys.modules
+        if is_being_marked:
+            return lambda *exercises: None
+        return getattr(importlib.import_module("bellmark.student.notebook"), name)
+
+    def __dir__() -> list[str]:
+        """List the public names, for completion in a shell or a notebook."""
+        return [*_HOMES, *_MODULES, *(_FOR_NOTEBOOKS if "IPython" in sys.modules else ())]

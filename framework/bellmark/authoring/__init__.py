@@ -1,1 +1,1 @@
-"""For those who write exercises: a new plugin's files, and the audit of its graders."""
+"""The work behind `bellmark new`, which writes first files, and `bellmark verify`, which audits graders."""

@@ -1,12 +1,12 @@
-"""Small automatic changes to a reference, each of which its grader should catch."""
+"""Makes mutants: copies of a reference with one small change each, which its grader should catch."""
 
 import ast
-import copy
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from bellmark.exercise.statements import with_helpers
 
+# The operators that each operator is replaced by.
 SWAPS: dict[type[ast.AST], list[type[ast.AST]]] = {
     ast.Add: [ast.Sub], ast.Sub: [ast.Add], ast.Mult: [ast.Div, ast.Add], ast.Div: [ast.Mult, ast.FloorDiv],
     ast.FloorDiv: [ast.Mult], ast.Pow: [ast.Mult], ast.Mod: [ast.FloorDiv], ast.And: [ast.Or], ast.Or: [ast.And],
@@ -14,68 +14,120 @@ SWAPS: dict[type[ast.AST], list[type[ast.AST]]] = {
     ast.Gt: [ast.GtE, ast.Lt], ast.GtE: [ast.Gt, ast.LtE], ast.Eq: [ast.NotEq], ast.NotEq: [ast.Eq],
     ast.In: [ast.NotIn], ast.NotIn: [ast.In], ast.Is: [ast.IsNot], ast.IsNot: [ast.Is],
 }  # fmt: skip
+# The function or method that each is replaced by.
 OPPOSITES = {"max": "min", "argmax": "argmin", "maximum": "minimum", "any": "all", "sum": "prod", "zeros": "ones"}
 OPPOSITES |= {second: first for first, second in OPPOSITES.items()} | {"mean": "sum"}
+BUILT_IN_OPPOSITES = ("max", "min", "any", "all")
 
 
 class Mutant(NamedTuple):
-    # Definitions to run in the reference's module.
+    # The changed definitions, to be run in the reference's module.
     source: str
+    # The line that differs, as it was and as it is.
     before: str
     after: str
 
+    def introduces(self, text: str) -> bool:
+        """Say whether the changed line has this text, and the original line does not."""
+        return text in self.after and text not in self.before
+
+    @property
+    def diff(self) -> str:
+        return f"- {self.before}\n+ {self.after}"
+
+
+class Change(NamedTuple):
+    """A new value for one field of a syntax node."""
+
+    field: str
+    value: Any
+
 
 def mutants(text: str, name: str | None) -> Iterator[Mutant]:
-    """Change the definition `name` in a module's text, with its private helpers; or else a whole program."""
-    tree = _definitions(text, name)
+    """Yield each distinct mutant of the definition `name` and its private helpers. With no name, use all the text."""
+    tree = ast.parse(text)
+    if name:
+        tree.body = [*with_helpers(tree, name)]
+    _remove_annotations(tree)
     original = ast.unparse(tree)
     seen = {original}
-    for position, node in enumerate(ast.walk(tree)):
-        for field, value in _changes(node):
-            changed = copy.deepcopy(tree)
-            setattr(list(ast.walk(changed))[position], field, value)
-            if (source := ast.unparse(changed)) not in seen:
+    for node in ast.walk(tree):
+        for change in _changes(node):
+            source = _unparse_with(tree, node, change)
+            if source not in seen:
                 seen.add(source)
-                before, after = next((a, b) for a, b in zip(original.split("\n"), source.split("\n")) if a != b)
-                yield Mutant(
-                    source, before.strip(), after.strip() if after.strip() != "pass" else f"pass  # {before.strip()}"
-                )
+                yield _mutant(original, source)
 
 
-def _definitions(text: str, exercise: str | None) -> ast.Module:
-    tree = ast.parse(text)
-    if exercise:
-        tree.body = [*with_helpers(tree, exercise)]
-    for node in ast.walk(tree):  # annotations are not behaviour
+def _remove_annotations(tree: ast.Module) -> None:
+    """Remove type hints, since changing one changes no behaviour."""
+    for node in ast.walk(tree):
         if isinstance(node, ast.arg):
             node.annotation = None
         elif isinstance(node, ast.FunctionDef):
             node.returns = None
         elif isinstance(node, ast.AnnAssign):
             node.annotation = ast.Name("object")
-    return tree
 
 
-def _changes(node: ast.AST) -> Iterator[tuple[str, Any]]:
-    """A field of the node, with another value for it."""
-    if isinstance(node, ast.BinOp | ast.AugAssign | ast.BoolOp):
-        yield from (("op", swap()) for swap in SWAPS.get(type(node.op), []))
-    elif isinstance(node, ast.Compare):
-        for i, op in enumerate(node.ops):
-            yield from (("ops", [*node.ops[:i], swap(), *node.ops[i + 1 :]]) for swap in SWAPS[type(op)])
-    elif isinstance(node, ast.Constant) and isinstance(node.value, int | float):
-        yield "value", (not node.value) if isinstance(node.value, bool) else node.value + 1
-    elif isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
-        yield "op", ast.UAdd()
-    elif isinstance(node, ast.Attribute) and node.attr in OPPOSITES:
-        yield "attr", OPPOSITES[node.attr]
-    elif isinstance(node, ast.Name) and node.id in ("max", "min", "any", "all"):
-        yield "id", OPPOSITES[node.id]
-    if isinstance(node, ast.If | ast.IfExp) and "__main__" not in ast.unparse(node.test):
-        yield from (("test", ast.Constant(value)) for value in (True, False))
-    if isinstance(body := getattr(node, "body", None), list):
-        for i, statement in enumerate(body):
-            stores = isinstance(statement, ast.Assign) and isinstance(statement.targets[0], ast.Subscript)
-            calls = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call)
-            if stores or calls or isinstance(statement, ast.AugAssign | ast.Break | ast.Continue):
-                yield "body", [*body[:i], ast.Pass(), *body[i + 1 :]]
+def _unparse_with(tree: ast.Module, node: ast.AST, change: Change) -> str:
+    """Write the tree out with one change to one of its nodes, and then undo the change."""
+    old = getattr(node, change.field)
+    setattr(node, change.field, change.value)
+    source = ast.unparse(tree)
+    setattr(node, change.field, old)
+    return source
+
+
+def _mutant(original: str, source: str) -> Mutant:
+    pairs = zip(original.split("\n"), source.split("\n"))
+    before, after = next((old.strip(), new.strip()) for old, new in pairs if old != new)
+    if after == "pass":
+        after = f"pass  # {before}"
+    return Mutant(source, before, after)
+
+
+def _changes(node: ast.AST) -> Iterator[Change]:
+    match node:
+        case ast.BinOp() | ast.AugAssign() | ast.BoolOp():
+            for swap in SWAPS.get(type(node.op), []):
+                yield Change("op", swap())
+        case ast.Compare(ops=operators):
+            for position, operator in enumerate(operators):
+                for swap in SWAPS[type(operator)]:
+                    yield Change("ops", _with_item(operators, position, swap()))
+        case ast.Constant(bool(flag)):
+            yield Change("value", not flag)
+        case ast.Constant(int(number) | float(number)):
+            yield Change("value", number + 1)
+        case ast.UnaryOp(ast.USub()):
+            yield Change("op", ast.UAdd())
+        case ast.Attribute(attr=name) if name in OPPOSITES:
+            yield Change("attr", OPPOSITES[name])
+        case ast.Name(name) if name in BUILT_IN_OPPOSITES:
+            yield Change("id", OPPOSITES[name])
+        case ast.If() | ast.IfExp() if "__main__" not in ast.unparse(node.test):
+            yield Change("test", ast.Constant(True))
+            yield Change("test", ast.Constant(False))
+    yield from _deletions(node)
+
+
+def _deletions(node: ast.AST) -> Iterator[Change]:
+    """Replace each statement of a node's body by `pass`, where that leaves no name undefined."""
+    body = getattr(node, "body", None)
+    if not isinstance(body, list):
+        return
+    for position, statement in enumerate(body):
+        match statement:
+            case (
+                ast.Assign([ast.Subscript(), *_])
+                | ast.Expr(ast.Call())
+                | ast.AugAssign()
+                | ast.Break()
+                | ast.Continue()
+            ):
+                yield Change("body", _with_item(body, position, ast.Pass()))
+
+
+def _with_item(items: list[Any], position: int, item: Any) -> list[Any]:
+    return [*items[:position], item, *items[position + 1 :]]

@@ -21,17 +21,14 @@ def write_solution_file(path: Path) -> None:
 
 
 def write_plugin(folder: Path) -> tuple[str, list[Path]]:
+    """Write a plugin into a new or empty folder. Return its package's name and the files written."""
     if folder.is_file():
         raise InputError(f"{folder} is a file. Name a new folder, or a new file that ends in .py.")
     if folder.exists() and any(not path.name.startswith(".") for path in folder.iterdir()):
         raise InputError(f"{folder} is not empty. Name a new folder.")
     plugins = Plugins()
-    name = re.sub(r"[^a-z0-9]+", "_", folder.resolve().name.lower()).strip("_")
-    installed = name.isidentifier() and getattr(importlib.util.find_spec(name), "origin", None)
-    taken = name in {"tests", *keyword.kwlist, *sys.stdlib_module_names, *plugins.offers("assignments")}
-    if installed or taken or not name.isidentifier():
-        name = f"course_{name}".rstrip("_")
-    # Exercises' names are shared by all installed plugins.
+    name = _package_name(folder, plugins)
+    # Avoid the name of an installed exercise, which an assignment might then mean.
     exercise = f"{name}_median" if "median" in plugins.offers("exercises") else "median"
     written = []
     for template in sorted(TEMPLATE.rglob("*.txt")):
@@ -39,3 +36,17 @@ def write_plugin(folder: Path) -> tuple[str, list[Path]]:
         write_whole(path, template.read_text("utf-8").replace("NAME", name).replace("EXERCISE", exercise).encode())
         written.append(path)
     return name, written
+
+
+def _package_name(folder: Path, plugins: Plugins) -> str:
+    """Name the package after its folder, with a prefix if that name cannot be imported or is taken."""
+    name = re.sub(r"[^a-z0-9]+", "_", folder.resolve().name.lower()).strip("_")
+    reserved = {"tests", *keyword.kwlist, *sys.stdlib_module_names, *plugins.offers("assignments")}
+    if name.isidentifier() and name not in reserved and not _is_installed(name):
+        return name
+    return f"course_{name}".rstrip("_")
+
+
+def _is_installed(package: str) -> bool:
+    spec = importlib.util.find_spec(package)
+    return bool(spec and spec.origin)  # a bare folder has a spec too, but no origin

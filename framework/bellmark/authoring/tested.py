@@ -1,18 +1,16 @@
-"""Audits an exercise's own tests: the solution passes, the starter does not, and small changes to it are caught."""
+"""Audits an exercise's own tests: the solution passes, the starter does not, and mutants of the solution are caught."""
 
 import ast
 import time
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from bellmark.authoring.mutants import mutants
+from bellmark.authoring.mutants import Mutant, mutants
+from bellmark.authoring.report import Audit
 from bellmark.exercise.assignment import Assignment
 from bellmark.exercise.build import add_hidden, build_suite
-from bellmark.exercise.suite import Exercise, Suite
+from bellmark.exercise.suite import Suite
 from bellmark.exercise.tested import TestedExercise
-from bellmark.intake.submission import Submission
 from bellmark.marking.engine import mark
 from bellmark.marking.pool import mark_all
 from bellmark.marking.reference import try_references
@@ -20,9 +18,6 @@ from bellmark.marking.tests.running import passes_tests
 from bellmark.parsing import names, syntax_error
 from bellmark.sandbox.box import Sandbox
 from bellmark.text import listed
-
-if TYPE_CHECKING:
-    from bellmark.authoring.verify import Audit
 
 ANYTHING = """
 class Anything:
@@ -33,66 +28,86 @@ class Anything:
 """
 
 
-def audit_tests(assignment: Assignment, definition: TestedExercise, sandbox: Sandbox, report: "Audit") -> None:
-    # Another exercise's tests of the same file may catch what this one's do not.
-    siblings = [task.name for task in assignment.tasks if task.definition.file == definition.file]
-    suite = add_hidden(build_suite(assignment, siblings), assignment, 0)
+def audit_tests(assignment: Assignment, definition: TestedExercise, sandbox: Sandbox) -> Audit:
+    """Audit one exercise whose cases are the staff's own tests."""
+    # The tests of another exercise in the same file may catch a mutant that this one's miss.
+    same_file = [task.name for task in assignment.tasks if task.definition.file == definition.file]
+    suite = add_hidden(build_suite(assignment, same_file), assignment, 0)
     own = suite.only([definition.name])
     try_references(own, assignment, lambda work: mark_all(own, work, sandbox, 1))
-    (exercise,) = own.exercises
-    if exercise.error:
-        report.gaps.append(f"The tests cannot be used: {exercise.error}")
-        return
-    report.cases = len(exercise.public) + len(exercise.hidden)
-    started = time.monotonic()
-    passes_tests(own, exercise, definition.work(), sandbox)
-    report.seconds = time.monotonic() - started
-    (unstarted,) = mark(own, definition.work(solved=False), sandbox).exercises
-    if unstarted.status == "passed":
-        report.gaps.append("The starter passes every test.")
-    if fooled := [group for group in _passed_by_anything(own, definition, sandbox) if not unstarted.groups.get(group)]:
-        is_whole = len(fooled) == len(exercise.groups)
-        (report.gaps if is_whole else report.remarks).append(
-            f"An object that equals everything passes {listed(fooled, most=6)}. Compare with plain values too."
-        )
-    report.gaps += _survivors(suite, exercise, definition, sandbox, report)
+    if error := own.exercises[0].error:
+        return Audit(definition.name, gaps=[f"The tests cannot be used: {error}"])
+    return _TestAudit(suite, definition, sandbox).run()
 
 
-def _passed_by_anything(suite: Suite, definition: TestedExercise, sandbox: Sandbox) -> list[str]:
-    (exercise,) = suite.exercises
-    code = ANYTHING + "".join(f"{name} = Anything()\n" for name in _answers(exercise))
-    cheat = definition.work(edits=dict.fromkeys(definition.editable(), code))
-    return [group for group, passed in mark(suite, cheat, sandbox).exercises[0].groups.items() if passed]
+class _TestAudit:
+    def __init__(self, suite: Suite, definition: TestedExercise, sandbox: Sandbox) -> None:
+        """`suite` has all the exercises of the definition's file."""
+        self._suite, self._definition, self._sandbox = suite, definition, sandbox
+        self._own_suite = suite.only([definition.name])
+        (self._exercise,) = self._own_suite.exercises
+        self._others = [each for each in suite.exercises if each is not self._exercise and not each.error]
+        self._report = Audit(definition.name, cases=len(self._exercise.public) + len(self._exercise.hidden))
 
+    def run(self) -> Audit:
+        self._time_solution()
+        self._try_non_solutions()
+        for code in self._definition.editable():
+            if not syntax_error(code):
+                self._try_mutants(code)
+        return self._report
 
-def _survivors(
-    suite: Suite, exercise: Exercise, definition: TestedExercise, sandbox: Sandbox, report: "Audit"
-) -> Iterator[str]:
-    ordered = sorted((each for each in suite.exercises if not each.error), key=lambda each: each is not exercise)
-    seconds = min(exercise.limits.seconds, 0.5 + 5 * report.seconds)
+    def _time_solution(self) -> None:
+        started = time.monotonic()
+        passes_tests(self._own_suite, self._exercise, self._definition.work(), self._sandbox)
+        self._report.seconds = time.monotonic() - started
 
-    def passes(work: Submission) -> bool:
-        work = replace(work, is_reference=False)
-        return all(passes_tests(suite, each, work, sandbox, seconds if each is exercise else None) for each in ordered)
+    def _try_non_solutions(self) -> None:
+        """Try the starter, and answers that claim to equal everything."""
+        definition, report = self._definition, self._report
+        (starter,) = mark(self._own_suite, definition.work(solved=False), self._sandbox).exercises
+        if starter.status == "passed":
+            report.gaps.append("The starter passes every test.")
+        code = ANYTHING + "".join(f"{name} = Anything()\n" for name in self._tested_names())
+        work = definition.work(edits=dict.fromkeys(definition.editable(), code))
+        (cheat,) = mark(self._own_suite, work, self._sandbox).exercises
+        fooled = [group for group, passed in cheat.groups.items() if passed and not starter.groups.get(group)]
+        if not fooled:
+            return
+        message = f"An object that equals everything passes {listed(fooled, most=6)}. Compare with plain values too."
+        if len(fooled) == len(self._exercise.groups):
+            report.gaps.append(message)
+        else:
+            report.remarks.append(message)
 
-    for piece in definition.editable():
-        if syntax_error(piece):
-            continue
-        needed = "\n".join(map(ast.unparse, names.needed(ast.parse(piece).body, _answers(exercise))))  # type: ignore[arg-type]
-        for mutant in mutants(piece, None):
-            if len(ordered) > 1 and mutant.before not in needed:
-                continue
+    def _try_mutants(self, code: str) -> None:
+        """Try the mutants of one file or cell of the solution."""
+        report = self._report
+        tested_statements = names.needed(ast.parse(code).body, self._tested_names())
+        tested_code = "\n".join(map(ast.unparse, tested_statements))  # type: ignore[arg-type]
+        for mutant in mutants(code, None):
+            if self._others and mutant.before not in tested_code:
+                continue  # it belongs to another exercise's audit
             report.mutants += 1
-            if not passes(definition.work(edits={piece: mutant.source})):
+            if not self._passes(code, mutant):
                 continue
-            if any(line in mutant.after and line not in mutant.before for line in definition.equivalents):
+            if any(map(mutant.introduces, self._definition.equivalents)):
                 report.equivalent += 1
-            else:
-                advice = "Add a test that it fails" + ", or list the changed text under `equivalent`" * (
-                    not exercise.file.endswith(".ipynb")
-                )
-                yield f"A mutant of the solution passes. {advice}.\n- {mutant.before}\n+ {mutant.after}"
+                continue
+            advice = "Add a test that it fails"
+            if not self._exercise.file.endswith(".ipynb"):
+                advice += ", or list the changed text under `equivalent`"
+            report.gaps.append(f"A mutant of the solution passes. {advice}.\n{mutant.diff}")
 
+    def _passes(self, code: str, mutant: Mutant) -> bool:
+        """Run a mutant of `code`. It may loop for ever, so it gets only a few times the solution's time."""
+        work = replace(self._definition.work(edits={code: mutant.source}), is_reference=False)
+        seconds = min(self._exercise.limits.seconds, 0.5 + 5 * self._report.seconds)
+        if not passes_tests(self._suite, self._exercise, work, self._sandbox, seconds):
+            return False
+        return all(passes_tests(self._suite, other, work, self._sandbox) for other in self._others)
 
-def _answers(exercise: Exercise) -> list[str]:
-    return sorted({name for tests in (exercise.tests, exercise.hidden_tests) if tests for name in tests.names})
+    def _tested_names(self) -> list[str]:
+        """List the student's names that the tests use."""
+        both = self._exercise.tests, self._exercise.hidden_tests
+        return sorted({name for tests in both if tests for name in tests.names})

@@ -3,7 +3,10 @@
 import re
 import sys
 import textwrap
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -11,6 +14,10 @@ from bellmark.cli import options
 from bellmark.cli.options import PATH, SEED
 from bellmark.errors import InputError, unknown
 from bellmark.text import counted
+
+if TYPE_CHECKING:
+    from bellmark.authoring.report import Audit
+    from bellmark.exercise.suite import Suite
 
 group = click.Group()
 
@@ -40,30 +47,36 @@ def new(folder: Path) -> None:
 @options.assignment
 @options.only
 @click.option("--seeds", default=3, show_default=True, type=click.IntRange(1), help="How many seeds to try.")
-def verify(assignment: str | None, only: list[str] | None, seeds: int) -> None:
+@click.option("--jobs", metavar="N", type=click.IntRange(1, 1024), help="How many at once. Default: up to one a core.")
+def verify(assignment: str | None, only: list[str] | None, seeds: int, jobs: int | None) -> None:
     """Audit an assignment's graders. Exits with 1 on any gap."""
-    from bellmark.authoring.verify import audit, staff_sandbox
+    from bellmark.authoring.pool import audit_all
+    from bellmark.exercise.assignment import read_assignment
+    from bellmark.exercise.choice import choose
     from bellmark.exercise.hooks import KINDS
 
-    chosen = options.read(assignment)
+    choice = choose(assignment, Path())
+    chosen = read_assignment(choice)
     tasks = chosen.select(only)
-    chosen.plugins.given(*KINDS)  # which finds their problems
+    chosen.plugins.given(*KINDS)  # calling every hook brings the plugins' problems to light
     gaps = len(chosen.plugins.problems)
     options.warn(chosen.warnings)
-    width = max(len(task.name) for task in tasks)
-    with staff_sandbox(chosen) as sandbox:
-        for task in tasks:
-            report = audit(chosen, task, seeds, sandbox)
-            gaps += len(report.gaps)
-            click.echo(
-                f"{'GAP' if report.gaps else 'ok ':3} {task.name:{width}} {report.cases:4} cases, "
-                f"{report.mistakes:2} mistakes, {report.mutants:3} mutants ({report.equivalent} equivalent), "
-                f"reference {report.seconds * 1000:.0f} ms"
-            )
-            for text in report.gaps + report.remarks:
-                click.echo(textwrap.indent(text, "    "))
+    name_width = max(len(task.name) for task in tasks)
+    for report in audit_all(choice, chosen, tasks, seeds, jobs):
+        gaps += len(report.gaps)
+        _show_audit(report, name_width)
     click.echo(f"{counted(gaps, 'gap')} found." if gaps else f"No gaps, under {counted(seeds, 'seed')}.")
     sys.exit(1 if gaps else 0)
+
+
+def _show_audit(report: "Audit", name_width: int) -> None:
+    click.echo(
+        f"{'GAP' if report.gaps else 'ok ':3} {report.name:{name_width}} {report.cases:4} cases, "
+        f"{report.mistakes:2} mistakes, {report.mutants:3} mutants ({report.equivalent} equivalent), "
+        f"reference {report.seconds * 1000:.0f} ms"
+    )
+    for text in report.gaps + report.remarks:
+        click.echo(textwrap.indent(text, "    "))
 
 
 @group.command
@@ -144,13 +157,16 @@ def bundle(
     from bellmark.platforms.bundle import write_bundle
     from bellmark.platforms.registry import PLATFORMS
 
-    if (name := name.lower()) not in PLATFORMS:
+    name = name.lower()
+    if name not in PLATFORMS:
         raise InputError(unknown("platform", name, PLATFORMS))
     if not re.fullmatch(r"3\.(1[1-9]|[2-9]\d)", python):
         raise InputError(f"--python takes a version from 3.11 on, such as 3.12, not {python}.")
-    if to.exists() and to.is_dir() == (name == "gradescope"):
-        kinds = "folder, but a zip file" if to.is_dir() else "file, but a folder"
-        raise InputError(f"{to} is a {kinds} is to be written.")
+    is_zipped = name == "gradescope"
+    if is_zipped and to.is_dir():
+        raise InputError(f"{to} is a folder, but a zip file is to be written.")
+    if not is_zipped and to.exists() and not to.is_dir():
+        raise InputError(f"{to} is a file, but a folder is to be written.")
     platform = PLATFORMS[name](to)
     if platform.public or public_only:
         seed = None
@@ -159,10 +175,15 @@ def bundle(
     settings = Settings(name, time_limit or platform.seconds, seed, python, arch)
     suite = write_bundle(platform, options.read(assignment), settings, memory_limit or platform.memory_mb)
     options.warn(suite.warnings)
+    _show_bundle(suite, seed, partial(platform.next_step.format, path=to, python=python))
+
+
+def _show_bundle(suite: "Suite", seed: int | None, next_step: Callable[..., str]) -> None:
+    """Say what was bundled, and what to do with it. `next_step` words that, given the points."""
     if seed is None:
         click.echo(f"Bundled {suite.name} with public cases only. Take marks of record from `bellmark grade`.")
     else:
         click.echo(f"Bundled {suite.name} with the hidden cases of --seed {seed}. Keep it and the seed from students.")
     problems = ", ".join(f"{exercise.name} ({exercise.points:g})" for exercise in suite.exercises)
     total = sum(exercise.points for exercise in suite.exercises)
-    click.echo(platform.next_step.format(path=to, python=python, total=total, problems=problems))
+    click.echo(next_step(total=total, problems=problems))

@@ -1,17 +1,33 @@
-"""What authors provide, and the suite: an assignment and a seed, worked out once into plain data."""
+"""Reads assignments and their exercises, and builds the suite: the cases and expected answers, as plain data."""
 
+import importlib
 import sys
+from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
 
+def _decorator() -> Callable[..., Any]:
+    function: Callable[..., Any] = importlib.import_module("bellmark.exercise.decorator").exercise
+    return function
+
+
 class _AlsoTheDecorator(ModuleType):
-    """`from bellmark import exercise` gives this package, so calling it must decorate."""
+    """Lets this package stand in for the decorator of the same name, since `from bellmark import exercise` gives it."""
 
     def __call__(self, *args: Any, **options: Any) -> Any:
-        from bellmark.exercise.decorator import exercise
+        return _decorator()(*args, **options)
 
-        return exercise(*args, **options)
+    # A shell or a notebook shows these as the help.
+    @property
+    def __doc__(self) -> str | None:  # type: ignore[override]
+        return _decorator().__doc__
+
+    @property
+    def __signature__(self) -> Any:
+        import inspect
+
+        return inspect.signature(_decorator())
 
 
 sys.modules[__name__].__class__ = _AlsoTheDecorator

@@ -34,11 +34,27 @@ class Kind:
         raise NotImplementedError
 
     def receive(self, *parts: Any) -> Any:
-        """Put a value together from its parts. They are untrusted: raise any exception to refuse them."""
+        """Put a value together from the parts that `send` gave.
+
+        Args:
+            *parts: They are untrusted. Raise any exception to refuse them.
+        """
         raise NotImplementedError
 
     def compare(self, got: Any, want: Any, at: "Comparison") -> "Iterable[Pair]":
-        """Raise Wrong if `got`, which may be anything, differs from `want`. Give the parts still to compare."""
+        """Compare a student's value with the wanted one, which is of this kind.
+
+        Args:
+            got: The student's value, which may be anything.
+            want: The right value.
+            at: The comparison under way. It has the tolerance and the place, and words the differences.
+
+        Returns:
+            The parts that are still to be compared, each as (got, want, place).
+
+        Raises:
+            Wrong: The values differ.
+        """
         if type(got) is not type(want):
             raise at.wrong_type(got, f"a {self.type_name(want)}")
         return [(list(self.send(got)), list(self.send(want)), at.place)]
