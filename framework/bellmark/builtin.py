@@ -8,9 +8,9 @@ from bellmark import hookimpl
 
 @hookimpl
 def bellmark_judges() -> Iterable[Any]:
-    from bellmark import Chain, Close, OneOf, Sampled
+    from bellmark import Alike, Chain, Close, OneOf, Sampled
 
-    return Close, OneOf, Sampled, Chain
+    return Close, OneOf, Alike, Sampled, Chain
 
 
 @hookimpl

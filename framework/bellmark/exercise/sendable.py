@@ -21,7 +21,7 @@ from bellmark.values.kinds.tables import Span, Table
 from bellmark.values.registry import kind_of, name_of, walk
 
 LIBRARIES = {Table: "pandas", Span: "pandas", Tensor: "torch"}
-ADD_A_KIND = "add a kind of value for it (docs/kinds-of-exercise.md)"
+ADD_A_KIND = "add a kind of value for it (docs/plugins.md)"
 
 
 def as_sent(call: Any) -> Call:
