@@ -8,11 +8,12 @@ WINE_FOLDER ?= build/wine
 demo: $(VENV)/.installed
 	@rm -rf build/demo
 	$(BIN)/bellmark grade examples/class --assignment examples/demo.yaml --out build/demo
-	@for student in s002 s003; do \
+	@for student in s003 s002; do \
 		printf '\n--- What %s is told ---\n' $$student; \
 		$(BIN)/bellmark check examples/class/$$student --assignment examples/demo.yaml; \
 		test $$? -le 1 || exit 1; \
 	done
+	@printf '\nTo see this class in the browser, run: %s\n' '$(BIN)/bellmark serve build/demo'
 
 # The fast tier: the tests that are marked `fast`. It must take less than a minute on two cores.
 test: $(VENV)/.installed-test

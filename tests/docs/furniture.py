@@ -8,61 +8,87 @@ from docs.reader import BIN
 from downloads import zipped
 from support import ROOT, write
 
-# The example class, less the student who hangs.
-CLASS = {
-    f"{student}/{file.name}": file.read_text(encoding="utf-8")
-    for student in ("s001", "s002", "s004")
-    for file in (ROOT / "examples/class" / student).glob("*.py")
-}
-STUDENTS = "s001", "s002", "s004", "s005"
-ROSTER = "".join(f"{student}\n" for student in STUDENTS)
-CANVAS = "Student,ID,SIS User ID,SIS Login ID,Section,core (101)\n    Points Possible,,,,,100\n" + "".join(
-    f"{student},{number},{student},{student},A,\n" for number, student in enumerate(STUDENTS, 5001)
-)
+EXAMPLES = ROOT / "examples"
+
+
+def files_in(folder):
+    return {file.relative_to(folder).as_posix(): file.read_text(encoding="utf-8") for file in folder.glob("*/*.py")}
 
 
 def blackboard(files):
+    """Zip files named STUDENT/FILE as Blackboard would."""
     return zipped({"HW1_" + path.replace("/", "_attempt_2027-02-03-18-04-00_"): text for path, text in files.items()})
+
+
+CLASS = files_in(EXAMPLES / "hw1/class")
 
 
 def clone(reader):
     """The tests' own environment stands for the .venv that make would install."""
-    shutil.copytree(ROOT / "examples", reader.home / "examples")
+    shutil.copytree(EXAMPLES, reader.home / "examples")
     for name in "Makefile", "pyproject.toml", "constraints.txt":
         shutil.copy(ROOT / name, reader.home)
     write(reader.home, {".venv/.installed": ""})
     (reader.home / ".venv/bin").symlink_to(BIN)
 
 
+def assignment(reader):
+    shutil.copy(EXAMPLES / "hw1/hw1.py", reader.home)
+
+
+def started_handout(reader):
+    reader.run("bellmark handout hw1 --assignment hw1.py")
+    write(reader.home, {"hw1/hw1.py": CLASS["s002/hw1.py"]})
+
+
 def download(reader):
-    write(reader.home, {"submissions.zip": blackboard(CLASS), "roster.csv": ROSTER, "canvas.csv": CANVAS})
+    assignment(reader)
+    shutil.copy(EXAMPLES / "hw1/canvas.csv", reader.home)
+    write(reader.home, {"submissions.zip": blackboard(CLASS)})
 
 
 def damaged_work_and_its_fix(reader):
-    right = {path.replace("s001", "fixed/s003"): text for path, text in CLASS.items() if path.startswith("s001")}
-    write(reader.home, right | {"submissions.zip": blackboard(CLASS | {"s003/hw1.zip": zipped(right)[:-40]})})
-    write(reader.home, {"roster.csv": f"{ROSTER}s003\n", "marks.csv": "student,q_update\ns004,1\n"})
+    files = dict(CLASS)
+    work = files.pop("s003/hw1.py")
+    files["s003/hw1.zip"] = zipped({"hw1.py": work})[:-40]
+    write(reader.home, {"submissions.zip": blackboard(files), "fixed/s003/hw1.py": work})
 
 
 def gradebook(reader):
     download(reader)
-    reader.run("bellmark grade submissions.zip --out hw1 --roster roster.csv")
+    reader.run("bellmark grade submissions.zip --out marks --assignment hw1.py --roster canvas.csv --marks-only")
+
+
+def second_marking(reader):
+    write(reader.home, {"second-marking.csv": "student,window_sums\ns003,9\n"})
 
 
 def term(reader):
-    for folder in "hw2", "hw3":
-        shutil.copytree(reader.home / "hw1", reader.home / folder)
+    for folder in "week1", "week2":
+        shutil.copytree(reader.home / "marks", reader.home / folder)
+
+
+def nbgrader_course(reader):
+    shutil.copytree(EXAMPLES / "nbgrader/source", reader.home / "source")
+    shutil.copytree(EXAMPLES / "nbgrader/source/ps1", reader.home / "submitted/s001")
+
+
+def otter_course(reader):
+    notebook = (EXAMPLES / "otter/hw1.ipynb").read_bytes()
+    write(reader.home, {"hw1.ipynb": notebook, "submissions/s001.ipynb": notebook})
 
 
 def installed_formats(reader):
-    """What pip would leave of a package whose entry point names our_formats.py."""
+    """What pip would leave of a package whose entry point names our_formats.py, which the page fills in."""
     metadata = {"METADATA": "Name: ours\nVersion: 1\n", "entry_points.txt": "[bellmark]\nours = our_formats\n"}
     write(reader.home / "ours-1.dist-info", metadata)
+    write(reader.home, {"our_formats.py": ""})
     reader.env["PYTHONPATH"] = str(reader.home)
 
 
 def dashed_names(reader):
-    write(reader.home / "download", {path.replace("/", "--"): text for path, text in CLASS.items()})
+    work = (EXAMPLES / "class/s001/q_learning.py").read_bytes()
+    write(reader.home / "download", {"s001--q_learning.py": work, "s002--q_learning.py": work})
 
 
 def own_port_and_keys(reader):
@@ -89,13 +115,19 @@ FURNITURE = {
     "docs/container.md": [download],
     "docs/course/pacman.md": [finished_work],
     "docs/course/pictures.md": [finished_work, plugin_with_a_picture],
-    "docs/exports.md": [gradebook, installed_formats],
+    "docs/deadlines.md": [gradebook, term],
+    "docs/exports.md": [gradebook],
+    "docs/from-nbgrader.md": [nbgrader_course],
+    "docs/from-otter.md": [otter_course],
     "docs/grading-a-class.md": [download, damaged_work_and_its_fix],
+    "docs/handouts.md": [assignment],
     "docs/installing.md": [clone],
-    "docs/intake.md": [dashed_names],
     "docs/kinds-of-exercise.md": [clone],
+    "docs/own-tests.md": [nbgrader_course],
+    "docs/platforms.md": [assignment],
+    "docs/plugins.md": [clone, gradebook, dashed_names, installed_formats],
     "docs/reference.md": [clone],
     "docs/report.md": [gradebook],
-    "docs/reviewing.md": [gradebook, term],
-    "docs/writing-exercises.md": [clone],
+    "docs/reviewing.md": [gradebook, second_marking],
+    "docs/students.md": [assignment, started_handout],
 }

@@ -32,6 +32,8 @@ class Reader(contextlib.ExitStack):
         self.home = self.folder = home
         self.env = {name: value for name, value in os.environ.items() if name not in UNSET}
         self.env |= {"HOME": str(home), "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}", "COLUMNS": "80"}
+        # `serve` opens a browser. This program stands in for one, and does nothing.
+        self.env["BROWSER"] = "true"
         # What the page says, and what stands for it here: a port, or a folder of the system's.
         self.stand_ins = {}
 

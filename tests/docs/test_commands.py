@@ -17,8 +17,7 @@ from docs.reader import Reader
 CANNOT_RUN = {
     r"docker ": "needs Docker and an image from the network",
     r"wsl ": "needs Windows",
-    r"pip install |python -m venv ": "installs from the network",
-    r"\.venv\\Scripts": "is for Windows",
+    r"pip install |python -m venv |\. \.venv/bin/activate": "installs from the network",
     r"make test(-all|-rest|-windows)?$": "is these tests",
     r"make bench$|\S*python benchmarks/run\.py ": "takes minutes, and installs five other autograders",
     r"(bellmark check|python check\.py) .*--watch": "waits for keys",

@@ -223,7 +223,7 @@ def test_an_override_reaches_every_format(export, graded, tmp_path):
 
 
 def test_the_documented_plugin_adds_a_format(graded, tmp_path):
-    source = (ROOT / "docs/exports.md").read_text().split("```python\n")[1].split("```")[0]
+    source = (ROOT / "docs/plugins.md").read_text().split("```python\n# our_formats.py\n")[1].split("```")[0]
     metadata = {"METADATA": "Name: extra\nVersion: 1\n", "entry_points.txt": "[bellmark]\nextra = extra\n"}
     write(tmp_path, {"extra.py": source} | {f"extra-1.dist-info/{name}": text for name, text in metadata.items()})
     to = tmp_path / "totals.json"
