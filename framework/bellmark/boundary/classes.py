@@ -12,7 +12,7 @@ UNLISTED = {cls.__name__: cls for cls in vars(types).values() if isinstance(cls,
 
 
 def loaded(module: str, name: str) -> Any:
-    """Give what a module that is imported already has under a qualified name, or None. This runs no code."""
+    """Give what an already imported module has under a qualified name, or None. This runs no code."""
     found: Any = sys.modules.get(module)
     for part in filter(None, name.split(".")):
         found = vars(found).get(part) if _is_ordinary(found) else None
@@ -20,7 +20,7 @@ def loaded(module: str, name: str) -> Any:
 
 
 def imported(module: str, name: str) -> Any:
-    """Do as `loaded` does, with a module that may be imported."""
+    """Import a module, and give what it has under a qualified name, or None."""
     try:
         importlib.import_module(module)
     except ImportError:
@@ -29,5 +29,5 @@ def imported(module: str, name: str) -> Any:
 
 
 def _is_ordinary(owner: Any) -> bool:
-    """A stand-in would ask the other side."""
+    """Say whether this is a module or a class of this side's, whose attributes can be read without a message."""
     return type(owner) is types.ModuleType or (issubclass(type(owner), type) and not is_handle(owner))

@@ -1,6 +1,7 @@
 """Turns values into plain trees and back. A tree is an atom, or a list that starts with the name of its form.
 
-What one side has numbered, the other can name by that number, and nothing else of that side's.
+Each side gives a number to every object, class and mirror that it sends. The other side can refer to those by their
+numbers, and to nothing else.
 """
 
 import builtins
@@ -8,7 +9,7 @@ import collections
 import dataclasses
 import enum
 import itertools
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bellmark.boundary import data, handles
 from bellmark.boundary.handles import Description
@@ -27,18 +28,35 @@ ERROR_FIELDS = {OSError: "errno strerror filename", StopIteration: "value", Syst
 Tree = Any
 
 
+class Described(NamedTuple):
+    """A class of this side's that has been described to the other."""
+
+    number: int
+    # Kept so that its id is never another object's.
+    cls: type
+
+
+class Counterpart(NamedTuple):
+    """What this side has for a class of the other side's."""
+
+    stand_in: type
+    # This side's own class of the same name, if the other side may refer to it.
+    real: type | None
+
+
 class Ledger:
-    """All that has crossed. The two sides give numbers of different signs."""
+    """The record of all that has crossed. One side's numbers are positive, and the other's negative."""
 
     def __init__(self, sign: int) -> None:
         self.sign, self.numbers = sign, itertools.count(sign, sign)
         self.mirrors = Mirrors()
-        # This side's objects that the other may use, and the handles for the other side's.
+        # This side's objects that the other may use, and the handles for the other side's, by number.
         self.objects: dict[int, Any] = {}
+        # The numbers of those objects, by their ids.
         self.number_of: dict[int, int] = {}
-        # The classes that were described: this side's by their ids, and the other side's stand-ins by number.
-        self.described: dict[int, tuple[int, type]] = {}
-        self.stand_ins: dict[int, tuple[type, type | None]] = {}
+        # This side's classes by their ids, and the other side's by their numbers.
+        self.described: dict[int, Described] = {}
+        self.stand_ins: dict[int, Counterpart] = {}
 
     def enter(self, number: int, value: Any) -> None:
         require(number not in self.objects)
@@ -58,6 +76,7 @@ class Encoder:
         self.unsent: collections.deque[Mirror] = collections.deque()
 
     def contents(self) -> list[Tree]:
+        """Encode the contents of the unsent mirrors, and of the new mirrors that are found in them."""
         sent = []
         while self.unsent:
             mirror = self.unsent.popleft()
@@ -82,11 +101,12 @@ class Encoder:
         if id(value) in ledger.mirrors.by_id:
             return ["mirror", ledger.mirrors.by_id[id(value)].number]
         if cls in CONTAINERS:
-            setting = getattr(value, "maxlen", None) or getattr(value, "default_factory", None)
+            setting = value.maxlen if cls is collections.deque else getattr(value, "default_factory", None)
             return ["container", self._mirror(value), cls.__name__, self.tree(setting)]
         return self._by_value(value) or self._by_number(value)
 
     def _by_value(self, value: Any) -> Tree:
+        """Encode a value that the other side can rebuild for itself. Give None for any other."""
         cls = type(value)
         if value is NotImplemented or value is Ellipsis:
             return ["singleton", repr(value)]
@@ -111,7 +131,7 @@ class Encoder:
         return ["data", packed, mirror.number]
 
     def _shared(self, value: Any) -> Tree:
-        """Both sides have the class, so each can run its own copy of the methods."""
+        """Encode an object of a handed-out class by its fields. Each side runs its own copy of the methods."""
         cls = type(value)
         if isinstance(value, enum.Enum):
             return ["member", self._class(cls), self.tree(value.value)]
@@ -124,6 +144,7 @@ class Encoder:
         return ["object", self._mirror(value), self._class(cls)]
 
     def _by_number(self, value: Any) -> Tree:
+        """Encode a class, an exception or any other object that stays on this side."""
         cls = type(value)
         if issubclass(cls, type):
             return self._class(value)
@@ -143,10 +164,10 @@ class Encoder:
         if ledger.is_theirs(cls):
             return ["known", ledger.number_of[id(cls)]]
         if id(cls) in ledger.described:
-            return ["described", ledger.described[id(cls)][0]]
+            return ["described", ledger.described[id(cls)].number]
         bases = [self._class(base) for base in cls.__bases__]
         number, description = next(ledger.numbers), Description.of(cls, self._link.lends(cls))
-        ledger.described[id(cls)] = number, cls
+        ledger.described[id(cls)] = Described(number, cls)
         if description.is_lent:
             ledger.objects[number] = cls
         return ["class", number, list(description), bases]
@@ -158,7 +179,7 @@ class Encoder:
 
 
 class Decoder:
-    """Decodes the other side's trees. Any exception means that no value was sent as that tree."""
+    """Decodes the other side's trees. A malformed tree may raise any exception."""
 
     def __init__(self, link: "BoundaryEnd") -> None:
         self._link, self._ledger = link, link.ledger
@@ -184,7 +205,7 @@ class Decoder:
             case ["container", number, name, setting]:
                 return self._mirrored(number, _empty(CONTAINERS_BY_NAME[name], self.value(setting)))
             case ["handle", number, cls, base]:
-                return self._handle(number, self._stand_in(cls)[0], self.value(base))
+                return self._handle(number, self._counterpart(cls).stand_in, self.value(base))
             case ["error", number, cls, args, fields, cause]:
                 return self._error(number, self._class(cls), self.value(args), fields, cause)
             case ["class" | "described", *_]:
@@ -236,9 +257,7 @@ class Decoder:
     def _handle(self, number: int, cls: type, base_value: Any) -> Any:
         require(isinstance(cls, handles.RemoteClass))
         base = handles.base_of(cls)
-        handle = (
-            base.__new__(cls, base_value) if base in handles.CONSTANTS and base is not complex else base.__new__(cls)
-        )
+        handle = base.__new__(cls, base_value) if base in handles.CONSTANTS else base.__new__(cls)
         self._ledger.enter(self._their(number), handle)
         if base is collections.deque:
             collections.deque.__init__(handle, (), base_value)
@@ -247,7 +266,7 @@ class Decoder:
         return handle
 
     def _error(self, number: int, cls: type, args: tuple[Any, ...], fields: Tree, cause: Tree) -> BaseException:
-        """Only Python's own code makes it, whatever its class."""
+        """Rebuild an exception. It is made by its nearest built-in base, so that no other constructor runs."""
         built_in: Any = next(base for base in cls.__mro__ if base is getattr(builtins, base.__name__, None))
         error: BaseException = built_in.__new__(cls, *args)
         require(isinstance(error, BaseException))
@@ -262,49 +281,54 @@ class Decoder:
 
     def _class(self, tree: Tree) -> type:
         """Give this side's own class where both have it, and otherwise the stand-in."""
-        stand_in, real = self._stand_in(tree)
+        stand_in, real = self._counterpart(tree)
         return real if real and self._link.takes_as_own(real) else stand_in
 
-    def _stand_in(self, tree: Tree) -> tuple[type, type | None]:
-        """Give the stand-in for a class, and this side's class of the same name."""
+    def _counterpart(self, tree: Tree) -> Counterpart:
         match tree:
             case ["described", number]:
                 return self._ledger.stand_ins[number]
             case ["known", number]:
-                require(isinstance(cls := self._ledger.objects[number], type))
-                return cls, cls
+                cls = self._ledger.objects[number]
+                require(isinstance(cls, type))
+                return Counterpart(cls, cls)
         _, number, parts, base_trees = tree
-        description, bases = Description(*parts), [self._stand_in(base) for base in base_trees]
+        description, bases = Description(*parts), [self._counterpart(base) for base in base_trees]
         real = self._link.find_class(description.module, description.name)
         if real is object or real in handles.BASES:
             stand_in = real
         else:
-            inherited = [real] if real and self._is_inherited(real) else [self._as_base(*base) for base in bases]
-            libraries = (each for each in (real, *(_apparent(base) for base, _ in bases)) if each)
-            apparent = next(filter(self._may_pass_for, libraries), None)
-            stand_in = handles.remote_class(self._link, description, tuple(inherited), apparent)
+            stand_in = self._new_stand_in(description, real, bases)
             if description.is_lent:
                 self._ledger.enter(self._their(number), stand_in)
-        self._ledger.stand_ins[self._their(number)] = stand_in, real
-        return stand_in, real
+        self._ledger.stand_ins[self._their(number)] = Counterpart(stand_in, real)
+        return Counterpart(stand_in, real)
 
-    def _as_base(self, stand_in: type, real: type | None) -> type:
-        return real if real and self._is_inherited(real) else stand_in
+    def _new_stand_in(self, description: Description, real: type | None, bases: list[Counterpart]) -> type:
+        inherited = [real] if real and self._may_derive_from(real) else [self._as_base(base) for base in bases]
+        candidates = [real, *(_apparent(base.stand_in) for base in bases)]
+        apparent = next((cls for cls in candidates if cls and self._may_pass_for(cls)), None)
+        return handles.remote_class(self._link, description, tuple(inherited), apparent)
 
-    def _is_inherited(self, real: type) -> bool:
-        """A stand-in derives from no library's class, whose methods would run here on the other side's word."""
+    def _as_base(self, base: Counterpart) -> type:
+        return base.real if base.real and self._may_derive_from(base.real) else base.stand_in
+
+    def _may_derive_from(self, real: type) -> bool:
+        """Say whether a stand-in may derive from a class. It may not from a library's, whose methods would run here."""
         is_shared = self._link.is_shared(real) and not issubclass(real, enum.Enum)
         return is_shared or issubclass(real, BaseException)
 
     def _may_pass_for(self, real: type) -> bool:
+        """Say whether a handle may give this class as its `__class__`, so that `isinstance` accepts it."""
         is_mixin = real.__module__ in ("abc", "typing", "collections.abc")
-        return not (is_mixin or real in ATOMS or data.is_data(real) or self._is_inherited(real))
+        return not (is_mixin or real in ATOMS or data.is_data(real) or self._may_derive_from(real))
 
     def _mirrored(self, number: int, value: Any) -> Any:
         self._ledger.mirrors.add(Mirror(self._their(number), value))
         return value
 
     def _their(self, number: int) -> int:
+        """Check that a number is one that the other side may give out."""
         require(type(number) is int and number * self._ledger.sign < 0)
         return number
 
@@ -320,6 +344,9 @@ def _empty(cls: type, setting: Any) -> Any:
 
 
 def _error_fields(error: BaseException) -> dict[str, Any]:
-    names = [name for cls, names in ERROR_FIELDS.items() if isinstance(error, cls) for name in names.split()]
-    fields = {name: field for name in names if (field := getattr(error, name)) is not None}
+    """Give an exception's public attributes."""
+    fields = {}
+    for cls, names in ERROR_FIELDS.items():
+        if isinstance(error, cls):
+            fields |= {name: getattr(error, name) for name in names.split() if getattr(error, name) is not None}
     return fields | {name: field for name, field in vars(error).items() if not name.startswith("_")}

@@ -17,7 +17,7 @@ STANDARD = frozenset({
     complex, fractions.Fraction, decimal.Decimal, type(pathlib.Path()),
     datetime.date, datetime.time, datetime.datetime, datetime.timedelta,
 })  # fmt: skip
-OF_PANDAS = "DataFrame", "Series", "Index", "Timestamp", "Timedelta", "Interval", "Period"
+PANDAS_CLASSES = "DataFrame", "Series", "Index", "Timestamp", "Timedelta", "Interval", "Period"
 
 
 def is_data(cls: type) -> bool:
@@ -27,7 +27,7 @@ def is_data(cls: type) -> bool:
         return issubclass(cls, np.ndarray | np.generic | np.dtype)
     if package == "torch":
         return is_from(cls, "torch", "Tensor")
-    return cls in STANDARD or (package == "pandas" and is_from(cls, "pandas", *OF_PANDAS))
+    return cls in STANDARD or (package == "pandas" and is_from(cls, "pandas", *PANDAS_CLASSES))
 
 
 def is_changeable(cls: type) -> bool:
@@ -35,7 +35,7 @@ def is_changeable(cls: type) -> bool:
 
 
 def packed(value: Any) -> bytes:
-    """Encode a value, with what values/ leaves out because no answer is judged by it."""
+    """Encode a value. The exact type and shape, which the format of values/ leaves out, are sent beside it."""
     if isinstance(value, np.ndarray):
         return wire.encode(["array", np.asarray(value).reshape(-1), value.shape])
     if isinstance(value, np.generic):
@@ -50,7 +50,7 @@ def packed(value: Any) -> bytes:
 
 
 def unpacked(data: bytes) -> Any:
-    """Raises an exception for bytes that `packed` cannot have made."""
+    """Decode a value. Raises an exception for bytes that `packed` cannot have made."""
     form, received, *more = wire.decode(data)
     value = Reviver()(received)
     require(is_data(type(value)))

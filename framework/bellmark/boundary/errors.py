@@ -1,4 +1,4 @@
-"""What can go wrong at the boundary. Neither is an `Exception`, so a test that expects any error catches neither."""
+"""The errors of the boundary. They do not derive from `Exception`, so `pytest.raises(Exception)` cannot catch them."""
 
 
 class Garbled(BaseException):

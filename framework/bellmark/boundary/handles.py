@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 
 def _dunders(names: str, *prefixes: str) -> frozenset[str]:
+    """Give `__name__` for each of some names, and the same with each prefix, as in `__radd__`."""
     return frozenset(f"__{prefix}{name}__" for name in names.split() for prefix in ("", *prefixes))
 
 
@@ -25,7 +26,7 @@ SPECIALS = COMPARISONS | ARITHMETIC | _dunders(
     "call get set repr str format bytes hash bool len iter next reversed contains getitem setitem delitem enter exit "
     "neg pos abs invert int float complex index round trunc floor ceil fspath"
 )  # fmt: skip
-# What Python itself keeps on an object or an exception.
+# The attributes that are read from the handle itself, because Python keeps them there.
 LOCAL = SPECIALS | {"with_traceback", "add_note"} | _dunders(
     "copy deepcopy reduce reduce_ex traceback cause context suppress_context notes"
 )  # fmt: skip
@@ -36,15 +37,15 @@ BASES = (*CONSTANTS, *CONTAINERS)
 
 
 class Description(NamedTuple):
-    """Of a class, apart from its bases."""
+    """What the other side must know of a class, apart from its bases, to make a stand-in for it."""
 
     module: str
     name: str
     specials: list[str]
     is_hashable: bool
-    # The class itself can be iterated over, as an enum can.
+    # Whether the class itself can be iterated over, as an enum can.
     is_collection: bool
-    # The class itself may be used. Otherwise it is only the type of some object.
+    # Whether the class itself may be called and read. If not, it serves only as the type of some object.
     is_lent: bool
 
     @classmethod
@@ -59,7 +60,7 @@ class RemoteClass(abc.ABCMeta):
     """Stands for a class. Its instances are the handles."""
 
     def __new__(cls, name: str, bases: tuple[type, ...], namespace: dict[str, Any]) -> Any:
-        """A subclass is made where its base lives, with handles for its methods."""
+        """Make a subclass of a stand-in. It is made on the other side, which gets handles for its methods."""
         remote = [base for base in bases if isinstance(base, RemoteClass)]
         cell = namespace.pop("__classcell__", None)
         made = link_of(remote[0]).ask("subclass", name, bases, tuple(namespace.items()))
@@ -96,6 +97,8 @@ class RemoteClass(abc.ABCMeta):
 
 
 class RemoteEnum(RemoteClass):
+    """Stands for a class that is a collection itself."""
+
     def __iter__(cls) -> Any:
         return link_of(cls).ask("special", cls, "__iter__", (), ())
 
@@ -163,7 +166,7 @@ def _forwarder(name: str) -> Callable[..., Any]:
 
 
 def _show_methods_to_super(cls: type) -> None:
-    """`super()` looks in the local classes themselves, and asks nobody."""
+    """Copy a remote class's methods into its stand-in, since `super()` looks there without asking the other side."""
     if isinstance(cls, RemoteClass):
         for name, method in vars(cls).items():
             is_ordinary = name == "__init__" or not name.startswith("__")
@@ -177,10 +180,15 @@ def _is_built_in_base(cls: type) -> bool:
 
 
 def base_value(value: Any) -> Any:
-    """Give what makes a handle of the same plain value, whatever the subclass overrides. Containers start empty."""
+    """Give the plain value from which an object's handle is made, ignoring any method that its class overrides.
+
+    A container's handle starts empty, and is filled as a mirror. Of a deque, the maximum length is given.
+    """
     base = base_of(type(value))
     if base is collections.deque:
         return collections.deque.maxlen.__get__(value)
     if base is frozenset:
         return tuple(frozenset.__iter__(value))
-    return base.__getnewargs__(value)[0] if base in CONSTANTS and base is not complex else None
+    if base is complex:
+        return complex(*complex.__getnewargs__(value))
+    return base.__getnewargs__(value)[0] if base in CONSTANTS else None

@@ -15,6 +15,7 @@ from bellmark.values.kind import require
 # Starts each message of a link, and no other: MessagePack never uses this byte.
 MARK = b"\xc1"
 MOST_BYTES = 72 << 20
+# Something that happened on one side and must happen on the other too, such as a print: its kind, then its details.
 Effect = tuple[Any, ...]
 
 
@@ -35,6 +36,15 @@ def _getattr(target: Any, name: str) -> Any:
 
 def _subclass(name: str, bases: tuple[type, ...], namespace: tuple[tuple[str, Any], ...]) -> type:
     return types.new_class(name, bases, exec_body=lambda body: body.update(namespace))
+
+
+def _is_well_formed(kind: Any, content: Any) -> bool:
+    """Say whether a message is a value, a request, or an exception with its description."""
+    if type(kind) is not str:
+        return False
+    if kind == "raise":
+        return type(content) is tuple and len(content) == 2 and issubclass(type(content[0]), BaseException)
+    return kind == "value" or (kind == "ask" and type(content) is tuple)
 
 
 # What a handle may ask of the object that it stands for.
@@ -65,17 +75,20 @@ class BoundaryEnd(ABC):
         raise self.raised(*content)
 
     def answer(self, request: tuple[Any, ...]) -> bytes:
+        """Serve one of the other end's requests, and give the reply."""
         self.serving += 1
         try:
-            try:
-                reply = "value", self.perform(*request)
-            except Garbled:
-                raise
-            except BaseException as error:
-                reply = "raise", (error, self.describe(error))
-            return self._message(*reply)
+            return self._message(*self._outcome(request))
         finally:
             self.serving -= 1
+
+    def _outcome(self, request: tuple[Any, ...]) -> tuple[str, Any]:
+        try:
+            return "value", self.perform(*request)
+        except Garbled:
+            raise
+        except BaseException as error:
+            return "raise", (error, self.describe(error))
 
     def receive(self, message: bytes) -> tuple[str, Any]:
         """Bring the mirrors up to date, and give the message's kind and content. Raises Garbled."""
@@ -100,13 +113,13 @@ class BoundaryEnd(ABC):
         contents += decoder.contents(added)
         for mirror, items in sorted(contents, key=lambda pair: pair[0].rank):
             mirror.write(items)
-        require(type(kind) is str and (kind == "value" or (kind in ("ask", "raise") and type(content) is tuple)))
-        require(kind != "raise" or (len(content) == 2 and issubclass(type(content[0]), BaseException)))
+        require(_is_well_formed(kind, content))
         return kind, content, [self.prepare(effect) for effect in effects]
 
     def _message(self, kind: str, content: Any) -> bytes:
+        """Encode a message, with the mirrors that have changed, those that are released, and those that are new."""
         encoder, mirrors = Encoder(self), self.ledger.mirrors
-        # A hash may be asked for while a message is decoded, when the mirrors are only half filled.
+        # Decoding a set may ask the other side for a hash. The mirrors are then half filled, and must not be sent.
         is_settled = not self._is_decoding
         try:
             encoder.unsent.extend(mirrors.changed() if is_settled else ())
@@ -138,13 +151,15 @@ class BoundaryEnd(ABC):
         return None
 
     def named(self, module: str, name: str) -> Any:
+        """Give this end's own copy of a function or a module."""
         raise ValueError("this end finds nothing by name")
 
     def describe(self, error: BaseException) -> bytes | None:
-        """Say more of an exception that is sent."""
+        """Give a description to send with an exception."""
         return None
 
     def raised(self, error: BaseException, description: Any) -> BaseException:
+        """Take note of an exception from the other end, and give the exception to raise here."""
         return error
 
     @abstractmethod

@@ -22,9 +22,10 @@ CONTAINERS: tuple[type, ...] = (
     collections.OrderedDict, collections.defaultdict, collections.Counter,
     dict, list, set, collections.deque, bytearray,
 )  # fmt: skip
-# Every message costs a look at every mirror. After this many looks, the older mirrors are let go, and become copies.
+# Before each message, every mirror is checked for changes. That is one unit of work for the mirror, and one more for
+# each ITEMS_PER_UNIT items in it. After MOST_WORK units all mirrors are released, and their values become mere copies.
 MOST_WORK = 200_000
-ITEMS_FOR_ONE_LOOK = 50
+ITEMS_PER_UNIT = 50
 
 
 class Mirror:
@@ -33,7 +34,7 @@ class Mirror:
     __slots__ = ("base", "is_pinned", "known", "number", "value")
 
     def __init__(self, number: int, value: Any, is_pinned: bool = False) -> None:
-        """A mirror `is_pinned` if a handle stands for it too, so that it can never be sent afresh."""
+        """A mirror `is_pinned` if its value has a handle too. It is then never released."""
         self.number, self.value, self.is_pinned = number, value, is_pinned
         cls = type(value)
         self.base: Any = next((base for base in CONTAINERS if issubclass(cls, base)), None)
@@ -41,11 +42,11 @@ class Mirror:
 
     @property
     def is_whole(self) -> bool:
-        """Whether its contents are one string of bytes, and not separate values."""
+        """Say whether the contents are one string of bytes, and not separate values."""
         return self.base is bytearray or (self.base is None and data.is_data(type(self.value)))
 
     def read(self) -> list[Any]:
-        """Give the contents. The base's own methods are used, since a subclass may be the student's."""
+        """Give the contents as a flat list. The base's own methods are used, since a subclass may be the student's."""
         base, value = self.base, self.value
         if base is None:
             return [data.packed(value)] if self.is_whole else _flat(fields_of(value).items())
@@ -71,14 +72,17 @@ class Mirror:
             for key, item in zip(contents[::2], contents[1::2], strict=True):
                 put(value, key, item)
         else:
+            add_all = base.update if base is set else base.extend
             base.clear(value)
-            (base.update if base is set else base.extend)(value, contents[0] if base is bytearray else contents)
+            add_all(value, contents[0] if base is bytearray else contents)
         self.known = self.read()
 
     @property
     def rank(self) -> int:
-        """Objects are filled before the sets and dicts that may ask for their hashes."""
-        return 0 if self.base is None else 1 if self.base is list else 2
+        """Give the order of writing: objects, then lists, then the sets and dicts that may need the objects' hashes."""
+        if self.base is None:
+            return 0
+        return 1 if self.base is list else 2
 
 
 class Mirrors:
@@ -97,23 +101,24 @@ class Mirrors:
 
     def changed(self) -> list[Mirror]:
         mirrors = list(self.by_number.values())
-        self._work += len(mirrors) + sum(map(_size, mirrors)) // ITEMS_FOR_ONE_LOOK
+        self._work += len(mirrors) + sum(map(_size, mirrors)) // ITEMS_PER_UNIT
         return [mirror for mirror in mirrors if mirror.has_changed()]
 
     def release(self, is_between_calls: bool) -> Iterator[int]:
         """Let go of the mirrors that nothing on this side uses any more, and give their numbers."""
         is_overworked = is_between_calls and self._work > MOST_WORK
-        self._work *= not is_overworked
+        if is_overworked:
+            self._work = 0
         for number in list(self.by_number):
             mirror = self.by_number[number]
-            # One reference is the mirror's own, and one is the argument.
-            if not mirror.is_pinned and (is_overworked or sys.getrefcount(mirror.value) <= 2):
+            is_unused = sys.getrefcount(mirror.value) <= 2  # the mirror's own reference, and this call's
+            if (is_unused or is_overworked) and not mirror.is_pinned:
                 self.remove(number)
                 yield number
 
 
 def set_fields(value: Any, contents: list[Any]) -> None:
-    """Give an object of a shared class these names and values. No field may take the place of a method."""
+    """Set the fields of an object of a shared class from a flat list of names and values. None may hide a method."""
     fields = dict(zip(contents[::2], contents[1::2], strict=True))
     for name in fields_of(value).keys() - fields.keys():
         object.__delattr__(value, name)

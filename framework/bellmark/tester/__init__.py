@@ -1,5 +1,5 @@
-"""The tests' process: it runs the staff's pytest files or test cells, and makes the verdict, apart from student code.
+"""The tests' process: it runs the staff's pytest files or test cells, apart from all student code.
 
-The grader starts it (process.py) and carries its messages to and from a child of the sandbox (relay.py). All else in
-this package runs inside it.
+The grader starts this process (process.py) and carries its messages to and from the student's child in the sandbox
+(relay.py). It also uses plain.py and placing.py. The other modules run inside the tests' process, from server.py.
 """

@@ -1,4 +1,4 @@
-"""The tests' process's line to the grader."""
+"""The connection from the tests' process to the grader."""
 
 import contextlib
 import gc
@@ -11,30 +11,38 @@ from typing import Any, NoReturn
 
 from bellmark.sandbox.launcher import NUMBER
 from bellmark.sandbox.protocol import receive, send
-from bellmark.tester.messages import FORK, Broke, Open, Report, RunOrder
-from bellmark.values import wire
+from bellmark.tester.messages import FORK, Broke, Report, decode_order, encode
+
+if sys.platform == "linux":
+    from bellmark.sandbox.syscalls import prctl
 
 PR_SET_PDEATHSIG, PR_SET_DUMPABLE = 1, 4
 
 
 class GraderLine:
+    """Every method ends the process if the grader has gone."""
+
     def __init__(self) -> None:
-        """Take over standard input and output, which the tests must not write to."""
+        """Take over standard input and output, which the tests must not use."""
         self._connect(os.dup(0), os.dup(1))
         null = os.open(os.devnull, os.O_RDWR)
         for standard in 0, 1:
             os.dup2(null, standard)
 
     def next_order(self) -> Any:
-        """Wait for an Open or a RunOrder. Meanwhile, fork as often as the grader asks: each fork waits for its own."""
+        """Wait for an Open or a RunOrder.
+
+        Until then, fork whenever the grader asks. Each fork has a new connection, and waits on it for its own order.
+        """
         while True:
             data, descriptors = self._receive_order()
             if data != FORK:
-                return wire.decode(data, Open | RunOrder, trusted=True)
+                return decode_order(data)
             self._fork(*descriptors)
 
-    def report(self, report: Report) -> None:
-        self._send(wire.encode(report))
+    def report(self, report: Report, flush: bool = True) -> None:
+        """Send a report. Without `flush` it goes with the next message, so that the grader is woken only once."""
+        self._send(encode(report), flush)
 
     def exchange(self, message: bytes) -> bytes:
         """Send a message to the student's side, and wait for its reply."""
@@ -52,14 +60,16 @@ class GraderLine:
         self._reader, self._writer = os.fdopen(reading, "rb"), os.fdopen(writing, "wb")
         self._send(NUMBER.pack(os.getpid()))
 
-    def _send(self, data: bytes) -> None:
+    def _send(self, data: bytes, flush: bool = True) -> None:
         try:
             send(self._writer, data)
-            self._writer.flush()
+            if flush:
+                self._writer.flush()
         except OSError:
             os._exit(0)
 
     def _receive_order(self) -> tuple[bytes, list[int]]:
+        """Give the next message, and the file descriptors that came with it."""
         with contextlib.suppress(EOFError, OSError):
             if sys.platform != "linux":
                 return receive(self._reader), []
@@ -70,20 +80,23 @@ class GraderLine:
         os._exit(0)
 
     def _fork(self, descriptor: int) -> None:
-        from bellmark.sandbox.syscalls import prctl
-
-        gc.freeze()
-        with contextlib.suppress(ChildProcessError):  # collect the forks that have ended
-            while os.waitpid(-1, os.WNOHANG)[0]:
-                pass
-        state = random.getstate()
+        """Start a copy of this process, which talks to the grader through `descriptor`."""
+        _reap_ended_forks()
+        gc.freeze()  # or a collection in the fork would write to every object, and so copy its page
+        random_state = random.getstate()
         if os.fork():
             os.close(descriptor)
             return
-        random.setstate(state)  # a fork seeds it from the system
+        random.setstate(random_state)  # Python reseeds it in a fork
         prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
-        # Where student code runs as the same user, this keeps it from the tests in our memory.
+        # Student code may run as the same user. This keeps it from reading the tests in our memory.
         prctl(PR_SET_DUMPABLE, 0)
         self._reader.close()
         self._writer.close()
         self._connect(descriptor, os.dup(descriptor))
+
+
+def _reap_ended_forks() -> None:
+    with contextlib.suppress(ChildProcessError):
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass

@@ -13,25 +13,30 @@ from bellmark.tester.folders import Folders
 from bellmark.tester.guards import Refused
 
 MOST_FRAMES, MOST_LINES, MOST_WIDTH = 4, 30, 400
+# How far a chain of exceptions is followed.
+MOST_CAUSES = 10
 
 
 def explained(error: BaseException, folders: Folders, printed: str) -> str:
+    """Describe a test's failure. `printed` is what the student's code printed during the test."""
     lines = []
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if folders.is_own(frame.filename)]
     for frame in frames[-MOST_FRAMES:]:
         inside = "" if frame.name == "<module>" else f", in {frame.name}"
         lines += [f"{frame.filename}:{frame.lineno}{inside}", *_source(frame)]
     problem = _problem(error).split("\n")
-    lines += [f"E   {line}".rstrip() for line in problem[:MOST_LINES]] + ["E   ..."] * (len(problem) > MOST_LINES)
+    lines += [f"E   {line}".rstrip() for line in problem[:MOST_LINES]]
+    if len(problem) > MOST_LINES:
+        lines.append("E   ...")
     if printed.strip():
-        shown = printed[:MOST_SHOWN].rstrip() + " ..." * (len(printed) > MOST_SHOWN)
+        shown = printed[:MOST_SHOWN].rstrip() + (" ..." if len(printed) > MOST_SHOWN else "")
         lines += ["It printed:", *(f"  | {line}" for line in shown.split("\n"))]
     return "\n".join(folders.shortened(line)[:MOST_WIDTH] for line in lines)
 
 
 def student_error(error: BaseException | None, end: TestsEnd) -> Raised | None:
-    """Give the student's exception that is, or that led to, this one."""
-    for _ in range(10):
+    """Describe the student's exception that failed a test: `error` itself, or the one that was being handled."""
+    for _ in range(MOST_CAUSES):
         if error is None or id(error) in end.descriptions:
             break
         error = error.__context__

@@ -17,14 +17,16 @@ class StudentModule(msgspec.Struct):
     file: str
     # The solution's names that the tests mention. `import *` gives these and no others.
     names: list[str] = []
-    # It reads or prints as it is imported, so it runs only when a test imports it.
+    # Whether it reads input or arguments as it is imported. It then runs only when a test imports it.
     is_script: bool = False
+    # The names that the tests import inside a `try`, with a fallback in case they are missing.
+    optional: list[str] = []
 
 
 class StaffCell(msgspec.Struct):
     """A code cell of the staff's notebook, without any solution."""
 
-    # Marks its place in a student's copy. A question's tests share theirs.
+    # The id that marks its place in a student's copy. The tests of one question have the same.
     anchor: str = ""
     # The imports and helpers that the tests take from it.
     helpers: list[str] = []
@@ -41,29 +43,32 @@ class StaffCell(msgspec.Struct):
     advice: str = ""
     # The cell as it is handed out, by which a student's copy is known if it has lost its anchor.
     handed_out: str = ""
+    # Whether `printed` and `shown` were saved by Jupyter, which lays out values in its own way.
+    is_output_saved: bool = True
 
 
 class StaffNotebook(msgspec.Struct):
     cells: list[StaffCell]
-    # The tests' names that the notebook's other cells set or use. These live on the student's side.
+    # The names in the tests that the notebook's other cells set or use too. Their values live on the student's side.
     variables: list[str] = []
-    # Those of them that are the student's to set, whatever a helper or an import calls itself.
+    # Those variables that the student is to set. No helper or import of the same name takes their place.
     answers: list[str] = []
     # The classes that the notebook gives.
     classes: list[str] = []
-    # What a test sets is forgotten after its question, as in otter.
+    # Whether a test's variables are forgotten after its question. That is so in otter, and not in nbgrader.
     is_scoped: bool = False
-    # Runs before each of the student's cells.
+    # The code that runs before each of the student's cells, to set a seed.
     seeding: str = ""
 
 
 class Tests(msgspec.Struct, dict=True):
     """All that the public tests need, or all that the hidden ones do."""
 
-    # By the name that the tests import.
+    # The student's modules, by the name that the tests import.
     modules: dict[str, StudentModule]
-    # The test files, and all files by relative path, with the helpers and data.
+    # The relative paths of the test files.
     paths: list[str] = []
+    # The contents of the test files, their helpers and their data, by relative path.
     files: dict[str, bytes] = {}
     # Those of JUDGING that the solution's own classes have, and that are therefore part of the task.
     methods: list[str] = []
@@ -72,6 +77,12 @@ class Tests(msgspec.Struct, dict=True):
     @cached_property
     def digest(self) -> str:
         return hashlib.sha256(msgspec.msgpack.encode(self)).hexdigest()
+
+    def all_code(self) -> str:
+        """Give the code of the tests and their helpers as one text."""
+        files = [content.decode(errors="replace") for name, content in self.files.items() if name.endswith(".py")]
+        cells = self.notebook.cells if self.notebook else []
+        return "\n".join([*files, *(code for cell in cells for code in (cell.code, *cell.helpers))])
 
     @property
     def names(self) -> list[str]:

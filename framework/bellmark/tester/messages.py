@@ -1,4 +1,7 @@
-"""What the grader and the tests' process tell each other. A message of the boundary passes between them unread."""
+"""The messages between the grader and the tests' process.
+
+The boundary's own messages travel on the same line. They start with its MARK, and the grader passes them on unread.
+"""
 
 from typing import Any, Literal
 
@@ -12,16 +15,18 @@ FORK = b"fork"
 
 
 class Open(msgspec.Struct, tag=True):
-    """Make ready to run some tests. Answered by Opened."""
+    """An order to get ready to run some tests. It is answered by Opened."""
 
-    # It holds the tests' files and those that were handed out.
+    # The folder that holds the tests' files and the handed-out files.
     folder: str
     tests: Tests
     packages: list[str]
+    # The handed-out modules, which both sides can import.
     shared_modules: list[str]
+    # The files and folders that the tests may not read.
     secrets: list[str]
-    # Collect the tests now, before there is any student.
-    is_warm: bool
+    # Whether to collect the tests now, once for all students.
+    collects_early: bool
 
 
 class Opened(msgspec.Struct, tag=True):
@@ -30,14 +35,14 @@ class Opened(msgspec.Struct, tag=True):
 
 
 class RunOrder(msgspec.Struct, tag=True):
-    """Run tests, and then end. Answered by a Began and an Ended for each, and then Done."""
+    """An order to run tests and then exit. It is answered by Began and Ended for each test, and then by Done."""
 
-    # By default, all that there are.
+    # None means all of them.
     tests: list[str] | None
     # The working folder, which holds the student's files.
     scratch: str
     memory_mb: int
-    # Import the code into this very process. That is for the staff's own code alone.
+    # Whether to import the code into the tests' process itself. Only the staff's own code is run that way.
     is_plain: bool = False
     # For a notebook: what runs on the student's side before each test, by the test's name.
     steps: dict[str, list[Any]] = {}
@@ -51,17 +56,18 @@ class Began(msgspec.Struct, tag=True):
     test: str
 
 
-class Ended(msgspec.Struct, tag=True):
+class Ended(msgspec.Struct, tag=True, omit_defaults=True):
     test: str
     state: State
     explanation: str = ""
     # The student's exception that caused the failure.
     raised: Raised | None = None
-    # The rest is told of a plain run only. A weight is None unless a marker or a decorator gives it.
+    # Only a plain run fills in the remaining fields. The weight is None unless a marker or a decorator gives one.
     weight: float | None = None
     is_hidden: bool = False
-    # Why the test cannot be used, whatever it gives.
+    # Why the test cannot be used for marking, even if it passes.
     objection: str = ""
+    # What a test cell printed, and the value that it showed.
     printed: str = ""
     shown: str = ""
 
@@ -74,9 +80,31 @@ class Done(msgspec.Struct, tag=True):
 
 
 class Broke(msgspec.Struct, tag=True):
-    """The link is garbled, and the process has ended."""
+    """A message of the boundary was garbled, so the tests' process has exited."""
 
     reason: str
 
 
+Order = Open | RunOrder
 Report = Opened | Advancing | Began | Ended | Done | Broke
+
+decode_order = msgspec.msgpack.Decoder(Order).decode
+decode_report = msgspec.msgpack.Decoder(Report).decode
+
+
+def encode(message: Order | Report) -> bytes:
+    """Encode a message. A lone surrogate in its text, which UTF-8 cannot hold, is written as an escape."""
+    try:
+        return msgspec.msgpack.encode(message)
+    except UnicodeEncodeError:
+        return msgspec.msgpack.encode(_without_surrogates(msgspec.to_builtins(message, builtin_types=[bytes])))
+
+
+def _without_surrogates(value: Any) -> Any:
+    if isinstance(value, str):
+        return value.encode(errors="backslashreplace").decode()
+    if isinstance(value, dict):
+        return {_without_surrogates(key): _without_surrogates(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_without_surrogates(item) for item in value]
+    return value

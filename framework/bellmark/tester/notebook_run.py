@@ -8,6 +8,7 @@ import linecache
 import numbers
 import re
 import sys
+import textwrap
 from collections.abc import Callable
 from pathlib import Path
 from types import CodeType
@@ -18,20 +19,24 @@ from _pytest.assertion.rewrite import rewrite_asserts
 from bellmark.sandbox.loader import StudentModules
 from bellmark.sandbox.serving import NOTEBOOK, NotebookRun
 from bellmark.tester.bench import TestBench
+from bellmark.tester.end import MOST_SHOWN
 from bellmark.tester.material import StaffCell, StaffNotebook
 from bellmark.tester.messages import Advancing, Ended, RunOrder
 
+# How NumPy 2 shows a scalar, such as `np.int64(3)` or `np.True_`. Older versions show only the value.
 NUMPY_SCALAR = re.compile(r"np\.(?:u?int|float|complex|str_)\d*\(([^()]*)\)|np\.(True|False)_")
+ABSENT = object()
 
 
 class CellGlobals(dict[str, Any]):
-    """The tests' globals. A name is the tests' own, or the staff's helper, or built in, or else the student's."""
+    """The tests' globals. A name is looked up among the tests' own, the staff's helpers, Python's and the student's."""
 
     def __init__(self, notebook: StaffNotebook) -> None:
         super().__init__(__name__=NOTEBOOK)
         self._variables, self._writes_through = {*notebook.variables}, not notebook.is_scoped
         self.helpers: dict[str, Any] = {"display": print}
         self._answers = notebook.answers
+        # The handle of the student's notebook, as a module.
         self.student: Any = None
 
     def __missing__(self, name: str) -> Any:
@@ -41,6 +46,15 @@ class CellGlobals(dict[str, Any]):
             return getattr(self.student, name)
         except AttributeError:
             raise KeyError(name) from None
+
+    def __contains__(self, name: Any) -> bool:
+        return self.get(name, ABSENT) is not ABSENT
+
+    def get(self, name: str, default: Any = None) -> Any:
+        try:
+            return self[name]
+        except KeyError:
+            return default
 
     def __setitem__(self, name: str, value: Any) -> None:
         super().__setitem__(name, value)
@@ -54,11 +68,11 @@ class CellGlobals(dict[str, Any]):
         return delattr(self.student, name)
 
     def _is_shared(self, name: str) -> bool:
-        """What else a test sets, such as an expected value, is none of the student's business."""
+        """Say whether the student's code must see it when a test sets a variable. It never sees the tests' own."""
         return self._writes_through and name in self._variables
 
     def define(self, helpers: CodeType) -> None:
-        """A helper that cannot be made fails only the tests that use it."""
+        """Run the staff's code for a helper. If that fails, so will the tests that use the helper, but no others."""
         with contextlib.suppress(Exception):
             made: dict[str, Any] = {}
             exec(helpers, self, made)
@@ -67,25 +81,28 @@ class CellGlobals(dict[str, Any]):
             self.update(made)
 
     def forget(self) -> None:
-        """Call before more of the student's cells run, which may set the variables again."""
-        for name in self._variables if self._writes_through else self.keys() - {"__name__", "__builtins__"}:
+        """Drop the variables that the tests have set, before more of the student's cells run."""
+        stale = self._variables if self._writes_through else self.keys() - {"__name__", "__builtins__"}
+        for name in stale:
             self.pop(name, None)
         self.update(self.helpers)
 
 
 class CellRunner:
+    """Takes turns between the student's cells and the tests, in the order of the staff's notebook."""
+
     def __init__(self, bench: TestBench, notebook: StaffNotebook) -> None:
         self._bench, self._notebook = bench, notebook
         self._namespace = CellGlobals(notebook)
         self._space: dict[str, Any] = self._namespace
         self._tests = {cell.test: compiled(cell.code, self._file(cell.test)) for cell in notebook.cells if cell.test}
         self._helpers = [
-            [compiled(helper, self._file(f"helper {i}.{j}"))[0] for j, helper in enumerate(cell.helpers)]
+            [self._compiled_helper(helper, f"helper {i}.{j}") for j, helper in enumerate(cell.helpers)]
             for i, cell in enumerate(notebook.cells)
         ]
 
     def warm_up(self) -> None:
-        """Import once for all students."""
+        """Make the tests' imports now, so that they are made once for all students."""
         for cell in self._notebook.cells:
             for node in ast.walk(ast.parse("\n".join([*cell.helpers, cell.code]))):
                 if isinstance(node, ast.Import | ast.ImportFrom):
@@ -117,7 +134,7 @@ class CellRunner:
         end.given_classes |= {name: space.helpers[name] for name in self._notebook.classes if name in space.helpers}
 
     def _plain_advance(self, run: RunOrder) -> Callable[[list[Any], list[CodeType]], None]:
-        """The tests share the notebook's own globals, as they do in Jupyter."""
+        """Give the function that runs cells in a plain run. There the tests use the notebook's globals directly."""
         home = Path(run.scratch, self._bench.tests.modules[NOTEBOOK].file)
         cells = NotebookRun(StudentModules(run.scratch, lambda file, line: None), home)
 
@@ -139,15 +156,21 @@ class CellRunner:
             ended = self._bench.ending(cell.test, "failed", error)
         else:
             ended = self._bench.ending(cell.test, "passed", None)
-        if ended.state == "passed" and (difference := _difference(cell, printed.getvalue(), shown)):
+        difference = _difference(cell, printed.getvalue(), shown) if ended.state == "passed" else ""
+        if difference:
             ended.state, ended.explanation = "failed", difference
         if ended.state == "failed" and cell.advice:
             ended.explanation = f"{cell.advice}\n{ended.explanation}"
         if is_plain:
             ended.printed, ended.shown = printed.getvalue(), shown
-            if not self._notebook.is_scoped and isinstance(value, numbers.Real) and not isinstance(value, bool):
+            is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+            if is_number and not self._notebook.is_scoped:
                 ended.objection = "its cell ends in a number, which gives partial credit. Split it into several cells"
         return ended
+
+    def _compiled_helper(self, code: str, name: str) -> CodeType:
+        statements, _ = compiled(code, self._file(name))
+        return statements
 
     def _file(self, name: str) -> str:
         return str(Path(self._bench.order.folder, f"the test {name}"))
@@ -173,18 +196,36 @@ def compiled(code: str, file: str) -> tuple[CodeType, CodeType | None]:
 
 
 def _shown(value: Any) -> str:
+    """Give what Jupyter shows for a value. It sorts a set, whose own order depends on how the set was built."""
+    if type(value) is set and value:
+        with contextlib.suppress(TypeError):
+            return "{" + ", ".join(map(repr, sorted(value))) + "}"
     return "" if value is None else repr(value)
 
 
 def _difference(cell: StaffCell, printed: str, shown: str) -> str:
-    """Say how an otter test's output differs from the solution's."""
+    """Say how an otter test's output differs from the solution's, or give "" if it does not."""
+    normalised = _without_layout if cell.is_output_saved else _without_trailing_space
     for wanted, got in (cell.printed, printed), (cell.shown, shown):
-        if wanted is not None and _plainly(wanted) != _plainly(got):
-            code = "\n".join(f"    {line}" for line in cell.code.strip().split("\n"))
-            return f"{code}\nExpected: {wanted.strip() or 'nothing'}\nGot:      {got.strip()[:1000] or 'nothing'}"
+        if wanted is not None and normalised(wanted) != normalised(got):
+            code = textwrap.indent(cell.code.strip(), "    ")
+            return f"{code}\nExpected:{_quoted(wanted)}\nGot:     {_quoted(got[:MOST_SHOWN])}"
     return ""
 
 
-def _plainly(output: str) -> str:
-    """NumPy 2 names the type of a number, and Jupyter wraps long lines."""
-    return " ".join(NUMPY_SCALAR.sub(lambda found: found[1] or found[2] or "", output).split())
+def _quoted(output: str) -> str:
+    """Lay out an output after a label. Several lines start below the label, so that their indentation shows."""
+    output = output.rstrip() or "nothing"
+    return f"\n{textwrap.indent(output, '  | ')}" if "\n" in output else f" {output}"
+
+
+def _without_layout(output: str) -> str:
+    return " ".join(_without_numpy_types(output).split())
+
+
+def _without_trailing_space(output: str) -> str:
+    return "\n".join(line.rstrip() for line in _without_numpy_types(output).rstrip().split("\n"))
+
+
+def _without_numpy_types(output: str) -> str:
+    return NUMPY_SCALAR.sub(lambda found: found[1] or found[2] or "", output)

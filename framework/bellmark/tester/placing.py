@@ -2,77 +2,110 @@
 
 import itertools
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 from bellmark.intake.notebook import ANCHOR
 from bellmark.tester.material import StaffCell, StaffNotebook
 
 CHECK = re.compile(r"""(?:grader\.)?check\(\s*["']([^"']+)["']""")
-# Otter's own lines, which need otter.
-OF_OTTER = re.compile(r"import otter\b|from otter\b|grader *[.=]")
+# The lines that otter adds to a notebook. They are skipped, since otter may not be installed.
+OTTER_LINE = re.compile(r"import otter\b|from otter\b|grader *[.=]")
+
+
+class Placed(NamedTuple):
+    cell: StaffCell
+    # The line of the student's script at which the cell belongs.
+    line: int
+    # False if the student has deleted it.
+    is_present: bool
 
 
 class StudentScript:
-    """The file that was made from a student's notebook. A place in it is a line."""
+    """The file that was made from a student's notebook."""
 
     def __init__(self, text: str, cells: list[tuple[int, str]]) -> None:
         self.lines = text.split("\n")
         self.end = len(self.lines) + 1
-        self.starts = [first for first, _ in cells]
-        self.cells = dict(itertools.pairwise([*self.starts, self.end]))
+        # For the first line of each cell, the line after its last.
+        self.cells = dict(itertools.pairwise([*(first for first, _ in cells), self.end]))
         self._texts = {first: _bare(self.lines[first - 1 : end - 1]) for first, end in self.cells.items()}
         self._anchors: dict[str, list[int]] = {}
         for first, end in self.cells.items():
             for line in self.lines[first - 1 : end - 1]:
                 if line.startswith(ANCHOR):
                     self._anchors.setdefault(line.removeprefix(ANCHOR), []).append(first)
-        self._checks = [(found[1], number) for number, line in enumerate(self.lines, 1) if (found := CHECK.match(line))]
+        self._checks: dict[str, list[int]] = {}
+        for number, line in enumerate(self.lines, 1):
+            if check := CHECK.match(line):
+                self._checks.setdefault(check[1], []).append(number)
 
     def places(self, cell: StaffCell, is_otter: bool) -> list[int]:
-        checks = [line for name, line in self._checks if name == cell.anchor and is_otter]
-        return self._anchors.get(cell.anchor) or checks or ([] if is_otter else self.copies(cell))
+        """Give the lines at which a staff cell is found: by its anchor, or else by its `check` call or its text."""
+        if cell.anchor in self._anchors:
+            return self._anchors[cell.anchor]
+        return self._checks.get(cell.anchor, []) if is_otter else self.copies(cell)
 
     def copies(self, cell: StaffCell) -> list[int]:
+        """Give the first lines of the student's cells that are the same as a cell that was handed out."""
         wanted = _bare(cell.handed_out.split("\n"))
-        return [first for first, text in self._texts.items() if text == wanted and wanted]
+        return [first for first, text in self._texts.items() if text == wanted] if wanted else []
 
 
 def steps_for(notebook: StaffNotebook, text: str, cells: list[tuple[int, str]]) -> dict[str, list[Any]]:
-    """Give what is to run on the student's side before each test: stretches of their lines, and the staff's code.
+    """Give the steps to run on the student's side before each test, by the test's name.
 
-    Their copy of a test is never run, nor is a locked cell that they have changed.
+    A step is the staff's own code, or the first line and the end of a stretch of the student's. Tests with the same
+    anchor run one after another, so only the first of them has steps.
     """
     script = StudentScript(text, cells)
     placed = _placed(notebook, script)
-    skipped = {number for number, line in enumerate(script.lines, 1) if notebook.is_scoped and OF_OTTER.match(line)}
-    for cell, place, is_found in placed:
-        if not notebook.is_scoped and (cell.test or (cell.given and place not in script.copies(cell))):
-            for first in [place] * is_found + (script.copies(cell) if cell.test else []):
-                skipped.update(range(first, script.cells[first]))
+    skipped = _otter_lines(script) if notebook.is_scoped else _replaced_lines(script, placed)
     steps: dict[str, list[Any]] = {}
     due: list[Any] = []
-    done, anchor = 1, None
-    for cell, place, _ in placed:
-        due += _stretches(script, done, place, skipped, notebook.seeding)
-        done = max(done, place)
-        if cell.given and (cell.test or place not in script.copies(cell)):
+    next_line, last_anchor = 1, None
+    for cell, line, _ in placed:
+        due += _stretches(script, next_line, line, skipped, notebook.seeding)
+        next_line = max(next_line, line)
+        if cell.given and (cell.test or line not in script.copies(cell)):
             due.append(cell.given)
-        if cell.test and cell.anchor != anchor:
-            steps[cell.test], due, anchor = due, [], cell.anchor
+        if cell.test and cell.anchor != last_anchor:
+            steps[cell.test] = due
+            due, last_anchor = [], cell.anchor
     return steps
 
 
-def _placed(notebook: StaffNotebook, script: StudentScript) -> list[tuple[StaffCell, int, bool]]:
-    """A cell that is gone belongs before the next one that is there. Of several copies, the last before that counts."""
-    placed, following = [], script.end
+def _placed(notebook: StaffNotebook, script: StudentScript) -> list[Placed]:
+    """Place each staff cell that has an anchor, working up from the end.
+
+    A cell that was deleted belongs just before the next one. Of several copies, the last before the next cell counts.
+    """
+    placed, line = [], script.end
     for cell in reversed([cell for cell in notebook.cells if cell.anchor]):
         places = script.places(cell, notebook.is_scoped)
-        following = max((place for place in places if place <= following), default=max(places, default=following))
-        placed.append((cell, following, bool(places)))
+        if places:
+            line = max([place for place in places if place <= line] or places)
+        placed.append(Placed(cell, line, bool(places)))
     return placed[::-1]
 
 
+def _otter_lines(script: StudentScript) -> set[int]:
+    return {number for number, line in enumerate(script.lines, 1) if OTTER_LINE.match(line)}
+
+
+def _replaced_lines(script: StudentScript, placed: list[Placed]) -> set[int]:
+    """Give the lines of the student's copies of the tests, and of the locked cells that they have changed."""
+    firsts = []
+    for cell, line, is_present in placed:
+        is_changed_locked_cell = cell.given and line not in script.copies(cell)
+        if is_present and (cell.test or is_changed_locked_cell):
+            firsts.append(line)
+        if cell.test:
+            firsts += script.copies(cell)
+    return {line for first in firsts for line in range(first, script.cells[first])}
+
+
 def _stretches(script: StudentScript, first: int, end: int, skipped: set[int], seeding: str) -> list[Any]:
+    """Give the steps that run the lines from `first` up to `end`, with the `seeding` code before each cell."""
     stretches: list[Any] = []
     for line in range(first, end):
         if seeding and line in script.cells:

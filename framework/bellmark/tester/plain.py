@@ -12,10 +12,9 @@ from typing import Any
 from bellmark.changes import STAFF_FOLDER
 from bellmark.sandbox import scratch
 from bellmark.tester.material import Tests
-from bellmark.tester.messages import Began, Done, Ended, Report, RunOrder
+from bellmark.tester.messages import Began, Done, Ended, Report, RunOrder, decode_report
 from bellmark.tester.process import TesterGone, new_tester
 from bellmark.tester.relay import laid_out
-from bellmark.values import wire
 
 
 @dataclass
@@ -38,7 +37,7 @@ def run_plainly(
             each.mkdir()
         scratch.fill(str(work), {**code, **given})
         order = laid_out(str(folder), tests, given, [])
-        order.is_warm = False
+        order.collects_early = False
         backstop = threading.Timer(seconds, tester.kill)
         backstop.start()
         try:
@@ -46,7 +45,7 @@ def run_plainly(
                 tester.open(order)
                 tester.order(RunOrder(None, str(work), 0, is_plain=True, steps=steps))
                 while not result.done:
-                    _note(result, wire.decode(tester.receive(), Report))
+                    _note(result, decode_report(tester.receive()))
         finally:
             backstop.cancel()
     return result

@@ -19,12 +19,11 @@ from bellmark.errors import GraderError
 from bellmark.modules import FRAMEWORK
 from bellmark.sandbox.launcher import ENVIRONMENT, NUMBER, PASSED_ON
 from bellmark.sandbox.protocol import receive, send
-from bellmark.tester.messages import FORK, Open, Opened, Report, RunOrder
-from bellmark.values import wire
+from bellmark.tester.messages import FORK, Open, Opened, Order, decode_report, encode
 
 CAN_FORK = sys.platform == "linux"
 BOOT = "import sys; sys.path[:] = sys.argv[1:]; from bellmark.tester import server; server.main()"
-# An installed plugin might be missing at a student's home, or on a platform.
+# pytest's plugins are never loaded, since one that is installed here may be missing on a student's machine.
 SETTINGS = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "NO_COLOR": "1"}
 _starting = threading.Lock()
 
@@ -34,6 +33,8 @@ class TesterGone(Exception):
 
 
 class Tester:
+    """One tests' process. It has a `channel` if it can be forked."""
+
     def __init__(self, reader: IO[bytes], writer: IO[bytes], channel: socket.socket | None = None) -> None:
         self._reader, self._writer, self._channel = reader, writer, channel
         self._lock = threading.Lock()
@@ -46,7 +47,7 @@ class Tester:
         return cls(channel.makefile("rb"), channel.makefile("wb"), channel)
 
     def greet(self) -> Self:
-        """Wait until the process is there."""
+        """Wait for the process to send its id, which shows that it has started."""
         try:
             self.process = psutil.Process(NUMBER.unpack(self.receive())[0])
         except (TesterGone, psutil.Error):
@@ -55,10 +56,10 @@ class Tester:
         return self
 
     def open(self, order: Open) -> bool:
-        """Say whether the process is now ready for runs."""
+        """Have the process load some tests, and say whether it is now ready for runs."""
         self._opening = order
         self.order(order)
-        report = wire.decode(self.receive(), Report)
+        report = decode_report(self.receive())
         self.is_busy = False
         return isinstance(report, Opened) and report.is_usable
 
@@ -74,9 +75,9 @@ class Tester:
             socket.send_fds(self._channel, [NUMBER.pack(len(FORK)) + FORK], [theirs.fileno()])
         return Tester.over(ours).greet()
 
-    def order(self, order: Open | RunOrder) -> None:
+    def order(self, order: Order) -> None:
         self.is_busy = True
-        self.send(wire.encode(order))
+        self.send(encode(order))
 
     def send(self, data: bytes) -> None:
         try:
@@ -97,10 +98,10 @@ class Tester:
                 self.process.kill()
 
     def close(self) -> None:
-        """An idle process ends by itself, when its input does."""
+        """End the process. An idle one need not be killed: it exits when its input is closed."""
         if self.is_busy:
             self.kill()
-        for stream in self._writer, self._reader, self._channel or self._reader:
+        for stream in filter(None, (self._writer, self._reader, self._channel)):
             with contextlib.suppress(OSError):
                 stream.close()
 
@@ -117,15 +118,15 @@ def new_tester() -> Tester:
         return _spawned()
     with _starting:
         try:
-            return _first().copy()
+            return _ancestor().copy()
         except GraderError:  # it may have been killed since it was last used
-            _first.cache_clear()
-            return _first().copy()
+            _ancestor.cache_clear()
+            return _ancestor().copy()
 
 
 @functools.cache
-def _first() -> Tester:
-    """It ends when this process does."""
+def _ancestor() -> Tester:
+    """Start the process that all others are forked from. It exits when the grader does."""
     ours, theirs = socket.socketpair()
     with theirs:
         _interpreter(theirs.fileno(), theirs.fileno())
@@ -139,7 +140,7 @@ def _spawned() -> Tester:
 
 
 def _interpreter(stdin: int, stdout: int) -> "subprocess.Popen[bytes]":
-    """The folder that a command is run in may be a student's, so nothing is imported from it."""
+    """Start Python. It imports nothing from the working folder, since that may be a student's."""
     folders = [folder for folder in sys.path if folder and Path(folder).resolve() != Path.cwd()]
     process = subprocess.Popen(
         [sys.executable, "-S", "-P", "-c", BOOT, *dict.fromkeys([*folders, str(FRAMEWORK.parent)])],

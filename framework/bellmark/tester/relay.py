@@ -21,18 +21,19 @@ from bellmark.sandbox.clock import Clock
 from bellmark.sandbox.protocol import Job, Loaded, Loading
 from bellmark.sandbox.session import Accident, Replies, Session, out_of_time
 from bellmark.tester.material import Tests
-from bellmark.tester.messages import Advancing, Began, Broke, Done, Ended, Open, Report, RunOrder
+from bellmark.tester.messages import Advancing, Began, Broke, Done, Ended, Open, RunOrder, decode_report
 from bellmark.tester.process import Tester, TesterGone, new_tester
 from bellmark.values import wire
 
 UNREADABLE = Accident("crashed", "gave the tests something that they could not take")
 TESTS_ENDED = Accident("crashed", "gave the tests something that brought them down")
-# For collecting the tests, which no student's code is part of.
+# The limit for collecting the tests before there is any student.
 OPENING_SECONDS = 300
+MOST_LOADING_BYTES = 1 << 20
 
 
 class Allowance(NamedTuple):
-    """The time that some tests have together, and the most for one of them."""
+    """A time limit. Tests with equal allowances share `seconds`, and no one of them may take more than `each`."""
 
     exercise: str
     seconds: float
@@ -46,13 +47,13 @@ class Transcript:
     replies: Replies = field(default_factory=Replies)
     ended: dict[str, Ended] = field(default_factory=dict)
     seconds: dict[str, float] = field(default_factory=dict)
-    # The test that was under way at the accident, if it did not happen while the student's files were loaded.
+    # The test that was running at the accident. It is None if the student's files were being loaded.
     stopped: str | None = None
     is_loading: bool = True
 
 
 class Testers:
-    """The processes that are ready for one sandbox's tests. They end with it."""
+    """The processes that have collected a sandbox's tests, one for each set of tests. They end with the sandbox."""
 
     _by_sandbox: "weakref.WeakKeyDictionary[Sandbox, Testers]" = weakref.WeakKeyDictionary()
     _lock = threading.Lock()
@@ -79,7 +80,7 @@ class Testers:
         return self._ready[tests.digest].copy()
 
     def _new_folder(self) -> str:
-        """Where student code runs as the same user, it can neither list the way to this folder nor guess it."""
+        """Make a folder with a secret name, inside one that cannot be listed even by the same user."""
         outer = Path(tempfile.mkdtemp(dir=self._root))
         (inner := outer / secrets.token_hex(16)).mkdir()
         outer.chmod(0o300)
@@ -94,15 +95,18 @@ def laid_out(folder: str, tests: Tests, given: Mapping[str, bytes], packages: li
     """Put the tests' files in a folder, and give the order that opens them."""
     everything = Tests(tests.modules, tests.paths, {**given, **tests.files}, tests.methods, tests.notebook)
     scratch.fill(folder, everything.files)
-    return Open(os.path.realpath(folder), everything, packages, shared_modules(given), [], is_warm=True)
+    return Open(os.path.realpath(folder), everything, packages, shared_modules(given), [], collects_early=True)
 
 
 def shared_modules(given: Collection[str]) -> list[str]:
+    """Give the top-level modules and packages among the handed-out files."""
     return sorted({name.partition("/")[0].removesuffix(".py") for name in given if name.endswith(".py")})
 
 
 def _opened(order: Open) -> Tester:
-    for order.is_warm in True, False:
+    """Give a process that is ready for runs. It has collected the tests already, if they allow that."""
+    for collects_early in True, False:
+        order.collects_early = collects_early
         tester = new_tester()
         backstop = threading.Timer(OPENING_SECONDS, tester.kill)
         backstop.start()
@@ -117,53 +121,56 @@ def _opened(order: Open) -> Tester:
 
 
 class Relay:
+    """Conducts one run."""
+
     def __init__(self, child: Session, tester: Tester, loading_seconds: float) -> None:
         self._child, self._tester, self._loading_seconds = child, tester, loading_seconds
         self.transcript = Transcript()
         # Counts the messages, so that a clock can tell a process that sleeps from two that take turns.
         self.messages = 0
         self.is_childs_turn = True
-        self._clock: _JointClock | None = None
+        self._clock = _JointClock(loading_seconds, None, self, tester)
 
     def run(
         self, job: Job, order: RunOrder, allowances: Mapping[str, Allowance], decisive: Collection[str]
     ) -> Transcript:
-        """Each test has its allowance. A failure of one of the `decisive` tests ends the run."""
+        """Load the student's code, and run each test within its allowance. A `decisive` test's failure ends the run."""
         transcript = self.transcript
         with self._child.noting_accidents(transcript.replies):
             self._start_loading()
             self._child.send(wire.encode(job))
             while transcript.is_loading:
-                self._note_loading(self._child.receive(1 << 20))
+                self._note_loading(self._child.receive(MOST_LOADING_BYTES))
             try:
                 self._tester.order(order)
                 self._follow(allowances, decisive)
             except TesterGone:
-                is_late = self._clock and self._clock.has_expired
-                transcript.replies.accident = (
-                    out_of_time(self._clock.seconds) if is_late and self._clock else TESTS_ENDED
-                )
-        if transcript.stopped and self._clock:
+                is_late = self._clock.has_expired
+                transcript.replies.accident = out_of_time(self._clock.seconds) if is_late else TESTS_ENDED
+        if transcript.stopped:
             transcript.seconds[transcript.stopped] = self._clock.lap()
         return transcript
 
     def _follow(self, allowances: Mapping[str, Allowance], decisive: Collection[str]) -> None:
+        """Pass on the tests' requests to the child, and note the tests' reports, until the run is over."""
         transcript = self.transcript
         clocks: dict[Allowance, _JointClock] = {}
         while True:
             self.messages, self.is_childs_turn = self.messages + 1, False
-            if (message := self._tester.receive()).startswith(MARK):
+            message = self._tester.receive()
+            if message.startswith(MARK):
                 self._tester.send(self._ask_child(message))
                 continue
-            match report := wire.decode(message, Report):
+            match report := decode_report(message):
                 case Advancing():
                     self._start_loading()
                 case Began(test):
                     transcript.stopped, transcript.is_loading = test, False
-                    if (allowance := allowances[test]) not in clocks:
+                    allowance = allowances[test]
+                    if allowance not in clocks:
                         clocks[allowance] = _JointClock(allowance.seconds, allowance.each, self, self._tester)
                     self._child.clock = self._clock = clocks[allowance]
-                case Ended(test) if self._clock:
+                case Ended(test):
                     transcript.ended[test], transcript.seconds[test] = report, self._clock.lap()
                     transcript.stopped = None
                     if test in decisive and report.state != "passed":
@@ -178,18 +185,20 @@ class Relay:
     def _ask_child(self, message: bytes) -> bytes:
         self.messages, self.is_childs_turn = self.messages + 1, True
         self._child.send(message)
-        while not (reply := self._child.receive(MOST_BYTES)).startswith(MARK):
+        while True:
+            reply = self._child.receive(MOST_BYTES)
+            if reply.startswith(MARK):
+                return reply
             self._note_loading(reply)
-        return reply
 
     def _start_loading(self) -> None:
         self.transcript.is_loading = True
         self._child.clock = self._clock = _JointClock(self._loading_seconds, None, self, self._tester)
 
     def _note_loading(self, message: bytes) -> None:
-        """The child is believed on this only while it has been asked to load."""
+        """Note the child's progress in loading. At any other time such a message is forged, and raises ValueError."""
         replies = self.transcript.replies
-        if not self.transcript.is_loading or len(message) > 1 << 20:
+        if not self.transcript.is_loading or len(message) > MOST_LOADING_BYTES:
             raise ValueError("a message out of turn")
         report = wire.decode(message, Loading | Loaded)
         replies.loading = report if isinstance(report, Loading) else None
@@ -211,7 +220,8 @@ class _JointClock(Clock):
             self._tests_cpu = sum(self._tester.process.cpu_times()[:2])
             if not self._relay.is_childs_turn:
                 asleep = self._tester.process.status() == psutil.STATUS_SLEEPING
-        is_stalled, self._messages = self._messages == self._relay.messages, self._relay.messages
+        is_stalled = self._messages == self._relay.messages
+        self._messages = self._relay.messages
         if super().expired(cpu + self._tests_cpu, asleep and is_stalled):
             self.has_expired = True
             self._tester.kill()

@@ -14,8 +14,8 @@ from bellmark.tester.messages import Open
 from bellmark.tester.notebook_run import run_notebook
 from bellmark.tester.pytest_run import run_pytest
 
-# A value of one of these may arrive though no test imports the package.
-OF_VALUES = "pandas", "torch"
+# A value from one of these packages may arrive although no test imports the package.
+PACKAGES_OF_VALUES = "pandas", "torch"
 
 
 def main() -> None:
@@ -24,17 +24,18 @@ def main() -> None:
     channel = GraderLine()
     try:
         order: Open = channel.next_order()
-        _settle_in(order)
+        _prepare_interpreter(order)
         bench = TestBench(channel, order)
-        run_notebook(bench) if order.tests.notebook else run_pytest(bench)
+        run = run_notebook if order.tests.notebook else run_pytest
+        run(bench)
     except BaseException:
         traceback.print_exc(file=sys.__stderr__)
     os._exit(1)
 
 
-def _settle_in(order: Open) -> None:
+def _prepare_interpreter(order: Open) -> None:
     os.environ.update(HOME=order.folder, USERPROFILE=order.folder)
-    for package in set(OF_VALUES).intersection(order.packages):
+    for package in set(PACKAGES_OF_VALUES).intersection(order.packages):
         with contextlib.suppress(ImportError):
             importlib.import_module(package)
     sys.dont_write_bytecode = True

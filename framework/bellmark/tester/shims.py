@@ -21,7 +21,7 @@ def install() -> None:
     # nose itself no longer runs on any Python, but older nbgrader notebooks take unittest's assertions from it.
     case = unittest.TestCase()
     names = [name for name in dir(case) if name.startswith("assert") and "_" not in name]
-    tools = {re.sub("[A-Z]", lambda capital: f"_{capital[0].lower()}", name): getattr(case, name) for name in names}
+    tools = {_snake_case(name): getattr(case, name) for name in names}
     _module("nose.tools", tools | {"eq_": case.assertEqual, "ok_": case.assertTrue})
 
 
@@ -30,7 +30,13 @@ def is_hidden(test: Any) -> bool:
     return getattr(test, "__visibility__", "visible") != "visible" or hasattr(test, "__hide_errors__")
 
 
+def _snake_case(name: str) -> str:
+    return re.sub("[A-Z]", lambda capital: f"_{capital[0].lower()}", name)
+
+
 def _marking(name: str, callback: str = "") -> Callable[..., Any]:
+    """Make a decorator that stores its argument on a test. With `callback`, the test is given a function too."""
+
     def decorator(value: Any = None, *more: Any, **options: Any) -> Callable[[Any], Any]:
         def mark(test: Any) -> Any:
             setattr(test, f"__{name}__", options.get("val", value))
@@ -54,6 +60,7 @@ def _missing_files(paths: list[str], base: str = "") -> list[str]:
 
 
 def _module(name: str, names: dict[str, Any]) -> None:
+    """Add names to a module. Make the module, and the packages above it, if they do not exist."""
     module = sys.modules.setdefault(name, ModuleType(name))
     vars(module).update(names)
     package, _, last = name.rpartition(".")

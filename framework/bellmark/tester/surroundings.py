@@ -6,8 +6,9 @@ import os
 import random
 import sys
 import types
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 from unittest import mock
 
 import numpy as np
@@ -16,23 +17,42 @@ import pytest
 from bellmark.boundary import classes
 from bellmark.boundary.link import Effect
 
-# What tests replace by plain assignment. A patch or a monkeypatch of anything else is noticed as it is made.
+# Tests often replace these by plain assignment, so they are always watched. Anything else is watched from the moment
+# that `mock.patch` or `monkeypatch` replaces it.
 WATCHED = {
     "builtins": "input print open",
     "sys": "argv",
     "time": "time sleep monotonic perf_counter",
     "random": "random randint randrange choice choices sample shuffle uniform",
 }
-# These stay here. What the student's code prints or reads comes to them.
+# A patch of one of these is not forwarded. What the student's code prints or reads is passed to them instead.
 STREAMS = "stdin", "stdout", "stderr"
+# The environment variables that name the working folder. The student's side has set its own.
+FOLDER_VARIABLES = "HOME", "TMPDIR", "PYTEST_DEBUG_TEMPROOT"
 ABSENT = object()
-Place = tuple[str, str, str]
+
+
+class Place(NamedTuple):
+    """An attribute of a module, or of a class in a module."""
+
+    module: str
+    class_name: str
+    attribute: str
+
+
+@dataclass(slots=True)
+class Watched:
+    # The attributes of the module or the class. This is a live view.
+    attributes: Mapping[str, Any]
+    original: Any
+    # The value that the student's side has.
+    forwarded: Any
 
 
 class Forwarding:
     def __init__(self) -> None:
-        # By module, class and name: the owner, what it had at first, and what the other side has been told.
-        self._watched: dict[Place, list[Any]] = {}
+        self._watched: dict[Place, Watched] = {}
+        # The random generators that have been seeded since the last message.
         self._seeded: set[str] = set()
         self._variables, self._folder = dict(os.environ), ""
         self._raw_variables = _raw_variables()
@@ -42,34 +62,39 @@ class Forwarding:
         self._notice_patches()
         self._notice_seeds()
 
-    def settle(self) -> None:
-        """Call in the student's folder. The other side has its own home and its own place for temporary files."""
+    def start(self) -> None:
+        """Take the working folder and FOLDER_VARIABLES as they now are for the student's side's own."""
         self._folder = os.getcwd()  # noqa: PTH109
-        self._variables |= {name: os.environ[name] for name in ("HOME", "TMPDIR", "PYTEST_DEBUG_TEMPROOT")}
+        self._variables |= {name: os.environ[name] for name in FOLDER_VARIABLES}
 
     def watch(self, owner: Any, name: str) -> None:
+        """Forward changes to an attribute from now on, if its owner is a module or a class that has a name."""
         if type(owner) is types.ModuleType:
-            place = owner.__name__, "", name
+            place = Place(owner.__name__, "", name)
         elif type(owner) is type:
-            place = owner.__module__, owner.__qualname__, name
+            place = Place(owner.__module__, owner.__qualname__, name)
         else:
             return
-        if classes.loaded(*place[:2]) is owner and not (owner is sys and name in STREAMS):
-            first = vars(owner).get(name, ABSENT)
-            self._watched.setdefault(place, [owner, first, first])
+        is_stream = owner is sys and name in STREAMS
+        if classes.loaded(place.module, place.class_name) is owner and not is_stream:
+            original = vars(owner).get(name, ABSENT)
+            self._watched.setdefault(place, Watched(vars(owner), original, original))
 
     def is_patch(self, value: Any) -> bool:
-        return any(told is value and told is not first for _, first, told in self._watched.values())
+        return any(each.forwarded is value and value is not each.original for each in self._watched.values())
 
     def changes(self) -> Iterator[Effect]:
-        for place, record in self._watched.items():
-            owner, first, told = record
-            if (now := vars(owner).get(place[2], ABSENT)) is not told:
-                record[2] = now
-                yield ("unpatch", *place) if now is first or now is ABSENT else ("patch", *place, now)
-        if self._raw_variables != _raw_variables():
-            yield "variables", self._changed_variables()
-        if (folder := os.getcwd()) != self._folder:  # noqa: PTH109
+        """Give what has changed since the last message."""
+        for place, watched in self._watched.items():
+            value = watched.attributes.get(place.attribute, ABSENT)
+            if value is not watched.forwarded:
+                watched.forwarded = value
+                is_undone = value is watched.original or value is ABSENT
+                yield ("unpatch", *place) if is_undone else ("patch", *place, value)
+        if self._raw_variables != _raw_variables() and (variables := self._changed_variables()):
+            yield "variables", variables
+        folder = os.getcwd()  # noqa: PTH109
+        if folder != self._folder:
             self._folder = folder
             yield "folder", folder
         while self._seeded:
@@ -79,7 +104,7 @@ class Forwarding:
     def _changed_variables(self) -> tuple[tuple[str, str | None], ...]:
         before, self._variables = self._variables, dict(os.environ)
         self._raw_variables = _raw_variables()
-        # pytest's own would tell the name of a hidden test.
+        # pytest's own variables would give away the name of a hidden test.
         names = (name for name in before | self._variables if not name.startswith("PYTEST_"))
         return tuple(
             (name, self._variables.get(name)) for name in names if before.get(name) != self._variables.get(name)
@@ -100,7 +125,8 @@ class Forwarding:
 
     def _notice_seeds(self) -> None:
         seeders = [(random, "seed", "random"), (random, "setstate", "random"), (np.random, "seed", "numpy")]
-        seeders += [(sys.modules["torch"], "manual_seed", "torch")] if "torch" in sys.modules else []
+        if "torch" in sys.modules:
+            seeders.append((sys.modules["torch"], "manual_seed", "torch"))
         for owner, name, generator in seeders:
             _wrap(owner, name, lambda *args, generator=generator, **options: self._seeded.add(generator))
 
@@ -113,6 +139,7 @@ def _raw_variables() -> dict[Any, Any]:
 
 
 def _wrap(owner: Any, name: str, before: Callable[..., object]) -> None:
+    """Have each call of a function call `before` first, with the same arguments."""
     original = getattr(owner, name)
 
     @functools.wraps(original)
