@@ -345,7 +345,7 @@ def _empty(cls: type, setting: Any) -> Any:
 
 def _error_fields(error: BaseException) -> dict[str, Any]:
     """Give an exception's public attributes."""
-    fields = {}
+    fields: dict[str, Any] = {}
     for cls, names in ERROR_FIELDS.items():
         if isinstance(error, cls):
             fields |= {name: getattr(error, name) for name in names.split() if getattr(error, name) is not None}

@@ -101,9 +101,10 @@ class Tester:
         """End the process. An idle one need not be killed: it exits when its input is closed."""
         if self.is_busy:
             self.kill()
-        for stream in filter(None, (self._writer, self._reader, self._channel)):
+        for stream in self._writer, self._reader, self._channel:
             with contextlib.suppress(OSError):
-                stream.close()
+                if stream:
+                    stream.close()
 
     def __enter__(self) -> Self:
         return self
