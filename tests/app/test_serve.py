@@ -215,6 +215,30 @@ def test_the_files_follow_a_change_and_a_stale_preview_is_not_downloaded(server,
     assert "ann,19,19" in server.request("/term/download")[1]
 
 
+def test_the_files_are_written_once_a_command_that_held_the_gradebook_lets_go(server, room):
+    server.post("/marks", student="ann", exercise="essay", points="9")
+    with store.writing(room.out):
+        time.sleep(1)  # The server tries to write them meanwhile.
+    deadline = time.monotonic() + 30
+    while not (room.out / "grades.csv").exists() and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert room.totals()["ann"] == "19"
+
+
+def test_a_form_may_have_over_a_thousand_parts_as_an_unzipped_download_does(server):
+    body = multipart({"format": "canvas"} | dict.fromkeys(range(1001), ""), ("gradebook", "up.csv"), "x")
+    assert server.request("/export", body, Content_Type="multipart/form-data; boundary=x")[0] == 200
+
+
+def test_a_ruling_on_lateness_clashes_with_a_regrade_of_that_work(server, room):
+    room.run("policy", "out", "--deadline", "2027-02-03 23:59 UTC", "--late-penalty", "10")
+    before = seen(server)
+    room.hand_in({"bob": RIGHT})
+    room.grade()
+    server.post("/policy/lateness", student="cat", days="0", seen=before)
+    assert "graded again" in server.post("/policy/lateness", 409, student="bob", days="0", seen=before)["error"]
+
+
 @pytest.mark.parametrize("trouble", ["port", "gradebook"])
 def test_it_says_why_it_cannot_start(room, trouble):
     write(room.out, {"gradebook.sqlite": "not a database" * 99} if trouble == "gradebook" else {})

@@ -58,7 +58,9 @@ def test_one_section_is_exported_and_the_others_are_left_alone(room):
     canvas = "Student,ID,SIS Login ID,Section,sums (1)\nPoints Possible,,,,10\nAnn,1,ann,A,\nBob,2,bob,A and B,\nCat,3,cat,C,\n"
     write(room.root, {"roster.csv": canvas, "names.csv": "username\nann\nbob\ncat\n"})
     room.grade("--roster", "roster.csv")
-    assert room.upload("canvas", canvas, "--section", "A")[1] == {"Ann": "10", "Bob": "7"}
+    said, grades = room.upload("canvas", f"{canvas}Dan,4,dan,A,\n", "--section", "A")
+    assert grades == {"Ann": "10", "Bob": "7"}
+    assert "not graded here, and left alone (1)" in said and "Dan" in said and "Cat" not in said
     assert "no section 'Z'" in room.upload("canvas", canvas, "--section", "Z", code=2)[0]
     room.grade("--roster", "names.csv")
     room.run("export", "out", "--format", "csv", "--section", "b", "--to", "b.csv")

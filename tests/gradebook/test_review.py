@@ -125,6 +125,8 @@ def test_documents_are_kept_and_an_older_download_does_not_replace_them(room):
     room.grade(source="old")
     shutil.rmtree(room.root / "new")
     assert essays() == [b"Second"]
+    room.grade("--replace", source="old")
+    assert essays() == [b"First"]
 
 
 def test_the_assignments_file_gives_the_deadline_until_a_person_moves_it(room):
@@ -140,6 +142,27 @@ def test_the_assignments_file_gives_the_deadline_until_a_person_moves_it(room):
     room.edit("sums.yaml", "23:59 Europe/Paris", "23:59:00")
     assert "sums.yaml: The time '2027-02-03 23:59:00' needs a time zone" in room.grade(code=2)
     assert room.totals() == {"a": "8"}
+
+
+def test_undoing_a_deadline_that_was_moved_since_keeps_its_time_zone(graded):
+    write(graded.root, {"roster.csv": "id,submitted\n007,2027-02-04 23:30\n7,2027-02-01 10:00\n"})
+    graded.grade("--roster", "roster.csv")
+    with store.writing(graded.out) as book:
+        change_policy(book, Changes(late_penalty="10"))
+        first = change_policy(book, Changes(deadline="2027-02-03 23:59 Europe/Paris", grace="5"))
+        change_policy(book, Changes(deadline="2027-02-04 23:59 Europe/Paris"))
+        assert "Left as changed since: deadline." in journal.undo(book, first.number, "ta").summary
+        assert [student.total for student in class_marks(book).students] == [10, 7]
+        assert book.policy().grace_minutes == 0
+
+
+def test_marks_that_were_read_before_the_search_gain_its_fixes(room):
+    room.hand_in({"ann": RIGHT.replace("2 * x", "3 * x")})
+    reader = MarksReader()
+    for options, fixed in (["--marks-only"], []), ([], ["double"]):
+        room.grade(*options)
+        with store.reading(room.out) as book:
+            assert list(reader.read(book).students[0].fixes) == fixed
 
 
 def random_change(book, rng):

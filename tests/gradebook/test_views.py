@@ -50,3 +50,12 @@ def test_staff_see_who_lost_marks_to_a_package(graded):
     assert "tqdm" in section and "packages:" in section and "students/7.html" in section and "007" not in section
     graded.run("override", "out", "7", "size", "6", "--reason", "tqdm is harmless")
     assert "tqdm" not in graded.grade()
+
+
+def test_a_table_that_is_refused_halfway_leaves_every_file_in_place(graded):
+    graded.run("report", "out")
+    before, edited = pages(graded), "student,total,double,size\n007,10,4,5\n7,7,4,60\n"
+    write(graded.out, {"grades.csv": edited})
+    assert "from 0 to 6" in graded.run("override", "out", "--from", "out/grades.csv", "--reason", "slip", code=2)
+    assert (graded.out / "grades.csv").read_text() == edited
+    assert pages(graded) == before and graded.result("007")["final"]["score"] == 10

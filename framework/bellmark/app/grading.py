@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -17,13 +18,18 @@ import msgspec
 from bellmark.errors import BellmarkError
 
 STOPPED = "Grading was stopped. The marks so far are safe: grade again to go on from there."
+SEARCH_STOPPED = "The search for faulty lines was stopped. The marks are complete. Grade again to finish the search."
+# The least time between two reports of a count.
+REPORT_SECONDS = 0.1
 
 
 class Order(msgspec.Struct):
+    """What to grade."""
+
     source: str
     assignment: str | None = None
     roster: str | None = None
-    # The page to go on to.
+    # The page to show when the run has ended.
     next: str = "/grade/progress"
 
 
@@ -33,12 +39,14 @@ class Progress(msgspec.Struct):
     # 0 until the download has been read.
     total: int = 0
     warnings: list[str] = []
-    # What `bellmark grade` would have printed. A run ends with this or with an error.
+    # What `bellmark grade` would have printed. It comes once the marks are out, before the search for faulty lines.
     summary: str = ""
     error: str = ""
 
 
 class GradingProcess:
+    """Starts a run, and follows its progress."""
+
     def __init__(self, order: Order, folder: Path, isolate: bool) -> None:
         self.order, self.progress, self.is_running = order, Progress(), True
         # With -P, nothing is imported from the current folder, which may hold students' files.
@@ -49,6 +57,11 @@ class GradingProcess:
             orders.write(msgspec.json.encode((order, str(folder), isolate)))
         self._follower = threading.Thread(target=self._follow, daemon=True)
         self._follower.start()
+
+    @property
+    def is_marking(self) -> bool:
+        """Whether the run holds the gradebook. The search for faulty lines that follows leaves it free."""
+        return self.is_running and not self.progress.summary
 
     def stop(self) -> None:
         self._process.terminate()
@@ -68,14 +81,18 @@ class GradingProcess:
 
 
 def _grade(order: Order, folder: Path, isolate: bool, report: Callable[[Progress], None]) -> None:
-    from bellmark.gradebook.grading.start import Request, grade_class
+    from bellmark.gradebook.grading.start import Request, RunReport, grade_class
     from bellmark.reports.summary import summary
 
     progress = Progress()
+    reported_at = 0.0
 
     def advance() -> None:
+        nonlocal reported_at
         progress.done += 1
-        report(progress)
+        if time.monotonic() - reported_at > REPORT_SECONDS:
+            reported_at = time.monotonic()
+            report(progress)
 
     @contextlib.contextmanager
     def count(total: int, stage: str) -> Iterator[Callable[[], None]]:
@@ -83,15 +100,23 @@ def _grade(order: Order, folder: Path, isolate: bool, report: Callable[[Progress
         report(progress)
         yield advance
 
+    def announce(outcome: RunReport) -> None:
+        progress.warnings += outcome.marks.warnings
+        progress.summary = summary(outcome)
+        report(progress)
+
     roster = Path(order.roster) if order.roster else None
-    request = Request(Path(order.source), folder, order.assignment, roster=roster, isolate=isolate, progress=count)
-    request.warn = progress.warnings.append
+    request = Request(Path(order.source), folder, order.assignment, roster=roster, isolate=isolate)
+    request.progress, request.warn, request.on_marked = count, progress.warnings.append, announce
     try:
-        progress.summary = summary(grade_class(request))
+        grade_class(request)
     except (BellmarkError, OSError) as error:
         progress.error = str(error).encode(errors="backslashreplace").decode()
     except KeyboardInterrupt:
-        progress.error = STOPPED
+        if progress.summary:
+            progress.warnings.append(SEARCH_STOPPED)
+        else:
+            progress.error = STOPPED
     report(progress)
 
 
@@ -100,7 +125,7 @@ def _main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     order, folder, isolate = msgspec.json.decode(sys.stdin.buffer.read(), type=tuple[Order, str, bool])
     with os.fdopen(os.dup(sys.stdout.fileno()), "wb") as channel:
-        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # for what a plugin prints
+        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # What a plugin prints must not get among the reports.
 
         def report(progress: Progress) -> None:
             channel.write(msgspec.json.encode(progress) + b"\n")

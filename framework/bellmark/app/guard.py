@@ -18,15 +18,17 @@ HEADERS = {
 
 
 class Guard:
+    """Checks each request's host, origin and key, and adds the protective headers to each response."""
+
     def __init__(self, port: int) -> None:
         self.key = secrets.token_urlsafe(32)
         self._single_use: set[str] = set()
-        # A browser shares its cookies among the ports of a host.
+        # The name has the port in it, since a browser shares its cookies among all the ports of a host.
         self._cookie = f"bellmark-key-{port}"
         self._hosts = {f"{name}:{port}".removesuffix(":80") for name in ("127.0.0.1", "localhost")}
 
     def single_use_key(self) -> str:
-        """Make a key for a browser's command line, which other users of the machine can read."""
+        """Make a key that works once, to start the browser with. Other users can read a command line."""
         self._single_use.add(key := secrets.token_urlsafe(32))
         return key
 
@@ -36,7 +38,9 @@ class Guard:
         if host not in self._hosts:
             return _refusal("This is not the address that `bellmark serve` printed.")
         is_reading = request.method in ("GET", "HEAD")
-        if origin != f"http://{host}" and (origin or not is_reading):
+        # A browser leaves out the origin when it follows a link, but never when it sends a form.
+        is_link = is_reading and not origin
+        if not is_link and origin != f"http://{host}":
             return _refusal("This request does not come from a page of the workbench.")
         if self._is_key(request.args.get("key", "")):
             g.has_given_key = True

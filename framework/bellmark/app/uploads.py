@@ -19,14 +19,18 @@ MB = 1 << 20
 MOST_FOR_A_CLASS = 4096 * MB
 MOST_FOR_A_STUDENT = 256 * MB
 MOST_FOR_A_TABLE = 33 * MB
+# Flask's own limit is 1,000, which an unzipped download can exceed.
+MOST_FILES = 100_000
 
 
 def allow(size: int) -> None:
     """Raise this request's limit. It must be called before the form is read."""
     request.max_content_length = size
+    request.max_form_parts = MOST_FILES
 
 
 def given(field: str) -> list[FileStorage]:
+    """Give the files that were chosen in a field of the form."""
     return [file for file in request.files.getlist(field) if file.filename]
 
 

@@ -25,7 +25,7 @@ from bellmark.reports.html.overview import REMEDIES
 from bellmark.text import clean
 
 AUTHOR_COOKIE = "bellmark-author"
-# What the pages call the options and commands that messages name.
+# Messages are written for the command line. These are their phrases that name an option, with the pages' own words.
 LABELS = {
     "To give more, add --extra-credit.": "To give more, tick “Extra credit” on the student's page.",
     "or pass --replace to regrade this one": "with another `bellmark serve`",
@@ -112,6 +112,7 @@ def student_at(marks: ClassMarks, stem: str) -> StudentMarks:
 
 
 def sliced(items: Sequence[Item], size: int) -> Slice:
+    """Give the page of a list that starts where the address's `from` says."""
     first = min(max(request.args.get("from", 0, int), 0), max(len(items) - 1, 0))
     previous = here(**{"from": max(first - size, 0)}) if first else ""
     following = here(**{"from": first + size}) if first + size < len(items) else ""
@@ -132,7 +133,7 @@ def here(**changes: object) -> str:
 
 
 def student_address(student: StudentMarks, exercise: str = "") -> str:
-    """The search and the order go along, so that Next stays among the same students."""
+    """Give the address of a student's page. It keeps the search and the order, which Next follows."""
     place = address(f"/students/{student.stem}", q=request.args.get("q"), sort=request.args.get("sort"))
     return f"{place}#{quote(exercise, safe='')}" if exercise else place
 
@@ -146,7 +147,7 @@ def changing() -> AbstractContextManager[store.Gradebook]:
 
 
 def act(make: Callable[[store.Gradebook], object], **query: object) -> Response:
-    """Make a change, and send the browser on to a page that says what was done."""
+    """Make a change, and send the browser on to the form's `next` page, which says what was done."""
     with changing() as book:
         before = book.last_change()
         make(book)
@@ -155,6 +156,7 @@ def act(make: Callable[[store.Gradebook], object], **query: object) -> Response:
 
 
 def go(to: str, **query: object) -> Response:
+    """Answer an action with the address that app.js should open."""
     parts = urlsplit(own_address(to))
     pairs = [(name, value) for name, value in parse_qsl(parts.query) if name not in query]
     settings = urlencode(pairs + [(name, str(value)) for name, value in query.items()])
@@ -162,7 +164,7 @@ def go(to: str, **query: object) -> Response:
 
 
 def own_address(to: str) -> str:
-    """Give an address within the workbench, or else its front page."""
+    """Give `to` if it is an address within the workbench, and otherwise the front page's."""
     return to if re.fullmatch(r"/(?![/\\])[!-~]*", to) else "/"
 
 
@@ -180,19 +182,24 @@ def _require_gradebook() -> Any:
 
 
 def _refused(error: Exception) -> tuple[Response | str, int]:
-    message, status = labelled(str(error)), 409 if isinstance(error, store.Clash | store.Busy) else 400
-    if isinstance(error, RequestEntityTooLarge):
-        message, status = f"That is larger than the limit of {(request.max_content_length or 0) >> 20:,} MB.", 413
-    elif isinstance(error, HTTPException):
-        message, status = error.description or error.name, error.code or 400
+    """Show an error as a page or, for an action, as JSON that app.js puts under the form."""
+    message, status = _message_and_status(error)
     if request.method != "POST":
         return page("refused.html", None, message=message), status
     if not isinstance(error, store.Clash):
         return jsonify(error=message), status
-    if request.form.get("blind"):
+    if request.form.get("blind"):  # The usual message names the student.
         message = "Somebody changed this, or the work was graded again, after you opened it."
     advice = "Nothing of yours was saved. Reload to see how it stands, or save again to replace it."
     return jsonify(error=f"{message} {advice}", seen=bench().marks().revision), status
+
+
+def _message_and_status(error: Exception) -> tuple[str, int]:
+    if isinstance(error, RequestEntityTooLarge):
+        return f"That is larger than the limit of {(request.max_content_length or 0) >> 20:,} MB.", 413
+    if isinstance(error, HTTPException):
+        return error.description or error.name, error.code or 400
+    return labelled(str(error)), 409 if isinstance(error, store.Clash | store.Busy) else 400
 
 
 def _done() -> Change | bool | None:

@@ -1,4 +1,4 @@
-"""What the threads of the server share: the marks as last read, the turn to write, and the run that is under way."""
+"""What the server's threads share: the marks as last read, the lock for writing, and the run that is under way."""
 
 import contextlib
 import gc
@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, cast
 
 from bellmark.app.grading import GradingProcess, Order
 from bellmark.errors import InputError
@@ -16,8 +16,10 @@ from bellmark.gradebook.marks import ClassMarks, MarksReader, StudentMarks
 from bellmark.gradebook.publish import write_views
 from bellmark.reports.html.search import SearchTerms, terms_of
 
-# How long after a change grades.csv and the results are written again. The page that follows the change goes first.
+# After a change, grades.csv and the results are written again this much later, so that the next page is served first.
 PAUSE_SECONDS = 0.3
+# When the server stops, how long it waits for another command so as to write them.
+LAST_WAIT_SECONDS = 5
 GRADING = "The class is being graded. Nothing was saved: try again when that has finished."
 Derived = TypeVar("Derived")
 
@@ -31,15 +33,17 @@ class Workbench:
         self._terms: dict[str, tuple[StudentMarks, SearchTerms]] = {}
         self._derived: dict[object, tuple[ClassMarks, Any]] = {}
         self._has_begun = False
-        # The files that are made from the gradebook have been taken away, and a writer is waiting for them to be left.
-        self._is_unpublished, self._is_wanted = threading.Event(), threading.Event()
+        # A change has removed grades.csv and the results, and they are still to be written again.
+        self._is_unpublished = threading.Event()
+        # A request is waiting to change the gradebook, so the writing of those files should give way.
+        self._is_wanted = threading.Event()
         self._is_closed = False
 
     def __enter__(self) -> Self:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         if self.has_begun():
             self.search_terms(self.marks().students)
-            # A large class is many objects, and each full collection would be a pause in some request.
+            # Keep the class's many objects out of garbage collections, each of which would delay some request.
             gc.freeze()
         threading.Thread(target=self._publish_when_idle, daemon=True).start()
         return self
@@ -50,7 +54,7 @@ class Workbench:
         with self._turn():
             self._is_closed = True
             if self._is_unpublished.is_set():
-                self._publish(must_stop=lambda: False)
+                self._publish(must_stop=lambda: False, wait=LAST_WAIT_SECONDS)
 
     def has_begun(self) -> bool:
         self._has_begun = (self._has_begun and (self.folder / store.FILE).exists()) or store.begun(self.folder)
@@ -58,7 +62,7 @@ class Workbench:
 
     @property
     def is_grading(self) -> bool:
-        return bool(self.run and self.run.is_running)
+        return bool(self.run and self.run.is_marking)
 
     def marks(self) -> ClassMarks:
         return self.marks_in(self.folder)
@@ -68,21 +72,24 @@ class Workbench:
             return self._readers.setdefault(folder.resolve(), MarksReader()).read(book)
 
     def search_terms(self, students: list[StudentMarks]) -> list[SearchTerms]:
+        """Give each student's terms, which are made again only when that student's marks have changed."""
         for student in students:
-            if student.student not in self._terms or self._terms[student.student][0] is not student:
+            made_from, _ = self._terms.get(student.student, (None, None))
+            if made_from is not student:
                 self._terms[student.student] = student, terms_of(student)
         return [self._terms[student.student][1] for student in students]
 
     def derived(self, marks: ClassMarks, make: Callable[[ClassMarks], Derived], key: str = "") -> Derived:
-        """Give `make(marks)`, which is kept for as long as the students' marks are the same."""
+        """Give `make(marks)`, which is cached under `key` for as long as the students' marks stay the same."""
         old, made = self._derived.get((make, key), (None, None))
         if not old or (old.students, old.exercises) != (marks.students, marks.exercises):
-            self._derived[make, key] = marks, (made := make(marks))
-        return made  # type: ignore[return-value]
+            made = make(marks)
+            self._derived[make, key] = marks, made
+        return cast(Derived, made)
 
     @contextlib.contextmanager
     def changing(self, seen: int | None) -> Iterator[store.Gradebook]:
-        """Give the gradebook to a person who last saw it at that revision."""
+        """Open the gradebook for a person who last saw it at the revision `seen`, and must not overwrite more."""
         with self._turn():
             if self.is_grading:
                 raise store.Busy(GRADING)
@@ -99,10 +106,13 @@ class Workbench:
         with self._turn():
             if self.is_grading:
                 raise store.Busy(GRADING)
+            if self.run:
+                self.run.stop()  # If it is still searching for faulty lines, the new run takes that over.
             self.run = GradingProcess(order, self.folder, self._isolate)
 
     @contextlib.contextmanager
     def _turn(self) -> Iterator[None]:
+        """Hold the lock for writing. If the files are being published under it, ask for that to stop."""
         while not self._writing.acquire(timeout=0.005):
             self._is_wanted.set()
         try:
@@ -116,15 +126,17 @@ class Workbench:
             with self._writing:
                 self._is_wanted.clear()
                 if not (self.is_grading or self._is_closed):
-                    self._publish(self._is_wanted.is_set)
+                    self._publish(self._is_wanted.is_set, wait=0)
 
-    def _publish(self, must_stop: Callable[[], bool]) -> None:
+    def _publish(self, must_stop: Callable[[], bool], wait: float) -> None:
+        """Write grades.csv and the results. If that is stopped, or another command has the lock, it is still to do."""
         try:
-            with store.writing(self.folder) as book:
-                if not write_views(book, self.marks(), must_stop):
-                    return
+            with store.writing(self.folder, wait=wait) as book:
+                is_done = write_views(book, self.marks(), must_stop)
         except store.Busy:
-            pass  # The command that has the gradebook writes the files when it ends.
+            is_done = False
         except (InputError, OSError) as error:
             print(f"Warning: {store.GRADES} could not be written. {error}", file=sys.stderr)
-        self._is_unpublished.clear()
+            is_done = True
+        if is_done:
+            self._is_unpublished.clear()

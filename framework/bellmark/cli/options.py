@@ -34,6 +34,7 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON and n
 
 
 def read(assignment: str | None) -> "Assignment":
+    """Read the assignment that --assignment names, or else this folder's."""
     from bellmark.exercise.assignment import read_assignment
     from bellmark.exercise.choice import choose
 
@@ -41,7 +42,7 @@ def read(assignment: str | None) -> "Assignment":
 
 
 def refuse_work(output: Path) -> None:
-    """A slip in naming an output must not destroy a submission, a download or an assignment."""
+    """Refuse to write over what may be a submission, a download or an assignment."""
     if output.suffix.lower() in (".py", ".ipynb", ".zip", ".yaml", ".yml") and output.exists():
         raise InputError(f"{output} is already there, and would be lost. Give another name.")
 

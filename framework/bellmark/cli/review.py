@@ -21,6 +21,7 @@ group = click.Group()
 
 
 def _change(folder: Path, make: Callable[["Gradebook"], "Change"]) -> None:
+    """Make one change to the gradebook, publish the marks, and say what was done."""
     from bellmark.gradebook import store
     from bellmark.gradebook.publish import publish
 
@@ -121,7 +122,7 @@ def link(folder: Path, student: str, row: str | None, no_row: bool, withdraw: bo
     """Say which row of the roster some work belongs to."""
     from bellmark.gradebook import settling
 
-    if (row is not None) + no_row + withdraw != 1:
+    if [row is not None, no_row, withdraw].count(True) != 1:
         raise click.UsageError("Give one of --row, --no-row and --withdraw.")
     if withdraw:
         _change(folder, lambda book: settling.unlink(book, student, author))

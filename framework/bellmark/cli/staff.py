@@ -68,7 +68,7 @@ def _progress_bar(total: int, label: str) -> Iterator[Callable[[], None]]:
         yield lambda: bar.update(1)
 
 
-# So that a negative number is refused as a number, and an id may begin with a dash.
+# Unknown options are taken as words, so that a negative number is refused as a number and an id may begin with a dash.
 @group.command(context_settings={"ignore_unknown_options": True})
 @gradebook_folder
 @click.argument("words", metavar="STUDENT EXERCISE POINTS", nargs=-1)
@@ -110,7 +110,8 @@ def override(
         raise click.UsageError("--except needs a --group.")
     if tag and len(words) != (0 if withdraw else 1):
         raise click.UsageError("With --group, give only POINTS, or --withdraw.")
-    if not tag and len(words) != (0 if table else 2 if withdraw else 3):
+    words_needed = 2 if withdraw else 3
+    if not tag and len(words) != (0 if table else words_needed):
         given = f" Got: {' '.join(words)}" if words else ""
         raise click.UsageError(f"Give STUDENT EXERCISE POINTS, or STUDENT EXERCISE --withdraw, or --from CSV.{given}")
     points = None if withdraw or table else words[-1]
@@ -232,8 +233,9 @@ def export(
     if exporter in EXPORTERS:
         options.refuse_work(to)
         refuse_workbook_name(to)
-    marks = read_marks(folder)
-    job = ExportJob(marks if section is None else marks.in_section(section), to, gradebook, column, out_of, partial)
+    job = ExportJob(read_marks(folder), to, gradebook, column, out_of, partial)
+    if section is not None:
+        job.keep_to_section(section)
     write_export(exporter, job)
     options.warn(job.marks.warnings)
     click.echo("\n".join(map(one_line, [f"Wrote {to}.", *job.notes])))

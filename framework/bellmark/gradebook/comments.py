@@ -14,7 +14,7 @@ MOST_CHARACTERS = 10_000
 
 
 def comment_on_exercise(book: Gradebook, named: Iterable[str], exercise: str, text: str, author: str | None) -> Change:
-    """Write the same to each student. An empty text removes the comment."""
+    """Write the same comment to each of the named students. An empty text removes the comment."""
     class_list = ClassList(book)
     students = list(dict.fromkeys(map(class_list.find, named)))
     name = exercise_named(exercise, [each.name for each in weighted(book.setup(), book.policy())])
@@ -44,9 +44,10 @@ def put_comment(
     if len(text) > MOST_CHARACTERS:
         raise InputError(f"A comment may have {MOST_CHARACTERS:,} characters, and this has {len(text):,}.")
     marks, old = book.marks(student), _comment_at(book, student, place)
-    version, originals = marks.version or marks.digest, book.originals(student).version
+    version, originals = marks.work_version, book.originals(student).version
     is_repeated = old and (old.text, old.digest, old.originals) == (text, version, originals)
-    if is_repeated or not (old or text):
+    has_nothing_to_remove = not text and not old
+    if is_repeated or has_nothing_to_remove:
         return False
     comment = Comment(*place, text, change.author, change.at, version, originals, is_on_mark, change.number)
     book.add_comment(student, comment)
@@ -54,7 +55,7 @@ def put_comment(
 
 
 def withdraw_comment_on_mark(book: Gradebook, student: str, exercise: str, change: Change) -> None:
-    """A comment that was given with a mark goes when the mark does."""
+    """Remove the comment on an exercise, if it was given together with an override."""
     comment = _comment_at(book, student, (exercise, "", 0))
     if comment and comment.is_on_mark:
         put_comment(book, student, comment.place, "", change)

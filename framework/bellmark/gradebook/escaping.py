@@ -17,7 +17,7 @@ Cell = str | float | None
 
 
 def safe_cell(value: Cell) -> str:
-    """Text is never a formula, and None is empty."""
+    """Write a value as a cell that no spreadsheet takes for a formula. None is an empty cell."""
     return FORMULA.sub(r"\1'", one_line(value)) if isinstance(value, str) else number(value)
 
 
@@ -28,20 +28,23 @@ def csv_text(rows: Iterable[Iterable[Cell]]) -> str:
 
 
 class FileNames:
-    """Gives each id a file name that is its own on any system: the id itself, wherever that will do."""
+    """Gives each id a file name that no other has, on any system. It is the id itself wherever that is safe."""
 
     def __init__(self, taken: Iterable[str] = ()) -> None:
         self._taken = set(map(self._key, taken))
 
     def new(self, student: str) -> str:
-        plain = NOT_IN_FILE_NAMES.sub("_", one_line(student)).encode()[:MOST_NAME_BYTES].decode(errors="ignore")
-        stem, digest = plain, student
-        while (stem == plain != student) or not stem or stem.endswith((".", " ")) or self._key(stem) in self._taken:
+        """Give a name without an ending. If the id had to be changed, or is taken, a hash follows it."""
+        safe = NOT_IN_FILE_NAMES.sub("_", one_line(student)).encode()[:MOST_NAME_BYTES].decode(errors="ignore")
+        is_usable = safe == student and safe and not safe.endswith((".", " "))
+        stem, digest = safe, student
+        while not is_usable or self._key(stem) in self._taken:
             digest = hashlib.sha256(ascii(digest).encode()).hexdigest()[:8]
-            stem = f"{plain}~{digest}"
+            stem, is_usable = f"{safe}~{digest}", True
         self._taken.add(self._key(stem))
         return stem
 
     @staticmethod
     def _key(stem: str) -> str:
+        """Make names equal that Windows or macOS would take for the same file."""
         return unicodedata.normalize("NFD", stem.upper().casefold())

@@ -17,7 +17,7 @@ SECOND_TABLES = (
     "comments (number INTEGER PRIMARY KEY, student TEXT NOT NULL, json TEXT NOT NULL)",
     "originals (student TEXT PRIMARY KEY, json TEXT NOT NULL)",
     "contents (digest TEXT PRIMARY KEY, content BLOB NOT NULL)",
-    # When each thing last changed, and by which change of a person's, if by any.
+    # The latest revision of each student and subject, with the number of the person's change, or 0 for a run.
     "revisions (revision INTEGER PRIMARY KEY AUTOINCREMENT, student TEXT NOT NULL, subject TEXT NOT NULL, "
     "change INTEGER NOT NULL, UNIQUE (student, subject))",
 )
@@ -45,7 +45,7 @@ def read_as_current(database: sqlite3.Connection, version: int) -> None:
 
 
 def _move_replaced_digests(database: sqlite3.Connection) -> None:
-    """Release 0.1 kept the digest of each student's replaced work in a setting. It belongs with the marks."""
+    """Move the digest of each student's replaced work from a setting, where 0.1 kept it, to the marks."""
     for (setting,) in database.execute("SELECT json FROM settings WHERE name = 'mended'").fetchall():
         for student, digest in json.loads(setting).items():
             for (text,) in database.execute("SELECT json FROM marks WHERE student = ?", [student]).fetchall():

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Literal, get_args
 
-from bellmark.errors import InputError, unknown
+from bellmark.errors import InputError
 from bellmark.gradebook.marks import ClassMarks, StudentMarks, class_marks
 from bellmark.gradebook.store import Gradebook
-from bellmark.gradebook.typed import ClassList
+from bellmark.gradebook.typed import ClassList, no_such
 from bellmark.marking.result import FAILURES, ExerciseResult
 
-# From the one that says most to the one that says least.
+# What the students of a group share, from the most informative to the least.
 Likeness = Literal["mistake", "fix", "behaviour"]
 
 
@@ -46,7 +46,7 @@ def answer_groups(marks: ClassMarks) -> list[AnswerGroup]:
 
 
 def without_repeats(groups: list[AnswerGroup]) -> list[AnswerGroup]:
-    """Of the groups that have the same students for an exercise, keep the one that says most."""
+    """Of the groups that have the same students for an exercise, keep only the most informative."""
     best: dict[tuple[str, ...], str] = {}
     for group in sorted(groups, key=lambda group: get_args(Likeness).index(group.likeness)):
         best.setdefault((group.exercise, *(student.student for student in group.students)), group.tag)
@@ -57,13 +57,14 @@ def without_repeats(groups: list[AnswerGroup]) -> list[AnswerGroup]:
 def group_tagged(marks: ClassMarks, tag: str) -> AnswerGroup:
     groups = {group.tag: group for group in answer_groups(marks)}
     if tag not in groups:
-        raise InputError(f"{unknown('group', tag, groups).partition(' Choose from')[0]} `bellmark groups` lists them.")
+        raise InputError(f"{no_such('group', tag, groups)} `bellmark groups` lists them.")
     return groups[tag]
 
 
 def members_of(book: Gradebook, tag: str, exceptions: Iterable[str]) -> tuple[str, list[str]]:
     """Give a group's exercise, and the ids of its students but for the exceptions."""
-    group, left_out = group_tagged(class_marks(book), tag), set(map(ClassList(book).find, exceptions))
+    group = group_tagged(class_marks(book), tag)
+    left_out = set(map(ClassList(book).find, exceptions))
     students = [student.student for student in group.students]
     if strangers := left_out.difference(students):
         raise InputError(f"{min(strangers)} is not in the group {tag}, so cannot be left out of it.")
@@ -73,13 +74,14 @@ def members_of(book: Gradebook, tag: str, exceptions: Iterable[str]) -> tuple[st
 
 
 def memberships(student: StudentMarks) -> Iterator[tuple[Likeness, str, ExerciseResult]]:
+    """Give the likeness and the tag of each group that a student is in, with the result that puts them there."""
     for result in student.result.exercises:
         if fix := student.fixes.get(result.name):
             yield "fix", _tag(result.name, "fix", fix.key), result
         if result.mistake:
             yield "mistake", "-".join(f"{result.name}:{result.mistake}".split()), result
         elif result.status in FAILURES:
-            # Without a wrong public answer to compare, failures are alike if they are told the same.
+            # Failures are alike if they gave the same public answers or, where there are none, get the same feedback.
             yield "behaviour", _tag(result.name, "alike", result.behaviour or result.feedback), result
 
 

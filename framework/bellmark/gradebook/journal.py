@@ -4,15 +4,27 @@ import contextlib
 import getpass
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
 from bellmark.errors import InputError
-from bellmark.gradebook.records import Change, Comment, Override, Policy, PolicyEdit
+from bellmark.gradebook.records import Change, Override, Policy, PolicyEdit
 from bellmark.gradebook.store import Gradebook
 from bellmark.text import listed, one_line
+
+# These fields of the policy are set together and make sense only together, so they are undone together or not at all.
+DEADLINE_FIELDS = ("deadline", "zone", "first_deadline", "deadline_removed")
+
+
+class Restoration(NamedTuple):
+    """What came of undoing one part of a change."""
+
+    # A student's id, or a setting's name.
+    what: str
+    # False if it has been changed again since, and so was left alone.
+    is_restored: bool
 
 
 @contextlib.contextmanager
@@ -41,10 +53,13 @@ def login_name() -> str:
 def put_policy(book: Gradebook, policy: Policy, change: Change) -> None:
     """Store the policy, and note in the change how it differs from the one before."""
     before, after = _entries(book.policy()), _entries(policy)
-    for place in sorted(before.keys() | after.keys()):
-        if before.get(place) != after.get(place):
-            change.edits.append(PolicyEdit(*place, before.get(place), after.get(place)))
-            book.note_revision("", "/".join(place), change.number)
+    for field, key in sorted(before.keys() | after.keys()):
+        old, new = before.get((field, key)), after.get((field, key))
+        if old != new:
+            change.edits.append(PolicyEdit(field, key, old, new))
+            # A ruling is about the work that its author saw, so it must clash with a regrade of that student.
+            student = key if field == "rulings" else ""
+            book.note_revision(student, f"{field}/{key}", change.number)
     book.put_setting("policy", policy)
 
 
@@ -60,8 +75,8 @@ def undo(book: Gradebook, number: int, author: str | None) -> Change:
     with changing(book, author) as change:
         outcomes = [*_undo_marks(book, number, change), *_undo_comments(book, number, change)]
         outcomes += _undo_edits(book, undone.edits, change)
-        kept = list(dict.fromkeys(what for what, is_restored in outcomes if not is_restored))
-        if not any(is_restored for _, is_restored in outcomes):
+        kept = list(dict.fromkeys(outcome.what for outcome in outcomes if not outcome.is_restored))
+        if not any(outcome.is_restored for outcome in outcomes):
             raise InputError(f"All that change {number} did has been changed again since, so nothing was undone.")
         change.summary = f"Undid change {number}: {undone.summary}"
         if kept:
@@ -70,53 +85,68 @@ def undo(book: Gradebook, number: int, author: str | None) -> Change:
     return change
 
 
-def _undo_marks(book: Gradebook, number: int, change: Change) -> Iterator[tuple[str, bool]]:
-    def substance(override: Override) -> object:
-        return override.points, override.out_of, override.items, override.digest
-
+def _undo_marks(book: Gradebook, number: int, change: Change) -> Iterator[Restoration]:
+    """For each override that the change made and that still stands, repeat the one before it, or withdraw it."""
     for student, history in book.overrides().items():
         for made in (override for override in history if override.change == number):
             versions = [override for override in history if override.exercise == made.exercise]
-            is_in_force = substance(versions[-1]) == substance(made)
+            is_in_force = _is_same_mark(versions[-1], made)
             if is_in_force:
                 at = versions.index(made)
                 earlier = versions[at - 1] if at else replace(made, points=None, items=[])
                 restored = replace(earlier, author=change.author, at=change.at, change=change.number)
                 book.add_override(student, replace(restored, reason=f"Undid change {number}."))
-            yield student, is_in_force
+            yield Restoration(student, is_in_force)
 
 
-def _undo_comments(book: Gradebook, number: int, change: Change) -> Iterator[tuple[str, bool]]:
+def _is_same_mark(one: Override, other: Override) -> bool:
+    return (one.points, one.out_of, one.items, one.digest) == (other.points, other.out_of, other.items, other.digest)
+
+
+def _undo_comments(book: Gradebook, number: int, change: Change) -> Iterator[Restoration]:
     for student, history in book.comments().items():
         for made in (comment for comment in history if comment.change == number):
             versions = [comment for comment in history if comment.place == made.place]
             is_in_force = versions[-1].text == made.text
             if is_in_force:
                 at = versions.index(made)
-                earlier: Comment = versions[at - 1] if at else replace(made, text="")
+                earlier = versions[at - 1] if at else replace(made, text="")
                 book.add_comment(student, replace(earlier, author=change.author, at=change.at, change=change.number))
-            yield student, is_in_force
+            yield Restoration(student, is_in_force)
 
 
-def _undo_edits(book: Gradebook, edits: list[PolicyEdit], change: Change) -> list[tuple[str, bool]]:
-    current, fields, outcomes = _entries(book.policy()), _fields(book.policy()), []
+def _undo_edits(book: Gradebook, edits: list[PolicyEdit], change: Change) -> list[Restoration]:
+    if not edits:
+        return []
+    current, fields = _entries(book.policy()), _fields(book.policy())
+    changed_since = {_setting_of(edit) for edit in edits if current.get((edit.field, edit.key)) != edit.after}
+    outcomes = []
     for edit in edits:
-        is_in_force = current.get((edit.field, edit.key)) == edit.after
-        outcomes.append((edit.key or edit.field.replace("_", " "), is_in_force))
-        if not is_in_force:
-            continue
-        if not edit.key:
-            fields[edit.field] = edit.before
-        elif edit.before is None:
-            del fields[edit.field][edit.key]
-        else:
-            fields[edit.field][edit.key] = edit.before
-    if edits:
-        put_policy(book, msgspec.convert(fields, Policy, str_keys=True), change)
+        field, key = _setting_of(edit)
+        is_in_force = (field, key) not in changed_since
+        if is_in_force:
+            _restore(fields, edit)
+        outcomes.append(Restoration(key or field.replace("_", " "), is_in_force))
+    put_policy(book, msgspec.convert(fields, Policy, str_keys=True), change)
     return outcomes
 
 
+def _setting_of(edit: PolicyEdit) -> tuple[str, str]:
+    """Give the field and the key of an edit, counting the deadline's fields as one."""
+    return "deadline" if edit.field in DEADLINE_FIELDS else edit.field, edit.key
+
+
+def _restore(fields: dict[str, Any], edit: PolicyEdit) -> None:
+    if not edit.key:
+        fields[edit.field] = edit.before
+    elif edit.before is None:
+        del fields[edit.field][edit.key]
+    else:
+        fields[edit.field][edit.key] = edit.before
+
+
 def _fields(policy: Policy) -> dict[str, Any]:
+    """Give a policy as JSON's plain values, which is how edits are stored."""
     return msgspec.json.decode(msgspec.json.encode(policy), type=dict[str, Any])
 
 

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
 
 import msgspec
 
 from bellmark.gradebook.deadlines import zone_of
-from bellmark.gradebook.records import Policy
+from bellmark.gradebook.records import Policy, Ruling
 
 DAY = 24 * 3600
 
@@ -15,13 +16,13 @@ DAY = 24 * 3600
 class Lateness(msgspec.Struct, frozen=True):
     # Periods of 24 hours begun since the deadline and its grace. With a doubt, this is a guess.
     days: int = 0
-    # Of the student's points.
+    # The penalty, as a percentage of the student's points.
     percent: float = 0
     # Why a person must say how late the work is. Until then no export has the total.
     doubt: str = ""
-    # Nothing speaks for the guess, so there is no total at all.
+    # The guess has no support, so there is not even a provisional total.
     is_unknown: bool = False
-    # There was a doubt, and the days are a person's word.
+    # There was a doubt, and a person has said how many days it is.
     is_ruled: bool = False
 
 
@@ -43,17 +44,33 @@ class Timing(msgspec.Struct, frozen=True):
     version: str = ""
 
 
+class Timeliness(NamedTuple):
+    """All that the policy makes of one student's time of submission."""
+
+    timing: Timing
+    late: Lateness
+    extended_until: datetime | None
+
+
 def lateness(policy: Policy, timing: Timing, team: Iterable[Timing] = ()) -> Lateness:
     """Work out how late the work is. `team` is everyone who shares it. A person's ruling settles a doubt."""
     if policy.deadline_removed:
         return Lateness()
     late = _measured(policy, timing, team) if policy.deadline and timing.submitted_at else _guessed(policy, timing)
-    if not (policy.late_penalty and policy.max_penalty):
+    is_penalised = policy.late_penalty and policy.max_penalty
+    if not is_penalised:
         return Lateness(late.days)
-    ruling = policy.rulings.get(timing.student)
-    if late.doubt and ruling and (ruling.version, ruling.deadline) == (timing.version, deadline_of(policy, timing)):
+    if late.doubt and (ruling := _ruling_on(policy, timing)):
         late = Lateness(ruling.days, is_ruled=True)
     return msgspec.structs.replace(late, percent=percent_for(policy, late.days))
+
+
+def _ruling_on(policy: Policy, timing: Timing) -> Ruling | None:
+    """Give a person's ruling, unless the files or the deadline have changed since it was made."""
+    ruling = policy.rulings.get(timing.student)
+    if ruling and ruling.version == timing.version and ruling.deadline == deadline_of(policy, timing):
+        return ruling
+    return None
 
 
 def deadline_of(policy: Policy, timing: Timing) -> datetime | None:
@@ -73,36 +90,40 @@ def extension_of(policy: Policy, timing: Timing) -> datetime | None:
 
 
 def _measured(policy: Policy, timing: Timing, team: Iterable[Timing]) -> Lateness:
+    """Measure the time of submission against the student's deadline."""
     assert timing.submitted_at
     days = _days(policy, timing.submitted_at, timing)
     if timing.doubt:
         return Lateness(days, doubt=timing.doubt)
-    if days and timing.extension_text and not timing.extension and timing.student not in policy.extensions:
+    has_unreadable_extension = timing.extension_text and not timing.extension
+    if days and has_unreadable_extension and timing.student not in policy.extensions:
         doubt = f"Late, but the roster has an extension that cannot be read: {timing.extension_text!r:.80}."
         return Lateness(days, doubt=doubt, is_unknown=True)
     if timing.is_day_only and days != _days(policy, timing.submitted_at + timedelta(seconds=DAY - 1), timing):
         return Lateness(days, doubt="The roster has the day of submission, but the penalty depends on the hour.")
-    if days and any(_days(policy, timing.submitted_at, mate) < days for mate in team):
+    mates = (mate for mate in team if mate.student != timing.student)
+    if days and any(_days(policy, timing.submitted_at, mate) < days for mate in mates):
         return Lateness(days, doubt="Late, but another member of the group has an extension.")
     return Lateness(days)
 
 
 def _guessed(policy: Policy, timing: Timing) -> Lateness:
-    """Go by the LMS's marker, which is taken to be for the first deadline that the policy had."""
+    """Go by the LMS's `LATE` marker, taking it to refer to the first deadline that the policy had."""
     days, deadline = int(bool(timing.marker)), deadline_of(policy, timing)
     if not deadline and not timing.marker:
         return Lateness()
-    moved = (deadline - (policy.first_deadline or deadline)).total_seconds() if deadline else 0
+    seconds_moved = (deadline - (policy.first_deadline or deadline)).total_seconds() if deadline else 0
     if timing.marker is None:
         return Lateness(doubt="There is no time of submission to measure against the deadline.")
     if not timing.marker:
-        earlier = "Not marked late, but the deadline has been moved to an earlier time." if moved < 0 else ""
+        earlier = "Not marked late, but the deadline has been moved to an earlier time." if seconds_moved < 0 else ""
         return Lateness(doubt=timing.doubt or earlier)
     if deadline != policy.deadline or timing.extension_text:
         return Lateness(doubt="Marked late, with an extension but no time of submission.")
-    if moved > 0:
+    if seconds_moved > 0:
         return Lateness(days, doubt="Marked late, but the deadline has been moved since.", is_unknown=True)
-    if policy.grace_minutes or policy.late_penalty < policy.max_penalty:
+    depends_on_how_late = policy.grace_minutes or policy.late_penalty < policy.max_penalty
+    if depends_on_how_late:
         return Lateness(days, doubt="The LMS says that this is late, but not by how much.")
     return Lateness(days)
 

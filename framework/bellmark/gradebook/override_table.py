@@ -5,10 +5,11 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from bellmark.errors import InputError
 from bellmark.gradebook.escaping import safe_cell
-from bellmark.gradebook.marks import class_marks
+from bellmark.gradebook.marks import ClassMarks, class_marks
 from bellmark.gradebook.overrides import Decision
 from bellmark.gradebook.publish import PublishedRow, published_rows, row_of
 from bellmark.gradebook.store import GRADES, Gradebook
@@ -18,7 +19,7 @@ from bellmark.intake.roster.spreadsheet import Sheet, read_sheet, tidy
 
 TOTAL = "total"
 NUMBER = re.compile(r"-?(\d+[.,]?\d*|[.,]\d+)([eE][-+]\d\d)?", re.ASCII)
-# The other columns of the csv export, and those that people add.
+# Columns that hold no marks: those of the csv export, and those that people often add.
 NOT_MARKS = re.compile(r"(?i)max.score|late.(days|penalty)|state|section|(remark|comment|note|reason)s?|feedback")
 
 
@@ -29,39 +30,61 @@ class OverrideTable:
     notes: list[str] = field(default_factory=list)
 
 
-def read_overrides(book: Gradebook, path: Path) -> OverrideTable:
-    """Take each filled cell of an exercise's column. With a `total` the table is ours, so take only the edits."""
-    sheet = read_sheet(path, lambda heading: tidy(heading).casefold() == "student")
-    headings = [tidy(heading).casefold() for heading in sheet.header]
-    marks, table = class_marks(book), OverrideTable()
-    columns = _columns(sheet, [exercise.name for exercise in marks.exercises], table.notes)
-    rows = [
-        (tidy(row[headings.index("student")]), {name: tidy(row[at]) for name, at in columns.items() if tidy(row[at])})
-        for row in sheet.rows.values()
-    ]
-    if TOTAL not in columns or any(exercise.name == TOTAL for exercise in marks.exercises):
-        table.decisions = [Decision(who, name, cell) for who, cells in rows for name, cell in cells.items()]
-        return table
+class TableRow(NamedTuple):
+    # As typed.
+    student: str
+    # The filled cells, by exercise, and the total if there is one.
+    cells: dict[str, str]
 
+
+def read_overrides(book: Gradebook, path: Path) -> OverrideTable:
+    """Take each filled cell of an exercise's column as an override.
+
+    A table with a `total` column is a copy of grades.csv, so only the cells that were edited are taken.
+    """
+    sheet = read_sheet(path, lambda heading: tidy(heading).casefold() == "student")
+    marks, table = class_marks(book), OverrideTable()
+    exercises = [exercise.name for exercise in marks.exercises]
+    columns = _columns(sheet, exercises, table.notes)
+    rows = _rows(sheet, columns)
+    if TOTAL in columns and TOTAL not in exercises:
+        _take_edits(book, marks, path, rows, table)
+    else:
+        table.decisions = [Decision(row.student, name, cell) for row in rows for name, cell in row.cells.items()]
+    return table
+
+
+def _rows(sheet: Sheet, columns: dict[str, int]) -> list[TableRow]:
+    student_at = [tidy(heading).casefold() for heading in sheet.header].index("student")
+    rows = []
+    for row in sheet.rows.values():
+        cells = {name: tidy(row[at]) for name, at in columns.items() if tidy(row[at])}
+        if cells:
+            rows.append(TableRow(tidy(row[student_at]), cells))
+    return rows
+
+
+def _take_edits(book: Gradebook, marks: ClassMarks, path: Path, rows: list[TableRow], table: OverrideTable) -> None:
     current = {student.student: row_of(student, marks) for student in marks.students}
-    history = {} if path.resolve() == (book.folder / GRADES).resolve() else published_rows(book)
-    behind = []
+    is_copy = path.resolve() != (book.folder / GRADES).resolve()
+    history = published_rows(book) if is_copy else {}
+    moved = []
     for student, cells in _by_student(book, rows).items():
-        # A copy may be older than the marks. The row that it was made from is the one most like it.
+        # A copy may be older than the marks. It is taken to be of the published row that it differs from least.
         versions = [current[student], *reversed(history.get(student, []))]
         original = min(versions, key=lambda row: len(_edits(cells, row)))
         edits = _edits(cells, original)
         if list(edits) == [TOTAL]:
             raise InputError(f"{path}: only the total of {student} was edited. Change an exercise's mark instead.")
         table.decisions += [Decision(student, name, cell) for name, cell in edits.items() if name != TOTAL]
-        behind += [student] if original != current[student] else []
-    if behind:
-        table.notes.append(f"Marks that have moved since this table was written stay as they are: {', '.join(behind)}.")
-    return table
+        if original != current[student]:
+            moved.append(student)
+    if moved:
+        table.notes.append(f"Marks that have moved since this table was written stay as they are: {', '.join(moved)}.")
 
 
 def _columns(sheet: Sheet, exercises: list[str], notes: list[str]) -> dict[str, int]:
-    """Find the exercises' columns and the total's. Any other that may hold marks is refused."""
+    """Give the position of each exercise's column, and of the total's. Refuse any other that may hold marks."""
     columns, passed_over = dict[str, int](), []
     for at, heading in enumerate(map(tidy, sheet.header)):
         cells = [cell for row in sheet.rows.values() if (cell := tidy(row[at]))]
@@ -88,11 +111,12 @@ def _may_hold_marks(heading: str, cells: list[str], exercises: list[str]) -> boo
     if meaning(heading) or NOT_MARKS.fullmatch(heading):
         return False
     is_misspelt = bool(difflib.get_close_matches(heading.casefold(), exercises, cutoff=0.8))
-    return is_misspelt or 2 * sum(bool(NUMBER.fullmatch(cell)) for cell in cells) >= len(cells)
+    numbers = [cell for cell in cells if NUMBER.fullmatch(cell)]
+    return is_misspelt or len(numbers) >= len(cells) / 2
 
 
-def _by_student(book: Gradebook, rows: list[tuple[str, dict[str, str]]]) -> dict[str, dict[str, str]]:
-    """Key the rows by id. Ours may have gained a `'`, and a spreadsheet may have dropped their leading zeros."""
+def _by_student(book: Gradebook, rows: list[TableRow]) -> dict[str, dict[str, str]]:
+    """Key the rows by id. grades.csv may write an id with a `'`, and a spreadsheet may drop its leading zeros."""
     students = book.students()
     class_list, written = ClassList(book, students), defaultdict(list)
     for id_ in students:
@@ -100,8 +124,6 @@ def _by_student(book: Gradebook, rows: list[tuple[str, dict[str, str]]]) -> dict
             written[text].append(id_)
     found = {}
     for who, cells in rows:
-        if not cells:
-            continue
         student = written[who][0] if len(written[who]) == 1 else class_list.find(who)
         if student in found:
             raise InputError(f"{student} has two rows. If a spreadsheet dropped an id's zeros, put them back.")

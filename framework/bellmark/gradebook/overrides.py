@@ -7,16 +7,18 @@ from bellmark.errors import InputError
 from bellmark.gradebook.comments import put_comment, withdraw_comment_on_mark
 from bellmark.gradebook.journal import changing
 from bellmark.gradebook.marks import weighted
-from bellmark.gradebook.records import Change, Override, Policy
+from bellmark.gradebook.records import Change, Override, Policy, overrides_in_force
 from bellmark.gradebook.store import Gradebook
 from bellmark.gradebook.typed import MOST_POINTS, ClassList, amount, exercise_named, whom
 from bellmark.text import listed, number, one_line
 
 
 class Decision(NamedTuple):
+    """A mark that a person wants to give, as it was typed."""
+
     student: str
     exercise: str
-    # As typed. None withdraws an override.
+    # None withdraws an override.
     points: str | None
     # For the student to read. An empty one removes the comment that is there, and None leaves it.
     comment: str | None = None
@@ -59,14 +61,13 @@ def _override(
     place = f"{student}, {name}"
     if decision.points is None:
         points = None
-        earlier = [old.points for old in book.overrides(student).get(student, []) if old.exercise == name]
-        if not earlier or earlier[-1] is None:
+        if name not in overrides_in_force(book.overrides(student).get(student, [])):
             raise InputError(f"{place}: there is no override to withdraw.")
     elif extra_credit:
         points = amount(decision.points, place, MOST_POINTS)
     else:
         points = amount(decision.points, place, out_of, " To give more, add --extra-credit.")
-    marks = book.marks(student)
+
     return Override(
         exercise=name,
         points=points,
@@ -74,7 +75,7 @@ def _override(
         reason=one_line(reason.strip()),
         author=change.author,
         at=change.at,
-        digest=marks.version or marks.digest,
+        digest=book.marks(student).work_version,
         items=sorted(set(decision.items)),
         originals=book.originals(student).version,
         change=change.number,
@@ -90,9 +91,9 @@ def _require_items(decision: Decision, policy: Policy) -> None:
 def _summary(book: Gradebook, made: dict[tuple[str, str], Override], has_comment: bool) -> str:
     if not made:
         return ""
-    students, exercises = (list(dict.fromkeys(names)) for names in zip(*made))
-    who = whom(book, students)
-    what, points = listed(exercises, most=4), {override.points for override in made.values()}
+    who = whom(book, list({student for student, _ in made}))
+    what = listed(dict.fromkeys(exercise for _, exercise in made), most=4)
+    points = {override.points for override in made.values()}
     if points == {None}:
         return f"Withdrew the mark of {who} for {what}."
     if len(points) > 1 or any(override.items for override in made.values()):

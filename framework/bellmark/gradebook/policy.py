@@ -9,7 +9,8 @@ from bellmark.errors import InputError
 from bellmark.gradebook.deadlines import read_moment
 from bellmark.gradebook.journal import changing, put_policy
 from bellmark.gradebook.lateness import deadline_of, lateness, local_time
-from bellmark.gradebook.records import Change, Policy, PolicyEdit, Ruling
+from bellmark.gradebook.marks import weighted
+from bellmark.gradebook.records import Change, Policy, PolicyEdit, Ruling, Setup
 from bellmark.gradebook.store import Gradebook
 from bellmark.gradebook.timings import class_timings
 from bellmark.gradebook.typed import MOST_POINTS, ClassList, amount, exercise_named, whom
@@ -31,7 +32,7 @@ PHRASES = {
 
 
 class Changes(NamedTuple):
-    """To the policy, as they were typed."""
+    """Changes to the policy, as they were typed."""
 
     drop: Iterable[str] = ()
     keep: Iterable[str] = ()
@@ -55,26 +56,37 @@ def change_policy(book: Gradebook, changes: Changes, author: str | None = None) 
 
 
 def changed_policy(book: Gradebook, changes: Changes) -> Policy:
+    """Give the policy as it would be with these changes. Nothing is stored."""
     setup, policy = book.setup(), book.policy()
-    machine = [exercise.name for exercise in setup.exercises]
+    _change_points(setup, policy, changes)
+    _change_dropped(setup, policy, changes)
+    _change_lateness(policy, changes)
+    _change_extensions(book, policy, changes)
+    if changes.days_late or changes.confirm_lateness:
+        _rule_on_lateness(book, policy, changes)
+    return policy
+
+
+def _change_points(setup: Setup, policy: Policy, changes: Changes) -> None:
+    graded = [exercise.name for exercise in setup.exercises]
     for name, typed in changes.by_hand:
-        if name.casefold() in map(str.casefold, [*machine, *setup.ungraded, "student", "total", "name"]):
+        if name.casefold() in map(str.casefold, [*graded, *setup.ungraded, "student", "total", "name"]):
             raise InputError(f"The name {name} is taken. To mark an exercise by hand, use `bellmark override`.")
         if not re.fullmatch(r"\w[\w -]{0,60}", name):
             raise InputError(f"Name a part with letters, digits, spaces and dashes, not {name!r}.")
         _set_points(policy.by_hand, name, typed)
     for what, typed in changes.points:
-        name = exercise_named(what, [*machine, *policy.by_hand])
-        _set_points(policy.points if name in machine else policy.by_hand, name, typed)
-    names = list(dict.fromkeys([*machine, *policy.by_hand]))
-    drop, keep = ([exercise_named(what, names) for what in typed] for typed in (changes.drop, changes.keep))
-    policy.dropped = [name for name in names if name in policy.dropped + drop and name not in keep]
+        name = exercise_named(what, [*graded, *policy.by_hand])
+        _set_points(policy.points if name in graded else policy.by_hand, name, typed)
+
+
+def _change_dropped(setup: Setup, policy: Policy, changes: Changes) -> None:
+    names = [exercise.name for exercise in weighted(setup, policy)]
+    dropped = {*policy.dropped, *(exercise_named(what, names) for what in changes.drop)}
+    dropped -= {exercise_named(what, names) for what in changes.keep}
+    policy.dropped = [name for name in names if name in dropped]
     if policy.dropped == names:
         raise InputError("At least one exercise must count.")
-    _change_lateness(book, policy, changes)
-    if changes.days_late or changes.confirm_lateness:
-        _rule_on_lateness(book, policy, changes)
-    return policy
 
 
 def described(book: Gradebook, edits: list[PolicyEdit], policy: Policy) -> str:
@@ -100,7 +112,7 @@ def _phrase(book: Gradebook, edit: PolicyEdit, policy: Policy) -> str:
     return PHRASES[edit.field].format(key=key, value=value)
 
 
-def _change_lateness(book: Gradebook, policy: Policy, changes: Changes) -> None:
+def _change_lateness(policy: Policy, changes: Changes) -> None:
     if changes.deadline is not None:
         _move_deadline(policy, changes.deadline)
     if changes.grace is not None:
@@ -109,6 +121,9 @@ def _change_lateness(book: Gradebook, policy: Policy, changes: Changes) -> None:
         policy.late_penalty = amount(changes.late_penalty.removesuffix("%"), "--late-penalty, in percent", 100)
     if changes.max_penalty is not None:
         policy.max_penalty = amount(changes.max_penalty.removesuffix("%"), "--max-penalty, in percent", 100)
+
+
+def _change_extensions(book: Gradebook, policy: Policy, changes: Changes) -> None:
     students = ClassList(book)
     for who, typed in changes.extend:
         if typed.casefold() == NONE:
@@ -133,13 +148,13 @@ def _move_deadline(policy: Policy, typed: str) -> None:
 
 
 def _rule_on_lateness(book: Gradebook, policy: Policy, changes: Changes) -> None:
-    """Record a person's word on work whose lateness is in doubt."""
+    """Record how late a person says that work is, where that was in doubt."""
     students = book.students()
     with_work = {id_: student for id_, student in students.items() if student.entry}
     timings, class_list = class_timings(with_work, book.marks, policy), ClassList(book, students)
 
     def rule(student: str, days: int) -> None:
-        timing, _ = timings[student]
+        timing = timings[student].own
         policy.rulings[student] = Ruling(days, timing.version, deadline_of(policy, timing))
 
     for who, typed in changes.days_late:

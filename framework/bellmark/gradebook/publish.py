@@ -23,10 +23,14 @@ def publish(book: Gradebook) -> ClassMarks:
 
 
 def write_views(book: Gradebook, marks: ClassMarks, must_stop: Callable[[], bool] = lambda: False) -> bool:
-    """Write the files, unless told to stop. After a run that was stopped there are none: some work was not read."""
+    """Write the files, and tell whether that was finished before `must_stop` became true.
+
+    After a run that was stopped they are removed instead, since some of the work has not been read.
+    """
     if marks.is_unfinished:
         book.withdraw_views()
         return True
+    book.withdraw_outdated_views()
     if not _write_results(book, marks, must_stop):
         return False
     _write_table(book, marks)
@@ -40,22 +44,28 @@ def published_rows(book: Gradebook) -> dict[str, list[PublishedRow]]:
 
 
 def row_of(student: StudentMarks, marks: ClassMarks) -> PublishedRow:
-    """Give a student's row. A number that waits for a person may be wrong, so it is not there to be sent."""
+    """Give a student's row of grades.csv. A number that waits for a person is left out, since it may be wrong."""
     student = student.confirmed()
     return {"total": student.total} | {exercise.name: student.marks[exercise.name] for exercise in marks.counted}
 
 
 def _write_table(book: Gradebook, marks: ClassMarks) -> None:
-    names = [exercise.name for exercise in marks.counted]
-    confirmed = (student.confirmed() for student in marks.students)
-    rows: list[list[Cell]] = [[s.student, s.total, *(s.marks[name] for name in names)] for s in confirmed]
-    path, table = book.folder / views.GRADES, csv_text([["student", "total", *names], *rows]).encode()
-    if marks.is_edited and path.read_bytes() != table:
-        book.notices += views.remove_table(book.folder, is_edited=True)
-    write_whole(path, table)
+    path, table = book.folder / views.GRADES, _table(marks)
+    if path.is_file() and path.read_bytes() != table:
+        book.notices += views.remove_table(book.folder, book.table_was_edited())
+    # The checksum is stored first. Otherwise a kill between the two would make the new file look edited by hand.
     if book.setting("published", int) != views.checksum(table):
-        book.put_setting("published", views.checksum(table))
         _remember_rows(book, marks)
+        book.put_setting("published", views.checksum(table))
+    write_whole(path, table)
+
+
+def _table(marks: ClassMarks) -> bytes:
+    names = [exercise.name for exercise in marks.counted]
+    rows: list[list[Cell]] = [["student", "total", *names]]
+    for student in map(StudentMarks.confirmed, marks.students):
+        rows.append([student.student, student.total, *(student.marks[name] for name in names)])
+    return csv_text(rows).encode()
 
 
 def _remember_rows(book: Gradebook, marks: ClassMarks) -> None:
@@ -67,6 +77,7 @@ def _remember_rows(book: Gradebook, marks: ClassMarks) -> None:
 
 
 def _write_results(book: Gradebook, marks: ClassMarks, must_stop: Callable[[], bool]) -> bool:
+    """Bring the results up to date in their draft folder, if they were withdrawn, and then put that in place."""
     results, draft = book.folder / views.RESULTS, book.folder / views.RESULTS_DRAFT
     folder = results if results.exists() else draft
     folder.mkdir(exist_ok=True)
@@ -76,19 +87,24 @@ def _write_results(book: Gradebook, marks: ClassMarks, must_stop: Callable[[], b
     for student in marks.students:
         if must_stop():
             return False
-        final = {
-            "score": student.total,
-            "max_score": marks.max_score,
-            "late_penalty": student.penalty,
-            "exercises": {name: student.marks[name] for name in names},
-            "confirmed": student.total is not None and not student.is_unconfirmed,
-            "comments": [
-                {"exercise": c.exercise or None, "file": c.file or None, "line": c.line or None, "text": c.text}
-                for c in student.comments
-            ],
-        }
-        content = msgspec.json.encode(msgspec.structs.asdict(student.result) | {"final": final})
-        write_whole(folder / f"{student.stem}.json", msgspec.json.format(content) + b"\n")
+        write_whole(folder / f"{student.stem}.json", _result_file(student, names, marks.max_score))
     if folder == draft:
         draft.rename(results)
     return True
+
+
+def _result_file(student: StudentMarks, exercises: list[str], max_score: float) -> bytes:
+    """Give the machine's result as JSON, with the final marks and the comments under the key `final`."""
+    final = {
+        "score": student.total,
+        "max_score": max_score,
+        "late_penalty": student.penalty,
+        "exercises": {name: student.marks[name] for name in exercises},
+        "confirmed": student.total is not None and not student.is_unconfirmed,
+        "comments": [
+            {"exercise": c.exercise or None, "file": c.file or None, "line": c.line or None, "text": c.text}
+            for c in student.comments
+        ],
+    }
+    content = msgspec.json.encode(msgspec.structs.asdict(student.result) | {"final": final})
+    return msgspec.json.format(content) + b"\n"

@@ -15,13 +15,15 @@ CommentPlace = tuple[str, str, int]
 
 
 class ExerciseInfo(msgspec.Struct):
+    """What the gradebook keeps of an exercise, so that reports need no plugin."""
+
     name: str
-    # Empty for points that a person gives.
+    # The stub's file. It is empty for a part that is marked by hand.
     file: str
     points: float
     # The advice for each known mistake, by its name.
     advice: dict[str, str] = {}
-    # Of the grader in the latest run of this exercise.
+    # Identifies the grader that the latest run of this exercise used.
     fingerprint: str = ""
     # A dropped exercise counts towards no total.
     dropped: bool = False
@@ -31,19 +33,20 @@ class Setup(msgspec.Struct):
     """What is being graded."""
 
     name: str
-    # An installed assignment's name, or else the places of its file: from the gradebook's folder, and from the root.
+    # The name of an installed assignment. For a file this is empty, and `paths` has its relative and absolute paths.
     installed: str
     paths: list[str]
-    # False for a file that was merely found.
+    # False for a file that staff did not name, but that was found in the current folder.
     trusted: bool
     # The seed of the hidden cases. It is text because JSON's numbers are too small.
     secret: str
-    # Those that some run has graded, and the names of the assignment's others.
+    # The exercises that some run has graded, and the names of those that none has.
     exercises: list[ExerciseInfo] = []
     ungraded: list[str] = []
-    # What those others are worth.
+    # What the ungraded ones are worth.
     ungraded_points: float = 0
     stubs: dict[str, str] = {}
+    # The kind of download, such as `canvas`, and why each of its paths that is nobody's work was ignored.
     layout: str = ""
     ignored: dict[str, str] = {}
     # The parts that the assignment's notebooks say are marked by hand, with their points.
@@ -51,7 +54,7 @@ class Setup(msgspec.Struct):
 
 
 class Run(msgspec.Struct):
-    """What reproduces a mark, beside the files and the secret seed."""
+    """One run of `grade`, with what is needed to reproduce its marks."""
 
     started: datetime
     versions: dict[str, str]
@@ -62,6 +65,8 @@ class Run(msgspec.Struct):
 
 
 class Person(msgspec.Struct, omit_defaults=True):
+    """What a download, or a roster, says about a student."""
+
     student: str
     name: str = ""
     aliases: list[str] = []
@@ -69,7 +74,7 @@ class Person(msgspec.Struct, omit_defaults=True):
     submitted_at: datetime | None = None
     late: bool | None = None
     upload: int = 0
-    # These are a roster's, as its rows have them.
+    # These four come only from a roster.
     is_day_only: bool = False
     extension: datetime | None = None
     extension_text: str = ""
@@ -79,10 +84,10 @@ class Person(msgspec.Struct, omit_defaults=True):
 
 
 class Student(msgspec.Struct, omit_defaults=True):
-    """Who is in the class."""
+    """One entry of the class list."""
 
     student: str
-    # A file name of this student's alone, without an ending.
+    # A safe file name, without an ending, that no other student has.
     stem: str = ""
     # As the download has it. None for someone who handed in nothing.
     entry: Person | None = None
@@ -90,13 +95,15 @@ class Student(msgspec.Struct, omit_defaults=True):
     listed: Person | None = None
     # Why the download and the roster could not be matched.
     doubt: str = ""
-    # The version of the files that the roster's time is known to be for.
+    # The version of the files that the roster's time of submission belongs to, if that is known.
     timed_version: str = ""
-    # This work has no row, and a row without work has a time.
+    # This work matches no row of the roster, but a row without work has a time of submission, which may be its own.
     may_have_time: bool = False
 
 
 class Mark(msgspec.Struct):
+    """The machine's result for one exercise, with what it was made from."""
+
     result: ExerciseResult
     # The submission's digest, the grader's fingerprint and the number of the run.
     digest: str
@@ -104,32 +111,41 @@ class Mark(msgspec.Struct):
     run: int
     # For staff only: a change that makes the code pass.
     fix: Fix | None = None
-    # The search for one has been made.
+    # The search for a fix has been made, whether or not it found one.
     searched: bool = False
 
 
 class Marks(msgspec.Struct, omit_defaults=True):
-    """What the machine made of one student's work."""
+    """The machine's marks for one student, and a description of the files that were read last."""
 
-    # Of the files that were read last.
+    # The files' `Submission.digest`, and what the student is told about how they were read.
     digest: str = ""
     notes: list[str] = []
+    # By exercise.
     latest: dict[str, Mark] = {}
     # The last mark with a number, for each exercise whose latest has none.
     earlier: dict[str, Mark] = {}
-    # Also of the files that were read last: where they lay, from the gradebook's folder, and what was looked for.
+    # The files' `Submission.version`. The oldest gradebooks have none.
     version: str = ""
+    # The download or folder that they were in, relative to the gradebook's folder.
     source: str = ""
+    # The exercises that were looked for in them.
     wanted: list[str] = []
     # The versions and digests of all the files that have been replaced.
     replaced: list[str] = []
+
+    @property
+    def work_version(self) -> str:
+        """What identifies the files to an override, a comment or a ruling on lateness."""
+        return self.version or self.digest
 
     def is_for(self, version: str, digest: str) -> bool:
         return version == self.version or digest == self.digest
 
     def is_outdated(self, setup: Setup) -> bool:
-        marked = [(self.latest[e.name], e.fingerprint) for e in setup.exercises if e.name in self.latest]
-        return any(mark.fingerprint != fingerprint for mark, fingerprint in marked)
+        """Tell whether any mark is from an earlier version of its grader."""
+        marked = (exercise for exercise in setup.exercises if exercise.name in self.latest)
+        return any(self.latest[exercise.name].fingerprint != exercise.fingerprint for exercise in marked)
 
     def add(self, mark: Mark) -> None:
         name = mark.result.name
@@ -140,13 +156,18 @@ class Marks(msgspec.Struct, omit_defaults=True):
         self.latest[name] = mark
 
     def standing(self, name: str) -> Mark | None:
-        """The latest mark or, where the grader failed, an earlier one for the same files."""
-        latest, earlier = self.latest.get(name), self.earlier.get(name)
-        has_failed = latest and earlier and latest.result.status == "grader_error" and earlier.digest == latest.digest
-        return earlier if has_failed else latest
+        """Give the mark that counts: the latest or, where the grader failed, an earlier one for the same files."""
+        latest = self.latest.get(name)
+        if latest and latest.result.status == "grader_error":
+            earlier = self.earlier.get(name)
+            if earlier and earlier.digest == latest.digest:
+                return earlier
+        return latest
 
 
 class Override(msgspec.Struct):
+    """A mark that a person gave. It takes the place of the machine's."""
+
     exercise: str
     # None withdraws the one before.
     points: float | None
@@ -155,7 +176,7 @@ class Override(msgspec.Struct):
     reason: str
     author: str
     at: datetime
-    # The version, or else the digest, of the student's files then.
+    # The student's `Marks.work_version` then.
     digest: str = ""
     # The rubric's items, whose points are added to `points`.
     items: list[int] = []
@@ -163,6 +184,12 @@ class Override(msgspec.Struct):
     originals: str | None = None
     # The number of the change that made it.
     change: int = 0
+
+
+def overrides_in_force(history: list[Override]) -> dict[str, Override]:
+    """Give the latest override of each exercise, unless it was withdrawn."""
+    latest = {override.exercise: override for override in history}
+    return {name: override for name, override in latest.items() if override.points is not None}
 
 
 class Comment(msgspec.Struct):
@@ -188,6 +215,7 @@ class Comment(msgspec.Struct):
 
 
 def comments_in_force(history: list[Comment]) -> list[Comment]:
+    """Give the latest comment at each place, unless it was removed."""
     latest = {comment.place: comment for comment in history}
     return [latest[place] for place in sorted(latest) if latest[place].text]
 
@@ -215,7 +243,7 @@ class RubricItem(msgspec.Struct):
 
 
 class Original(msgspec.Struct):
-    """A file that a person may want to read as it was handed in."""
+    """A document that a marker may want to read as it was handed in: a notebook, a text or a picture."""
 
     name: str
     # Empty if it was too large, or could not be read.
@@ -226,7 +254,7 @@ class Original(msgspec.Struct):
 
 class Originals(msgspec.Struct):
     files: list[Original] = []
-    # Of the latest upload that had any.
+    # The LMS's number and time for the latest upload that had any documents.
     upload: int = 0
     submitted_at: datetime | None = None
 
@@ -262,6 +290,8 @@ class ChosenFiles(msgspec.Struct):
 
 
 class PolicyEdit(msgspec.Struct):
+    """One value of the policy that a change replaced. `before` and `after` are JSON's plain values."""
+
     field: str
     # Empty unless the field is a mapping.
     key: str
@@ -291,6 +321,8 @@ class Ruling(msgspec.Struct):
 
 
 class Policy(msgspec.Struct):
+    """What staff have decided for the class. It is applied each time that marks are read."""
+
     dropped: list[str] = []
     # What an exercise is worth, where that is not what the assignment says.
     points: dict[str, float] = {}

@@ -55,9 +55,10 @@ def _item(book: Gradebook, exercise: str, points: str, text: str) -> RubricItem:
 
 
 def _signed(typed: str, most: float) -> float:
-    """Some markers count down and others up, so a number without a sign could mean either."""
+    """Read an item's points. They need a sign, since some markers count down from full marks and others up from 0."""
     has_sign = typed.startswith(("+", "-", "−"))
     size = amount(typed[1:] if has_sign else typed, "An item's points", most)
     if size and not has_sign:
         raise InputError(f"Write -{typed} to take points off, or +{typed} to add them.")
-    return size if typed.startswith("+") or not size else -size
+    is_deduction = size > 0 and not typed.startswith("+")
+    return -size if is_deduction else size

@@ -1,4 +1,4 @@
-"""A person's word on whose work is whose, and on which of a student's versions counts."""
+"""Records what a person decides: which row of the roster some work belongs to, and which version of it counts."""
 
 from pathlib import Path, PurePosixPath
 
@@ -41,6 +41,7 @@ def unlink(book: Gradebook, who: str, author: str | None) -> Change:
 
 
 def _with_work(book: Gradebook, who: str) -> str:
+    """Give the id of the named student, who must have handed something in."""
     student = ClassList(book).find(who)
     if not book.students(student)[student].entry:
         raise InputError(f"{student} has no work. Name the work first, and then the row of the roster.")

@@ -1,4 +1,4 @@
-"""The SQLite file. Each change is one transaction, so a run may be killed at any moment."""
+"""The gradebook's SQLite file. Each change is one transaction, so a run may be killed at any moment."""
 
 import contextlib
 import sqlite3
@@ -27,9 +27,11 @@ from bellmark.gradebook.records import (
 from bellmark.intake.submission import Submission
 
 FILE, GRADES, RESULTS = "gradebook.sqlite", views.GRADES, views.RESULTS
-# The subject of a revision to a student's files, results or place in the class.
+# A revision names a student and a subject. This subject is the student's files, results or place in the class.
 WORK = "work"
-# The settings that marks depend on.
+# This one is what the search for faulty lines adds to the results. It changes no mark, so it clashes with nothing.
+FINDINGS = "findings"
+# The settings that marks depend on, with their types.
 SHOWN_SETTINGS: dict[str, type] = {"setup": Setup, "policy": Policy}
 Record = TypeVar("Record")
 
@@ -43,18 +45,25 @@ class Busy(InputError):
 
 
 class Gradebook:
-    """Each method that can change a mark first withdraws the files that show the marks."""
+    """Reads and writes the records of one open gradebook.
+
+    The "views" are the files that show its marks: grades.csv, results/ and the report. They are removed just before a
+    change to any mark is committed, so they are never out of date, and a change that is refused leaves them in place.
+    """
 
     def __init__(self, folder: Path, database: sqlite3.Connection) -> None:
         self.folder, self._database = folder, database
         # What to tell staff about the files that were withdrawn.
         self.notices: list[str] = []
         self.views_withdrawn = False
+        # The open transaction changes something that the views show.
+        self._are_views_outdated = False
+        # What has changed since the person who is writing last looked, as `revised_since` gives it.
         self._unseen: dict[tuple[str, str], int] = {}
 
     def setting(self, name: str, kind: type[Record]) -> Record | None:
-        rows = self._database.execute("SELECT json FROM settings WHERE name = ?", [name])
-        return next((msgspec.json.decode(text, type=kind | None) for (text,) in rows), None)
+        row = self._database.execute("SELECT json FROM settings WHERE name = ?", [name]).fetchone()
+        return msgspec.json.decode(row[0], type=kind | None) if row else None
 
     def setup(self) -> Setup:
         if not (setup := self.setting("setup", Setup)):
@@ -68,18 +77,19 @@ class Gradebook:
         return dict(self._records("SELECT number, json FROM runs", Run))
 
     def students(self, only: str | None = None) -> dict[str, Student]:
+        """Give the class list by id, or just the record of the student `only`."""
         return dict(self._of_students("students", Student, only, order="student"))
 
     def marks(self, student: str) -> Marks:
-        found = dict(self._records("SELECT student, json FROM marks WHERE student = ?", Marks, student))
-        return found.get(student) or Marks()
+        row = self._database.execute("SELECT json FROM marks WHERE student = ?", [student]).fetchone()
+        return msgspec.json.decode(row[0], type=Marks) if row else Marks()
 
     def overrides(self, only: str | None = None) -> dict[str, list[Override]]:
-        """Give each student's, oldest first."""
+        """Give each student's overrides, oldest first."""
         return _by_student(self._of_students("overrides", Override, only, order="number"))
 
     def comments(self, only: str | None = None) -> dict[str, list[Comment]]:
-        """Give each student's, oldest first."""
+        """Give each student's comments, oldest first."""
         return _by_student(self._of_students("comments", Comment, only, order="number"))
 
     def originals(self, student: str) -> Originals:
@@ -89,11 +99,6 @@ class Gradebook:
         """Give the bytes of an original."""
         rows = self._database.execute("SELECT content FROM contents WHERE digest = ?", [digest])
         return next((content for (content,) in rows), None)
-
-    def main_source(self) -> Path | None:
-        """Give the download or folder that most of the class's work was read from."""
-        query = "SELECT json_extract(json, '$.source') AS source FROM marks GROUP BY source ORDER BY count(*) DESC"
-        return next(((self.folder / source).resolve() for (source,) in self._database.execute(query) if source), None)
 
     def links(self) -> dict[str, Link]:
         return self.setting("links", dict[str, Link]) or {}
@@ -128,15 +133,20 @@ class Gradebook:
         self._unseen = self.revised_since(max(0, min(revision, self.revision())))
 
     def note_revision(self, student: str, subject: str, change: int = 0) -> None:
-        if change and (student, subject) in self._unseen and (other := self.change(self._unseen[student, subject])):
-            raise Clash(f"{other.author} changed this after you opened it. {other.summary}")
-        if change and (student, WORK) in self._unseen:
-            raise Clash(f"The work of {student} was graded again after you opened it.")
+        """Record that something has changed. `change` is the number of a person's change, or 0 for a run."""
+        if change:
+            self._refuse_clash(student, subject)
         query = "REPLACE INTO revisions (student, subject, change) VALUES (?, ?, ?)"
         self._database.execute(query, [student, subject, change])
 
+    def _refuse_clash(self, student: str, subject: str) -> None:
+        if (student, subject) in self._unseen and (other := self.change(self._unseen[student, subject])):
+            raise Clash(f"{other.author} changed this after you opened it. {other.summary}")
+        if (student, WORK) in self._unseen:
+            raise Clash(f"The work of {student} was graded again after you opened it.")
+
     def submission(self, student: str) -> Submission | None:
-        """The files that were read last."""
+        """Give the student's files as they were last read, or None if there are none."""
         marks = self.marks(student)
         for (data,) in self._database.execute("SELECT zipped_msgpack FROM files WHERE digest = ?", [marks.digest]):
             work = msgspec.msgpack.decode(zlib.decompress(data), type=Submission)
@@ -148,66 +158,82 @@ class Gradebook:
         return written is not None and path.is_file() and views.checksum(path.read_bytes()) != written
 
     def withdraw_views(self) -> None:
-        """Take away grades.csv, the results and the pages. A kill at any later moment leaves nothing stale."""
+        """Remove grades.csv, the results and the pages. `publish` writes the first two again."""
+        self._are_views_outdated = False
         if not self.views_withdrawn:
             self.notices += views.remove_table(self.folder, self.table_was_edited())
             views.hide_results(self.folder)
             self.notices += views.remove_pages(self.folder)
             self.views_withdrawn = True
 
+    def withdraw_outdated_views(self) -> None:
+        if self._are_views_outdated:
+            self.withdraw_views()
+
+    def _outdate_views(self) -> None:
+        """Note that a mark is about to change. Outside a transaction it is committed at once, so the views go now."""
+        self._are_views_outdated = True
+        if not self._database.in_transaction:
+            self.withdraw_views()
+
     @contextlib.contextmanager
     def transaction(self) -> Iterator[None]:
-        with self._database:
-            self._database.execute("BEGIN IMMEDIATE")
-            yield
+        """Commit all that the block writes or, if it raises, nothing."""
+        try:
+            with self._database:
+                self._database.execute("BEGIN IMMEDIATE")
+                yield
+                self.withdraw_outdated_views()
+        finally:
+            self._are_views_outdated = False
 
     def put_setting(self, name: str, value: object) -> None:
-        if (kind := SHOWN_SETTINGS.get(name)) and value != self.setting(name, kind):
-            self.withdraw_views()
+        if name in SHOWN_SETTINGS and value != self.setting(name, SHOWN_SETTINGS[name]):
+            self._outdate_views()
         self._database.execute("REPLACE INTO settings VALUES (?, ?)", [name, _json(value)])
 
     def add_run(self, run: Run) -> int:
         return self._database.execute("INSERT INTO runs (json) VALUES (?)", [_json(run)]).lastrowid or 0
 
     def put_students(self, students: Iterable[Student]) -> None:
-        if rows := [(student.student, _json(student)) for student in students]:
-            self.withdraw_views()
-            self._database.executemany("REPLACE INTO students VALUES (?, ?)", rows)
-            for student, _ in rows:
-                self.note_revision(student, WORK)
+        for student in students:
+            self._outdate_views()
+            self._database.execute("REPLACE INTO students VALUES (?, ?)", [student.student, _json(student)])
+            self.note_revision(student.student, WORK)
 
     def remove_student(self, student: str) -> None:
-        """From the class list. Marks and overrides stay, in case the student comes back."""
-        self.withdraw_views()
+        """Take a student off the class list. Marks and overrides stay, in case the student comes back."""
+        self._outdate_views()
         self._database.execute("DELETE FROM students WHERE student = ?", [student])
         self.note_revision(student, WORK)
 
     def put_marks(self, student: str, marks: Marks, work: Submission) -> None:
-        self.withdraw_views()
+        self._outdate_views()
         data = zlib.compress(msgspec.msgpack.encode(msgspec.structs.replace(work, student="", notes=[])), 1)
         self._database.execute("INSERT OR IGNORE INTO files VALUES (?, ?)", [marks.digest, data])
         self._database.execute("REPLACE INTO marks VALUES (?, ?)", [student, _json(marks)])
         self.note_revision(student, WORK)
 
     def put_findings(self, student: str, marks: Marks) -> None:
-        """Store marks that differ only by their faulty lines. That is no revision, so it clashes with nobody's form."""
-        self.withdraw_views()
+        """Store marks that differ from the stored ones only by their faulty lines and fixes."""
+        self._outdate_views()
         self._database.execute("REPLACE INTO marks VALUES (?, ?)", [student, _json(marks)])
+        self.note_revision(student, FINDINGS)
 
     def put_originals(self, student: str, originals: Originals, contents: dict[str, bytes]) -> None:
-        self.withdraw_views()
+        self._outdate_views()
         self._database.executemany("INSERT OR IGNORE INTO contents VALUES (?, ?)", contents.items())
         self._database.execute("REPLACE INTO originals VALUES (?, ?)", [student, _json(originals)])
         self.note_revision(student, WORK)
 
     def add_override(self, student: str, override: Override) -> None:
         self.note_revision(student, f"mark/{override.exercise}", override.change)
-        self.withdraw_views()
+        self._outdate_views()
         self._database.execute("INSERT INTO overrides (student, json) VALUES (?, ?)", [student, _json(override)])
 
     def add_comment(self, student: str, comment: Comment) -> None:
         self.note_revision(student, f"comment/{comment.exercise}/{comment.file}/{comment.line}", comment.change)
-        self.withdraw_views()
+        self._outdate_views()
         self._database.execute("INSERT INTO comments (student, json) VALUES (?, ?)", [student, _json(comment)])
 
     def put_change(self, change: Change) -> None:
@@ -230,7 +256,7 @@ class Gradebook:
 
 @contextlib.contextmanager
 def reading(folder: Path) -> Iterator[Gradebook]:
-    """The gradebook as it is at one moment, even while a run is writing to it."""
+    """Open the gradebook as it is at one moment, even while a run is writing to it."""
     if not begun(folder):
         raise _no_gradebook(folder)
     with _connected(folder) as database:
@@ -240,7 +266,7 @@ def reading(folder: Path) -> Iterator[Gradebook]:
 
 
 def begun(folder: Path) -> bool:
-    """Whether a run has recorded its assignment here."""
+    """Tell whether a run has recorded its assignment in this folder."""
     if not (folder / FILE).exists():
         return False
     with _connected(folder) as database:
@@ -248,13 +274,18 @@ def begun(folder: Path) -> bool:
 
 
 @contextlib.contextmanager
-def writing(folder: Path, create: bool = False) -> Iterator[Gradebook]:
-    """The gradebook, for one command at a time. It holds the secret seed, so only its owner may read it."""
+def writing(folder: Path, create: bool = False, wait: float | None = None) -> Iterator[Gradebook]:
+    """Open the gradebook for writing. Raise `Busy` if another command still has it after `wait` seconds.
+
+    It holds the secret seed, so a new one can be read only by its owner.
+    """
+    if wait is None:
+        wait = 0.5 if create else 5
     if create:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     elif not begun(folder):
         raise _no_gradebook(folder)
-    with _locked(folder, wait=0.5 if create else 5):
+    with _locked(folder, wait):
         if not (folder / FILE).exists():
             (folder / FILE).touch(mode=0o600)
         with _connected(folder) as database:
@@ -265,14 +296,14 @@ def writing(folder: Path, create: bool = False) -> Iterator[Gradebook]:
                 formats.migrate(database, version)
                 yield Gradebook(folder, database)
             finally:
-                # At rest it is one file, which can be copied, or read from a read-only disk.
+                # Without that log it is one file again, which can be copied, or read from a read-only disk.
                 with contextlib.suppress(sqlite3.Error):
                     database.executescript("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE")
 
 
 @contextlib.contextmanager
 def _locked(folder: Path, wait: float) -> Iterator[None]:
-    """SQLite's locks work on every system, and end with the process."""
+    """Hold the folder's lock. It is SQLite's, which works on every system and is released if the process dies."""
     with contextlib.ExitStack() as stack:
         try:
             lock = stack.enter_context(contextlib.closing(sqlite3.connect(folder / ".lock", wait)))
@@ -286,6 +317,7 @@ def _locked(folder: Path, wait: float) -> Iterator[None]:
 
 @contextlib.contextmanager
 def _connected(folder: Path) -> Iterator[sqlite3.Connection]:
+    """Connect to the gradebook's file, and turn SQLite's errors into advice."""
     try:
         with contextlib.closing(sqlite3.connect(folder / FILE, timeout=30, isolation_level=None)) as database:
             yield database
@@ -301,10 +333,11 @@ def _connected(folder: Path) -> Iterator[sqlite3.Connection]:
 
 
 def _format(folder: Path, database: sqlite3.Connection) -> int:
-    """0 for an empty file."""
+    """Give the number of the file's format, which is 0 for an empty file."""
     # In one query, since a run may be creating the tables just now.
     query = "SELECT user_version, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version"
     version, tables = map(int, database.execute(query).fetchone())
+
     if version > formats.FORMAT:
         raise InputError(f"{folder / FILE} has format {version}, from a newer Bellmark. Upgrade to open it.")
     if not version and tables:

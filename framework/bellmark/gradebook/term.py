@@ -9,15 +9,17 @@ from typing import NamedTuple
 from bellmark.errors import InputError, unknown
 from bellmark.gradebook.escaping import Cell, csv_text
 from bellmark.gradebook.lateness import penalty_on, percent_for
-from bellmark.gradebook.marks import ClassMarks, StudentMarks
+from bellmark.gradebook.marks import ClassMarks, StudentMarks, collector_paused
 from bellmark.gradebook.term_class import TermMember, term_class
 from bellmark.gradebook.typed import MOST_POINTS, amount
 
 
 class TermRules(NamedTuple):
+    """How the assignments are added up."""
+
     slip_days: int = 0
     drop_lowest: int = 0
-    # Each with an assignment's name, as typed.
+    # Each assignment's name and its weight, as they were typed.
     weights: Sequence[tuple[str, str]] = ()
 
 
@@ -31,7 +33,7 @@ class TermPart:
     weight: float
 
 
-@dataclass
+@dataclass(slots=True)
 class Working:
     """How one student's points for one assignment come about."""
 
@@ -50,7 +52,7 @@ class Working:
         return (self.points or 0) * (self.part.weight / self.part.marks.max_score)
 
 
-@dataclass
+@dataclass(slots=True)
 class TermStudent:
     student: str
     name: str
@@ -84,10 +86,10 @@ def work_out_term(gradebooks: Sequence[ClassMarks], rules: TermRules) -> Term:
     for marks in gradebooks:
         _require_complete(marks)
     parts = sorted(_parts(gradebooks, rules), key=_deadline)
-    members = term_class([part.marks for part in parts])
-    term = Term(parts, rules, [_student(member, parts, rules) for member in members])
-    term.students.sort(key=lambda student: student.student)
-    return term
+    with collector_paused():
+        members = term_class([part.marks for part in parts])
+        students = [_student(member, parts, rules) for member in members]
+    return Term(parts, rules, sorted(students, key=lambda student: student.student))
 
 
 def _require_complete(marks: ClassMarks) -> None:
@@ -104,25 +106,28 @@ def _require_complete(marks: ClassMarks) -> None:
 def _parts(gradebooks: Sequence[ClassMarks], rules: TermRules) -> list[TermPart]:
     names = _names(gradebooks)
     parts = [TermPart(name, marks, marks.max_score) for name, marks in zip(names, gradebooks)]
-    called = {str(part.marks.folder): part for part in parts} | {part.name: part for part in parts}
+    by_name = {str(part.marks.folder): part for part in parts} | {part.name: part for part in parts}
     weighted = set()
     for name, typed in rules.weights:
-        if not (part := called.get(name) or called.get(name.rstrip("/\\"))):
+        part = by_name.get(name) or by_name.get(name.rstrip("/\\"))
+        if not part:
             raise InputError(unknown("assignment", name, names))
         part.weight = amount(typed.removesuffix("%"), f"The weight of {name}", MOST_POINTS)
         weighted.add(part.name)
-    if weighted and (lacking := [name for name in names if name not in weighted]):
+    lacking = [name for name in names if name not in weighted]
+    if weighted and lacking:
         raise InputError(f"Give a weight to every assignment, or to none. These have none: {', '.join(lacking)}.")
     return parts
 
 
 def _names(gradebooks: Sequence[ClassMarks]) -> list[str]:
-    """Head the columns by the assignments' names or, where those repeat, by the folders."""
+    """Give the columns' headings: the assignments' names or, if those repeat, the folders' names or paths."""
     folders = [marks.folder.resolve() for marks in gradebooks]
     if len(set(folders)) < len(folders):
         raise InputError("A gradebook is given twice. Give each once.")
     for names in [marks.name for marks in gradebooks], [folder.name for folder in folders]:
-        if len({"student", "total", *names}) == len(names) + 2:
+        headings = ["student", "total", *names]
+        if len(set(headings)) == len(headings):
             return names
     return list(map(str, folders))
 
@@ -133,7 +138,7 @@ def _deadline(part: TermPart) -> float:
 
 
 def _student(member: TermMember, parts: list[TermPart], rules: TermRules) -> TermStudent:
-    workings = [Working(part, member.marks.get(at)) for at, part in enumerate(parts)]
+    workings = [Working(part, member.marks_in(at)) for at, part in enumerate(parts)]
     for working in workings:
         if not working.student and member.doubt:
             working.points, working.why = None, member.doubt
@@ -158,7 +163,7 @@ def _spend_slip_days(workings: list[Working], left: int) -> int:
             is_left_known = False
         working.slip_days = min(left, costly_days)
         left -= working.slip_days
-        if student.earned is None or student.confirmed().total is None:
+        if student.earned is None or student.total is None or student.is_unconfirmed:
             working.points, working.why = None, "A mark or a lateness waits for a person."
         elif student.has_no_work and student.extended_until and student.extended_until > datetime.now(UTC):
             working.points, working.why = None, "Nothing is handed in yet, and an extension is still running."

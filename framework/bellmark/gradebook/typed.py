@@ -1,7 +1,7 @@
-"""What a TA types for a student, an exercise or a number."""
+"""Reads what a TA types for a student, an exercise or a number."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
 from bellmark.errors import InputError, unknown
@@ -10,6 +10,8 @@ from bellmark.gradebook.store import Gradebook
 from bellmark.text import counted, number, one_line
 
 MOST_POINTS = 1e6
+# A comma is a decimal mark unless exactly three digits follow it, when it could mark thousands.
+AMOUNT = re.compile(r"(\d+\.?\d*|\.\d+|\d+,(\d\d?|\d{4,}))([eE][-+]\d\d)?", re.ASCII)
 
 
 class ClassList:
@@ -23,25 +25,42 @@ class ClassList:
         return self._book.students() if self._among is None else self._among
 
     @cached_property
-    def _called(self) -> dict[str, set[str]]:
-        called: dict[str, set[str]] = {}
-        for id_, student in self._students.items():
-            texts = [text for p in (student.entry, student.listed) if p for text in (p.name, *p.aliases) if text]
-            for text in id_, one_line(id_), student.stem, *texts:
-                called.setdefault(text.casefold(), set()).add(id_)
-        return called
+    def _ids_by_name(self) -> dict[str, set[str]]:
+        ids: dict[str, set[str]] = {}
+        for student in self._students.values():
+            for name in _names_of(student):
+                ids.setdefault(name.casefold(), set()).add(student.student)
+        return ids
 
     def find(self, text: str) -> str:
-        # An id is found without reading the class.
-        if text in (self._book.students(one_line(text)) if self._among is None else self._among):
+        """Give the id of the one student whom the text names."""
+        if self._is_id(text):
             return text
-        fits = [text] if text in self._students else sorted(self._called.get(text.strip().casefold(), []))
+        fits = sorted(self._ids_by_name.get(text.strip().casefold(), []))
         if len(fits) > 1:
             raise InputError(f"{text!r} could be {' or '.join(fits[:5])}. Give the student's id.")
         if not fits:
-            near = unknown("student", text, self._students).partition(" Choose from")[0]
-            raise InputError(f"{near} The ids are in grades.csv.")
+            raise InputError(f"{no_such('student', text, self._students)} The ids are in grades.csv.")
         return fits[0]
+
+    def _is_id(self, text: str) -> bool:
+        # Looking up one row spares reading the whole class. `one_line` keeps invalid Unicode away from SQLite.
+        if self._among is None and text in self._book.students(one_line(text)):
+            return True
+        return text in self._students
+
+
+def _names_of(student: Student) -> list[str]:
+    names = [student.student, one_line(student.student), student.stem]
+    for person in student.entry, student.listed:
+        if person:
+            names += [person.name, *person.aliases]
+    return [name for name in names if name]
+
+
+def no_such(kind: str, name: str, known: Iterable[str]) -> str:
+    """Say that `name` does not exist and offer near matches, where there are too many names to list them all."""
+    return unknown(kind, name, known).partition(" Choose from")[0]
 
 
 def whom(book: Gradebook, students: Sequence[str]) -> str:
@@ -54,18 +73,21 @@ def whom(book: Gradebook, students: Sequence[str]) -> str:
 
 
 def amount(typed: str, place: str, most: float, advice: str = "") -> float:
-    """A decimal comma will do, unless it could mark thousands."""
+    """Read a number from 0 to `most`. A refusal begins with `place`, and ends with `advice` if it is too large."""
     refusal = f"{place}: {typed!r:.50} is not a number from 0 to {number(most)}."
-    if not re.fullmatch(r"(\d+\.?\d*|\.\d+|\d+,(\d\d?|\d{4,}))([eE][-+]\d\d)?", typed.strip(), re.ASCII):
+    if not AMOUNT.fullmatch(typed.strip()):
         raise InputError(refusal)
-    if (value := float(typed.replace(",", "."))) > most:
+    value = float(typed.replace(",", "."))
+    if value > most:
         raise InputError(refusal + advice)
     return round(value, 6)
 
 
-def exercise_named(name: str, names: Iterable[str]) -> str:
-    """Letter case, and a space for an underscore, make no difference."""
+def exercise_named(name: str, names: Collection[str]) -> str:
+    """Find an exercise by a typed name, which may differ in letter case, or have a space for an underscore."""
+    if name in names:
+        return name
     fits = [known for known in names if known.casefold().replace(" ", "_") == name.casefold().replace(" ", "_")]
-    if name not in fits and len(fits) != 1:
+    if len(fits) != 1:
         raise InputError(unknown("exercise", name, names))
-    return name if name in fits else fits[0]
+    return fits[0]

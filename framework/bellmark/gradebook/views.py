@@ -7,9 +7,9 @@ from pathlib import Path
 from bellmark.errors import InputError
 
 GRADES, RESULTS, STAFF_PAGES, STUDENT_PAGES = "grades.csv", "results", "report", "feedback"
-# Where the results wait to be brought up to date. Most stay as they are, and need not be written again.
+# While the results are withdrawn they are kept here, since most will not need to be written again.
 RESULTS_DRAFT = ".results.draft"
-# Every page has this, so that no one else's file is ever taken for an old page.
+# Every page that Bellmark writes has this, so that nobody else's file is ever removed as an old page.
 SIGNATURE = '<meta name="generator" content="Bellmark">'
 
 

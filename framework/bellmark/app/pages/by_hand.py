@@ -34,8 +34,7 @@ def mark(name: str) -> str:
     if request.args.get("blind"):
         students.sort(key=lambda student: _token(student.student))
     waiting = [at for at, student in enumerate(students) if _waits(student, name)]
-    asked = request.args.get("at")
-    at = next((at for at, each in enumerate(students) if _token(each.student) == asked), waiting[0] if waiting else 0)
+    at = _position_asked_for(students, default=waiting[0] if waiting else 0)
     student = students[at]
     with store.reading(marks.folder) as book:
         work, documents = book.submission(student.student), shown_files(book, student.student, name)
@@ -43,9 +42,6 @@ def mark(name: str) -> str:
     def address_of(position: int) -> str:
         return web.here(at=_token(students[position].student)) if 0 <= position < len(students) else ""
 
-    # After a student who was waiting comes the next who is. Otherwise they go in order.
-    others = [each for each in waiting if each > at] + [each for each in waiting if each < at]
-    after_saving = address_of((others[0] if others else -1) if at in waiting else at + 1)
     return web.page(
         "mark.html",
         marks,
@@ -61,8 +57,24 @@ def mark(name: str) -> str:
         this=address_of(at),
         previous=address_of(at - 1),
         following=address_of(at + 1),
-        after_saving=after_saving or web.address("/mark"),
+        after_saving=address_of(_position_after(at, waiting)) or web.address("/mark"),
     )
+
+
+def _position_asked_for(students: list[StudentMarks], default: int) -> int:
+    token = request.args.get("at")
+    return next((at for at, student in enumerate(students) if _token(student.student) == token), default)
+
+
+def _position_after(at: int, waiting: list[int]) -> int:
+    """Give where saving leads: from an unmarked student to the next who is unmarked, or -1 if there is none.
+
+    From a student who had a mark already, it leads simply to the next one.
+    """
+    if at not in waiting:
+        return at + 1
+    others = [each for each in waiting if each > at] + [each for each in waiting if each < at]
+    return others[0] if others else -1
 
 
 def _to_mark(marks: ClassMarks) -> list[StudentMarks]:
@@ -75,13 +87,14 @@ def _waits(student: StudentMarks, exercise: str) -> bool:
 
 @lru_cache(1 << 16)
 def _token(student: str) -> str:
-    """Stand for a student in an address, and shuffle the class, without giving a name away."""
+    """Hash an id. This names a student in an address, and orders the class, without showing who it is."""
     return hashlib.sha256(student.encode()).hexdigest()[:12]
 
 
 def _usual_start(marks: ClassMarks, exercise: ExerciseInfo, student: StudentMarks) -> float | None:
-    """A rubric of credits starts from 0, and any other from the machine's mark or from full marks."""
+    """Give the points that a form starts with: the present mark, or else 0 if the rubric only adds, or full marks."""
     points = [item.points for item in marks.policy.rubric.values() if item.exercise == exercise.name]
     if student.result_of(exercise.name):
         return student.marks[exercise.name]
-    return 0 if points and min(points) >= 0 and max(points) > 0 else exercise.points
+    only_adds = points and min(points) >= 0 and max(points) > 0
+    return 0 if only_adds else exercise.points

@@ -18,22 +18,30 @@ DEFAULT_REASON = "Marked in the workbench."
 def mark() -> Response:
     """Give the same points, items and comment to each student for each exercise. Without points, only comment."""
     form = request.form
-    students, exercises, items = form.getlist("student"), form.getlist("exercise"), form.getlist("item", int)
-    points, comment = form.get("points", "").strip() or None, form.get("comment")
+    students, items = form.getlist("student"), form.getlist("item", int)
     if not students:
         raise InputError("Tick at least one student.")
+    if form.get("withdraw"):
+        return _override(students, points=None, comment=None, items=[])
+
+    points, comment = form.get("points", "").strip(), form.get("comment")
     if form.get("keep_comments") and not (comment or "").strip():
         comment = None
-    if points == form.get("automatic") and not items:
-        points = None  # An override that only repeats the machine's mark would outlast a regrade.
-    if form.get("withdraw"):
-        points, comment, items = None, None, []
-    elif points is None:
-        if items or comment is None or form.get("needs_points"):
-            raise InputError("Give the points to start from." if items else "Give the points.")
-        text, exercise = comment, form["exercise"]
-        return web.act(lambda book: comment_on_exercise(book, students, exercise, text, web.author()))
-    decisions = [Decision(who, name, points, comment, items) for who in students for name in exercises]
+    # Points that only repeat the machine's mark make no override, since that would outlast a regrade.
+    is_machine_mark = points == form.get("automatic") and not items
+    if points and not is_machine_mark:
+        return _override(students, points, comment, items)
+
+    if items:
+        raise InputError("Give the points to start from.")
+    if comment is None or form.get("needs_points"):
+        raise InputError("Give the points.")
+    return web.act(lambda book: comment_on_exercise(book, students, form["exercise"], comment, web.author()))
+
+
+def _override(students: list[str], points: str | None, comment: str | None, items: list[int]) -> Response:
+    form = request.form
+    decisions = [Decision(who, name, points, comment, items) for who in students for name in form.getlist("exercise")]
     reason = form.get("reason", "").strip() or DEFAULT_REASON
     return web.act(lambda book: record(book, decisions, reason, web.author(), bool(form.get("extra_credit"))))
 

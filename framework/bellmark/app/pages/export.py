@@ -10,7 +10,7 @@ from bellmark.errors import InputError
 from bellmark.files import zipped
 from bellmark.gradebook import store
 from bellmark.gradebook.escaping import FileNames
-from bellmark.gradebook.marks import ClassMarks, StudentMarks
+from bellmark.gradebook.marks import ClassMarks
 from bellmark.gradebook.typed import MOST_POINTS, amount
 from bellmark.reports.exports import EXPORTERS, Exporter, ExportJob
 from bellmark.reports.exports.job import make_export
@@ -33,19 +33,19 @@ ENDINGS = {"junit": ".xml", "pages": ".zip", "canvas-feedback": ".zip", "moodle-
 @pages.get("/export")
 def export() -> str:
     marks = web.bench().marks()
-    known = uploads.latest(marks.folder, "lms") or uploads.latest(marks.folder, "roster")
+    known = _last_lms_file()
     lmss = [name for name, exporter in FORMATS.items() if exporter.fills_gradebook]
-    return web.page("export.html", marks, known=known, lmss=lmss, left_out=len(_in_other_sections(marks)))
+    left_out = len(marks.students) - len(web.in_section(marks).students)
+    return web.page("export.html", marks, known=known, lmss=lmss, left_out=left_out)
 
 
 @pages.post("/export")
 def receive() -> Response:
     uploads.allow(uploads.MOST_FOR_A_TABLE)
-    folder = web.bench().folder
     if files := uploads.given("gradebook"):
-        path: Path | None = uploads.save(files[:1], uploads.new_folder(folder, "lms"))[0]
+        path: Path | None = uploads.save(files[:1], uploads.new_folder(web.bench().folder, "lms"))[0]
     else:
-        path = uploads.latest(folder, "lms") or uploads.latest(folder, "roster")
+        path = _last_lms_file()
     if not path:
         raise InputError("Choose the gradebook file that you downloaded from the LMS.")
     return web.go(web.address("/export/preview", format=request.form["format"], file=path.parent.name))
@@ -85,14 +85,15 @@ def _job(marks: ClassMarks) -> ExportJob:
         gradebook = known.get(args["file"]) or abort(404, "That file is gone. Choose it again.")
     stem = FileNames().new("-".join(f"{marks.name} {args.get('section', '')} {args['format']}".split()))
     to = Path(stem.partition("~")[0] + ENDINGS.get(args["format"], ".csv"))
-    job = ExportJob(web.in_section(marks), to, gradebook, args.get("column") or None, partial="partial" in args)
-    job.in_other_sections = _in_other_sections(marks)
+    job = ExportJob(marks, to, gradebook, args.get("column") or None, partial="partial" in args)
+    if section := args.get("section"):
+        job.keep_to_section(section)
     return job
 
 
-def _in_other_sections(marks: ClassMarks) -> list[StudentMarks]:
-    shown = {student.student for student in web.in_section(marks).students}
-    return [student for student in marks.students if student.student not in shown]
+def _last_lms_file() -> Path | None:
+    """Give the gradebook file that was uploaded last, or else the roster, which is often one."""
+    return uploads.latest(web.bench().folder, "lms") or uploads.latest(web.bench().folder, "roster")
 
 
 def _make(exporter: Exporter, job: ExportJob) -> bytes:

@@ -1,6 +1,7 @@
 """Choosing the assignment, the download and the roster, and watching the class being graded."""
 
 import shutil
+from collections import Counter
 from functools import cache
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from bellmark.gradebook import store
 from bellmark.gradebook.marks import ClassMarks
 
 pages = Blueprint("grade", __name__)
+# Among several files, the assignment is the one of the first kind that is there.
 ASSIGNMENT_KINDS = ((".yaml", ".yml"), (".ipynb",), (".py",))
 
 
@@ -23,7 +25,8 @@ def form() -> str:
     if bench.run and bench.is_grading:
         return progress()
     last = bench.run.order if bench.run and bench.run.progress.error else None
-    return web.page("grade.html", _marks(), installed=_installed(), last=last, source=_last_source())
+    marks = _marks()
+    return web.page("grade.html", marks, installed=_installed(), last=last, source=marks and _main_source(marks))
 
 
 @pages.post("/grade")
@@ -31,7 +34,7 @@ def start() -> Response:
     uploads.allow(uploads.MOST_FOR_A_CLASS)
     if web.bench().is_grading:
         raise store.Busy(GRADING)
-    if not (uploads.given("source") or request.form.get("source_path", "").strip()):
+    if not (uploads.given("source") or _typed_path("source")):
         raise InputError("Choose the download from your LMS, or type where it is.")
     assignment = _assignment()
     source, roster = _path("source"), _path("roster")
@@ -49,7 +52,8 @@ def progress() -> str:
 def status() -> Response:
     run = web.bench().run
     if run and run.is_running:
-        return jsonify(stage=run.progress.stage, done=run.progress.done, total=run.progress.total)
+        now = run.progress
+        return jsonify(stage=now.stage, done=now.done, total=now.total, is_marked=not run.is_marking)
     return web.go(run.order.next if run and not run.progress.error else "/grade/progress")
 
 
@@ -70,7 +74,8 @@ def _path(field: str) -> Path | None:
         folder = uploads.new_folder(web.bench().folder, field)
         paths = uploads.save(files, folder)
         return paths[0] if len(paths) == 1 else folder
-    if not (typed := request.form.get(f"{field}_path", "").strip().strip("\"'")):
+    typed = _typed_path(field)
+    if not typed:
         return None
     path = Path(typed).expanduser().absolute()
     if not path.exists():
@@ -78,14 +83,19 @@ def _path(field: str) -> Path | None:
     return path
 
 
+def _typed_path(field: str) -> str:
+    """Give what was typed, without the quotes that a copied path often has."""
+    return request.form.get(f"{field}_path", "").strip().strip("\"'")
+
+
 def _assignment() -> str | None:
     """Give what `--assignment` would be. None keeps the one that the gradebook has."""
     if files := uploads.given("assignment"):
-        # Always in one place, so that a second upload is an edit of the first.
+        # Every upload goes to the same folder, so that the gradebook takes a second one for an edit of the first.
         folder = (web.bench().folder / uploads.FOLDER / "assignment").absolute()
         shutil.rmtree(folder / "__pycache__", ignore_errors=True)
         return str(_main_file(uploads.save(files, folder)))
-    typed = request.form.get("assignment_path", "").strip().strip("\"'")
+    typed = _typed_path("assignment")
     if not typed and not web.bench().has_begun():
         raise InputError("Say which assignment this is: by its name, by where its file is, or by choosing that file.")
     return str(Path(typed).expanduser()) if typed else None
@@ -101,13 +111,13 @@ def _main_file(paths: list[Path]) -> Path:
     raise InputError("An assignment is a .yaml file, a .py file or a notebook.")
 
 
-def _last_source() -> Path | None:
-    """Give the download that most of the class's work came from, if it is still there."""
-    if not web.bench().has_begun():
+def _main_source(marks: ClassMarks) -> Path | None:
+    """Give the download or folder that most of the class's work came from, if it is still there."""
+    sources = Counter(student.source for student in marks.students if student.source)
+    if not sources:
         return None
-    with store.reading(web.bench().folder) as book:
-        source = book.main_source()
-    return source if source and source.exists() else None
+    source = (marks.folder / max(sources, key=sources.__getitem__)).resolve()
+    return source if source.exists() else None
 
 
 @cache

@@ -10,7 +10,7 @@ from bellmark.reports.html import code
 
 pages = Blueprint("groups", __name__)
 ROWS = 50
-# The others' code is fetched when it is opened.
+# A group's page shows this many students' code. That of the others is fetched when it is opened.
 MOST_OPEN = 12
 
 

@@ -49,7 +49,7 @@ def deadline() -> Response:
 
 
 def _new_deadline(book: store.Gradebook, moment: str, zone: str) -> str | None:
-    """The form has no seconds, so a deadline that looks the same is left as it is."""
+    """Give the deadline to set, or None if the form shows it unchanged. Setting it again would lose its seconds."""
     policy = book.policy()
     shown = f"{local_time(policy, policy.deadline):%Y-%m-%dT%H:%M}" if policy.deadline else ""
     if moment == shown and (zone == policy.zone or not moment):

@@ -20,14 +20,15 @@ from bellmark.intake.roster.names import share_a_word
 from bellmark.reports.html.overview import REMEDIES
 
 pages = Blueprint("queue", __name__)
-# Of each cause. The rest move up as these are dealt with.
+# How many students are shown for each cause. The rest move up as these are dealt with.
 MOST_SHOWN = 15
+# How many rows of the roster are offered as the owner of unmatched work.
 MOST_OWNERS = 300
 
 
 class Waiting(NamedTuple):
     student: StudentMarks
-    # Those of one cause.
+    # The student's concerns that have one cause.
     concerns: list[Concern]
 
     @property
@@ -107,8 +108,9 @@ def supply() -> Response:
     source = uploads.new_folder(web.bench().folder, "supplied")
     # A zip or a notebook is the whole of the work. Plain files take the place of those of the same names.
     is_whole = any(ARCHIVE.search(name) or name.endswith(".ipynb") for file in files if (name := file.filename))
-    for name, content in stored.files.items() if stored and not is_whole else ():
-        write_whole(source / student / name, content)
+    if stored and not is_whole:
+        for name, content in stored.files.items():
+            write_whole(source / student / name, content)
     uploads.save(files, source / student)
     return _grade(source)
 

@@ -12,7 +12,7 @@ from bellmark.app.pages import grade
 from bellmark.gradebook import settling, store
 from bellmark.gradebook.lateness import local_time
 from bellmark.gradebook.marks import ClassMarks, StudentMarks
-from bellmark.reports.html import code, search, student_page
+from bellmark.reports.html import code, neighbours, search, student_page
 from bellmark.reports.html.documents import is_pdf, shown_files
 from bellmark.reports.html.overview import Overview
 from bellmark.reports.html.table import TableColumn, columns_of
@@ -42,9 +42,10 @@ def table() -> str:
 @pages.get("/students/<stem>")
 def student(stem: str) -> str:
     marks = web.bench().marks()
-    shown, others = web.student_at(marks, stem), _chosen(marks, web.bench().derived(marks, columns_of))
+    shown = web.student_at(marks, stem)
+    others = _chosen(marks, web.bench().derived(marks, columns_of))
     at = next((at for at, other in enumerate(others) if other is shown), None)
-    near = {} if at is None else {"Previous": others[max(at - 1, 0) : at], "Next": others[at + 1 : at + 2]}
+    near = {} if at is None else neighbours(others, at)
     with store.reading(marks.folder) as book:
         work, documents = book.submission(shown.student), shown_files(book, shown.student)
         is_linked = shown.student in book.links()
@@ -79,7 +80,7 @@ def original(digest: str) -> Response:
 
 
 def _chosen(marks: ClassMarks, columns: list[TableColumn]) -> list[StudentMarks]:
-    """Give the students whom the address asks for, in its order."""
+    """Give the students whom the address asks for. Its `sort` is a column's number from 1, negative to reverse."""
     students = web.in_section(marks).students
     if query := request.args.get("q", "").strip():
         students = [students[at] for at in search.matching(query, web.bench().search_terms(students))]
@@ -91,5 +92,5 @@ def _chosen(marks: ClassMarks, columns: list[TableColumn]) -> list[StudentMarks]
 
 
 def _natural(value: str | float) -> str | float:
-    """Let s2 come before s10, and Zoë beside Zoe."""
+    """Give a key by which s2 comes before s10, and Zoë beside Zoe."""
     return re.sub(r"\d+", lambda run: run[0].zfill(20), search.fold(value)) if isinstance(value, str) else value

@@ -8,8 +8,8 @@ from flask import Blueprint, Response, request, send_file
 from bellmark.app import web
 from bellmark.errors import InputError
 from bellmark.gradebook import store
-from bellmark.gradebook.marks import ClassMarks
-from bellmark.gradebook.term import Term, TermRules, work_out_term
+from bellmark.gradebook.marks import ClassMarks, names_section
+from bellmark.gradebook.term import Term, TermRules, TermStudent, work_out_term
 from bellmark.reports.html.search import fold
 
 pages = Blueprint("term", __name__)
@@ -23,14 +23,7 @@ def term() -> str:
         result = _term()
     except InputError as error:
         refusal = str(error)
-    words, section = fold(request.args.get("q", "")).split(), request.args.get("section")
-    students = [
-        student
-        for student in (result.students if result else [])
-        if all(word in fold(f"{student.student} {student.name}") for word in words)
-        and section in (None, "", student.section)
-    ]
-    rows = web.sliced(students, ROWS)
+    rows = web.sliced(_found(result.students) if result else [], ROWS)
     values = {"folders": _folders(), "chosen": _chosen(), "rows": rows, "students": rows.items}
     return web.page("term_rules.html", web.bench().marks(), term=result, refusal=refusal, **values)
 
@@ -40,13 +33,24 @@ def download() -> Response:
     return send_file(BytesIO(_term().csv().encode()), "text/csv", as_attachment=True, download_name="term.csv")
 
 
+def _found(students: list[TermStudent]) -> list[TermStudent]:
+    """Give those who are in the address's section, and fit its search."""
+    if section := request.args.get("section"):
+        cells = {cell for cell in {student.section for student in students} if names_section(cell, section)}
+        students = [student for student in students if student.section in cells]
+    for word in fold(request.args.get("q", "")).split():
+        students = [student for student in students if word in fold(f"{student.student} {student.name}")]
+    return students
+
+
 def _folders() -> dict[str, Path]:
+    """Find the gradebooks in the folders beside this one, and this one itself."""
     own = web.bench().folder.resolve()
     return {path.parent.name: path.parent for path in sorted(own.parent.glob(f"*/{store.FILE}"))}
 
 
 def _chosen() -> list[str]:
-    """The others may be another course's, so they count only once they are ticked."""
+    """Give the names of the ticked folders. At first that is only this one, as the others may be another course's."""
     return request.args.getlist("with") or [web.bench().folder.resolve().name]
 
 

@@ -2,7 +2,7 @@
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const FIELDS = "input:not([type=hidden], [type=file]), textarea";
 
-// The key is in a cookie by now, and news of a change is shown once.
+// Take the key out of the address, since it is in a cookie by now, and `done`, so that a change is announced only once.
 const address = new URL(location);
 address.searchParams.delete("key");
 address.searchParams.delete("done");
@@ -46,7 +46,7 @@ function setBusy(form, isBusy) {
 // Keeping one's place, and what is typed in other forms, when a form reloads the page.
 
 let isLeaving = false;
-const isChanged = (field) => field.checked !== field.defaultChecked || field.value !== field.defaultValue && field.type !== "checkbox";
+const isChanged = (field) => (field.type === "checkbox" ? field.checked !== field.defaultChecked : field.value !== field.defaultValue);
 const drafts = () => all("form[id][method=post]").filter((form) => all(FIELDS, form).some(isChanged));
 const keyOf = (field) => (field.type === "checkbox" ? `${field.name}=${field.value}` : field.ariaLabel ?? field.name);
 const ownerOf = (form) => `${form.getAttribute("id")} ${form.elements.student?.value}`;
@@ -123,8 +123,10 @@ document.addEventListener("click", ({ target, offsetX }) => {
     const box = target.closest(".toast, form");
     box.parentNode.removeChild(box);
   }
-  if (target.dataset.tick) for (const box of all("[name=student]")) box.checked = target.dataset.tick === "all";
-  if (target.dataset.tick) addUp();
+  if (target.dataset.tick) {
+    for (const box of all("[name=student]")) box.checked = target.dataset.tick === "all";
+    addUp();
+  }
 });
 
 // Keys. An element with `data-key` is pressed or entered by that key.
@@ -135,10 +137,18 @@ document.addEventListener("keydown", (event) => {
   if (key === "Enter" && (event.ctrlKey || event.metaKey)) return target.form?.requestSubmit();
   if (event.ctrlKey || event.metaKey || event.altKey) return;
   if (key === "Escape") return target.blur();
-  if (key === "Enter" && target.matches(".source > [id]")) return event.preventDefault(), commentOn(target);
+  if (key === "Enter" && target.matches(".source > [id]")) {
+    event.preventDefault();
+    return commentOn(target);
+  }
   const neighbour = (key === "ArrowDown" || key === "ArrowUp") && neighbourOf(target, key === "ArrowDown");
-  if (neighbour) return event.preventDefault(), neighbour.focus();
-  if (isTyping || (key === "Enter" && (event.repeat || target.matches("a, button, summary")))) return;
+  if (neighbour) {
+    event.preventDefault();
+    return neighbour.focus();
+  }
+  // Enter saves and goes on, so it must not repeat, or be taken from a link or a button that has the focus.
+  const isOtherEnter = key === "Enter" && (event.repeat || target.matches("a, button, summary"));
+  if (isTyping || isOtherEnter) return;
   const element = all("[data-key]").find((each) => each.dataset.key === key);
   if (!element) return;
   event.preventDefault();
@@ -169,6 +179,8 @@ document.addEventListener("input", async ({ target }) => {
   for (const part of [`#${id}`, "[data-go]"]) document.querySelector(part)?.replaceWith(page.querySelector(part));
 });
 
+// Code that is fetched only when its box is opened.
+
 document.addEventListener("toggle", async ({ target }) => {
   const from = target.dataset.fetch;
   delete target.dataset.fetch;
@@ -185,7 +197,10 @@ document.getElementById("preview")?.addEventListener("input", () => {
 // Dropping files anywhere on a box that asks for them.
 
 for (const box of all(".drop")) {
-  box.ondragover = (event) => (event.preventDefault(), box.classList.add("over"));
+  box.ondragover = (event) => {
+    event.preventDefault();
+    box.classList.add("over");
+  };
   box.ondragleave = () => box.classList.remove("over");
   box.ondrop = (event) => {
     event.preventDefault();
@@ -201,12 +216,15 @@ async function watch(bar) {
   const label = document.getElementById("graded");
   if (!status) return (label.textContent = "bellmark serve has stopped. The marks so far are safe.");
   if (status.go) return location.replace(status.go);
+  document.getElementById("marked").hidden = !status.is_marked;
   if (status.total) {
     Object.assign(bar, { max: status.total, value: status.done });
     label.textContent = `${status.stage}: ${status.done} of ${status.total}`;
   }
   setTimeout(watch, 250, bar);
 }
+
+// Setting up the page.
 
 for (const field of all("[data-own-zone]")) field.defaultValue ||= Intl.DateTimeFormat().resolvedOptions().timeZone;
 if (document.getElementById("line-comment")) for (const line of all(".source > [id]:first-of-type")) line.tabIndex = 0;

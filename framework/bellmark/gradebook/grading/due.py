@@ -11,7 +11,7 @@ UNSET = {"deadline": NONE, "grace": "0", "late_penalty": "0", "max_penalty": "10
 
 
 def follow_lateness_keys(book: Gradebook, assignment: Assignment) -> None:
-    """Apply the keys that have changed since the last run. What `policy` has set outlasts a key that has not."""
+    """Apply the keys that were edited since the last run. The others do not undo what `policy` has set."""
     followed, stated = book.setting("lateness_keys", dict[str, str]) or {}, assignment.lateness
     new = {key: stated.get(key, UNSET[key]) for key in UNSET if stated.get(key) != followed.get(key)}
     if not new:

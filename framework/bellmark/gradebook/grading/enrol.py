@@ -13,51 +13,68 @@ from bellmark.gradebook.store import Gradebook
 from bellmark.intake.entry import Entry
 from bellmark.intake.roster.matching import Matching, Row, match
 
+# Each id that leaves the class list, with the ids that take over its overrides, comments and extension.
+Heirs = dict[str, list[str]]
+
 
 def enrol(book: Gradebook, downloaded: list[Entry], setup: Setup, roster: list[Row], source: str) -> list[Entry]:
-    """Gives the entries to grade. The gradebook remembers the last roster."""
+    """Store the class list, and give the entries to grade. Without a roster, the last one is used again."""
     if roster:
         book.put_setting("roster", roster)
-    rows = roster or book.setting("roster", list[Row])
+    rows = roster or book.setting("roster", list[Row]) or []
     before = book.students()
+    earlier = {student.student: student.entry for student in before.values() if student.entry}
     entries = _by_member({_storable(entry.student): entry for entry in downloaded}, before)
-    # A group's members are matched through the group's entry, where that is here.
+
+    # Where a group's own entry is in this download, its members are matched through that.
     newcomers = entries.keys() - before.keys()
-    people = {s.student: s.entry for s in before.values() if s.entry and s.entry.group not in newcomers}
-    people |= {student: _person(student, entry, people.get(student)) for student, entry in entries.items()}
+    people = {id_: person for id_, person in earlier.items() if person.group not in newcomers}
+    people |= {id_: _person(id_, entry, people.get(id_)) for id_, entry in entries.items()}
     found = _match(rows, people, setup.layout, book.links()) if rows else Matching()
+    heirs = _split_teams(found, entries, people)
+    people = {id_: person for id_, person in earlier.items() if id_ not in heirs} | people
 
-    # Ids that leave the list, with those who take their place.
-    heirs: dict[str, list[str]] = {}
-    for team in sorted(found.teams.keys() & entries.keys()):
-        entry, heirs[team] = entries.pop(team), []
-        del people[team]
-        for row in found.teams[team]:
-            member = _free(row.student, row, people)
-            entries[member] = dataclasses.replace(entry, student=member, name=row.name, aliases=[], group=team)
-            people[member], found.rows[member] = _person(member, entries[member]), row
-            heirs[team].append(member)
-
-    people = {s.student: s.entry for s in before.values() if s.entry and s.student not in heirs} | people
     after = {id_: Student(id_, entry=person) for id_, person in people.items()}
-    # A roster without times leaves those of an earlier one in force.
-    has_times = any(row.submitted_at or row.submitted_text for row in rows or [])
+    has_times = any(row.submitted_at or row.submitted_text for row in rows)
     for id_, row in found.rows.items():
         after[id_].listed = _listed(row, before[id_].listed if id_ in before else None, has_times)
         if id_ in before:
             after[id_].timed_version = _timed_version(book, before[id_], after[id_], entries.get(id_))
-    has_spare_time = any(row.submitted_at for row in found.absent + found.doubtful)
-    for id_, why in found.unmatched.items():
-        after[id_].doubt, after[id_].may_have_time = f"In the roster, this student {why}.", has_spare_time
+    _doubt_unmatched(after, found)
     _add_absent(after, found, _passed_over(book, source, setup))
 
-    # Someone who was only in the roster may now go by another id.
-    by_row = {student.listed.student: id_ for id_, student in after.items() if student.listed}
-    for id_, old in before.items():
-        if id_ not in after and old.listed and not old.entry and old.listed.student in by_row:
-            heirs[id_] = [by_row[old.listed.student]]
-    _store(book, before, after, heirs)
+    _store(book, before, after, heirs | _renamed(before, after))
     return [dataclasses.replace(entry, student=id_, source=source) for id_, entry in entries.items()]
+
+
+def _split_teams(found: Matching, entries: dict[str, Entry], people: dict[str, Person]) -> Heirs:
+    """Replace each group's entry with a copy for each member whom the roster lists. All three arguments change."""
+    heirs: Heirs = {}
+    for team in sorted(found.teams.keys() & entries.keys()):
+        entry = entries.pop(team)
+        del people[team]
+        heirs[team] = []
+        for row in found.teams[team]:
+            member = _free(row.student, row, people)
+            entries[member] = dataclasses.replace(entry, student=member, name=row.name, aliases=[], group=team)
+            people[member] = _person(member, entries[member])
+            found.rows[member] = row
+            heirs[team].append(member)
+    return heirs
+
+
+def _doubt_unmatched(students: dict[str, Student], found: Matching) -> None:
+    has_spare_time = any(row.submitted_at for row in found.absent + found.doubtful)
+    for id_, why in found.unmatched.items():
+        students[id_].doubt = f"In the roster, this student {why}."
+        students[id_].may_have_time = has_spare_time
+
+
+def _renamed(before: dict[str, Student], after: dict[str, Student]) -> Heirs:
+    """Find those who were only in the roster, and whose row now belongs to someone with another id."""
+    by_row = {student.listed.student: id_ for id_, student in after.items() if student.listed}
+    gone = {id_: old.listed for id_, old in before.items() if id_ not in after and old.listed and not old.entry}
+    return {id_: [by_row[row.student]] for id_, row in gone.items() if row.student in by_row}
 
 
 def _match(rows: list[Row], people: dict[str, Person], layout: str, links: dict[str, Link]) -> Matching:
@@ -69,15 +86,16 @@ def _match(rows: list[Row], people: dict[str, Person], layout: str, links: dict[
     others = [person for student, person in people.items() if student not in linked]
     free_rows = [row for row in rows if (row.student, row.name) not in taken]
     found = match(free_rows, others, layout)
-    # Work that was said to have no row is in no doubt, but a later roster may list it.
-    if unlisted := {student for student, key in keys.items() if not any(key) and student in found.unmatched}:
+    # A person may have said that some work has no row. If this roster has none for it either, it is in no doubt.
+    unlisted = {student for student, link in links.items() if link == Link() and student in found.unmatched}
+    if unlisted:
         found = match(free_rows, [person for person in others if person.student not in unlisted], layout)
     found.rows |= {student: by_key[key] for student, key in linked.items()}
     return found
 
 
 def _passed_over(book: Gradebook, source: str, setup: Setup) -> list[str]:
-    """Give what was nobody's work in any download, so that grading a folder of stragglers forgets none of it."""
+    """Give the paths that were nobody's work, in this download and in every earlier one."""
     by_source = book.setting("passed_over", dict[str, list[str]]) or {}
     if source:
         by_source[source] = list(setup.ignored)
@@ -86,7 +104,7 @@ def _passed_over(book: Gradebook, source: str, setup: Setup) -> list[str]:
 
 
 def _by_member(entries: dict[str, Entry], known: dict[str, Student]) -> dict[str, Entry]:
-    """Files that were fixed under an LMS's number for a group are its members'."""
+    """Give work that staff saved in a folder named by an LMS's group number to each member of that group."""
     groups = {id_: s.entry.group for id_, s in known.items() if s.entry and s.entry.group.isdecimal()}
     fixed = {id_ for id_ in groups.values() if id_ in entries and id_ not in known and not entries[id_].name}
     shared = {member: entries[group] for member, group in groups.items() if group in fixed}
@@ -94,7 +112,7 @@ def _by_member(entries: dict[str, Entry], known: dict[str, Student]) -> dict[str
 
 
 def _add_absent(students: dict[str, Student], found: Matching, ignored: Iterable[str]) -> None:
-    """The rows without work, under the kind of id that the others go by. One that may have work gets a doubt."""
+    """Add the roster's rows that have no work, under the kind of id that most of the class goes by."""
     kinds = Counter(kind for id_, row in found.rows.items() for kind, text in row.ids if text == id_)
     passed_over = {name.casefold(): path for path in ignored for name in (Path(path).name, Path(path).stem)}
     doubtful = set(found.doubtful)
@@ -102,23 +120,30 @@ def _add_absent(students: dict[str, Student], found: Matching, ignored: Iterable
         id_ = max(row.ids, key=lambda each: kinds[each[0]])[1] if row.ids else row.name
         if row in doubtful and id_ in students:
             continue
-        if row in doubtful:
-            doubt = "No work was matched to this row of the roster, but some may be this student's."
-        elif path := next((passed_over[key] for _, text in row.ids if (key := text.casefold()) in passed_over), None):
-            doubt = f"{path} is named after this student, but was not read as work."
-        elif row.submitted_at or row.submitted_text:
-            doubt = "The roster has a time of submission, but no work was found."
-        else:
-            doubt = ""
         id_ = _free(id_, row, students)
-        students[id_] = Student(id_, listed=_listed(row), doubt=doubt)
+        students[id_] = Student(id_, listed=_listed(row), doubt=_sign_of_work(row, row in doubtful, passed_over))
 
 
-def _store(book: Gradebook, before: dict[str, Student], after: dict[str, Student], heirs: dict[str, list[str]]) -> None:
+def _sign_of_work(row: Row, is_doubtful: bool, passed_over: dict[str, str]) -> str:
+    """Say why a student without work may have handed some in, and so must not simply get 0."""
+    if is_doubtful:
+        return "No work was matched to this row of the roster, but some may be this student's."
+    for _, id_ in row.ids:
+        if id_.casefold() in passed_over:
+            return f"{passed_over[id_.casefold()]} is named after this student, but was not read as work."
+    if row.submitted_at or row.submitted_text:
+        return "The roster has a time of submission, but no work was found."
+    return ""
+
+
+def _store(book: Gradebook, before: dict[str, Student], after: dict[str, Student], heirs: Heirs) -> None:
+    """Store what has changed in the class list, and pass what staff gave to an id that leaves it on to its heirs."""
     overrides, comments, policy = book.overrides(), book.comments(), book.policy()
     removed = book.setting("removed", list[str]) or []
     for id_ in sorted(before.keys() - after.keys()):
-        if id_ in overrides and id_ not in heirs:  # a person's marks outlast a place in the roster
+        if (
+            id_ in overrides and id_ not in heirs
+        ):  # Someone whom staff have marked stays, even if the roster drops them.
             after[id_] = before[id_]
             continue
         book.remove_student(id_)
@@ -139,12 +164,12 @@ def _store(book: Gradebook, before: dict[str, Student], after: dict[str, Student
 
 
 def _free(id_: str, row: Row, taken: Container[str]) -> str:
-    """A roster's id may equal another student's id of another kind."""
+    """Give the id or, if another student has it as an id of another kind, a variant that names the roster's line."""
     return f"{id_} (roster line {row.line})" if id_ in taken else id_
 
 
 def _person(student: str, entry: Entry, old: Person | None = None) -> Person:
-    """Work that was fixed in a plain folder keeps the name and the time that the LMS gave it."""
+    """Make a record of an entry. One from a plain folder keeps the name and the time that the LMS gave before."""
     name, group, *aliases = map(_storable, [entry.name, entry.group, *entry.aliases])
     new = Person(student, name, aliases, group, entry.submitted_at, entry.late, entry.upload)
     new.uploads = {claim.upload: _storable(claim.filename) for claim in entry.claims if claim.upload}
@@ -152,7 +177,7 @@ def _person(student: str, entry: Entry, old: Person | None = None) -> Person:
 
 
 def _listed(row: Row, earlier: Person | None = None, has_times: bool = True) -> Person:
-    """Make a record of a row. What its roster has no column for stays as an earlier roster had it."""
+    """Make a record of a row. Whatever this roster has no column for stays as the earlier roster had it."""
     timed = row if has_times or not earlier else earlier
     extended = row if row.extension_text is not None or not earlier else earlier
     return Person(
@@ -180,5 +205,5 @@ def _timed_version(book: Gradebook, old: Student, new: Student, entry: Entry | N
 
 
 def _storable(text: str) -> str:
-    """A file's name need not be valid Unicode."""
+    """Escape whatever is not valid Unicode, as a file's name may not be."""
     return text.encode(errors="backslashreplace").decode()

@@ -10,22 +10,29 @@ from bellmark.intake.originals import read_originals
 from bellmark.text import one_line
 
 
-def keep_originals(book: Gradebook, entries: Iterable[Entry]) -> None:
-    """Store what each entry has. A resubmission may hold only what changed, so files of other names stay."""
+def keep_originals(book: Gradebook, entries: Iterable[Entry], replace: bool) -> None:
+    """Store each entry's documents. Those of a later upload are not written over, unless `replace` is true."""
     for entry in entries:
-        if not (contents := read_originals(entry.claims)):
+        contents = read_originals(entry.claims)
+        if not contents:
             continue
         stored = book.originals(entry.student)
-        if _is_older(entry, stored):
+        if _is_older(entry, stored) and not replace:
             continue
-        digests = {name: hashlib.sha256(data).hexdigest() for name, data in contents.items() if data is not None}
+        readable = {name: data for name, data in contents.items() if data is not None}
+        digests = {name: hashlib.sha256(data).hexdigest() for name, data in readable.items()}
         files = [Original(one_line(name), digests.get(name, "")) for name in contents]
-        taken = {file.name for file in files} | set(digests.values())
-        files += [Original(old.name, old.digest, True) for old in stored.files if not {old.name, old.digest} & taken]
+        files += _still_standing(stored.files, files)
         originals = Originals(files, entry.upload or stored.upload, entry.submitted_at or stored.submitted_at)
         if originals != stored:
-            by_digest = {digests[name]: data for name, data in contents.items() if data is not None}
-            book.put_originals(entry.student, originals, by_digest)
+            book.put_originals(entry.student, originals, {digests[name]: data for name, data in readable.items()})
+
+
+def _still_standing(earlier: list[Original], latest: list[Original]) -> list[Original]:
+    """Give the earlier files that no new one replaces by name or content. A resubmission may hold only what changed."""
+    names, digests = {file.name for file in latest}, {file.digest for file in latest if file.digest}
+    kept = [file for file in earlier if file.name not in names and file.digest not in digests]
+    return [Original(file.name, file.digest, is_earlier=True) for file in kept]
 
 
 def _is_older(entry: Entry, stored: Originals) -> bool:

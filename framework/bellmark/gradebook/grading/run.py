@@ -169,7 +169,7 @@ def _entries(
     source = one_line(places_of(request.source, request.out)[0])
     entries = enrol(book, download.entries, setup, roster, source)
     entries = entries if request.replace else versions.counting(entries)
-    keep_originals(book, entries)
+    keep_originals(book, entries, request.replace)
     return entries + versions.outdated(entries, setup)
 
 

@@ -12,7 +12,7 @@ from bellmark.gradebook.marks import StudentMarks
 from bellmark.gradebook.records import Student
 from bellmark.reports.exports.job import ExportJob
 
-# Gives the student's page, or with True its plain text.
+# Makes the student's feedback: as plain text if it is given True, and otherwise as HTML.
 Page = Callable[[bool], str]
 # The endings under which a student can open feedback, best first.
 CANVAS_ENDINGS = (".html", ".txt", ".md", ".py", ".ipynb", ".zip")
@@ -60,9 +60,10 @@ def _page(job: ExportJob, book: store.Gradebook, student: StudentMarks) -> Page:
 
 
 def _for_canvas(student: Student, page: Page) -> tuple[str, bytes]:
-    """Canvas takes the first two numbers of a name for a user and an upload of theirs.
+    """Give the name and the content of a student's file for Canvas.
 
-    It shows the file under that upload's name, so the feedback is made as a file of the same kind.
+    Canvas takes the first two numbers of the name for a user and one of their uploads. It shows the file under that
+    upload's name, so the feedback must be a file of the same kind.
     """
     assert student.entry
     if student.entry.group:
@@ -70,7 +71,8 @@ def _for_canvas(student: Student, page: Page) -> tuple[str, bytes]:
     if f"canvas:{student.student}" not in student.entry.aliases or not student.entry.uploads:
         raise NoPlace("has no upload in Canvas that the gradebook knows of")
     uploads = {PurePosixPath(name).suffix.lower(): number for number, name in sorted(student.entry.uploads.items())}
-    if not (ending := next((ending for ending in CANVAS_ENDINGS if ending in uploads), None)):
+    ending = next((ending for ending in CANVAS_ENDINGS if ending in uploads), None)
+    if not ending:
         raise NoPlace("has no upload under whose name the feedback could be opened")
     return f"feedback_{student.student}_{uploads[ending]}_feedback{ending}", _as_kind(ending, page)
 
@@ -90,7 +92,10 @@ def _as_kind(ending: str, page: Page) -> bytes:
 
 
 def _for_moodle(student: Student, page: Page) -> tuple[str, bytes]:
-    """Moodle splits a name at its underscores: any text, the participant's number, a plugin, and the file's name."""
+    """Give the name and the content of a student's file for Moodle.
+
+    Moodle splits the name at its underscores into any text, the participant's number, a plugin and the file's own name.
+    """
     assert student.entry
     listed = student.listed.aliases if student.listed else []
     numbers = [alias.removeprefix("moodle:") for alias in listed if alias.startswith("moodle:")]

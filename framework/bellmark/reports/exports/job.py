@@ -1,4 +1,4 @@
-"""What every format is given, and how what it makes gets to the disk: whole, and over nothing that matters."""
+"""What every format is given, and how its output is written: in one piece, and never over a file that matters."""
 
 import contextlib
 import tempfile
@@ -17,6 +17,8 @@ from bellmark.gradebook.store import FILE, GRADES, RESULTS
 
 
 class FilledGrade(NamedTuple):
+    """A grade that goes into an LMS's file."""
+
     student: StudentMarks
     # As the LMS's file has it.
     old: str
@@ -27,6 +29,8 @@ class FilledGrade(NamedTuple):
 
 @dataclass
 class ExportJob:
+    """One export: the marks, the options that were given, and what the format has to tell staff."""
+
     marks: ClassMarks
     to: Path
     gradebook: Path | None = None
@@ -49,7 +53,14 @@ class ExportJob:
         """The notes that come before the lists."""
         return list(takewhile(bool, self.notes))
 
+    def keep_to_section(self, name: str) -> None:
+        """Leave everyone out of `marks` who is not in this section."""
+        everyone, self.marks = self.marks.students, self.marks.in_section(name)
+        kept = {student.student for student in self.marks.students}
+        self.in_other_sections = [student for student in everyone if student.student not in kept]
+
     def tell(self, heading: str, items: Sequence[str]) -> None:
+        """Add a list to the notes, unless it is empty."""
         if items:
             self.lists[heading] = items
             self.notes += ["", f"{heading} ({len(items)}):", *(f"  {item}" for item in items)]
@@ -57,15 +68,7 @@ class ExportJob:
 
 @dataclass(frozen=True)
 class Exporter:
-    """A format for `bellmark export`. A plugin offers it in `bellmark_exporters`.
-
-    Attributes:
-        name: What is typed after `--format`.
-        make: Takes an `ExportJob`. Returns a file's content, or yields (relative path, bytes) for each file of a
-            folder.
-        fills_gradebook: The format needs `--gradebook`, and takes `--column` and `--out-of`.
-        has_marks: False for a format that holds only the students' files.
-    """
+    """A format of `bellmark export`."""
 
     name: str
     # Gives a file's content, or the relative path and content of each file of a folder.
@@ -119,6 +122,7 @@ def refuse_workbook_name(output: Path) -> None:
 
 @contextlib.contextmanager
 def _blaming(exporter: Exporter) -> Iterator[None]:
+    """Report an unexpected exception as a fault of the format, which may be a plugin's."""
     try:
         yield
     except (BellmarkError, OSError):
@@ -131,7 +135,8 @@ def _write_folder(to: Path, files: Iterable[tuple[str, bytes]]) -> None:
     if to.exists() and (not to.is_dir() or any(to.iterdir())):
         raise InputError(f"This format writes a folder, and {to} is already there. Remove it, or give another name.")
     with tempfile.TemporaryDirectory(prefix=".draft", dir=to.parent) as scratch:
-        (draft := Path(scratch, "folder")).mkdir()
+        draft = Path(scratch, "folder")
+        draft.mkdir()
         for name, content in files:
             write_whole(draft / name, content)
         if to.exists():

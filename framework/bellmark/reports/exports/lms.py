@@ -5,7 +5,7 @@ import re
 from bellmark.errors import InputError
 from bellmark.intake.roster.spreadsheet import tidy
 from bellmark.reports.exports.job import ExportJob
-from bellmark.reports.exports.upload import Column, Upload
+from bellmark.reports.exports.upload import GradeColumn, Upload
 
 # Canvas finds these by their position.
 CANVAS_IDENTITY = "Student|LastName|FirstName|ID|SIS User ID|SIS Login ID|Integration ID|Root Account|Section"
@@ -25,7 +25,7 @@ def canvas(job: ExportJob) -> bytes:
         titled = re.fullmatch(r"(.*) \((\d+)\)", heading)
         if at not in identity and heading and not CANVAS_TOTAL.search(heading):
             maximum = tidy(possible[0][at]) if possible else ""
-            columns.append(Column(at, list(titled.groups()) if titled else [], maximum))
+            columns.append(GradeColumn(at, list(titled.groups()) if titled else [], maximum))
     column = file.choose(columns)
     delimiter = ";" if file.sheet.delimiter == ";" else ","
     rows = file.fill(column, commas=delimiter == ";")
@@ -41,9 +41,10 @@ def moodle(job: ExportJob) -> bytes:
 
 
 def _worksheet(file: Upload) -> tuple[list[list[str]], list[int]]:
-    """One assignment's own file. Its feedback column is left out, since a blank cell there erases feedback."""
+    """Fill an assignment's grading worksheet. Its feedback column is left out, as a blank there erases feedback."""
     job, rows = file.job, file.sheet.rows
-    grades = file.find(re.escape(job.column or "\0")) or file.find(MOODLE_GRADE)
+    named = file.find(re.escape(job.column)) if job.column else []
+    grades = named or file.find(MOODLE_GRADE)
     file.require(grades, "a grading worksheet: it has no Grade column, and --column names none")
     if file.find("Identifier"):
         file.require(file.find(r"Last modified \((grade|mark)\)"), "a whole worksheet: it lacks Last modified (grade)")
@@ -51,14 +52,15 @@ def _worksheet(file: Upload) -> tuple[list[list[str]], list[int]]:
         raise InputError(f"{job.gradebook} is graded on a scale. Set the assignment's grade type to Point.")
     first = rows[file.roster.rows[0].line]
     maximum = "".join(tidy(first[at]) for at in file.find(r".*(max|máx|bestwert).*")[:1])
-    fixed = file.find("(Grade|Mark) can be changed|Bewertung kann geändert werden|La note peut être modifiée")
-    locked = [line for line, row in rows.items() for at in fixed if tidy(row[at]).lower() in ("no", "nein", "non")]
+    changeable = file.find("(Grade|Mark) can be changed|Bewertung kann geändert werden|La note peut être modifiée")
+    locked = [line for line, row in rows.items() for at in changeable if tidy(row[at]).lower() in ("no", "nein", "non")]
     texts = file.find(MOODLE_TEXTS)
-    filled = file.fill(Column(grades[0], [], maximum), commas=True, locked=locked, capped=True)
+    filled = file.fill(GradeColumn(grades[0], [], maximum), commas=True, locked=locked, capped=True)
     return filled, [at for at, heading in enumerate(file.headings) if heading and at not in texts]
 
 
 def _moodle_gradebook(file: Upload) -> tuple[list[list[str]], list[int]]:
+    """Fill an export of the whole course's grades. Give the rows, and the columns to keep."""
     known = file.roster.columns
     file.require({"id", "any", "username", "email"} & set(known), "Moodle's: it has no ID number, username or email")
     identity = sorted(file.identity | set(file.find("Institution|Department")))
@@ -66,7 +68,7 @@ def _moodle_gradebook(file: Upload) -> tuple[list[list[str]], list[int]]:
     for at, heading in enumerate(file.headings):
         if at not in identity and heading and not MOODLE_NOT_POINTS.search(heading):
             title = re.sub(r" \([^()]*\)$", "", heading)
-            columns.append(Column(at, [title, title.partition(": ")[2], heading.partition(": ")[2]]))
+            columns.append(GradeColumn(at, [title, title.partition(": ")[2], heading.partition(": ")[2]]))
     column = file.choose(columns)
     return file.fill(column, commas=True), [*identity, column.at]
 
@@ -75,7 +77,7 @@ def blackboard(job: ExportJob) -> bytes:
     file = Upload(job)
     file.require("username" in file.roster.columns, "Blackboard's: it has no Username column")
     columns = [
-        Column(at, [found[1], found[3]], found[2] or "")
+        GradeColumn(at, [found[1], found[3]], found[2] or "")
         for at, heading in enumerate(file.headings)
         if (found := re.fullmatch(r"(.*?) ?(?:\[([^][]*)\])? ?\|(\d+)", heading))
     ]
@@ -85,7 +87,7 @@ def blackboard(job: ExportJob) -> bytes:
     column = column._replace(maximum="".join(re.findall(r"\d[\d.,]*", column.maximum)[:1]))
     rows = file.fill(column, commas=True)
     keep = [*sorted(file.identity | set(file.find("Last Access|Availability|Child Course ID"))), column.at]
-    # Blackboard has two dialects, and a file's ending must tell the truth.
+    # Blackboard reads a .xls file as separated by tabs, and a .csv file as separated by commas.
     delimiter = {".xls": "\t", ".csv": ","}.get(job.to.suffix.lower(), "\t" if file.sheet.delimiter == "\t" else ",")
     return file.content(rows, keep, delimiter, blackboard=True)
 
@@ -95,7 +97,7 @@ def brightspace(job: ExportJob) -> bytes:
     identity = file.find("Org ?Defined ?Id|Username")
     file.require(identity, "Brightspace's: it has no OrgDefinedId or Username column")
     columns = [
-        Column(at, [found[1]], "".join(re.findall(r"(?i)Max ?Points: ?([\d.,]+)", heading)))
+        GradeColumn(at, [found[1]], "".join(re.findall(r"(?i)Max ?Points: ?([\d.,]+)", heading)))
         for at, heading in enumerate(file.headings)
         if (found := re.fullmatch(r"(?i)(.*) Points Grade( ?<.*>)?", heading))
     ]

@@ -8,14 +8,15 @@ from msgspec.structs import replace
 
 from bellmark.gradebook.escaping import Cell, FileNames, csv_text
 from bellmark.gradebook.marks import stored_files
+from bellmark.intake.submission import Submission
 from bellmark.marking.result import ExerciseResult
 from bellmark.parsing import statements
 from bellmark.reports.exports.job import ExportJob
 from bellmark.reports.junit import junit as junit_xml
 
-# JPlag stops at base code with fewer tokens than this. Such stubs are too short to count as a match anyway.
+# JPlag refuses base code with fewer tokens than this. Such stubs are too short to count as a match anyway.
 JPLAG_SHORTEST_MATCH = 12
-# Some of the syntax that it makes tokens of: one for each end of a block, or one in all.
+# How many tokens JPlag makes of some kinds of syntax. A block has one for each end.
 JPLAG_TOKENS = {ast.FunctionDef: 2, ast.ClassDef: 2, ast.Assign: 1, ast.Return: 1, ast.Raise: 1, ast.Call: 1}
 
 
@@ -38,7 +39,7 @@ def table(job: ExportJob) -> str:
 
 
 def junit(job: ExportJob) -> bytes:
-    """With the final marks: an override decides whether a case passes."""
+    """Write JUnit XML of the final marks, so an override decides whether a case passes."""
     points = {exercise.name: exercise.points for exercise in job.marks.counted}
 
     def final(result: ExerciseResult, score: float | None) -> ExerciseResult:
@@ -56,30 +57,40 @@ def junit(job: ExportJob) -> bytes:
 
 
 def similarity(job: ExportJob) -> Iterator[tuple[str, bytes]]:
-    """A flat folder of Python files for each student, and one of the stubs: JPlag and MOSS both read that."""
+    """Give a flat folder of Python files for each student, and one of the stubs, as JPlag and MOSS both read them."""
     for name, text in job.marks.stubs.items():
         yield f"base/{name.replace('/', '.')}", text.encode()
-    folders, groups, without = FileNames(), set(), []
+    folders, without_code = FileNames(), []
+    # A group's work is written once, or its members would match each other.
+    written: set[tuple[str, str]] = set()
     with stored_files(job.marks.folder) as files_of:
         for student in job.marks.students:
-            work = files_of(student.student)
-            if not work or not (code := [name for name in work.files if name.endswith(".py")]):
+            work = files_of(student.student) or Submission(student.student)
+            code = {name: content for name, content in work.files.items() if name.endswith(".py")}
+            if not code:
                 if student.handed_in:
-                    without.append(student.student)
-            elif not student.group or (student.group, work.digest()) not in groups:  # or members would match each other
-                groups.add((student.group, work.digest()))
-                # MOSS's protocol ends a name at a space.
-                folder, names = folders.new("_".join(student.stem.split())), FileNames()
-                for name in code:
-                    stem = names.new("_".join(name.removesuffix(".py").replace("/", ".").split()))
-                    yield f"submissions/{folder}/{stem}.py", work.files[name]
+                    without_code.append(student.student)
+                continue
+            if student.group:
+                if (student.group, work.digest()) in written:
+                    continue
+                written.add((student.group, work.digest()))
+            folder, names = folders.new(_without_spaces(student.stem)), FileNames()
+            for name, content in code.items():
+                stem = names.new(_without_spaces(name.removesuffix(".py").replace("/", ".")))
+                yield f"submissions/{folder}/{stem}.py", content
     has_base = sum(map(_least_jplag_tokens, job.marks.stubs.values())) >= JPLAG_SHORTEST_MATCH
     job.notes += [
         f"In {shlex.quote(str(job.to))}, run one of:",
         f"  java -jar jplag.jar -l python3 {'-bc base ' if has_base else ''}submissions",
         "  moss -l python -d $(printf -- '-b %s ' base/*.py) submissions/*/*.py",
     ]
-    job.tell("No Python code to compare", without)
+    job.tell("No Python code to compare", without_code)
+
+
+def _without_spaces(name: str) -> str:
+    """Replace spaces, since MOSS's protocol ends a file's name at the first one."""
+    return "_".join(name.split())
 
 
 def _least_jplag_tokens(code: str) -> int:

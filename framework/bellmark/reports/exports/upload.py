@@ -1,11 +1,11 @@
-"""Fills one column of an LMS's gradebook file. Rows and grades that are not ours are left out, so none can change."""
+"""Fills one column of an LMS's gradebook file. Other rows and grades are left out, so the import cannot change them."""
 
 import csv
 import io
 import re
 import textwrap
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from bellmark.errors import InputError
@@ -22,21 +22,25 @@ EXCUSED = ("ex", "excused", "exempt")
 NO_GRADE = ("", "-", "needs grading", "needs marking", "in progress")
 # Blackboard puts an earlier attempt's grade after a new attempt's state: `Needs Grading(99.00)`.
 GRADE_AFTER_STATE = re.compile(r"[^\d()]*\(([^()]*)\)")
-# Importers look for these to the letter, whatever a spreadsheet has made of them.
+# Importers need these spelt exactly so, even if a spreadsheet has changed their case or spacing.
 EXACT_HEADINGS = (
     "Student", "ID", "SIS User ID", "SIS Login ID", "Integration ID", "Root Account", "Section",
     "Identifier", "Grade", "Last modified (grade)", "Username", "OrgDefinedId",
 )  # fmt: skip
 
 
-class Column(NamedTuple):
+class GradeColumn(NamedTuple):
+    """A column of the LMS's file that holds grades."""
+
     at: int
-    # Whatever it may be called, beside its whole heading.
+    # The names by which it may be asked for, beside its whole heading.
     titles: list[str]
     maximum: str = ""
 
 
 class Upload:
+    """An LMS's gradebook file, and the steps from it to the file that is uploaded."""
+
     def __init__(self, job: ExportJob) -> None:
         assert job.gradebook
         _require_some_work(job.marks)
@@ -49,19 +53,22 @@ class Upload:
         self.identity = {at for places in self.roster.columns.values() for at in places}
 
     def require(self, found: object, what: str) -> None:
+        """Refuse the file unless `found` is true. `what` completes "does not look like"."""
         if not found:
             raise InputError(f"{self.sheet.path} does not look like {what}. Check --format, or download it afresh.")
 
     def find(self, pattern: str) -> list[int]:
+        """Give the positions of the headings that match a pattern."""
         return [at for at, heading in enumerate(self.headings) if re.fullmatch(pattern, heading, re.I)]
 
-    def choose(self, columns: list[Column]) -> Column:
-        """The column named by --column, or like the assignment. Never a guess: it may hold other grades."""
+    def choose(self, columns: list[GradeColumn]) -> GradeColumn:
+        """Give the column that --column names, or else the one named like the assignment.
+
+        It never guesses, since a wrong column holds other grades.
+        """
         wanted = self.job.column or self.job.marks.name
         self.job.columns = [self.headings[column.at] for column in columns]
-        found: list[Column] = []
-        for like in tidy, _squashed:
-            found = found or [c for c in columns if like(wanted) in map(like, [self.headings[c.at], *c.titles])]
+        found = self._named(columns, wanted, tidy) or self._named(columns, wanted, _squashed)
         if len(found) == 1:
             return found[0]
         choices = ", ".join(repr(self.headings[column.at]) for column in found or columns)
@@ -70,8 +77,17 @@ class Upload:
             + (f"Choose with --column from: {choices}." if choices else "Create it, and download the file afresh.")
         )
 
-    def fill(self, column: Column, commas: bool, locked: Iterable[int] = (), capped: bool = False) -> list[list[str]]:
-        """The rows that get a grade. With `commas`, the LMS reads decimal commas, so the file's own are kept."""
+    def _named(self, columns: list[GradeColumn], name: str, simplified: Callable[[str], str]) -> list[GradeColumn]:
+        return [each for each in columns if simplified(name) in map(simplified, [self.headings[each.at], *each.titles])]
+
+    def fill(
+        self, column: GradeColumn, commas: bool, locked: Iterable[int] = (), capped: bool = False
+    ) -> list[list[str]]:
+        """Give the rows that get a grade, with that grade in them.
+
+        With `commas`, the LMS reads decimal commas, so they are written if the file has any. `locked` has the lines
+        whose grades the LMS will not change. With `capped`, it skips a grade above the maximum, so such a grade is cut.
+        """
         job, rows, locked = self.job, self.sheet.rows, set(locked)
         owners = sorted(self._owners().items(), key=lambda owner: owner[0].line)
         ours, theirs = job.marks.max_score, self._maximum(column)
@@ -102,7 +118,10 @@ class Upload:
         return filled
 
     def content(self, rows: list[list[str]], keep: list[int], delimiter: str, blackboard: bool = False) -> bytes:
-        """Whatever a spreadsheet made of the file, importers expect UTF-8, and Blackboard's tabs UTF-16."""
+        """Write the header and the rows, with only the columns in `keep`.
+
+        Whatever encoding a spreadsheet gave the file, importers expect UTF-8, or UTF-16 for Blackboard's tabs.
+        """
         text, headings = io.StringIO(), [self.sheet.header[at] for at in keep]
         writer = csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_ALL if blackboard else csv.QUOTE_MINIMAL)
         exact = {_squashed(heading): heading for heading in EXACT_HEADINGS}
@@ -112,7 +131,8 @@ class Upload:
             return f"\ufeff{text.getvalue()}".encode("utf-16-le" if delimiter == "\t" else "utf-8")
         return text.getvalue().encode("utf-8-sig" if self.sheet.encoding == "utf_8_sig" else "utf-8")
 
-    def _maximum(self, column: Column) -> float:
+    def _maximum(self, column: GradeColumn) -> float:
+        """Give the points that the column is out of."""
         job, heading = self.job, self.headings[column.at]
         if not job.marks.max_score:
             raise InputError("The assignment is worth no points, so there is nothing to export.")
@@ -131,46 +151,54 @@ class Upload:
             )
         return maximum
 
-    def _stated_maximum(self, column: Column) -> float | None:
+    def _stated_maximum(self, column: GradeColumn) -> float | None:
+        """Give the maximum that the file states, unless it could be read as either 1 or 1,000."""
         could_be_thousands = r"[1-9]\d?[,.]000" if self.sheet.delimiter == ";" else r"[1-9]\d?,000"
         return None if re.fullmatch(could_be_thousands, column.maximum) else _number(column.maximum)
 
     def _is_for_the_graded_part(self, stated: float | None) -> bool:
-        """Tell whether staff have said so. Where the file has no maximum, --out-of says nothing but what that is."""
+        """Tell whether staff have shown that the column is meant for only the graded exercises.
+
+        --out-of shows that only if the file has a maximum. Otherwise it is needed anyway.
+        """
         job = self.job
         is_its_own_column = job.column and stated == job.marks.max_score
         return bool(job.partial or (stated and job.out_of) or is_its_own_column)
 
     def _owners(self) -> dict[Row, StudentMarks]:
-        """Whose mark goes in each row. Those who handed in go first, so that no one's zero can take their row."""
-        marks = self.job.marks
-        students = {student.student: student for student in marks.students}
-        found = self.roster.match((s for s in marks.students if s.handed_in), marks.layout)
-        everyone = self.roster.match(marks.students, marks.layout)
+        """Give whose mark goes in each row, and tell staff of the students and the rows that are left over.
+
+        The whole class is matched even for one section, so that nobody can take the row of a namesake in another.
+        """
+        exported = {student.student for student in self.job.marks.students}
+        whole_class = [*self.job.marks.students, *self.job.in_other_sections]
+        students = {student.student: student for student in whole_class}
+        # Those who handed in are matched first, so that the zero of someone who did not cannot take their row.
+        with_work = [student for student in whole_class if student.handed_in]
+        found = self.roster.match(with_work, self.job.marks.layout)
+        everyone = found if with_work == whole_class else self.roster.match(whole_class, self.job.marks.layout)
+
         owners = {row: students[id_] for id_, row in found.rows.items()}
         owners |= {row: students[id_] for id_, team in found.teams.items() for row in team}
         unmatched = found.unmatched | {
             id_: why for id_, why in everyone.unmatched.items() if not students[id_].handed_in
         }
-        strays = [f"{students[id_].label} {why}" for id_, why in unmatched.items()]
         if not owners and (found.unmatched or not everyone.rows):
+            examples = [f"{students[id_].label} {why}" for id_, why in unmatched.items()][:3]
             raise InputError(
-                f"No work is matched to a row of {self.sheet.path}: {'; '.join(strays[:3])}. Is it this class's file? "
+                f"No work is matched to a row of {self.sheet.path}: {'; '.join(examples)}. Is it this class's file? "
                 "If it has other ids, grade again with a --roster that has both kinds."
             )
         absent = set(found.absent)
-        owners |= {
-            row: students[id_] for id_, row in everyone.rows.items() if row in absent and not students[id_].handed_in
-        }
-        self.job.tell("Not matched to a row, so enter these by hand", strays)
-        known = {*owners, *self._rows_of_other_sections()}
-        others = [str(row) for row in found.absent + found.doubtful if row not in known]
-        self.job.tell("In the LMS's file but not graded here, and left alone", others)
-        return owners
+        for id_, row in everyone.rows.items():
+            if row in absent and not students[id_].handed_in:
+                owners[row] = students[id_]
 
-    def _rows_of_other_sections(self) -> Iterable[Row]:
-        students = self.job.in_other_sections
-        return self.roster.match(students, self.job.marks.layout).rows.values() if students else ()
+        strays = [f"{students[id_].label} {why}" for id_, why in unmatched.items() if id_ in exported]
+        self.job.tell("Not matched to a row, so enter these by hand", strays)
+        others = [str(row) for row in found.absent + found.doubtful if row not in owners]
+        self.job.tell("In the LMS's file but not graded here, and left alone", others)
+        return {row: student for row, student in owners.items() if student.student in exported}
 
 
 def _require_some_work(marks: ClassMarks) -> None:
@@ -206,6 +234,7 @@ def _has_time_left(student: StudentMarks, row: Row) -> bool:
 
 
 def _has_later_work(student: StudentMarks, row: Row) -> bool:
+    """Tell whether the LMS's file has a later time of submission than the work that was graded."""
     if not student.handed_in:
         return bool(row.submitted_text) and student.has_no_work
     ours, theirs = student.submitted_at, row.submitted_at
@@ -226,12 +255,15 @@ def _squashed(heading: str) -> str:
 
 
 def _number(text: str) -> float | None:
-    """The last point or comma is the decimal mark."""
+    """Read a number, taking its last point or comma as the decimal mark."""
     parts = re.fullmatch(r"(\d[\d ,.']{0,20}?)(?:[.,](\d{1,20}))?", text, re.ASCII)
     return float(f"{re.sub('[^0-9]', '', parts[1])}.{parts[2] or 0}") if parts else None
 
 
 def _harmless(cell: str) -> str:
-    """Students choose their own names. Moodle writes a lone dash for "none", and must get it back."""
+    """Make a cell safe to open in a spreadsheet, since students choose their own names.
+
+    The `="007"` or `'007` that keeps an id's zeros is taken off. A lone dash stays, as Moodle writes it for "none".
+    """
     cell = re.sub(r"""^="(\w*)"$|^'(?=\d)""", r"\1", cell.strip())
     return cell if cell == "-" else safe_cell(cell)

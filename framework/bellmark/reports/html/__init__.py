@@ -21,6 +21,7 @@ from bellmark.text import listed
 
 
 def write_report(marks: ClassMarks) -> None:
+    """Write the staff's front page, and two pages for each student: one for staff, and one to send."""
     marks.require_finished()
     staff, students = marks.folder / STAFF_PAGES, marks.folder / STUDENT_PAGES
     current = {f"{student.stem}.html" for student in marks.students}
@@ -43,7 +44,7 @@ def student_page(marks: ClassMarks, student: StudentMarks, work: Submission | No
 def _obstacles(work: Submission | None) -> dict[str, str]:
     """Give, by exercise, why the student's files could not be marked, if they are unreadable or hold no code.
 
-    Any other reason may tell of the grader, or of other students.
+    No other reason is shown to the student, since it may give away something of the grader or of other students.
     """
     if not work:
         return {}
@@ -95,8 +96,13 @@ def _work_page(book: store.Gradebook, marks: ClassMarks, at: int, work: Submissi
         listings=code.listings(work, [file.original.name for file in documents]),
         documents=documents,
         file_address=file_address,
-        near={"Previous": marks.students[max(at - 1, 0) : at], "Next": marks.students[at + 1 : at + 2]},
+        near=neighbours(marks.students, at),
     )
+
+
+def neighbours(students: list[StudentMarks], at: int) -> dict[str, list[StudentMarks]]:
+    """Give whom the links Previous and Next lead to: one student each, or none at an end of the list."""
+    return {"Previous": students[max(at - 1, 0) : at], "Next": students[at + 1 : at + 2]}
 
 
 def _page_of(student: StudentMarks) -> str:
