@@ -1,9 +1,11 @@
-"""The two faults that end a command with a message instead of a traceback."""
+"""The errors that end a command with a message instead of a traceback."""
 
 from collections.abc import Iterable
 
 
 class BellmarkError(Exception):
+    """An error whose message is shown to the user as it is."""
+
     exit_code: int
 
 
@@ -20,7 +22,7 @@ class GraderError(BellmarkError):
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:
-    """Say that `name` does not exist, and offer near matches."""
+    """Write the message that `name` does not exist, offering near matches among the `known` names."""
     import difflib
 
     names = sorted(known)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    """Never half written, never through a link, and not touched if it is right already."""
+    """Write a file atomically. A link is replaced, not followed. A file that is right already is not touched."""
     if path.is_file() and not path.is_symlink() and path.read_bytes() == content:
         return
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -35,16 +35,20 @@ def is_clutter(inner: Path) -> bool:
 
 
 def mode_of(content: bytes) -> int:
+    """Give a file's Unix permissions: a script that starts with `#!` is executable."""
     return 0o755 if content.startswith(b"#!") else 0o644
 
 
 def zipped(files: Mapping[str, bytes], comment: bytes = b"") -> bytes:
+    """Give the bytes of a zip that holds these files."""
     import zipfile
 
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
         archive.comment = comment
         for name, content in sorted(files.items()):
             member = zipfile.ZipInfo(name, time.localtime()[:6])
-            member.create_system, member.external_attr = 3, (stat.S_IFREG | mode_of(content)) << 16  # Unix modes
+            member.create_system = 3  # Unix, so that the permissions are read
+            member.external_attr = (stat.S_IFREG | mode_of(content)) << 16
             archive.writestr(member, content, zipfile.ZIP_DEFLATED)
     return buffer.getvalue()

@@ -76,14 +76,20 @@ THEIRS = {
 
 
 @pytest.fixture(scope="module")
-def results(tmp_path_factory):
+def graded(tmp_path_factory):
     folder = tmp_path_factory.mktemp("environment")
     public = [case.args["reward"] for case in public_suite(Choice("core"), ["q_update"]).exercises[0].public]
     hidden = work(f"if reward not in {public}: raise OSError(13, 'LEAK' + 'ED')")
     for name, (files, _) in (OURS | THEIRS | {"hidden": (hidden, None)}).items():
         write(folder / "class" / name, files)
-    bellmark("grade", folder / "class", "--out", folder / "out", "--only", "q_update,alpha_schedule")
-    loaded = [json.loads(path.read_text()) for path in (folder / "out/results").glob("*.json")]
+    done = bellmark("grade", folder / "class", "--out", folder / "out", "--only", "q_update,alpha_schedule")
+    return folder / "out", done.stdout
+
+
+@pytest.fixture(scope="module")
+def results(graded):
+    out, _ = graded
+    loaded = [json.loads(path.read_text()) for path in (out / "results").glob("*.json")]
     return {result["student"]: result["exercises"] for result in loaded}
 
 
@@ -101,6 +107,12 @@ def test_the_students_own_failure_is_marked(results, name):
     result, _ = results[name]
     assert result["status"] in ("crashed", "failed")
     assert result["package"] == THEIRS[name][1]
+
+
+def test_the_summary_gives_a_reason_of_several_paragraphs_as_running_text(graded):
+    _, summary = graded
+    assert "hand. " in summary
+    assert r"hand.\n" not in summary
 
 
 def test_a_reason_holds_nothing_of_a_hidden_case(results):

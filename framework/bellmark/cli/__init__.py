@@ -15,6 +15,8 @@ COMMANDS = {**student.group.commands, **staff.group.commands, **review.group.com
 
 
 class Commands(click.Group):
+    """A group of commands that suggests near names, and turns expected errors into a message and an exit code."""
+
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
         if cmd_name not in self.commands:
             raise click.UsageError(unknown("command", cmd_name, self.commands), ctx)

@@ -1,4 +1,4 @@
-"""The command line of a handout's check.py: the students' commands, of which `check` needs no name."""
+"""The command line of a handout's check.py. It has the students' commands, and runs `check` if none is named."""
 
 from pathlib import Path
 
@@ -11,8 +11,9 @@ FOR_STUDENTS = {name: command for name, command in cli.student.group.commands.it
 
 class StudentCommands(cli.Commands):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        first = args[0] if args else "-"
-        if first not in (*FOR_STUDENTS, *ctx.help_option_names) and (first.startswith("-") or Path(first).exists()):
+        first = args[0] if args else None
+        names_a_command = first in FOR_STUDENTS or first in ctx.help_option_names
+        if first is None or (not names_a_command and (first.startswith("-") or Path(first).exists())):
             args = ["check", *args]
         return super().parse_args(ctx, args)
 
@@ -23,7 +24,7 @@ class StudentCommands(cli.Commands):
             if cmd_name in find_suite(Path()).wanted:
                 raise click.UsageError(f"To check one exercise: python check.py --only {cmd_name}", ctx)
         command = super().get_command(ctx, cmd_name)
-        for option in command.params:
+        for option in command.params:  # a handout has only one assignment and seed
             if isinstance(option, click.Option) and option.name in ("assignment", "seed"):
                 option.hidden = True
         return command

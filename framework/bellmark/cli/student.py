@@ -4,11 +4,17 @@ import gc
 import json
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from bellmark.cli import options
 from bellmark.cli.options import FILE, FOLDER, SEED
+
+if TYPE_CHECKING:
+    from bellmark.marking.result import Result
+    from bellmark.sandbox.box import Sandbox
+    from bellmark.student.checker import Checker
 
 group = click.Group()
 work = click.argument("path", required=False, type=click.Path(exists=True, path_type=Path))
@@ -35,7 +41,7 @@ def list_exercises(assignment: str | None, as_json: bool) -> None:
     if workspace.HANDOUT:
         tasks = [(e.name, e.file, e.points) for e in workspace.find_suite(Path(), assignment).exercises]
     else:
-        tasks = _installed(assignment)
+        tasks = _tasks_of(assignment)
     if as_json:
         click.echo(json.dumps([dict(zip(columns, task)) for task in tasks], indent=2))
         return
@@ -46,10 +52,10 @@ def list_exercises(assignment: str | None, as_json: bool) -> None:
         click.echo(f"{name:{widths[0]}}  {file:{widths[1]}}  {points:>{widths[2]}}")
 
 
-def _installed(assignment: str | None) -> list[tuple[str, str, float]]:
-    """Without building any case."""
+def _tasks_of(assignment: str | None) -> list[tuple[str, str, float]]:
+    """Give each exercise's name, file and points, without building any case."""
     chosen = options.read(assignment)
-    chosen.plugins.given("solutions", "graders")  # which finds their problems
+    chosen.plugins.given("solutions", "graders")  # loading them adds their problems to the warnings
     options.warn(chosen.warnings)
     return [(task.name, task.definition.file, task.points) for task in chosen.tasks]
 
@@ -85,43 +91,53 @@ def check(
         options.refuse_work(junit)
     from bellmark.sandbox.launcher import launch
 
-    launcher = launch()  # first, so that it warms up during the imports
-    gc.disable()  # all that is loaded now is kept to the end
+    launcher = launch()  # the sandbox starts first, so that it warms up during the imports below
+    gc.disable()  # nothing that is loaded from here on is garbage, so collecting would only cost time
 
-    from bellmark.platforms import github
     from bellmark.sandbox.box import Sandbox
-    from bellmark.student import checker, workspace
+    from bellmark.student import workspace
+    from bellmark.student.checker import Checker
 
     path = workspace.work_path(path)
     suite = workspace.find_suite(path, assignment, [debug] if debug else only, seed)
     gc.freeze()
     gc.enable()
     options.warn(suite.warnings)
-    marker = checker.Checker(suite, path, assignment, only)
+    checker = Checker(suite, path, assignment, only)
     with Sandbox(suite.packages, launcher=launcher) as sandbox:
         if watch:
             from bellmark.student.watch import Watch
 
-            sys.exit(Watch(marker, sandbox, as_json).run())
-        result = marker.mark(marker.read(), sandbox, quiet=as_json)
+            sys.exit(Watch(checker, sandbox, as_json).run())
+        result = checker.mark(checker.read(), sandbox, quiet=as_json)
         if not debug:
-            with github.reporting(result, path, as_json):
-                if not as_json:
-                    marker.show(result, show_all, sandbox)
-                if as_json or junit or github.is_running():
-                    marker.locate(result, result.exercises, sandbox)
-                if as_json:
-                    click.echo(checker.as_json(result))
+            _report(checker, result, sandbox, show_all=show_all, as_json=as_json, for_junit=bool(junit))
     if debug:
         from bellmark.student.debug import debug as run_here
 
-        run_here(marker, result.exercises[0])
+        run_here(checker, result.exercises[0])
     if junit:
         from bellmark.reports.junit import junit as to_xml
 
         junit.parent.mkdir(parents=True, exist_ok=True)
         junit.write_bytes(to_xml([result]))
     sys.exit(result.exit_code())
+
+
+def _report(
+    checker: "Checker", result: "Result", sandbox: "Sandbox", *, show_all: bool, as_json: bool, for_junit: bool
+) -> None:
+    """Print a check's result. Where a program will read it, first find the faulty line of every failure."""
+    from bellmark.platforms import github
+    from bellmark.student.checker import as_json as to_json
+
+    with github.reporting(result, checker.path, as_json):
+        if not as_json:
+            checker.show(result, show_all, sandbox)
+        if as_json or for_junit or github.is_running():
+            checker.locate(result, result.exercises, sandbox)
+        if as_json:
+            click.echo(to_json(result))
 
 
 @group.command
@@ -166,15 +182,16 @@ def pack(path: Path | None, assignment: str | None, to: Path | None) -> None:
     write_zip(target, files, PACKED)
     with Sandbox(suite.packages) as sandbox:
         result = checker.mark(read_own(target, suite.wanted), sandbox)
-        loose = checker.mark(checker.read(), sandbox)
-    screen = checker.screen
-    advice = f"Hand in {nearby(target)}. If you change your code, pack again."
-    if result.score != loose.score:
+        unpacked = checker.mark(checker.read(), sandbox)
+    if result.score != unpacked.score:
         advice = "The zip does not score what your folder does. Put all that your code uses beside it, and pack again."
     elif result.exit_code():
         advice = f"You can hand in {nearby(target)} as it is. To see what fails: {checker.command('check')}"
+    else:
+        advice = f"Hand in {nearby(target)}. If you change your code, pack again."
     listing = "\n  ".join([f"Wrote {nearby(target)}, with:", *sorted(files)])
-    screen.show(listing, screen.overview(result), screen.progress(result), screen.notes(loose), screen.prose(advice))
+    screen = checker.screen
+    screen.show(listing, screen.overview(result), screen.progress(result), screen.notes(unpacked), screen.prose(advice))
     sys.exit(result.exit_code())
 
 
@@ -190,9 +207,9 @@ def show(name: str, path: Path | None, assignment: str | None, to: Path | None) 
     from bellmark.student.pictures import show as picture
 
     path = workspace.work_path(path)
-    folder = workspace.folder_of(path)
-    suite = (
-        workspace.find_suite(path, assignment) if workspace.HANDOUT else picture.suite_with(name, assignment, folder)
-    )
+    if workspace.HANDOUT:
+        suite = workspace.find_suite(path, assignment)
+    else:
+        suite = picture.suite_with(name, assignment, workspace.folder_of(path))
     options.warn(suite.warnings)
     picture.show(suite, name, read_work(path, suite.wanted, path.resolve().stem), to)

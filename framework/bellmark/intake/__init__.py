@@ -1,1 +1,1 @@
-"""From a folder, a zip or an LMS's download to tidy submissions."""
+"""Turns a folder, a zip or an LMS's download into tidy submissions."""

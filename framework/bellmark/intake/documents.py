@@ -1,4 +1,4 @@
-"""The text of reports and exports, which are not run but may hold an answer."""
+"""Reads the text of reports and exports, which are not run but may hold an answer."""
 
 import html
 import io
@@ -12,11 +12,12 @@ from bellmark.intake.nodes import MB, Node, Unreadable, faults
 from bellmark.intake.source import decode
 
 MAX_DOCUMENT = 16 * MB
-# Files of these kinds are not plain text, so they may hold more than is seen of them.
+# Files of these kinds are not plain text, so they may hold more than can be read from them here.
 RICH = re.compile(r"\.(html?|mht(ml)?|pdf|docx?|odt|rtf|pages|pptx?|xps)$", re.I)
 PLAIN = re.compile(r"\.(md|markdown|[qr]md|rst|tex|txt|bak|orig|old|save)$|\.py[.~]", re.I)
 SCREENSHOT = re.compile(r"^(screen|capture|img|image|photo|scan|pxl|solution|code).*\.(png|jpe?g|heic)$", re.I)
 ZIPPED_TEXT = {".docx": "word/document.xml", ".odt": "content.xml"}
+# The tags of HTML, Word and OpenDocument that stand for a line break, and for an indent.
 LINE_END = re.compile(r"<(?:/?(?:div|pre|p|tr|li|w:p|text:p)|br|w:br|text:line-break)(?:[\s/][^<>]*+)?>", re.I)
 INDENT = re.compile(r"<(?:w:tab|text:tab|text:s)\b[^<>]*+>")
 PDF_STREAM = re.compile(rb"(?<!end)stream\r?\n")
@@ -28,6 +29,8 @@ def is_document(name: str) -> bool:
 
 
 class Document:
+    """A report, an export or a screenshot. Its data is empty if it is a picture, or takes more than `room` bytes."""
+
     def __init__(self, place: Place, node: Node, room: int) -> None:
         self.place = place
         self.is_pdf = place.suffix.lower() == ".pdf"
@@ -39,7 +42,7 @@ class Document:
 
     @cached_property
     def text(self) -> str:
-        """The text with its lines and indents, or nothing if it cannot be had."""
+        """Give the text with its lines and indents, or an empty text if it cannot be extracted."""
         suffix = self.place.suffix.lower()
         with suppress(Unreadable), faults():
             if self.is_plain:
@@ -52,19 +55,21 @@ class Document:
 
     @cached_property
     def letters(self) -> str:
-        """What a PDF prints in a standard encoding, without spaces. Most embedded fonts give nothing useful."""
+        """Give what a PDF prints in a standard encoding, without spaces. Most embedded fonts give nothing useful."""
         room, shown = MAX_DOCUMENT, []
         for stream in PDF_STREAM.split(self.data)[1:]:
             with suppress(zlib.error):
                 stream = zlib.decompressobj().decompress(stream, MB)
             if b"Tf" in stream[:4000]:  # the operator that chooses a font
                 shown += PDF_STRING.findall(stream)
-            if (room := room - len(stream)) < 0:
+            room -= len(stream)
+            if room < 0:
                 break
         return re.sub(r"[\s\\]", "", b"".join(shown).decode("latin-1"))
 
 
 def _member(data: bytes, name: str) -> bytes:
+    """Read one file of a zip."""
     import zipfile
 
     with zipfile.ZipFile(io.BytesIO(data)) as archive:

@@ -1,4 +1,4 @@
-"""A class's folder or zip, as an entry for each student."""
+"""Opens a class's folder or zip, and finds each student's entry in it."""
 
 import re
 from collections import Counter
@@ -18,9 +18,10 @@ from bellmark.text import listed
 MAX_TAR_DOWNLOAD = 16_384 * MB
 # How many entries are read to tell a class from one student's work.
 SAMPLE = 20
-# One student seldom has more versions of an answer than this.
-FEW = 4
+# One student seldom hands in more versions of their work than this.
+MOST_VERSIONS = 4
 
+# The files that staff and LMSs keep beside the work.
 PAPERWORK = re.compile(
     r"\.(csv|tsv|xlsx?|ods|ya?ml|json|toml|md|html?|txt|log|sqlite|sh)$|^(readme|license|makefile)$", re.I
 )
@@ -33,9 +34,10 @@ PART_OF_WORK = re.compile(r"src|code|notebooks?|new|final|solutions?|v\d+", re.I
 def open_download(
     source: Path, wanted: Wanted, layouts: Sequence[Layout], exclude: Sequence[Path] = (), known: Collection[str] = ()
 ) -> Iterator[Download]:
-    """The entries can be read, from any thread, until the block ends. Nothing in `exclude` is looked at.
+    """Find the entries of a download. They can be read, from any thread, until the `with` block ends.
 
-    The `known` ids, a roster's or a gradebook's, tell a student's folder from one that wraps the class.
+    Nothing in `exclude` is looked at. The `known` ids, from a roster or a gradebook, help to tell a student's folder
+    from one that wraps the whole class.
     """
     if not source.exists():
         raise InputError(f"There is no file or folder {source}.")
@@ -63,25 +65,25 @@ def open_download(
 
 
 class _Level:
-    """One folder of a download, sorted into an LMS's entries, other entries, and what is nobody's."""
+    """One folder of a download, sorted into an LMS's `claims`, `others` that may be work, and `ignored`."""
 
     def __init__(self, nodes: Sequence[Node], wanted: Wanted, layouts: Sequence[Layout], known: set[str]) -> None:
         self._wanted, self._layouts, self._known = wanted, layouts, known
         self.ignored = {node.name: "is hidden, or made by a tool" for node in nodes if node.is_clutter}
         self.ignored |= {node.name: node.fault for node in nodes if node.fault == ESCAPES}
         visible = [node for node in nodes if node.name not in self.ignored]
-        # A plugin's layout wins a tie with a built-in one.
-        rivals = sorted((layout for layout in layouts if layout.name != PLAIN.name), key=LAYOUTS.__contains__)
-        offers = [(layout, _claims(layout, visible)) for layout in rivals]
-        self.layout, self.claims = max(offers, key=lambda offer: len(offer[1]), default=(PLAIN, []))
+        self.layout, self.claims = _best_layout(layouts, visible)
         claimed = {claim.node.name for claim in self.claims}
         self.others = self._possible_work([node for node in visible if node.name not in claimed])
-        if not claimed or len(claimed) < len(self.others):
+        if not claimed or len(claimed) < len(self.others):  # the layout fits too few entries to be the download's
             self.others += [node for node in visible if node.name in claimed]
             self.layout, self.claims = PLAIN, []
 
     def unwrapped(self, stack: ExitStack, name: str, depth: int = 0) -> "_Level | None":
-        """The class inside this level's only folder or archive, unless that is a student's."""
+        """Give the level inside this one's only folder or archive, if that holds a class and not one student's work.
+
+        `name` is that of the whole download.
+        """
         wrappers = [node for node in self.others if may_hold_code(node)]
         if self.claims or len(wrappers) != 1 or not wrappers[0].is_container or depth >= MAX_NESTING:
             return None
@@ -102,18 +104,22 @@ class _Level:
         return inner
 
     def is_one_work(self) -> bool:
-        parts = sum(self._is_exercise_file(node) or node.name == "src" for node in self.others)
-        mostly_parts = 2 * parts >= len(self.others) and not any(node.is_container for node in self.others)
-        return parts > 0 and not self.claims and (mostly_parts or not self._has_classmates())
+        """Say whether this level is one student's work: it has the assignment's own files, and no classmates."""
+        parts = [node for node in self.others if self._is_exercise_file(node) or node.name == "src"]
+        if self.claims or not parts:
+            return False
+        is_mostly_parts = len(parts) >= len(self.others) / 2 and not any(node.is_container for node in self.others)
+        return is_mostly_parts or not self._has_classmates()
 
     def download(self) -> Download:
+        """Make an entry for each student at this level."""
         strays = {
             node.name: "is a file of the assignment, with no student's name"
             for node in self.others
             if self._is_exercise_file(node)
         }
         plain = list(PLAIN.claims([node for node in self.others if node.name not in strays]))
-        # Claims for one id are one person's only if an LMS says so, under one name.
+        # For each id, the claims of each owner. Claims with one id have one owner only if an LMS gives them one name.
         owners: dict[str, dict[object, list[Claim]]] = {}
         for claim in self.claims:
             owners.setdefault(claim.student, {}).setdefault(claim.name.casefold(), []).append(claim)
@@ -123,21 +129,24 @@ class _Level:
         return Download(self.layout.name, entries, self.ignored | strays)
 
     def _is_class_in(self, wrapper: Node) -> bool:
-        """Whether this level, which is all of `wrapper`, is a class and not one student's files."""
+        """Say whether this level, which is the content of `wrapper`, is a class and not one student's files."""
         if self.claims:
             return True
         if self.is_one_work():
             return False
-        if sum(map(self._is_student, self.others)) > max(1, len(self.others) / 2):
+        students = [node for node in self.others if self._is_student(node)]
+        if len(students) > max(1, len(self.others) / 2):
             return True
-        if self._is_student(wrapper) and len(self.others) <= FEW:
+        if self._is_student(wrapper) and len(self.others) <= MOST_VERSIONS:
             return False
         return bool(CLASS_FOLDER.search(wrapper.name)) or self._has_classmates()
 
     def _is_student(self, node: Node) -> bool:
+        """Say whether a node's name is a known id, or looks like a student number."""
         return plain_id(node).casefold() in self._known or bool(STUDENT_NUMBER.fullmatch(plain_id(node)))
 
     def _possible_work(self, nodes: Sequence[Node]) -> list[Node]:
+        """Give the nodes that may be someone's work, and note why each of the others is ignored."""
         for node in nodes:
             try:
                 inside = {child.name for child in node.listing()}
@@ -158,7 +167,7 @@ class _Level:
         return node.name in RUNNERS or bool(CODE.search(node.name) and proper_name(node.name, self._wanted))
 
     def _has_classmates(self) -> bool:
-        """Whether two entries, neither named like a part of one student's work, have the same exercise."""
+        """Say whether two entries, neither named like a part of one student's work, have the same exercise."""
         counts: Counter[str] = Counter()
         people = [
             node
@@ -172,17 +181,26 @@ class _Level:
         return len(people) > SAMPLE
 
     def _exercises_in(self, node: Node) -> set[str]:
+        """Name the exercises that a file or folder seems to answer."""
         work = read_attempts([[node]], self._wanted, "")
         code = b"\n".join(content for path, content in work.files.items() if path.endswith(".py")).decode()
         defined = re.findall(r"\b(?:def|class) +(\w+)", code)
         assigned = re.findall(r"(?m)^(\w+) *[:=]", code)
-        programs = [
-            name for name in self._wanted.whole_files if work.homes.get(name, self._wanted.get(name)) in work.files
-        ]
+        homes = {name: work.homes.get(name, self._wanted.get(name)) for name in self._wanted.whole_files}
+        programs = [name for name, home in homes.items() if home in work.files]
         return {*defined, *assigned, *programs} & set(self._wanted)
 
 
+def _best_layout(layouts: Sequence[Layout], nodes: Sequence[Node]) -> tuple[Layout, list[Claim]]:
+    """Give the layout that claims the most nodes, with its claims. A plugin's wins a tie with a built-in one."""
+    candidates = [layout for layout in layouts if layout.name != PLAIN.name]
+    plugins_first = sorted(candidates, key=lambda layout: layout in LAYOUTS)
+    offers = [(layout, _claims(layout, nodes)) for layout in plugins_first]
+    return max(offers, key=lambda offer: len(offer[1]), default=(PLAIN, []))
+
+
 def _claims(layout: Layout, nodes: Sequence[Node]) -> list[Claim]:
+    """Ask a layout for its claims, and report its failure as a fault of the download or of the layout."""
     try:
         claims = list(layout.claims(nodes))
         if not all(isinstance(claim.student, str) for claim in claims):

@@ -1,9 +1,10 @@
-"""Who handed something in, and which attempt and upload count. Files are read only when it is their turn."""
+"""One student's entry in a download: who they are, and which attempt and upload count. Files are read only later."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
+from typing import NamedTuple
 
 from bellmark.intake.gather import NOT_DATA, may_hold_code, proper_name
 from bellmark.intake.layouts import Claim, Layout
@@ -15,8 +16,10 @@ from bellmark.text import listed
 
 @dataclass
 class Entry:
+    """What one student handed in."""
+
     student: str
-    # Never raises for a fault of the files: it gives a submission with doubts.
+    # Reads the files. A fault in them raises nothing: it gives a submission with doubts.
     read: Callable[[Wanted], Submission]
     name: str = ""
     # Other texts that may stand for this student in a roster or an LMS's gradebook, such as an email address.
@@ -37,17 +40,25 @@ class Entry:
 
 @dataclass
 class Download:
+    """A whole class's entries, with the name of the layout that they follow."""
+
     layout: str
     entries: list[Entry]
     # Whatever is in the download but in nobody's entry, with the reason.
     ignored: dict[str, str] = field(default_factory=dict)
 
 
+class _Uploads(NamedTuple):
+    """The files of one attempt, under the student's own names for them."""
+
+    current: list[Node]
+    # Those of which the attempt has a later upload.
+    replaced: list[Node]
+
+
 def entry_of(student: str, rivals: list[list[Claim]], layout: Layout) -> Entry:
-    """Each of `rivals` is one person's claims. There are several where two entries have the same id."""
-    attempts = _attempts(rivals[0])
-    # Where attempts add up, a report that follows the code does not make the code late.
-    latest = next((a for a in attempts if not layout.cumulative or not all(map(_is_document, a))), attempts[0])
+    """Make the entry for one id. Each of `rivals` is one owner's claims: there are several if an id is used twice."""
+    latest = _counted_attempt(_attempts(rivals[0]), layout)
     markers = [claim.late for claim in latest if claim.late is not None]
     return Entry(
         student,
@@ -62,6 +73,13 @@ def entry_of(student: str, rivals: list[list[Claim]], layout: Layout) -> Entry:
     )
 
 
+def _counted_attempt(attempts: list[list[Claim]], layout: Layout) -> list[Claim]:
+    """Give the attempt whose time counts. Where attempts add up, a report sent after the code does not make it late."""
+    if not layout.cumulative:
+        return attempts[0]
+    return next((attempt for attempt in attempts if not all(map(_is_document, attempt))), attempts[0])
+
+
 def _is_document(claim: Claim) -> bool:
     try:
         names = [node.name for node in claim.node.listing()] or [claim.filename]
@@ -71,6 +89,7 @@ def _is_document(claim: Claim) -> bool:
 
 
 def _read(student: str, rivals: list[list[Claim]], cumulative: bool, wanted: Wanted) -> Submission:
+    """Read the work of one id. If its several owners have different code, every exercise is in doubt."""
     # A report beside the code is no rival.
     with_code = [claims for claims in rivals if may_hold_code(claims[0].node)] or rivals
     work, *others = (_work(student, claims, cumulative, wanted) for claims in with_code)
@@ -84,10 +103,12 @@ def _read(student: str, rivals: list[list[Claim]], cumulative: bool, wanted: Wan
 
 
 def _work(student: str, claims: list[Claim], cumulative: bool, wanted: Wanted) -> Submission:
+    """Read the work of one owner, with a note on any attempt or upload that did not count."""
     attempts = [_uploads(attempt, wanted) for attempt in _attempts(claims)]
     # A replaced upload is read as an earlier attempt, since it may hold an exercise that the later one lacks.
-    work = read_attempts([nodes for attempt in attempts for nodes in attempt if nodes], wanted, student, cumulative)
-    if any(replaced for _, replaced in attempts):
+    latest_first = [nodes for uploads in attempts for nodes in (uploads.current, uploads.replaced) if nodes]
+    work = read_attempts(latest_first, wanted, student, cumulative)
+    if any(uploads.replaced for uploads in attempts):
         work.notes.append("A file was uploaded more than once. The last upload counts.")
     if len(attempts) > 1 and not cumulative:
         work.notes.append(f"The latest of {len(attempts)} attempts counts.")
@@ -95,7 +116,10 @@ def _work(student: str, claims: list[Claim], cumulative: bool, wanted: Wanted) -
 
 
 def _attempts(claims: list[Claim]) -> list[list[Claim]]:
-    """Latest first. Where a time is unknown all are one attempt, so that different versions are ambiguous."""
+    """Group claims into attempts, latest first.
+
+    If any time is unknown, all are one attempt. Different versions are then ambiguous, and none is chosen by a guess.
+    """
     by_time: dict[str, list[Claim]] = {}
     for claim in claims:
         if claim.submitted_at is None:
@@ -104,14 +128,20 @@ def _attempts(claims: list[Claim]) -> list[list[Claim]]:
     return sorted(by_time.values(), key=lambda attempt: attempt[0].submitted_at or 0, reverse=True)
 
 
-def _uploads(claims: list[Claim], wanted: Wanted) -> tuple[list[Node], list[Node]]:
-    """Give an attempt's files under the student's own names: those that count, and those that were replaced."""
-    slots = [proper_name(c.filename, wanted) if c.upload and ".py" in c.filename.lower() else None for c in claims]
-    newest = dict(sorted((slot, claim.upload) for slot, claim in zip(slots, claims) if slot))
-    current: list[Node] = []
-    replaced: list[Node] = []
-    for slot, claim in zip(slots, claims):
+def _uploads(claims: list[Claim], wanted: Wanted) -> _Uploads:
+    """Sort one attempt's files into those that count and those that a later upload replaced."""
+    stub_files = [_stub_file_of(claim, wanted) for claim in claims]
+    newest: dict[str | None, int] = {}
+    for stub_file, claim in zip(stub_files, claims):
+        newest[stub_file] = max(claim.upload, newest.get(stub_file, claim.upload))
+    uploads = _Uploads([], [])
+    for stub_file, claim in zip(stub_files, claims):
         name = claim.filename.replace("/", "_") or ("" if claim.node.children else claim.node.name)
-        is_current = slot is None or claim.upload == newest[slot]
-        (current if is_current else replaced).append(claim.node._replace(name=name))
-    return current, replaced
+        is_replaced = stub_file is not None and claim.upload < newest[stub_file]
+        (uploads.replaced if is_replaced else uploads.current).append(claim.node._replace(name=name))
+    return uploads
+
+
+def _stub_file_of(claim: Claim, wanted: Wanted) -> str | None:
+    """Give the assignment's file of which a claim is a numbered upload, if it is one."""
+    return proper_name(claim.filename, wanted) if claim.upload and ".py" in claim.filename.lower() else None

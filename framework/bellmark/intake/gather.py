@@ -1,4 +1,4 @@
-"""Collects the code and small data files of one attempt, nearest first and within limits."""
+"""Collects the code and the small data files of one attempt, within limits. Files nearest the top come first."""
 
 import functools
 import re
@@ -28,22 +28,30 @@ MAX_PATHS = 20_000
 MAX_ARCHIVES = 50
 MAX_NESTING = 4
 
-# Atomic groups, since Python before 3.11.5 misreads a possessive quantifier on a group.
+# The endings of code, such as `.py` and `.py.txt`. The groups are atomic, not possessive: Python before 3.11.5 misreads
+# a possessive quantifier on a group.
 CODE = re.compile(r"(?>(\.(pyw|py|ipynb))+)(\.(txt|json))?$", re.I)
+# What browsers and LMSs add to the name of a copy: a UUID, `-1` or ` (1)`.
 COPY_SUFFIX = re.compile(r"(?>(-[0-9a-f]{8}-[-0-9a-f]{27}|-\d{1,3}| ?\(\d+\)| )+)$")
 # What `bellmark pack` writes. Beside loose files it is only an earlier copy of them.
 PACKED_NAME = "submission.zip"
+# The files with which a handout runs its checks.
 RUNNERS = {"check.py", "conftest.py", "test_exercises.py"}
+# A folder that holds one of these is a virtual environment.
 ENVIRONMENT = {"pyvenv.cfg", "conda-meta"}
+# A handout's files that are neither code nor data.
 HANDOUT = {"requirements.txt", "bellmark.yaml", "readme.md"}
-SEALED = re.compile(
+# Archives that cannot be opened here, and shortcuts to files that are elsewhere. Compressed data is not among them.
+UNOPENABLE = re.compile(
     r"(?<!\.csv|\.tsv|\.npy|\.pkl|\.bif)\.(rar|7z|gz|bz2|xz|zst|zipx|url|webloc|lnk|gdoc|icloud)$", re.I
 )
+# Documents, media, binaries and backups, which the code does not get.
 NOT_DATA = re.compile(
     r"\.(pdf|docx?|odt|rtf|pages|pptx?|html?|md|png|jpe?g|gif|heic|svg|mp[34]|mov|avi|mkv|webm"
     r"|py[cod]|so|dll|dylib|exe|whl|bak|orig|swp|log)$|~$",
     re.I,
 )
+# Words that mark a file or folder as not the version that was meant.
 SCRATCH = re.compile(
     r"(?<![a-z])(old(er)?|backups?|bak|scratch|te?mp|drafts?|archived?|prev(ious)?|unused|tests?|build)(?![a-z])",
     re.I,
@@ -51,10 +59,14 @@ SCRATCH = re.compile(
 
 
 class Code(NamedTuple):
+    """One file of code, or a notebook as Python."""
+
     text: str
     # What the student calls the file.
     origin: str
+    # For a notebook: the first line of each cell, and what to call that cell.
     cells: list[tuple[int, str]] = []
+    # Whether it lay inside an archive.
     archived: bool = False
     # 0 in the latest attempt, 1 in the one before it, and so on.
     age: int = 0
@@ -63,7 +75,7 @@ class Code(NamedTuple):
 
 
 class Unread(NamedTuple):
-    """Something that may hold an answer."""
+    """A file or folder that could not be read, but may hold an answer. `age` is as in `Code`."""
 
     name: str
     reason: str
@@ -71,28 +83,35 @@ class Unread(NamedTuple):
     size: int = 0
 
 
+class _Waiting(NamedTuple):
+    """A node that is still to be visited."""
+
+    folder: Place
+    node: Node
+    # How many archives it lies inside.
+    nesting: int
+
+
 def may_hold_code(node: Node) -> bool:
     return node.is_container or bool(CODE.search(node.name))
 
 
 def plain_stem(name: str) -> str:
-    """`Q_Learning (1).py.txt` gives `Q_Learning`."""
+    """Give a file's name without its endings and copy numbers: `Q_Learning (1).py.txt` gives `Q_Learning`."""
     name = re.sub(r"(?i)(\.py|\.ipynb) ?(\(\d+\)|-\d+)(?=\.|$)", r"\1", name)
     return COPY_SUFFIX.sub("", CODE.sub("", name) if CODE.search(name) else Place(name).stem)
 
 
 def proper_name(name: str, wanted: Wanted) -> str | None:
-    """The stub's file that `name` is a spelling or a numbered copy of."""
+    """Give the assignment's file of which `name` is a spelling or a numbered copy, if there is one."""
+    if name in wanted.values():
+        return name
     key = _spelling(name)
-    return (
-        name
-        if name in wanted.values()
-        else next((file for file in wanted.values() if _spelling(Place(file).name) == key), None)
-    )
+    return next((file for file in wanted.values() if _spelling(Place(file).name) == key), None)
 
 
 def imports(code: Iterable[Code], module: str) -> bool:
-    """Whether any of the files imports a module of that name."""
+    """Say whether any of the files imports a module of that name."""
     if not WORD.fullmatch(module):
         return False
     pattern = re.compile(rf"(?m)^[ \t]*+(from +\.*|import +([\w. ]++, *)*?|from +[\w.]+ +import +){module}\b")
@@ -100,7 +119,7 @@ def imports(code: Iterable[Code], module: str) -> bool:
 
 
 def is_given(place: Place, wanted: Wanted) -> bool:
-    """Whether a file is one of the staff's, in any folder, or a numbered copy of their code or archive."""
+    """Say whether a file is one of the staff's, in any folder, or a numbered copy of their code or archive."""
     if not wanted.given or place.name in wanted.values():
         return False
     paths = {f"/{place}"}
@@ -111,6 +130,7 @@ def is_given(place: Place, wanted: Wanted) -> bool:
 
 @functools.lru_cache(1024)
 def _spelling(name: str) -> str:
+    """Give a key that ignores a name's letter case, separators, endings and copy numbers."""
     return re.sub(r"[-_ ]", "", plain_stem(name)).casefold()
 
 
@@ -121,6 +141,8 @@ def _unrun_cells(text: str) -> list[str]:
 
 
 class Attempt:
+    """The contents of one attempt, which are read when it is made. `age` is as in `Code`."""
+
     def __init__(self, nodes: Iterable[Node], wanted: Wanted, age: int = 0) -> None:
         self.code: dict[Place, Code] = {}
         self.data: dict[Place, bytes] = {}
@@ -132,9 +154,12 @@ class Attempt:
         # Why nothing in the attempt can be trusted.
         self.refusal = ""
         self._wanted, self._age = wanted, age
+        # The paths in use, and the last copy number that was given to each path that was asked for twice.
         self._taken: set[Place] = set()
         self._copies: dict[Place, int] = {}
-        self._code_size = self._unpacked = self._archives = self._sniffed = self._document_size = 0
+        # How much of each limit has been used.
+        self._code_size = self._unpacked_size = self._document_size = 0
+        self._archives = self._sniffed = 0
         self._data_nodes: list[tuple[Place, Node]] = []
         with ExitStack() as self._stack:
             self._walk(nodes)
@@ -143,7 +168,8 @@ class Attempt:
             self._read_data()
 
     def _walk(self, nodes: Iterable[Node]) -> None:
-        waiting = deque((Place(), node, 0) for node in nodes)
+        """Visit every file, breadth first."""
+        waiting = deque(_Waiting(Place(), node, 0) for node in nodes)
         for _ in range(MAX_PATHS):
             if not waiting:
                 return
@@ -151,29 +177,31 @@ class Attempt:
             if node.fault == ESCAPES:
                 self.refusal = f"The path {node.name[:200]} {ESCAPES}."
             elif not node.is_clutter and not is_given(folder / node.name, self._wanted):
-                node = self._named_by_content(node)
-                place = self._vacant(folder / node.name)
-                try:
-                    if node.is_container:
-                        inside = self._enter(place, node, nesting)
-                        waiting.extend((place, child, nesting + (not node.children)) for child in inside)
-                    else:
-                        self._take(place, node, archived=nesting > 0)
-                except Unreadable as error:
-                    self.unread.append(Unread(node.name, f"{place} {error}.", self._age, node.size))
-        self.unread.append(
-            Unread("", f"The work has more than the limit of {MAX_PATHS:,} files and folders.", self._age)
-        )
+                waiting += self._visit(folder, self._named_by_content(node), nesting)
+        reason = f"The work has more than the limit of {MAX_PATHS:,} files and folders."
+        self.unread.append(Unread("", reason, self._age))
+
+    def _visit(self, folder: Place, node: Node, nesting: int) -> list[_Waiting]:
+        """Take a file, or give what is inside a folder or an archive."""
+        place = self._vacant(folder / node.name)
+        try:
+            if node.is_container:
+                inner_nesting = nesting if node.children else nesting + 1
+                return [_Waiting(place, child, inner_nesting) for child in self._enter(place, node, nesting)]
+            self._take(place, node, archived=nesting > 0)
+        except Unreadable as error:
+            self.unread.append(Unread(node.name, f"{place} {error}.", self._age, node.size))
+        return []
 
     def _named_by_content(self, node: Node) -> Node:
-        """Give an archive its ending. Autolab, for one, calls every upload `handin.c`."""
+        """Add the ending that an archive's name lacks. Autolab, for one, calls every upload `handin.c`."""
         if node.is_container or self._sniffed >= MAX_SNIFFED:
             return node
         self._sniffed += 1
         return node._replace(name=node.name + sniffing.archive_ending(node))
 
     def _vacant(self, place: Place) -> Place:
-        """A path that any file system takes. An archive can hold one name twice."""
+        """Reserve an unused path, short enough for any file system. An archive can hold one name twice."""
         if len(place.name.encode()) > 200:
             place = place.with_name(place.name[-50:])
         asked = place
@@ -184,33 +212,36 @@ class Attempt:
         return place
 
     def _enter(self, place: Place, node: Node, nesting: int) -> list[Node]:
+        """List a folder or an archive. A virtual environment counts as empty."""
         if len(place.parts) > MAX_DEPTH or len(str(place)) > 700:
             raise Unreadable(f"lies deeper than the limit of {MAX_DEPTH} folders or 700 characters")
-        if node.children:
-            inside = node.listing()
-        else:
-            self._archives += 1
-            if nesting >= MAX_NESTING or self._archives > MAX_ARCHIVES:
-                raise Unreadable(f"is past the limit of {MAX_ARCHIVES} archives, {MAX_NESTING} inside one another")
-            room = MAX_UNPACKED - self._unpacked
-            try:
-                inside = unpack(node, self._stack, room)
-            except Unreadable:
-                self._unpacked += 0 if node.name.lower().endswith(".zip") else room // 2
-                raise
-            finally:
-                self._unpacked += node.size if node.size <= room else 0
+        inside = node.listing() if node.children else self._unpack(node, nesting)
         names = {child.name for child in inside}
         is_venv = names & ENVIRONMENT and not any(CODE.search(name) for name in names)
         return [] if is_venv else inside
 
+    def _unpack(self, archive: Node, nesting: int) -> list[Node]:
+        self._archives += 1
+        if nesting >= MAX_NESTING or self._archives > MAX_ARCHIVES:
+            raise Unreadable(f"is past the limit of {MAX_ARCHIVES} archives, {MAX_NESTING} inside one another")
+        room = MAX_UNPACKED - self._unpacked_size
+        if archive.size <= room:
+            self._unpacked_size += archive.size
+        try:
+            return unpack(archive, self._stack, room)
+        except Unreadable:
+            if not archive.name.lower().endswith(".zip"):
+                self._unpacked_size += room // 2  # a tar may have been unpacked up to the limit before it failed
+            raise
+
     def _take(self, place: Place, node: Node, archived: bool) -> None:
-        bare = place.suffix.lower() in ("", ".txt")
-        if CODE.search(place.name) or (bare and proper_name(place.name, self._wanted)):
+        """Sort one file into code, documents and data."""
+        may_be_renamed_code = place.suffix.lower() in ("", ".txt")
+        if CODE.search(place.name) or (may_be_renamed_code and proper_name(place.name, self._wanted)):
             self._take_code(place, node, archived)
             return
         self.others.append(f"{place} (which {node.fault})" if node.fault else str(place))
-        if SEALED.search(place.name):
+        if UNOPENABLE.search(place.name):
             raise Unreadable("is of a kind that cannot be opened; a zip or .py files are needed")
         if not node.open or place.name.lower() in HANDOUT:
             return
@@ -221,7 +252,7 @@ class Attempt:
             self._data_nodes.append((place, node))
 
     def _take_misnamed_code(self) -> None:
-        """Take an upload that is one file for code, whatever its name, if its content is."""
+        """If the upload is a single file, and its content is code, take it as code whatever its name."""
         if len(self._data_nodes) == len(self.others) == 1:
             place, node = self._data_nodes[0]
             with suppress(Unreadable):
@@ -236,26 +267,30 @@ class Attempt:
         data = node.read(MAX_NOTEBOOK if is_notebook else MAX_SOURCE)
         self._code_size += len(data) // 32 if is_notebook else len(data)  # A notebook is mostly output.
         text = decode(data)
-        cells: list[tuple[int, str]] = []
-        origin = str(place)
-        asides = [(origin, cell) for cell in _unrun_cells(text)]
         # The content decides: people rename notebooks to .py, and scripts to .ipynb.
         is_script = len(data) <= MAX_SOURCE and re.search(r"(?m)^(def|class) ", text)
         if not is_script and (is_notebook or sniffing.NOTEBOOK.match(text)):
-            from bellmark.intake.notebook import from_notebook
-
-            text, cells, written, notes, asides = from_notebook(text, place.name)
-            self.notes += notes[:5]
-            self._code_size += len(text)
-            for name, content in list(written.items())[:MAX_DATA_FILES]:
-                self._write(place.parent / name, Code(content, f"{name} in {origin}", [], archived, self._age))
-            place = self._vacant(place.with_name(f"{CODE.sub('', place.name)}_ipynb.py"))
-        elif place.suffix != ".py":
+            self._take_notebook(place, text, archived)
+            return
+        origin = str(place)
+        asides = [(origin, cell) for cell in _unrun_cells(text)]
+        if place.suffix != ".py":
             place = self._vacant(place.with_name(f"{plain_stem(place.name)} (0).py"))
-        self.code[place] = Code(text, origin, cells, archived, self._age, asides)
+        self.code[place] = Code(text, origin, [], archived, self._age, asides)
 
-    def _write(self, place: Place, code: Code) -> None:
-        """A file from a `%%writefile` cell is a numbered copy, which takes the plain name if that is free."""
+    def _take_notebook(self, place: Place, text: str, archived: bool) -> None:
+        from bellmark.intake.notebook import from_notebook
+
+        script = from_notebook(text, place.name)
+        self.notes += script.notes[:5]
+        self._code_size += len(script.text)
+        for name, content in list(script.written.items())[:MAX_DATA_FILES]:
+            self._take_written(place.parent / name, Code(content, f"{name} in {place}", [], archived, self._age))
+        as_python = self._vacant(place.with_name(f"{CODE.sub('', place.name)}_ipynb.py"))
+        self.code[as_python] = Code(script.text, str(place), script.cells, archived, self._age, script.asides)
+
+    def _take_written(self, place: Place, code: Code) -> None:
+        """Take the file of a `%%writefile` cell. Code is named as copy (0), and later gets its plain name if free."""
         if is_given(place, self._wanted):
             return
         if place.suffix == ".py":
@@ -265,9 +300,12 @@ class Attempt:
             self.data[place] = code.text.encode()
 
     def _read_data(self) -> None:
-        """Files that the code names come first, and only they may be larger than 1 MB."""
-        words = set(re.findall(r"[-\w]+", "\n".join(c.text for c in self.code.values()))) if self._data_nodes else ()
+        """Read the data files. Those that the code names come first, and only they may be larger than 1 MB."""
+        if not self._data_nodes:
+            return
+        words = {word for code in self.code.values() for word in re.findall(r"[-\w]+", code.text)}
         room = MAX_DATA
+        # A text file that defines an exercise is code after all.
         definition = re.compile(rf'(?m)^([ \t]*+")?(def|class) +({"|".join(map(re.escape, self._wanted))})\b')
         ordered = sorted(self._data_nodes, key=lambda item: plain_stem(item[0].name) not in words)
         for place, node in ordered[:MAX_DATA_FILES]:

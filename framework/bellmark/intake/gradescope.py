@@ -13,6 +13,8 @@ from bellmark.intake.nodes import Node, faults
 
 
 class Submitter(NamedTuple):
+    """One of the people who made a submission."""
+
     folder: str
     created_at: str
     name: str
@@ -29,7 +31,7 @@ for tag in ("!binary", "tag:yaml.org,2002:binary"):
 
 
 def read_metadata(file: Node) -> list[Submitter]:
-    """A record that cannot be parsed is left out, and costs no other."""
+    """Give everyone who submitted. A record that cannot be parsed is left out, and the others are still read."""
     with faults(), file.open() if file.open else io.BytesIO() as stream:
         blocks = _identities(io.TextIOWrapper(stream, "utf-8-sig", errors="replace"))
     submitters: list[Submitter] = []
@@ -39,15 +41,16 @@ def read_metadata(file: Node) -> list[Submitter]:
             loader = TextLoader("".join(lines))
             loader.anchors = anchors  # One record may refer to a value in an earlier one.
             fields = _plain_keys(loader.get_single_data())
-            when, people = _text(fields, "created_at"), map(_plain_keys, fields["submitters"])
-            submitters += [
-                Submitter(folder, when, _text(p, "name"), _text(p, "sid"), _text(p, "email")) for p in people
-            ]
+            created_at = _text(fields, "created_at")
+            people = [_plain_keys(person) for person in fields["submitters"]]
+            for person in people:
+                name, sid, email = (_text(person, key) for key in ("name", "sid", "email"))
+                submitters.append(Submitter(folder, created_at, name, sid, email))
     return submitters
 
 
 def _identities(lines: Iterable[str]) -> dict[str, list[str]]:
-    """Each submission's lines on who and when. The rest, mostly programs' output, is large and need not be YAML."""
+    """Give, by folder, the lines that say who submitted and when. The rest is large, and may not be valid YAML."""
     blocks: dict[str, list[str]] = {}
     block: list[str] = []
     indent, keep = "", False
@@ -64,6 +67,7 @@ def _identities(lines: Iterable[str]) -> dict[str, list[str]]:
 
 
 def _plain_keys(mapping: dict[str, Any]) -> dict[str, Any]:
+    """Drop the colon with which Ruby starts a key."""
     return {key.lstrip(":"): value for key, value in mapping.items()}
 
 

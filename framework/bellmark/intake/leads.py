@@ -1,6 +1,6 @@
 """Looks for an exercise's answer in what is not run: text cells, exports, reports and stray scripts.
 
-A lead counts only if the exercise does not pass. A person then decides.
+Such a find is called a lead. It counts only if the exercise does not pass, and a person then decides.
 """
 
 import re
@@ -24,6 +24,8 @@ MOST_DEFINITIONS, LONGEST_DEFINITION = 20, 20_000
 
 
 class Leads:
+    """Finds the leads in one student's work. `replaced` holds the files that a later upload replaced."""
+
     def __init__(self, locator: Locator, documents: Sequence[Document], replaced: Sequence[dict[Place, Code]]) -> None:
         self._locator, self._wanted, self._documents = locator, locator.wanted, documents
         self._code = locator.code
@@ -39,6 +41,7 @@ class Leads:
         return {name: lead for name, lead in leads.items() if lead}
 
     def _leads(self, name: str, started: set[str]) -> Iterator[str]:
+        """Describe each lead for one exercise. `started` names the exercises that have work in code that runs."""
         # Beside an answer in a code cell, code amid a cell's prose is an example or a part of the task.
         cells = [(label, text) for label, text in self._asides if name not in started or _is_all_code(text, name)]
         texts = [*cells, *((str(document.place), document.text) for document in self._documents)]
@@ -62,7 +65,7 @@ class Leads:
         return any(self._locator.effort(place, name) > Effort.STUB for place in self._code)
 
     def _has_unseen_answer(self, text: str, name: str, is_started: bool) -> bool:
-        """Whether a text has code for the exercise that is neither its stub nor in one of the student's files."""
+        """Say whether a text has code for the exercise that is neither its stub nor in one of the student's files."""
         stub_text = self._wanted.stubs.get(self._wanted[name], "")
         if name in self._wanted.whole_files:
             return not is_started and any(line not in stub_text for line in _lines_matching(PROGRAM_LINE, text))
@@ -83,6 +86,7 @@ class Leads:
         return False
 
     def _possible_programs(self) -> Iterator[str]:
+        """Name the scripts that belong to no exercise, and so may be a program under another name."""
         programs = self._locator.programs
         for place, code in self._code.items():
             is_part_of_other_work = programs.holds_other_exercise(place) and not READS_INPUT.search(code.text)
@@ -90,7 +94,7 @@ class Leads:
                 yield code.origin
 
     def _may_hide(self, document: Document, name: str, is_only_work: bool) -> bool:
-        """Whether a document may hold the answer, though its text does not show one."""
+        """Say whether a document may hold the answer, though no answer can be read in its text."""
         if document.is_plain or re.search(rf"\b(def|class) +{name}\b|\b{name} *=", document.text):
             return False
         if is_only_work:
@@ -102,13 +106,14 @@ class Leads:
         return bool(is_named_for_it or NAMED_AS_CODE.search(title)) or _prints_answer(document, name)
 
     def _is_export(self, place: Place) -> bool:
-        """Whether a document has the name of a file that was read, in which the student has worked."""
+        """Say whether a document has the name of a file that was read, in which the student has worked."""
         title = re.sub(r"(?i)(\.ipynb|\.py)?( - (Colab\w*|Jupyter ?\w*))?$", "", place.stem)
         namesakes = [other for other, code in self._code.items() if plain_stem(Place(code.origin).name) == title]
         return any(self._locator.effort(other, name) > Effort.STUB for other in namesakes for name in self._wanted)
 
 
 def _is_all_code(text: str, name: str) -> bool:
+    """Say whether a cell mentions `name`, and is valid Python apart from its fences and magics."""
     return name in text and not syntax_error(re.sub(r"(?m)^(```|%|!).*", "", text))
 
 
@@ -125,7 +130,13 @@ def _definitions(text: str, name: str, may_be_variable: bool) -> Iterator[str]:
 
 
 def _lines_under(lines: list[str], indent: int) -> list[str]:
-    return list(takewhile(lambda line: line[indent : indent + 1] in " \t)]}#" and not line[:indent].strip(), lines))
+    """Give the first lines, as long as they continue a definition that is indented by so much."""
+
+    def continues(line: str) -> bool:
+        margin, first = line[:indent], line[indent : indent + 1]
+        return not margin.strip() and first in ("", " ", "\t", ")", "]", "}", "#")
+
+    return list(takewhile(continues, lines))
 
 
 def _lines_matching(pattern: re.Pattern[str], text: str) -> Iterator[str]:
@@ -133,7 +144,7 @@ def _lines_matching(pattern: re.Pattern[str], text: str) -> Iterator[str]:
 
 
 def _prints_answer(document: Document, name: str) -> bool:
-    """Whether a PDF shows a function of that name which returns something before it raises as a stub does."""
+    """Say whether a PDF shows a function of that name that has a `return`, and does not raise as a stub does."""
     if not document.is_pdf:
         return False
     after = document.letters.partition(f"def{name}(")[2][:LONGEST_DEFINITION]

@@ -1,4 +1,4 @@
-"""Folders and archives as one kind of tree. Nothing is read until it is asked for, and no link is followed."""
+"""Presents folders and archives as one kind of tree. Nothing is read until it is asked for, and no link is followed."""
 
 import io
 import os
@@ -17,6 +17,7 @@ MAX_UNPACKED = 512 * MB
 MAX_MEMBERS = 200_000
 MAX_CLASS_MEMBERS = 10_000_000
 MAX_DEPTH = 32
+ZIP_ENCRYPTED_FLAG, ZIP_UTF8_FLAG = 0x1, 0x800
 
 ARCHIVE = re.compile(r"(\.(zip|tar|tgz|tar\.gz|tar\.bz2|tar\.xz))+$", re.I)
 LINK = "is a link, and links are not followed"
@@ -48,10 +49,12 @@ class Node(NamedTuple):
         return bool(self.children or ARCHIVE.search(self.name))
 
     def listing(self) -> list["Node"]:
+        """Give a folder's nodes, or none for anything else. Raises Unreadable."""
         with faults():
             return self.children() if self.children else []
 
     def read(self, limit: int) -> bytes:
+        """Give a file's content. Raises Unreadable, also if it is larger than `limit` bytes."""
         if self.open is None:
             raise Unreadable(self.fault or "is a folder")
         if self.size > limit:
@@ -61,12 +64,15 @@ class Node(NamedTuple):
 
 
 def on_disk(path: Path, exclude: Collection[str] = ()) -> Node:
-    """A path that the user named, and which may therefore be a link."""
+    """Give the node for a path that the user named. Only this path may itself be a link."""
     return _disk_node(Path(os.path.abspath(path)).name, os.path.realpath(path), exclude)  # noqa: PTH100
 
 
 def unpack(archive: Node, stack: ExitStack, limit: int = MAX_UNPACKED, is_class: bool = False) -> list[Node]:
-    """What an archive holds. The nodes can be read, from any thread, until `stack` closes."""
+    """Give the nodes at the top of an archive. They can be read, from any thread, until `stack` closes.
+
+    `is_class` says that the archive is a whole class's, which may have far more members.
+    """
     import shutil
     import tempfile
     import zipfile
@@ -111,12 +117,13 @@ def _too_large(room: int) -> Unreadable:
     return Unreadable(f"unpacks to more than the limit of {max(room, MAX_UNPACKED) // MB} MB")
 
 
-def _text(name: str) -> str:
+def _normalised(name: str) -> str:
+    """Give a file's name in one Unicode form, with escapes for bytes that are not UTF-8."""
     return unicodedata.normalize("NFC", name.encode(errors="surrogateescape").decode(errors="backslashreplace"))
 
 
 def _disk_node(name: str, path: str, exclude: Collection[str]) -> Node:
-    name = _text(name)
+    name = _normalised(name)
     try:
         status = os.lstat(path)
     except OSError as error:
@@ -135,7 +142,7 @@ def _disk_children(path: str, exclude: Collection[str]) -> list[Node]:
 
 
 def _zip_members(stream: IO[bytes], stack: ExitStack, is_class: bool) -> Iterator[Node]:
-    """No checksum covers a zip's index, where damage could hide an answer. So a student's is checked."""
+    """Give a zip's members. No checksum covers the index, where damage could hide an answer, so that is checked."""
     import zipfile
 
     archive = stack.enter_context(zipfile.ZipFile(stream))
@@ -145,27 +152,27 @@ def _zip_members(stream: IO[bytes], stack: ExitStack, is_class: bool) -> Iterato
             return archive.open(member)
 
     for member in archive.infolist():
-        if b"PK\1\2" in member.extra + member.comment:  # the next entry of the index
+        if b"PK\1\2" in member.extra + member.comment:  # a damaged length has swallowed the index's next entry
             raise Unreadable("is damaged")
         name = member.filename
-        if not member.flag_bits & 0x800:  # macOS and Linux write UTF-8 names without saying so.
+        if not member.flag_bits & ZIP_UTF8_FLAG:  # macOS and Linux write UTF-8 names without saying so.
             with suppress(UnicodeError):
                 name = name.encode("cp437").decode()
         if stat.S_ISLNK(member.external_attr >> 16):
             yield Node(name, fault=LINK)
-        elif member.flag_bits & 1:
+        elif member.flag_bits & ZIP_ENCRYPTED_FLAG:
             yield Node(name, fault="is locked with a password")
         elif member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             # zipfile cannot bound the memory that the other methods take.
             yield Node(name, fault="is compressed in an unusual way; an ordinary zip is needed")
         else:
             if not is_class:
-                open_member(member).close()  # which compares the name with the member's own
+                open_member(member).close()  # opening checks the index's name against the member's own header
             yield Node(name, open=partial(open_member, member), size=member.file_size)
 
 
 def _tar_members(stream: IO[bytes], stack: ExitStack, limit: int) -> Iterator[Node]:
-    """A tar has no index, so it is unpacked once, to a temporary file that has no name."""
+    """Give a tar's members. A tar has no index, so it is decompressed once, to a temporary file."""
     import bz2
     import gzip
     import lzma
@@ -203,14 +210,7 @@ def _tree(members: Iterable[Node], limit: int) -> list[Node]:
     for count, member in enumerate(members):
         if count >= limit:
             raise Unreadable(f"holds more than the limit of {limit:,} files")
-        path = _text(member.name).replace("\\", "/")
-        *parents, name = [part[-255:] for part in path.split("/") if part != "."] or [""]
-        if name and re.match(r"/|[A-Za-z]:/", path):
-            parents, member = [], Node(path, fault=ESCAPES)
-        elif ".." in (*parents, name):
-            parents, member = parents[: [*parents, name].index("..")], Node(path, fault=ESCAPES)
-        else:
-            member = member._replace(name=name)
+        parents, member = _placed(member)
         here: tuple[str, ...] = ()
         for parent in filter(None, parents[: MAX_DEPTH + 1]):
             siblings, here = folders[here], (*here, parent)
@@ -222,3 +222,16 @@ def _tree(members: Iterable[Node], limit: int) -> list[Node]:
     for siblings in folders.values():
         siblings.sort(key=lambda node: node.name)
     return top
+
+
+def _placed(member: Node) -> tuple[list[str], Node]:
+    """Split a member's path into its folders and a node with only its own name. A path that escapes gives a fault."""
+    path = _normalised(member.name).replace("\\", "/")
+    parts = [part[-255:] for part in path.split("/") if part != "."] or [""]
+    *parents, name = parts
+    is_absolute = re.match(r"/|[A-Za-z]:/", path)
+    if name and is_absolute:
+        return [], Node(path, fault=ESCAPES)
+    if ".." in parts:
+        return parts[: parts.index("..")], Node(path, fault=ESCAPES)
+    return parents, member._replace(name=name)

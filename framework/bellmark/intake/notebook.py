@@ -16,6 +16,7 @@ from bellmark.parsing.special_lines import with_calls
 
 MAX_CODE = 2 * MB
 MAX_CELLS = 5000
+# Starts the comment that says which of the staff's tests belongs after a cell.
 ANCHOR = "# Graded cell: "
 # IPython's transformer reads a whole cell again for each of its special lines.
 MAX_REREADING = 2 * MB
@@ -28,6 +29,8 @@ FUTURE = re.compile(r"^from __future__ import (\([\w\s,]*\))?.*", re.M)
 
 
 class Script(NamedTuple):
+    """A notebook as one Python file."""
+
     text: str
     # The first line of each cell, and what to call that cell.
     cells: list[tuple[int, str]]
@@ -38,40 +41,71 @@ class Script(NamedTuple):
     asides: list[tuple[str, str]]
 
 
+class _SavedCell(NamedTuple):
+    label: str
+    source: str
+    is_code: bool
+    metadata: Any
+
+
 def from_notebook(text: str, name: str) -> Script:
-    """The code of a saved notebook. Cells are numbered from the top, text cells included."""
-    try:
-        notebook = json.loads(text, strict=False)
-        cells = notebook["cells"] if "cells" in notebook else notebook["worksheets"][0]["cells"]
-        every = [
-            (f"{name}, cell {number}", "".join(cell.get("source") or cell.get("input") or ""))
-            for number, cell in enumerate(cells, 1)
-        ]
-        labelled = [each for each, cell in zip(every, cells) if cell.get("cell_type") == "code"]
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-        raise Unreadable("is not a whole notebook; it may have been cut short or badly merged") from error
-    if len(labelled) > MAX_CELLS or sum(len(source) for _, source in labelled) > MAX_CODE:
-        raise Unreadable(f"has more than the limit of {MAX_CELLS:,} cells or {MAX_CODE // MB} MB of code")
-    special = [(len(SPECIAL_LINE.findall(source)), source) for _, source in labelled]
-    if sum(count * len(source) for count, source in special if count and syntax_error(source)) > MAX_REREADING:
-        raise Unreadable("has too many magics and shell lines in long cells")
-    run = {label for label, source in labelled if _python_part(source, {}) or WRITES_FILE.match(source)}
-    anchors = {label: _anchors(cell) for (label, _), cell in zip(every, cells)}
-    script = from_cells((label, source + anchors[label] * ("%%" not in source[:20])) for label, source in labelled)
-    script.asides.extend((label, source) for label, source in every if label not in run)
+    """Give the code of a saved notebook. Cells are numbered from the top, text cells included."""
+    cells = _saved_cells(text, name)
+    code_cells = [cell for cell in cells if cell.is_code]
+    _require_within_limits([cell.source for cell in code_cells])
+    script = from_cells((cell.label, _with_anchors(cell)) for cell in code_cells)
+    script.asides.extend((cell.label, cell.source) for cell in cells if not _is_run(cell))
     return script
 
 
-def _anchors(cell: dict[str, Any]) -> str:
-    """Give a comment for each test or graded cell that nbgrader or otter has marked this cell as the place of."""
-    match cell.get("metadata"):
+def _saved_cells(text: str, name: str) -> list[_SavedCell]:
+    """Read the cells of a notebook in format 3 or 4."""
+    try:
+        notebook = json.loads(text, strict=False)
+        cells = notebook["cells"] if "cells" in notebook else notebook["worksheets"][0]["cells"]
+        return [
+            _SavedCell(
+                label=f"{name}, cell {number}",
+                source="".join(cell.get("source") or cell.get("input") or ""),
+                is_code=cell.get("cell_type") == "code",
+                metadata=cell.get("metadata"),
+            )
+            for number, cell in enumerate(cells, 1)
+        ]
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise Unreadable("is not a whole notebook; it may have been cut short or badly merged") from error
+
+
+def _require_within_limits(sources: list[str]) -> None:
+    if len(sources) > MAX_CELLS or sum(map(len, sources)) > MAX_CODE:
+        raise Unreadable(f"has more than the limit of {MAX_CELLS:,} cells or {MAX_CODE // MB} MB of code")
+    rereading = 0
+    for source in sources:
+        special_lines = len(SPECIAL_LINE.findall(source))
+        if special_lines and syntax_error(source):
+            rereading += special_lines * len(source)
+    if rereading > MAX_REREADING:
+        raise Unreadable("has too many magics and shell lines in long cells")
+
+
+def _is_run(cell: _SavedCell) -> bool:
+    """Say whether a cell's code counts: it runs as Python, or it writes a Python file."""
+    return cell.is_code and bool(_python_part(cell.source, {}) or WRITES_FILE.match(cell.source))
+
+
+def _with_anchors(cell: _SavedCell) -> str:
+    """Give a cell's source, with a comment for each test that nbgrader's or otter's metadata places at this cell."""
+    if "%%" in cell.source[:20]:  # the cell may not be Python
+        return cell.source
+    match cell.metadata:
         case {"nbgrader": {"grade_id": str(name)}}:
             names = [name]
         case {"otter": {"tests": list(tests)}}:
             names = tests[:100]
         case _:
             names = []
-    return "".join(f"\n{ANCHOR}{name}" for name in names if re.fullmatch(r"[\w.-]{1,200}", str(name)))
+    safe_names = [name for name in names if re.fullmatch(r"[\w.-]{1,200}", str(name))]
+    return cell.source + "".join(f"\n{ANCHOR}{name}" for name in safe_names)
 
 
 def python_of(source: str) -> str:
@@ -82,17 +116,20 @@ def python_of(source: str) -> str:
 
 
 def from_cells(cells: Iterable[tuple[str, str]]) -> Script:
-    """The code of cells, given as (label, source) in the order in which they count."""
+    """Join cells into one script. They are given as (label, source), in the order in which they run."""
     written: dict[str, str] = {}
     bodies = [(label, _python_part(source, written)) for label, source in cells]
     translated = [_translate(body) for _, body in bodies]
+    # What the valid cells define is needed only to salvage the broken ones.
     is_any_broken = not all(isinstance(code, str) for code in translated)
     sound = Outline("\n".join(code for code in translated if isinstance(code, str)) if is_any_broken else "")
-    parts, starts, notes, line = [], [], [], 2
+    parts, starts, notes = [], [], []
+    line = 2  # the preamble is the first
     asides: list[tuple[str, str]] = []
     for (label, body), code in zip(bodies, translated):
         if isinstance(code, SyntaxError):
-            if not re.match(r"\s*(pip|conda|ls|cd|cat)\s", body):
+            is_shell_command = re.match(r"\s*(pip|conda|ls|cd|cat)\s", body)
+            if not is_shell_command:
                 notes.append(f"{label}, line {code.lineno or 1} has a syntax error: {code.msg}.")
             statements = list(islice(pieces(body), MAX_CELLS))
             code = _salvage(statements, sound)
@@ -100,37 +137,43 @@ def from_cells(cells: Iterable[tuple[str, str]]) -> Script:
         parts.append(code.removesuffix("\n") + "\n")
         starts.append((line, label))
         line += parts[-1].count("\n")
-    # A notebook may ask for the future in any cell.
+    # A notebook may import from __future__ in any cell, but a file only at its top.
     text, futures = FUTURE.subn(lambda found: "pass" + "\n" * found[0].count("\n"), "".join(parts))
     preamble = f"from __future__ import annotations; {NOTEBOOK_PREAMBLE}" if futures else NOTEBOOK_PREAMBLE
     return Script(preamble + text, starts, written, notes, asides)
 
 
 def _python_part(source: str, written: dict[str, str]) -> str:
-    """A cell without its cell magics. A `%%writefile` cell goes to `written` instead."""
+    """Give a cell without its cell magics, or nothing if it is not Python. Add a `%%writefile` cell to `written`."""
     source = without_kit(re.sub(r"\r\n?", "\n", source.encode(errors="replace").decode()))
     start = 0
     while magic := CELL_MAGIC.match(source, start):
         start = magic.end()
         if magic[1] in ("writefile", "file"):
-            options = magic[2].split()
-            target = " ".join(word for word in options if not word.startswith("-")).strip("'\"").replace("\\", "/")
-            outside = target.startswith(("/", "~")) or ".." in target or ":" in target
-            target = "/".join(part for part in target.split("/")[-1 if outside else -8 :] if part.strip("."))
-            before = written.get(target, "") if {"-a", "--append"} & set(options) else ""
-            if target and target.isprintable():
-                written[target] = before + source[start:].removesuffix("\n") + "\n"
+            _write_file(magic[2].split(), source[start:], written)
         if magic[1] not in magics.PYTHON_CELLS:
             return ""
     return "\n" * source.count("\n", 0, start) + source[start:]
 
 
+def _write_file(options: list[str], content: str, written: dict[str, str]) -> None:
+    """Do to `written` what `%%writefile` does to a folder. Of a path outside that folder, only the name is kept."""
+    path = " ".join(word for word in options if not word.startswith("-")).strip("'\"").replace("\\", "/")
+    is_outside = path.startswith(("/", "~")) or ".." in path or ":" in path
+    kept_parts = path.split("/")[-1:] if is_outside else path.split("/")[-8:]
+    target = "/".join(part for part in kept_parts if part.strip("."))
+    if target and target.isprintable():
+        before = written.get(target, "") if "-a" in options or "--append" in options else ""
+        written[target] = before + content.removesuffix("\n") + "\n"
+
+
 def _translate(source: str) -> str | SyntaxError:
-    """Plain Python in which IPython's own lines do nothing, or the reason why the cell does not compile.
+    """Give a cell as plain Python in which IPython's own lines do nothing, or else its syntax error.
 
     The syntax of a later Python is kept, since the cell did run for the student.
     """
-    if not (error := syntax_error(source)) or is_newer(source):
+    error = syntax_error(source)
+    if not error or is_newer(source):
         return source
     body = source.lstrip("\n")
     if not (SPECIAL_LINE.search(source) or body[:1].isspace()):
@@ -156,7 +199,7 @@ def _transformed(cell: str) -> str:
 
 
 def _instead_of_magic(call: re.Match[str]) -> str:
-    """`%time` runs its statement and `%pylab` imports NumPy. Any other magic does nothing."""
+    """Give the Python for a line magic: `%time` runs its statement, `%pylab` imports NumPy, and others do nothing."""
     magic, _, _ = call[1].partition(", ")
     if magic in ("'time'", "'pylab'"):
         code = magics.line_code(magic.strip("'"), str(ast.literal_eval(call[1])[1]))
@@ -167,16 +210,23 @@ def _instead_of_magic(call: re.Match[str]) -> str:
 
 
 def _salvage(statements: list[str], sound: Outline) -> str:
-    """Keep a broken cell's imports, and those of its definitions that take nothing from a sound cell."""
+    """Keep a broken cell's imports, and those of its definitions that no valid cell has. Lines keep their numbers."""
     kept = []
     for piece in statements:
         names = Outline(piece).bindings
         is_new = names and all(sound.effort(name) <= Effort.STUB for name in names)
         code = _translate(piece) if is_new or piece.startswith(("import ", "from ", "%pylab")) else ""
         if isinstance(code, SyntaxError):
-            # The function exists, and reports its syntax error from the line that has it.
-            header, line = HEADER.search(piece), min((code.lineno or 1) - 1, piece.rstrip().count("\n"))
-            crash = f"def {header[3]}(*_, **__): raise SyntaxError({code.msg!r})" if header else ""
-            code = "" if syntax_error(crash) else "\n" * line + crash
+            code = _crashing_function(piece, code)
         kept.append(code + "\n" * (piece.count("\n") - code.count("\n")))
     return "".join(kept)
+
+
+def _crashing_function(definition: str, error: SyntaxError) -> str:
+    """Replace a broken definition by a function that raises its syntax error, from the line that has the error."""
+    header = HEADER.search(definition)
+    if not header:
+        return ""
+    crash = f"def {header[3]}(*_, **__): raise SyntaxError({error.msg!r})"
+    lines_above = min((error.lineno or 1) - 1, definition.rstrip().count("\n"))
+    return "" if syntax_error(crash) else "\n" * lines_above + crash

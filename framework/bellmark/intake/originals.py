@@ -1,4 +1,4 @@
-"""What a student handed in for a person to read: notebooks with their output, text, PDFs and pictures."""
+"""Reads what a student handed in for a person to look at: notebooks with their output, text, PDFs and pictures."""
 
 import re
 from collections import deque
@@ -21,7 +21,7 @@ def read_originals(claims: Iterable[Claim]) -> dict[str, bytes | None]:
     """Give each such file by its path, or None where it cannot be read or is past a limit. The latest claim wins."""
     latest_first = sorted(claims, key=lambda claim: (str(claim.submitted_at or ""), claim.upload), reverse=True)
     with ExitStack() as stack:
-        found = _files([claim.node._replace(name=_name(claim)) for claim in latest_first], stack)
+        found = _files([claim.node._replace(name=_path_of(claim)) for claim in latest_first], stack)
         room = MAX_TOTAL
         originals: dict[str, bytes | None] = {}
         for path in sorted(found, key=_rank)[: 2 * MAX_FILES]:
@@ -38,12 +38,13 @@ def _rank(path: str) -> tuple[bool, bool]:
     return not WRITTEN.search(path), "readme" in path.lower()
 
 
-def _name(claim: Claim) -> str:
-    """A student's own folder has no name, since it stands for its contents."""
+def _path_of(claim: Claim) -> str:
+    """Give the path of a claim within the student's work. That is empty for their own folder."""
     return claim.filename or ("" if claim.node.children else claim.node.name)
 
 
 def _files(nodes: list[Node], stack: ExitStack) -> dict[str, Node]:
+    """Find the files to keep, by their paths, looking inside folders and archives."""
     found: dict[str, Node] = {}
     waiting, archives = deque((node.name, node) for node in nodes), 0
     for _ in range(MAX_PATHS):
@@ -56,7 +57,8 @@ def _files(nodes: list[Node], stack: ExitStack) -> dict[str, Node]:
             if WRITTEN.search(path) or OTHER.search(path):
                 found.setdefault(path, node)
             continue
-        archives += not node.children
+        if not node.children:
+            archives += 1
         if node.children or archives <= MAX_ARCHIVES:
             with suppress(Unreadable):
                 inside = node.listing() if node.children else unpack(node, stack, MAX_TOTAL)

@@ -13,22 +13,26 @@ DUPLICATE = re.compile(r"^copy[ _]of[ _]|[-_ ]+copy ?\d*(?= ?\(|\.)", re.I)
 
 
 class Programs:
+    """Matches a student's files to the exercises that are whole programs."""
+
     def __init__(self, code: Mapping[Place, Code], wanted: Wanted, outline: Callable[[Place], Outline]) -> None:
         self._code, self._wanted, self._outline = code, wanted, outline
-        named = {self._named_for(place) for place in code if self._is_started(place)} if wanted.whole_files else set()
-        self._lacking = {wanted[name] for name in wanted.whole_files if name in wanted} - named
+        # The stub files of the programs for which no started file is named.
+        self._lacking = {wanted[name] for name in wanted.whole_files if name in wanted}
+        if self._lacking:
+            self._lacking -= {self._named_for(place) for place in code if self._is_started(place)}
         # The student's scripts that belong to no exercise, if a program is lacking.
         self._strays = [place for place in code if self._is_stray(place)] if self._lacking else []
 
     def effort(self, place: Place, name: str) -> Effort:
-        """Say how much of the program `name` a file is."""
+        """Say how much of the program `name` a file is. If only that one is lacking, any stray script may be it."""
         if self._named_for(place) == self._wanted[name]:
             return Effort.WRITTEN if self._is_started(place) else Effort.STUB
         is_only_lacking = self._lacking == {self._wanted[name]}
         return Effort.WRITTEN if is_only_lacking and place in self._strays else Effort.ABSENT
 
     def is_unclaimed(self, place: Place) -> bool:
-        """Whether a file has the student's code, is named for no exercise, and is no other file's module."""
+        """Say whether a file has the student's code, is named for no exercise, and is no other file's module."""
         if self._named_for(place) or self._has_a_stub(place) or not self._is_started(place):
             return False
         return not imports(self._code.values(), place.stem)
@@ -44,7 +48,7 @@ class Programs:
         return proper_name(name, self._wanted) or proper_name(DUPLICATE.sub("", name), self._wanted)
 
     def _has_a_stub(self, place: Place) -> bool:
-        """An exercise may have several files, and a notebook may have only questions that are marked by hand."""
+        """Say whether a file is named after any stub, including one that is no exercise's main file."""
         stubs = Wanted({file: file for file in self._wanted.stubs})
         return bool(proper_name(Place(self._code[place].origin).name, stubs))
 

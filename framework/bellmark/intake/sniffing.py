@@ -1,4 +1,4 @@
-"""Knows archives and code by their content, since a platform or a student may give them any name."""
+"""Recognises archives and code by their content, since a platform or a student may give them any name."""
 
 import re
 import zlib
@@ -14,6 +14,7 @@ PACKED_FORMAT = re.compile(
     r"\.(doc[xm]|xls[xmb]|pptx|od[tspg]|pages|numbers|key|epub|xps|npz|pth?|ckpt|keras|skops|jar|whl|egg|kmz)$", re.I
 )
 SIGNATURES = {b"PK\3\4": ".zip", b"Rar!\x1a\x07": ".rar", b"7z\xbc\xaf\x27\x1c": ".7z"}
+# How many bytes are read to recognise an archive.
 START = 1024
 
 
@@ -24,7 +25,7 @@ def archive_ending(node: Node) -> str:
     try:
         with faults(), node.open() as stream:
             start = stream.read(START)
-            if start.startswith(b"\x1f\x8b"):
+            if start.startswith(b"\x1f\x8b"):  # gzip
                 start = zlib.decompressobj(wbits=31).decompress(start, START)
     except Unreadable:
         return ""
@@ -34,7 +35,7 @@ def archive_ending(node: Node) -> str:
 
 
 def is_code(data: bytes) -> bool:
-    """Whether a file is a notebook, or Python that does more than name values, as a table or JSON does."""
+    """Say whether a file is a notebook or Python code. A table or JSON that happens to be valid Python is not code."""
     try:
         text = decode(data)
     except Unreadable:

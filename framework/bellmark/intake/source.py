@@ -1,8 +1,9 @@
-"""A source file's text, and what it defines. A syntax error hides no function."""
+"""Decodes a source file, and outlines what it defines, even if it has syntax errors."""
 
 import ast
 import codecs
 import re
+from contextlib import suppress
 from enum import IntEnum
 from functools import lru_cache
 
@@ -10,7 +11,9 @@ from bellmark.intake.nodes import Unreadable
 from bellmark.parsing import Broken, Statement, names, skimmed
 from bellmark.parsing.names import DEFINITIONS, Binding, is_not_implemented, is_placeholder
 
+# A declaration such as `# coding: latin-1`, on one of the first two lines.
 CODING = re.compile(r"\A((?:[^\n]*\n)??[ \t\f]*#[^\n]*?coding[:=][ \t]*)([-\w.]+)")
+# What a failed download or Git LFS leaves in place of a file.
 STAND_IN = re.compile(r"\s*+(<!doctype html|<html|version https://git-lfs)", re.I)
 WORD = names.WORD
 # A notebook has `display` without an import. This is the first line of the file that is made from one.
@@ -32,7 +35,23 @@ class Effort(IntEnum):
 
 
 def decode(data: bytes) -> str:
-    """Text with plain line ends, whichever editor saved it. It declares no encoding but UTF-8."""
+    """Decode a file from any editor, with plain line ends. Any declaration of an encoding is changed to UTF-8.
+
+    Raises Unreadable if the file is not text.
+    """
+    text = _decoded(data).rstrip("\0\x1a").replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    is_all_zeros = data.startswith(b"\0") and not text
+    if "\0" in text or is_all_zeros or text.startswith(("{\\rtf", "%PDF-")):
+        raise Unreadable("is not plain text")
+    if STAND_IN.match(text):
+        raise Unreadable("is a web page or a pointer to the file, and not the file itself")
+    text = text.replace("\n\ufeff", "\n")  # left by joining files
+    text = without_kit(text)
+    return CODING.sub(r"\1utf-8", text[:500]) + text[500:]
+
+
+def _decoded(data: bytes) -> str:
+    """Decode by a byte order mark, as UTF-8, by the declared encoding, or failing all those as Windows text."""
     if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
         encodings = ["utf-32"]
     elif data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
@@ -44,21 +63,9 @@ def decode(data: bytes) -> str:
         declared = CODING.match(data[:500].decode("latin-1"))
         encodings = ["utf-8", declared[2]] if declared else ["utf-8"]
     for encoding in encodings:
-        try:
-            text = data.decode(encoding)
-            break
-        except (ValueError, LookupError):
-            continue
-    else:
-        text = data.decode("cp1252", errors="replace")
-    text = text.rstrip("\0\x1a").replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-    if "\0" in text or text.startswith(("{\\rtf", "%PDF-")) or (data.startswith(b"\0") and not text):
-        raise Unreadable("is not plain text")
-    if STAND_IN.match(text):
-        raise Unreadable("is a web page or a pointer to the file, and not the file itself")
-    text = text.replace("\n\ufeff", "\n")  # left by joining files
-    text = without_kit(text)
-    return CODING.sub(r"\1utf-8", text[:500]) + text[500:]
+        with suppress(ValueError, LookupError):
+            return data.decode(encoding)
+    return data.decode("cp1252", errors="replace")
 
 
 def without_kit(text: str) -> str:
@@ -67,11 +74,15 @@ def without_kit(text: str) -> str:
 
 
 def merge_sides(text: str) -> tuple[str, str]:
-    """The file as each side of Git's conflict markers has it."""
-    parts = re.split(r"(?m)^(<{7}|\|{7}|={7}|>{7})(?: .*)?$", text)
-    pieces = list(zip([">", *(marker[0] for marker in parts[1::2])], parts[0::2]))
-    ours, theirs = ("".join(piece for marker, piece in pieces if marker in (side, ">")) for side in "<=")
-    return ours, theirs
+    """Give the file as each side of Git's conflict markers has it: ours, then theirs."""
+    first, *rest = re.split(r"(?m)^(<{7}|\|{7}|={7}|>{7})(?: .*)?$", text)
+    ours, theirs = [first], [first]
+    for marker, piece in zip(rest[::2], rest[1::2]):
+        if marker[0] in "<>":
+            ours.append(piece)
+        if marker[0] in "=>":
+            theirs.append(piece)
+    return "".join(ours), "".join(theirs)
 
 
 class Outline:
@@ -86,7 +97,7 @@ class Outline:
             for binding in names.bindings(statement):
                 earlier = self.bindings.setdefault(binding.name, [])
                 if binding.kind in ("def", "class") and all(each.kind == "import" for each in earlier):
-                    earlier.clear()
+                    earlier.clear()  # a definition replaces what was only imported
                 earlier.append(binding)
         # The line of each `from module import *`, by the module's last name.
         self.star_imports = {
@@ -96,7 +107,7 @@ class Outline:
         }
 
     def effort(self, name: str) -> Effort:
-        """Give the most that any of a name's definitions amounts to, so that a copy of the stub hides none."""
+        """Give the most effort that any definition of a name shows, so that a copy of the stub hides no answer."""
         return max(map(_effort, self.bindings.get(name, [])), default=Effort.ABSENT)
 
     def started(self, name: str) -> list[Binding]:
@@ -116,6 +127,7 @@ class Outline:
         return tuple(gist(node) for node in self.statements if not _is_docstring(node))
 
     def _is_replaced(self, statement: Statement) -> bool:
+        """Say whether a statement is a definition that a later one of the same name replaces."""
         if not isinstance(statement, DEFINITIONS):
             return False
         versions = self.started(statement.name) or self.bindings[statement.name]
@@ -126,7 +138,7 @@ class Outline:
 @lru_cache(64)
 def stub_outline(text: str) -> Outline:
     """Outline a file that was handed out, once for the whole class."""
-    if text.startswith('{\n "cells"'):
+    if text.startswith('{\n "cells"'):  # the stub is a notebook
         from bellmark.intake.notebook import from_notebook
 
         text = from_notebook(text, "").text
@@ -162,7 +174,6 @@ def _effort(binding: Binding) -> Effort:
         return Effort.STUB
     if binding.kind not in ("def", "class"):
         return Effort.PARTIAL
-    has_unwritten_methods = isinstance(binding.node, ast.ClassDef) and any(
-        map(is_not_implemented, ast.walk(binding.node))
-    )
-    return Effort.PARTIAL if has_unwritten_methods else Effort.WRITTEN
+    if isinstance(binding.node, ast.ClassDef) and any(map(is_not_implemented, ast.walk(binding.node))):
+        return Effort.PARTIAL  # some of its methods are unwritten
+    return Effort.WRITTEN

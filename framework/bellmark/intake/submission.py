@@ -30,6 +30,8 @@ class Wanted(dict[str, str]):
 
 
 class Submission(msgspec.Struct):
+    """One student's files, with what intake found out about them. Its mappings of doubts and homes are by exercise."""
+
     student: str
     # By relative POSIX path. Every `.py` file is UTF-8 without a BOM.
     files: dict[str, bytes] = {}
@@ -57,18 +59,21 @@ class Submission(msgspec.Struct):
     lacking: list[str] = []
 
     def home(self, exercise: "Exercise") -> str:
+        """Give the file that holds an exercise's answer."""
         return self.homes.get(exercise.name, exercise.file)
 
     def digest(self) -> str:
-        """Equal for two submissions exactly when they must get the same marks."""
-        return _hashed(self.files, self.homes, self.doubts, *filter(None, [self.rivals, self.left_out, self.leads]))
+        """Give a hash that is equal for two submissions exactly when they must get the same marks."""
+        # These are hashed only when they have content, so that the digests in older gradebooks still hold.
+        optional = filter(None, [self.rivals, self.left_out, self.leads])
+        return _hashed(self.files, self.homes, self.doubts, *optional)
 
     def version(self) -> str:
-        """Equal for two readings of what a student handed in, whatever was looked for and under whatever names."""
+        """Give a hash of the contents that were handed in, whatever their names and whatever was looked for."""
         return _hashed(sorted(set(self.files.values())), self.unread_bytes)
 
     def place(self, file: str, line: int) -> str:
-        """Where the student finds a line of `file`."""
+        """Name a line of `file` as the student knows it: by its cell, if the file was made from a notebook."""
         for first, label in reversed(self.cells.get(file, [])):
             if first <= line:
                 return f"{label}, line {line - first + 1}"

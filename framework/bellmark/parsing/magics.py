@@ -1,4 +1,4 @@
-"""The Python that IPython's magics stand for, in a notebook and in a script that was exported from one."""
+"""Gives the Python that IPython's magics stand for, in a notebook or in a script that was exported from one."""
 
 import ast
 import re
@@ -14,12 +14,12 @@ PYLAB = (
 )
 COLAB_NOTICE = "# Commented out IPython magic to ensure Python compatibility.\n"
 COLAB_CELL = re.compile(re.escape(COLAB_NOTICE) + r"# %%(\w+).*\n((?:#.*\n?)*)")
-# A magic that may define names in a way that is not followed here, as a notebook or an export keeps it.
+# The magics that may define names in a way that is not followed here, as a notebook or an export writes them.
 UNFOLLOWED = re.compile(r"""(?:%|magic\(u?['"])(run|store|pylab|cython|aimport)\b""")
 
 
 def line_code(magic: str, argument: str) -> str:
-    """Give the one line of Python that does what a line magic does to a program's names, if it does anything."""
+    """Give a line of Python that defines the names that a line magic would, or else an empty text."""
     if magic == "pylab":
         return NUMPY if "--no-import-all" in argument else PYLAB
     return argument.strip() if magic == "time" else ""
@@ -47,16 +47,19 @@ def _call_in(statement: ast.stmt) -> list[str]:
 
 
 def uncommented(text: str) -> str:
-    """Bring back, line for line, the Python cells that Colab's export turned into comments."""
+    """Restore the Python cells that Colab's export turned into comments. Lines keep their numbers."""
     if COLAB_NOTICE not in text:
         return text
     return COLAB_CELL.sub(lambda cell: f"\n\n{_colab_body(cell)}" if cell[1] in PYTHON_CELLS else cell[0], text)
 
 
 def unrun_cells(text: str, module: Iterable[object]) -> list[str]:
-    """Give the text of an exported script's cells under any other magic, such as `%%writefile`."""
-    calls = [_call_in(statement) for statement in module if isinstance(statement, ast.stmt)]
-    cells = [(call[1], call[-1]) for call in calls if call[:1] == ["run_cell_magic"] and call[1:]]
+    """Give the text of an exported script's cells whose magic does not run them as Python, such as `%%writefile`."""
+    cells = []
+    for statement in module:
+        match _call_in(statement) if isinstance(statement, ast.stmt) else []:
+            case ["run_cell_magic", magic, *_, body]:
+                cells.append((magic, body))
     cells += [(cell[1], _colab_body(cell)) for cell in COLAB_CELL.finditer(text)]
     return [body for magic, body in cells if magic not in PYTHON_CELLS]
 

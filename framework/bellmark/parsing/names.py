@@ -1,4 +1,4 @@
-"""Which of a module's names each top-level statement sets and uses."""
+"""Works out which of a module's names each top-level statement sets and uses."""
 
 import ast
 import re
@@ -11,11 +11,14 @@ WORD = re.compile(r"\w+")
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
 IMPORTS = (ast.Import, ast.ImportFrom)
+# In code that cannot be parsed, these find the first line of a definition, and the name that a line assigns to.
 HEADER = re.compile(r"^([ \t]*)(?:async +)?(def|class) +(\w+)", re.M)
 TARGET = re.compile(r"^[ \t]*+(?:type +(?=\w))?(\w+) *+(?:[:\[][^=\n]*+)?=(?!=)", re.M)
 
 
 class Binding(NamedTuple):
+    """One place where a module's name gets a value."""
+
     name: str
     # def, class, import or assignment. An import under another name is an assignment.
     kind: str
@@ -31,7 +34,8 @@ def bindings(statement: Statement) -> Iterator[Binding]:
         return
     waiting: list[ast.AST] = [statement]
     while waiting:
-        match node := waiting.pop():
+        node = waiting.pop()
+        match node:
             case ast.FunctionDef() | ast.AsyncFunctionDef():
                 yield Binding(node.name, "def", node, statement)
             case ast.ClassDef():
@@ -49,17 +53,20 @@ def bindings(statement: Statement) -> Iterator[Binding]:
 
 
 def _broken_bindings(statement: Broken) -> Iterator[Binding]:
+    """Find, by their text, the outermost definitions of a broken statement, or else its assignments."""
     headers = HEADER.findall(statement.source)
-    for indent, kind, name in headers:
-        if len(indent) <= len(headers[0][0]):
-            yield Binding(name, kind, statement, statement)
     if not headers:
         for name in dict.fromkeys(TARGET.findall(statement.source)):
             yield Binding(name, "assignment", statement, statement)
+        return
+    first_indent = headers[0][0]
+    for indent, kind, name in headers:
+        if len(indent) <= len(first_indent):
+            yield Binding(name, kind, statement, statement)
 
 
 def is_placeholder(node: Statement) -> bool:
-    """Whether a statement is unwritten: `x = ...`, `x = None`, or a function or class with nothing in it."""
+    """Say whether a statement is unwritten: `x = ...`, `x = None`, or a function or class with nothing in it."""
     match node:
         case ast.Assign(value=ast.Constant(value)) | ast.AnnAssign(value=ast.Constant(value)):
             return value is None or value is ...
@@ -69,6 +76,7 @@ def is_placeholder(node: Statement) -> bool:
 
 
 def _is_filler(node: ast.stmt) -> bool:
+    """Say whether a statement only stands in for code, as `pass` and a docstring do."""
     match node:
         case ast.Pass() | ast.Expr(ast.Constant()) | ast.Return(None):
             return True
@@ -78,7 +86,7 @@ def _is_filler(node: ast.stmt) -> bool:
 
 
 def is_starting_point(node: Statement) -> bool:
-    """Whether a statement is no more than a stub may be, such as `total = 0` or a function that returns `[]`."""
+    """Say whether a statement could be a stub's starting point, such as `total = 0` or a function that returns `[]`."""
     match node:
         case ast.Assign(value=value) | ast.AnnAssign(value=value):
             return _is_empty(value)
@@ -97,7 +105,7 @@ def _is_empty(value: ast.expr | None) -> bool:
 
 
 def is_not_implemented(node: ast.AST) -> bool:
-    """Whether a statement raises NotImplementedError."""
+    """Say whether a statement raises NotImplementedError."""
     match node:
         case ast.Raise(ast.Name("NotImplementedError") | ast.Call(ast.Name("NotImplementedError"))):
             return True
@@ -125,7 +133,7 @@ def reads(statement: Statement) -> set[str]:
 
 
 def loads(node: ast.AST | Broken) -> set[str]:
-    """Give the names whose values a piece of code takes, in any scope."""
+    """Give every name whose value a piece of code loads, local names included."""
     if isinstance(node, Broken):
         return set()
     found = {part.id for part in ast.walk(node) if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Load)}
@@ -164,23 +172,25 @@ def needed(module: Sequence[Statement], names: Iterable[str]) -> list[Statement]
 
 
 def _setters(module: Sequence[Statement]) -> dict[str, list[int]]:
-    """For each name, give the positions of the statements that bind it or may change its value."""
+    """Give, for each name, the positions of the statements that bind it or may change its value."""
     bound = [list(bindings(statement)) for statement in module]
-    libraries = {each.name for found in bound for each in found if isinstance(each.node, IMPORTS)}
-    # A call such as `setup()`, whose answer is not kept, is made for what it changes.
-    procedures = {node.name: _changes(node) - _locals(node) for node in module if isinstance(node, FUNCTIONS)}
+    # Calling a method of an imported module, as in `plt.show()`, does not make the statement needed.
+    imported = {each.name for found in bound for each in found if isinstance(each.node, IMPORTS)}
+    changed_by_function = {node.name: _changes(node) - _locals(node) for node in module if isinstance(node, FUNCTIONS)}
     setters: dict[str, list[int]] = {}
     for position, statement in enumerate(module):
         changed: set[str] = set()
         if not isinstance(statement, (*DEFINITIONS, Broken)):
-            changed = _changes(statement).union(*(procedures.get(name, ()) for name in _called_bare(statement)))
-        for name in (changed - libraries) | {each.name for each in bound[position]}:
+            changed = _changes(statement)
+            for function in _called_for_effect(statement):
+                changed |= changed_by_function.get(function, set())
+        for name in (changed - imported) | {each.name for each in bound[position]}:
             setters.setdefault(name, []).append(position)
     return setters
 
 
 def _changes(statement: ast.stmt) -> set[str]:
-    """Give the names that are assigned to, whose parts are, or whose methods are called for their effect."""
+    """Give the names that a statement may change: through an item, an attribute, a method, a loop or `global`."""
     changed: list[ast.expr] = []
     for node in ast.walk(statement):
         match node:
@@ -196,12 +206,14 @@ def _changes(statement: ast.stmt) -> set[str]:
 
 
 def _root(node: ast.expr) -> str:
+    """Give the name that a chain such as `table.rows[0]` starts with, or else an empty text."""
     while isinstance(node, ast.Attribute | ast.Subscript):
         node = node.value
     return node.id if isinstance(node, ast.Name) else ""
 
 
-def _called_bare(statement: ast.stmt) -> Iterator[str]:
+def _called_for_effect(statement: ast.stmt) -> Iterator[str]:
+    """Give the names of the functions whose result is thrown away, as in `setup()`."""
     for node in ast.walk(statement):
         match node:
             case ast.Expr(ast.Call(ast.Name(name))):
@@ -218,5 +230,6 @@ def _declared_global(node: ast.AST) -> set[str]:
 
 
 def _stored(nodes: Iterable[ast.AST]) -> list[str]:
+    """Give the names that are assigned to anywhere inside these nodes."""
     parts = (part for node in nodes for part in ast.walk(node))
     return [part.id for part in parts if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store)]

@@ -1,4 +1,4 @@
-"""Tells the syntax of a later Python from a mistake: it is rewritten in older syntax, and must then compile."""
+"""Tells the syntax of a later Python from a mistake, by rewriting it in older syntax and seeing if it then compiles."""
 
 import re
 import sys
@@ -20,7 +20,7 @@ MAX_SOURCE = 200_000
 
 
 def is_newer(source: str) -> bool:
-    """Whether code does not compile here, but would on a later release of Python."""
+    """Say whether code does not compile here, but would on a later release of Python."""
     if sys.version_info >= (3, 14) or len(source) > MAX_SOURCE or not syntax_error(source):
         return False
     try:
@@ -34,7 +34,10 @@ def is_newer(source: str) -> bool:
 
 
 def _without_strings(code: str, start: int, is_field: bool) -> tuple[str, int]:
-    """Give code with its f-strings emptied, and where it ends. A field of an f-string ends at `}`, `:` or `!`."""
+    """Give the code from `start` with its f-strings emptied, and the position at which it ends.
+
+    With `is_field`, the code is an expression inside an f-string's braces, and ends at `}`, `:` or `!`.
+    """
     kept, depth = [], 0
     while token := TOKEN.search(code, start):
         kept.append(code[start : token.start()])
@@ -46,7 +49,10 @@ def _without_strings(code: str, start: int, is_field: bool) -> tuple[str, int]:
         elif is_field and not depth and token[0] in ("}", ":", "!"):
             return "".join(kept), token.start()
         else:
-            depth += (token[0] in "([{") - (token[0] in ")]}")
+            if token[0] in ("(", "[", "{"):
+                depth += 1
+            elif token[0] in (")", "]", "}"):
+                depth -= 1
             kept.append(token[0])
     if is_field:
         raise SyntaxError("a field is not closed")
@@ -54,6 +60,7 @@ def _without_strings(code: str, start: int, is_field: bool) -> tuple[str, int]:
 
 
 def _string_end(code: str, start: int, quote: str, is_formatted: bool) -> int:
+    """Give the position just after the string whose text begins at `start`."""
     while part := STRING_PART.search(code, start):
         start = part.end()
         if part[0].startswith(quote):
@@ -66,6 +73,7 @@ def _string_end(code: str, start: int, quote: str, is_formatted: bool) -> int:
 
 
 def _field_end(code: str, start: int) -> int:
+    """Check the field of an f-string that begins at `start`, and give the position just after its closing brace."""
     expression, start = _without_strings(code, start, is_field=True)
     expression = expression.rstrip().removesuffix("=")
     has_bad_conversion = code[start] == "!" and not re.match(r"![rsa]\s*[:}]", code[start : start + 80])

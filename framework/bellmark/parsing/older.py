@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 
 class TooNew(NamedTuple):
+    """A line that an earlier Python cannot read, with advice for the student."""
+
     line: int
     advice: str
 
@@ -20,15 +22,15 @@ def too_new(statement: ast.stmt, lines: list[str], release: tuple[int, int]) -> 
         return None
     first = min(node.lineno for node in [statement, *getattr(statement, "decorator_list", [])])
     source = "\n".join(lines[first - 1 : statement.end_lineno]) + "\n"
-    if _refusal(source, None):  # it is not the whole of its lines
+    if _syntax_error(source, None):  # the statement shares a line with another, so it cannot be tried alone
         return None
-    if error := _refusal(source, release):
+    if error := _syntax_error(source, release):
         return TooNew(first + (error.lineno or 1) - 1, f"{error.msg[:1].upper()}{error.msg[1:]}.")
     found = next(_newer_f_strings(source), None) if release < (3, 12) else None
-    return found and found._replace(line=first + found.line - 1)
+    return TooNew(first + found.line - 1, found.advice) if found else None
 
 
-def _refusal(source: str, release: tuple[int, int] | None) -> SyntaxError | None:
+def _syntax_error(source: str, release: tuple[int, int] | None) -> SyntaxError | None:
     try:
         with warnings.catch_warnings(action="ignore"):
             ast.parse(source, feature_version=release)
@@ -45,7 +47,7 @@ def _newer_f_strings(source: str) -> Iterator[TooNew]:
         kind = tokenize.tok_name[token.type]
         # An f-string's own text is not between its braces, though it may be between those of one around it.
         around = quotes[:-1] if kind in ("FSTRING_MIDDLE", "FSTRING_END") else quotes
-        if around and (advice := _not_between_braces(kind, token.string, around)):
+        if around and (advice := _advice_for_token(kind, token.string, around)):
             yield TooNew(token.start[0], advice)
         if kind == "FSTRING_START":
             quotes.append(token.string.lstrip("fFrR"))
@@ -53,7 +55,8 @@ def _newer_f_strings(source: str) -> Iterator[TooNew]:
             quotes.pop()
 
 
-def _not_between_braces(kind: str, text: str, quotes: list[str]) -> str | None:
+def _advice_for_token(kind: str, text: str, quotes: list[str]) -> str | None:
+    """Say what to change, if a token may not stand between the braces of f-strings with these quotes."""
     if any(quote in text for quote in quotes):
         return "Between an f-string's braces, use the other kind of quote."
     if "\\" in text:

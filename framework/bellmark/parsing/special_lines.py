@@ -9,13 +9,17 @@ HELP = re.compile(r"(?P<before>[ \t]*)(\?\??[%\w.*]+|[%\w.*\[\]]+\?\??)[ \t]*")
 
 
 def with_calls(cell: str) -> str:
-    """Only a line that Python cannot read is rewritten, so a string or a continued `%` stays as it is."""
+    """Rewrite a cell's special lines as calls on `get_ipython()`.
+
+    Only a line that Python cannot read is rewritten, so a `%` in a string or on a continued line stays as it is.
+    """
     lines = cell.split("\n")
     margin = lines[0][: len(lines[0]) - len(lines[0].lstrip(" \t"))]
     lines = [line.removeprefix(margin) for line in lines]
     while error := syntax_error("\n".join(lines)):
         at = min(error.lineno or 1, len(lines)) - 1
-        if not (call := _as_call(lines[at])):
+        call = _as_call(lines[at])
+        if not call:
             break
         while lines[at].endswith("\\") and at + 1 < len(lines):
             lines[at] = lines[at][:-1] + lines.pop(at + 1)
@@ -24,9 +28,11 @@ def with_calls(cell: str) -> str:
 
 
 def _as_call(line: str) -> str | None:
+    """Give the call that one special line stands for, or None if the line is not special."""
     if found := HELP.fullmatch(line):
         return f"{found['before']}get_ipython().run_line_magic('pinfo', '')"
-    if not (found := SPECIAL.fullmatch(line)):
+    found = SPECIAL.fullmatch(line)
+    if not found:
         return None
     magic, _, argument = found["rest"].partition(" ")
     call = f"run_line_magic({magic!r}, {argument!r})" if found["sign"] == "%" else f"system({found['rest']!r})"

@@ -13,6 +13,7 @@ from bellmark.parsing import magics
 # A line at the margin that cannot continue the statement above.
 OPENS = re.compile(r"(?!(?:else|elif|except|finally)\b)[^\s#)\]}]")
 DEFINES = re.compile(r"[ \t]*(?:async\s+)?(?:def|class)\s+(\w+)")
+# Text that may end a bracket or a long string, and the parts of Python's messages that say that one is still open.
 CLOSES = re.compile(r"""[)\]}]|"{3}|'{3}""")
 UNFINISHED = ("was never closed", "unterminated triple-quoted", "unexpected EOF")
 # How many lines at the margin one string or bracket may span, in a file that has a syntax error.
@@ -23,6 +24,7 @@ MOST_REREAD = 4_000_000
 MOST_SKIMMED = 200_000
 # A definition or an import at the margin, with the lines that continue it.
 DEFINITION = re.compile(r"^(?:async def|def|class|import|from) .*+(?>(?:\n(?:[ \t#)].*+|$))*)", re.M)
+# Silencing warnings changes a setting of the whole process, so only one thread at a time may do it.
 _silencing = threading.Lock()
 
 
@@ -40,7 +42,7 @@ Statement = ast.stmt | Broken
 
 
 def statements(text: str, path: str) -> Iterator[Statement]:
-    """Yield a file's top-level statements, with the code that a notebook's export hid in its magics."""
+    """Yield a file's top-level statements. In a notebook's export, a magic that holds Python gives that code's."""
     for node in _parsed(magics.uncommented(text), path):
         if not isinstance(node, Broken) and (code := magics.code_of(node)):
             for inner in _parsed(code, path):
@@ -50,7 +52,7 @@ def statements(text: str, path: str) -> Iterator[Statement]:
 
 
 def skimmed(text: str) -> Iterator[Statement]:
-    """Yield the statements of a file of ordinary size. All but the definitions of a huge one are left as text."""
+    """Yield a file's top-level statements cheaply. Of a huge file, all but definitions and imports stay unparsed."""
     if len(text) <= MOST_SKIMMED:
         yield from statements(text, "")
         return
@@ -85,12 +87,13 @@ def syntax_error(code: str) -> SyntaxError | None:
 
 
 def tree_of(text: str) -> ast.Module | None:
-    """Parse text just as it is, or give None if it is not valid Python."""
+    """Parse text without any rewriting, or give None if it is not valid Python."""
     tree = _compiled(text, "", ast.PyCF_ONLY_AST)
     return tree if isinstance(tree, ast.Module) else None
 
 
 def _parsed(text: str, path: str) -> list[Statement]:
+    """Parse a file whole if it can be, and otherwise piece by piece."""
     module = _compiled(text, path, ast.PyCF_ONLY_AST)
     if isinstance(module, ast.Module):
         return [*module.body]
@@ -125,7 +128,8 @@ class _Splitter:
     def split(self) -> Iterator[tuple[str, list[Statement]]]:
         """Yield each piece of the source with its statements."""
         lines = self._lines
-        ends = [i for i, line in enumerate(lines) if i and OPENS.match(line) and not lines[i - 1].startswith("@")]
+        # The line at which each block ends. A decorator belongs to the block of the line after it.
+        ends = [i for i in range(1, len(lines)) if OPENS.match(lines[i]) and not lines[i - 1].startswith("@")]
         ends.append(len(lines))
         first = nearest = 0
         while first < len(lines):
@@ -142,7 +146,10 @@ class _Splitter:
             first = end
 
     def _next_piece(self, first: int, ends: list[int]) -> tuple[int, ast.Module | SyntaxError]:
-        """Find the fewest blocks that parse, as a string or bracket may span several, or the first block's error."""
+        """Give the end and the syntax tree of the fewest blocks that parse, since a string or bracket may span several.
+
+        If no number of blocks parses, give the end of the first block and its error.
+        """
         error = latest = self._parse(first, ends[0])
         if isinstance(error, ast.Module):
             return ends[0], error
@@ -154,12 +161,14 @@ class _Splitter:
                 self._may_reread -= len(block)
                 continue
             self._may_reread -= len(self._source(first, end))
-            if isinstance(latest := self._parse(first, end), ast.Module):
+            latest = self._parse(first, end)
+            if isinstance(latest, ast.Module):
                 return end, latest
-        # A definition that is indented by accident is not the fault of the one above it.
+        # If the error is a definition that was indented by accident, the statement above it is saved.
         at = first + (error.lineno or 0) - 1
         is_indented = isinstance(error, IndentationError) and first < at < ends[0] and DEFINES.match(self._lines[at])
-        if is_indented and isinstance(above := self._parse(first, at), ast.Module):
+        above = self._parse(first, at) if is_indented else None
+        if isinstance(above, ast.Module):
             return at, above
         return ends[0], error
 
@@ -172,14 +181,14 @@ class _Splitter:
 
 
 def _moved(error: SyntaxError, lines: int) -> SyntaxError:
-    """Count the lines of a block's error from the top of the file."""
+    """Renumber the lines in a block's error, so that they count from the top of the file."""
     error.lineno = error.end_lineno = (error.lineno or 1) + lines
     error.msg = re.sub(r"(?<=\bline )\d+", lambda number: str(int(number[0]) + lines), error.msg)
     return error
 
 
 def _compiled(code: str, path: str, flags: int) -> Any:
-    """Give what `compile` does, or any refusal of the code as a SyntaxError."""
+    """Compile code. If it is refused for any reason, return a SyntaxError instead of raising."""
     try:
         with _silencing, warnings.catch_warnings(action="ignore"):
             return compile(code, path, "exec", flags, dont_inherit=True)

@@ -109,7 +109,7 @@ def grouped(title: str, pairs: Iterable[tuple[str, str]]) -> str:
     lines = [f"{title} ({len({name for names in groups.values() for name in names})}):"]
     for why, names in groups.items():
         who = listed(names, MOST_NAMES) if len(names) > MOST_NAMES else ", ".join(names)
-        text = one_line(f"{who}: {why}")
+        text = one_line(f"{who}: {' '.join(why.split())}")
         lines += textwrap.wrap(text, WIDTH, initial_indent="  ", subsequent_indent="    ", break_on_hyphens=False)
     return "\n".join(lines) if groups else ""
 

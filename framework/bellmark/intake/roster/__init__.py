@@ -1,1 +1,1 @@
-"""Who is in the class, and which of them handed in what."""
+"""Reads who is in the class, and matches them to the work that was handed in."""

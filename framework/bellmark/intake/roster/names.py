@@ -1,4 +1,4 @@
-"""The forms in which names and ids are compared."""
+"""Gives the forms in which names and ids are compared."""
 
 import re
 import unicodedata
@@ -19,18 +19,18 @@ def squashed(name: str) -> str:
 
 
 def loose(text: str) -> str:
-    """Make texts equal that differ in accents, leading zeros, a mail domain or the order of words."""
+    """Give a key that ignores accents, leading zeros, a mail domain and the order of words."""
     bare = "".join(c for c in unicodedata.normalize("NFKD", text.partition("@")[0]) if not unicodedata.combining(c))
     return " ".join(sorted(words(bare.replace("-", " ")))).lstrip("0")
 
 
 def anagram(text: str) -> str:
-    """Make texts equal whose parts are run together or in another order, or that have two characters swapped."""
+    """Give a key that ignores the order of the letters, so that run-together parts and swapped letters match."""
     return "".join(sorted(squashed(loose(text))))
 
 
 def share_a_word(downloaded: str, listed: str) -> bool:
-    """Tell whether a name in a download, whose words may be run together, has a word of a name in a roster."""
+    """Say whether a name in a download, whose words may be run together, has a word of a name in a roster."""
     ours, theirs = loose(downloaded).split(), loose(listed).split()
     if len(ours) == 1:
         return any(word in ours[0] for word in theirs)

@@ -1,4 +1,4 @@
-"""Who is in the class: from a list of ids, a table under the usual headings, or an LMS's gradebook file."""
+"""Reads a roster: a list of ids, a table under the usual headings, or an LMS's gradebook file."""
 
 import math
 import re
@@ -10,7 +10,7 @@ from pathlib import Path
 
 from bellmark.errors import InputError
 from bellmark.intake.roster.matching import Matching, match
-from bellmark.intake.roster.row import KINDS, Identity, Row
+from bellmark.intake.roster.row import ID_KINDS, Identity, Row
 from bellmark.intake.roster.spreadsheet import Sheet, read_sheet, tidy
 from bellmark.intake.roster.times import end_of, has_clock, read_times
 
@@ -34,7 +34,7 @@ HEADINGS = {
     "due": r"(new|own|individual|personal)?(deadline|due(date|at)?)|fälligkeitsdatum|datelimite|fechadeentrega",
 }
 PARTICIPANT = re.compile(r"(?i)(?:participante?|teilnehmer(?:/in|:in)?|deelnemer|partecipante)[ _]?(\d+)")
-# Not among HEADINGS, since an LMS's gradebook may have a grade under such a heading, and it says who nobody is.
+# These are not among HEADINGS: they identify nobody, and an LMS's gradebook may have a grade under such a heading.
 SECTION = re.compile(r"(?i)((course|class|lab|discussion|tutorial)[ _-]?)?sections?([ _-]?(name|id|code|number))?")
 SECTION_BY_ANOTHER_NAME = re.compile(r"(?i)(tutorial|recitation|lab|seminar)[ _-]?group|tutorial|recitation|cohort")
 STATUS = re.compile(r"(?i)(submission )?status|statut|estado|stato")
@@ -44,13 +44,15 @@ NO_EXTENSION = ("", "no", "n", "none", "false", "0")
 
 @dataclass
 class Roster:
+    """The rows of a roster, with what its columns hold."""
+
     rows: list[Row]
     # The positions of the columns, by what they hold: a key of HEADINGS, or "moodle".
     columns: dict[str, list[int]]
     warnings: list[str] = field(default_factory=list)
 
     def match(self, people: Iterable[Identity], layout: str = "") -> Matching:
-        """Give the whole class at once, such as a download's entries, with the name of that download's layout."""
+        """Match the whole class at once, such as a download's entries. `layout` names that download's layout."""
         return match(self.rows, people, layout)
 
 
@@ -69,48 +71,64 @@ def timed_roster_of(sheet: Sheet) -> Roster:
 
 @lru_cache(1024)
 def meaning(heading: str) -> str | None:
+    """Give the key of HEADINGS that a heading stands for, if any."""
     key = re.sub(r"[\W_]", "", tidy(heading).casefold())
     return next((kind for kind, pattern in HEADINGS.items() if re.fullmatch(pattern, key)), None)
 
 
 def roster_of(sheet: Sheet) -> Roster:
+    """Read who is listed, without any times."""
     columns = _columns(sheet) if sheet.header else {"any": [0]}
-    rows = []
-    for line, cells in (sheet.rows if sheet.header else _listed(sheet)).items():
-        found = {kind: [text for i in at if (text := _plain(cells[i]))] for kind, at in columns.items()}
-        found["moodle"] = [who[1] for text in found.get("moodle", []) if (who := PARTICIPANT.fullmatch(text))]
-        ids = [(kind, text) for kind in KINDS for text in found.get(kind, [])]
-        first, last, name, group = (next(iter(found.get(kind, [])), "") for kind in ("first", "last", "name", "group"))
-        if first and not last:
-            name, last = ("", name) if first not in name else (name, "")
-        elif name.count(",") == 1 and not last:
-            last, first = map(str.strip, name.split(","))
-        row = Row(line, ids, f"{first} {last}" if first and last else name or last or first, last, group)
-        if row.student and not ("canvas" in columns and row.name.casefold() == "points possible"):
-            rows.append(row)
+    lines = sheet.rows if sheet.header else _plain_list(sheet)
+    rows = [_row(line, cells, columns) for line, cells in lines.items()]
+    if "canvas" in columns:  # its gradebook has one row that is no student
+        rows = [row for row in rows if row.name.casefold() != "points possible"]
+    rows = [row for row in rows if row.student]
     if not rows:
         raise InputError(f"{sheet.path} lists no students. It needs a column such as id, username, email or name.")
     return Roster(rows, columns)
 
 
+def _row(line: int, cells: list[str], columns: dict[str, list[int]]) -> Row:
+    texts = {kind: [text for i in places if (text := _plain(cells[i]))] for kind, places in columns.items()}
+    texts["moodle"] = [found[1] for text in texts.get("moodle", []) if (found := PARTICIPANT.fullmatch(text))]
+
+    def first_of(kind: str) -> str:
+        return next(iter(texts.get(kind, [])), "")
+
+    ids = [(kind, text) for kind in ID_KINDS for text in texts.get(kind, [])]
+    name, surname = _name_and_surname(first_of("first"), first_of("last"), first_of("name"))
+    return Row(line, ids, name, surname, first_of("group"))
+
+
+def _name_and_surname(first: str, last: str, name: str) -> tuple[str, str]:
+    """Give a whole name, given name first, and the surname if it is known, from whichever columns a roster has."""
+    if first and not last:
+        if first not in name:  # beside a column of given names, one headed "name" holds the surnames
+            name, last = "", name
+    elif not last and name.count(",") == 1:
+        last, first = map(str.strip, name.split(","))
+    return f"{first} {last}" if first and last else name or last or first, last
+
+
 def _plain(cell: str) -> str:
-    """Without Brightspace's `#`, and the `'` or `="..."` that keeps a spreadsheet from dropping zeros."""
+    """Tidy a cell, and drop Brightspace's `#` and the `'` or `="..."` that keeps a spreadsheet from dropping zeros."""
     text = re.sub(r"""^="(.*)"$|^#|^'(?=[\d=+@-])""", r"\1", tidy(cell)).strip()
     return "" if text.casefold() in ("-", "n/a") else text
 
 
 def _columns(sheet: Sheet) -> dict[str, list[int]]:
+    """Give the positions of the columns, by what they hold."""
     kinds = [meaning(heading) for heading in sheet.header]
     headings = [tidy(heading).casefold() for heading in sheet.header]
-    from_canvas = {"id", "section"} <= set(headings) and (
-        {"sis user id", "sis login id"} & set(headings) or "student" in headings or "lastname" in headings
-    )
+    has_canvas_heading = any(each in headings for each in ("sis user id", "sis login id", "student", "lastname"))
+    from_canvas = has_canvas_heading and "id" in headings and "section" in headings
     columns: dict[str, list[int]] = {}
     for at, kind in enumerate(kinds):
         cells = [text for row in sheet.rows.values() if (text := tidy(row[at]))] if kind else []
         if kind == "student":
-            are_names = from_canvas or 2 * sum(" " in text or "," in text for text in cells) > len(cells)
-            kind = "name" if are_names else "any"
+            with_several_words = [text for text in cells if " " in text or "," in text]
+            kind = "name" if from_canvas or len(with_several_words) > len(cells) / 2 else "any"
         elif from_canvas and headings[at] == "id":
             kind = "canvas"
         elif kind == "any" and any(map(PARTICIPANT.fullmatch, cells)):
@@ -120,13 +138,14 @@ def _columns(sheet: Sheet) -> dict[str, list[int]]:
     return columns
 
 
-def _listed(sheet: Sheet) -> dict[int, list[str]]:
-    """A plain list. Ids have no spaces, so a first line that has is a title; so is a comment."""
+def _plain_list(sheet: Sheet) -> dict[int, list[str]]:
+    """Give the rows of a list that has no header, without its comments and title. Ids have no spaces, and titles do."""
     rows = {line: [cell for cell in row if tidy(cell)] for line, row in sheet.rows.items()}
     rows = {line: row for line, row in rows.items() if not row[0].startswith("# ")}
-    spaced = [line for line, row in rows.items() if " " in tidy(" ".join(row))]
-    if len(spaced) < len(rows) and spaced == list(rows)[: len(spaced)]:
-        rows = {line: rows[line] for line in list(rows)[len(spaced) :]}
+    with_spaces = [line for line, row in rows.items() if " " in tidy(" ".join(row))]
+    are_title = len(with_spaces) < len(rows) and with_spaces == list(rows)[: len(with_spaces)]
+    if are_title:
+        rows = dict(list(rows.items())[len(with_spaces) :])
     for line, row in rows.items():
         if len(row) > 1:
             raise InputError(
@@ -150,7 +169,7 @@ def _read_times(sheet: Sheet, roster: Roster) -> None:
         )
         if "moodle" not in roster.columns:
             raise InputError(error)
-        # A worksheet's times are in the site's language, and it is a good roster without them.
+        # A Moodle worksheet's times are in the site's language. It is still a good roster without them.
         roster.warnings.append(f"{error} Under a late penalty, such students wait for you.")
     for row, line in _latest_lines(roster, texts, times):
         row.submitted_at, row.submitted_text = times.get(line), texts[line]
@@ -159,19 +178,7 @@ def _read_times(sheet: Sheet, roster: Roster) -> None:
 
 def _read_extensions(sheet: Sheet, roster: Roster) -> None:
     """Give each row its student's own deadline: the latest that any column has."""
-    columns = [_texts(sheet, roster, at) for at in roster.columns.get("extension", [])]
-    for at in roster.columns.get("due", []):
-        texts = _texts(sheet, roster, at)
-        is_the_class_deadline = len(texts) == len(roster.rows) > 1 and len(set(texts.values())) == 1
-        columns.append({} if is_the_class_deadline else texts)
-    for at, heading in enumerate(sheet.header):
-        if STATUS.fullmatch(tidy(heading)):
-            statuses = _texts(sheet, roster, at).items()
-            is_worksheet = "moodle" in roster.columns
-            found = {
-                line: _extension_in(status) for line, status in statuses if is_worksheet or EXTENDED.search(status)
-            }
-            columns += [found] if found else []
+    columns = _extension_columns(sheet, roster)
     for row in roster.rows:
         row.extension_text = "" if columns else None
     for column in columns:
@@ -180,6 +187,24 @@ def _read_extensions(sheet: Sheet, roster: Roster) -> None:
         for row, line in _latest_lines(roster, texts, times):
             if not row.extension_text or _order(times.get(line)) > _order(row.extension):
                 row.extension, row.extension_text = times.get(line), texts[line]
+
+
+def _extension_columns(sheet: Sheet, roster: Roster) -> list[dict[int, str]]:
+    """Give the texts, by line, of each column that may hold students' own deadlines."""
+    columns = [_texts(sheet, roster, at) for at in roster.columns.get("extension", [])]
+    for at in roster.columns.get("due", []):
+        texts = _texts(sheet, roster, at)
+        is_the_class_deadline = len(texts) == len(roster.rows) > 1 and len(set(texts.values())) == 1
+        columns.append({} if is_the_class_deadline else texts)
+    for at, heading in enumerate(sheet.header):
+        if not STATUS.fullmatch(tidy(heading)):
+            continue
+        statuses = _texts(sheet, roster, at)
+        if "moodle" not in roster.columns:  # in a Moodle worksheet, the word for an extension may be in any language
+            statuses = {line: status for line, status in statuses.items() if EXTENDED.search(status)}
+        if statuses:
+            columns.append({line: _extension_in(status) for line, status in statuses.items()})
+    return columns
 
 
 def _read_sections(sheet: Sheet, roster: Roster) -> None:
@@ -192,7 +217,9 @@ def _read_sections(sheet: Sheet, roster: Roster) -> None:
     texts = _texts(sheet, roster, places[0])
     sections: dict[object, set[str]] = {}
     for row in roster.rows:
-        sections.setdefault(row.identity, set()).update([texts[row.line]] if row.line in texts else [])
+        own = sections.setdefault(row.identity, set())
+        if row.line in texts:
+            own.add(texts[row.line])
     for row in roster.rows:
         row.section = " and ".join(sorted(sections[row.identity]))
 
@@ -218,5 +245,5 @@ def _latest_lines(roster: Roster, texts: dict[int, str], times: dict[int, dateti
 
 
 def _order(time: datetime | None) -> float:
-    """A time that could not be read may be the latest."""
+    """Give a key for sorting times. One that could not be read comes last, since it may be the latest."""
     return time.timestamp() if time else math.inf

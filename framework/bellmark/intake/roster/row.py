@@ -5,14 +5,16 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol
 
-# In a download of these layouts, a student's number is the LMS's own. It says nothing about an equal id of another
-# kind. As an alias, such a number is written with its kind: `canvas:5512`.
-PRIVATE = ("canvas", "moodle", "brightspace")
-# `id` is the institution's, and `any` is under a heading that does not say.
-KINDS = ("id", "any", "username", "email", *PRIVATE)
+# The LMSs that number students themselves. Such a number says nothing about an equal id of another kind, so as an alias
+# it is written with its kind: `canvas:5512`.
+LMS_KINDS = ("canvas", "moodle", "brightspace")
+# The kinds of id. `id` is the institution's, and `any` is one whose column's heading does not say.
+ID_KINDS = ("id", "any", "username", "email", *LMS_KINDS)
 
 
 class Identity(Protocol):
+    """Someone who is to be matched to a row: an entry of a download, or a student in a gradebook."""
+
     @property
     def student(self) -> str: ...
     @property
@@ -25,8 +27,10 @@ class Identity(Protocol):
 
 @dataclass(eq=False)
 class Row:
+    """One row of a roster. Two rows are equal only if they are the same object."""
+
     line: int
-    # Each with its kind, in the order of KINDS.
+    # Each id as (kind, text), in the order of ID_KINDS.
     ids: list[tuple[str, str]]
     name: str = ""
     surname: str = ""
@@ -44,17 +48,22 @@ class Row:
 
     @property
     def student(self) -> str:
-        """What to call someone who handed in nothing."""
+        """Give the id by which to call this student if they handed in nothing."""
         return self.aliases[0] if self.ids else self.name
 
     @property
     def aliases(self) -> list[str]:
-        """Keep these with the student, and any other file of the class will match."""
-        return [f"{kind}:{text}" if kind in PRIVATE else text for kind, text in self.ids]
+        """Give the ids in the form in which they are stored, so that any other file of the class can be matched."""
+        return [f"{kind}:{text}" if kind in LMS_KINDS else text for kind, text in self.ids]
+
+    @property
+    def ordinary_ids(self) -> list[str]:
+        """Give the ids other than an LMS's own numbers."""
+        return [text for kind, text in self.ids if kind not in LMS_KINDS]
 
     @property
     def identity(self) -> object:
-        """The same for two rows of one student, as for two sections."""
+        """Give a key that is the same for two rows of one student, as when they are in two sections."""
         return tuple(self.ids) or self.line, self.name
 
     def __str__(self) -> str:

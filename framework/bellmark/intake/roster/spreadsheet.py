@@ -19,6 +19,8 @@ ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 
 @dataclass
 class Sheet:
+    """A table, with the delimiter and the encoding in which it was saved."""
+
     path: Path
     # Empty if no row has a known heading.
     header: list[str]
@@ -29,7 +31,7 @@ class Sheet:
 
 
 def tidy(cell: str) -> str:
-    """A cell without what the eye cannot see."""
+    """Normalise a cell: drop invisible characters, and reduce white space to single spaces."""
     return " ".join(unicodedata.normalize("NFC", cell).replace("\ufeff", "").replace("\u200b", "").split())
 
 
@@ -55,6 +57,7 @@ class _Header(NamedTuple):
 
 
 def _header(rows: Iterable[tuple[int, list[str]]], is_heading: Callable[[str], object]) -> _Header:
+    """Find the early row with the most known headings."""
     best = _Header((0, 0), 0)
     for line, row in islice(rows, MAX_TITLE_ROWS):
         known = sum(bool(is_heading(cell)) for cell in row)
@@ -64,7 +67,7 @@ def _header(rows: Iterable[tuple[int, list[str]]], is_heading: Callable[[str], o
 
 
 def _from_workbook(path: Path, is_heading: Callable[[str], object]) -> Sheet:
-    """Read the sheet that has known headings. Of several, any one may be only a part of the class."""
+    """Read the sheet that has known headings. Several are refused, since any one may hold only part of the class."""
     sheets = {title: rows for title, rows in read_workbook(path).items() if rows}
     headers = {title: _header(rows.items(), is_heading) for title, rows in sheets.items()}
     titles = [title for title in sheets if headers[title].line] or list(sheets)
@@ -81,6 +84,7 @@ def _from_workbook(path: Path, is_heading: Callable[[str], object]) -> Sheet:
 def _sheet(
     path: Path, lines: Iterable[tuple[int, list[str]]], header_line: int, delimiter: str, encoding: str
 ) -> Sheet:
+    """Make a sheet of the rows under the header. A row that repeats the header is dropped."""
     rows = {line: row for line, row in lines if line >= header_line}
     header = rows.pop(header_line, [])
     if len(header) * len(rows) > MAX_BYTES:
@@ -97,19 +101,24 @@ def _sheet(
 
 
 def _text(path: Path) -> tuple[str, str]:
+    """Give a file's text and the name of its encoding."""
     from charset_normalizer import from_bytes
 
     data = path.read_bytes()
-    # Names in several scripts can look less like a language than their mojibake does, so sound UTF-8 comes first.
     readings = from_bytes(data, cp_isolation=ENCODINGS, threshold=1)
-    found = min(readings, key=lambda reading: reading.encoding != "utf_8" or b"\0" in data, default=None)
-    if found is None or data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0", b"%PDF")) or "\0" in str(found):
+    # Names in several scripts can look less like a language than their mojibake does, so valid UTF-8 comes first.
+    as_utf8 = [reading for reading in readings if reading.encoding == "utf_8" and b"\0" not in data]
+    found = next(iter(as_utf8 or readings), None)
+    is_binary = data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0", b"%PDF"))  # a zip, an old Office file or a PDF
+    if found is None or is_binary or "\0" in str(found):
         raise InputError(f'{path} is not a text file or an .xlsx workbook. Save it as "CSV UTF-8".')
-    return str(found).removeprefix("\ufeff"), "utf_8_sig" if found.bom and found.encoding == "utf_8" else found.encoding
+    encoding = "utf_8_sig" if found.bom and found.encoding == "utf_8" else found.encoding
+    return str(found).removeprefix("\ufeff"), encoding
 
 
 def _rows(text: str, delimiter: str, path: Path, strict: bool) -> Iterator[tuple[int, list[str]]]:
-    # A quotation mark that is never closed would swallow the students after it, and this last line too.
+    """Give each row that is not empty, with its line. A malformed row is an error if `strict`, and else ends them."""
+    # A quotation mark that is never closed would swallow the students after it. An added last line shows if one has.
     reader = csv.reader(io.StringIO(text + "\n\0", newline=""), delimiter=delimiter, skipinitialspace=True)
     line = 1
     try:

@@ -1,4 +1,4 @@
-"""Reads a roster's column of times, and guesses none."""
+"""Reads a roster's column of times. A time that is ambiguous is reported, and never guessed."""
 
 import re
 import warnings
@@ -22,11 +22,12 @@ def read_times(texts: dict[int, str]) -> tuple[dict[int, datetime], dict[int, st
     """Give the times that can be read and, for the others, why not. Both are by line, as the texts are."""
     dates = {line: date for line, text in texts.items() if (date := DAY_AND_MONTH.search(text))}
     day_first = any(int(date[1]) > 12 or date[2] == "." for date in dates.values())
-    order_shows = day_first != any(int(date[3]) > 12 for date in dates.values())
+    month_first = any(int(date[3]) > 12 for date in dates.values())
+    is_order_known = day_first != month_first
     times, faults = {}, {}
     for line, text in texts.items():
         try:
-            if line in dates and not order_shows and int(dates[line][1]) != int(dates[line][3]):
+            if line in dates and not is_order_known and int(dates[line][1]) != int(dates[line][3]):
                 raise ValueError("day and month could be either way round")
             times[line] = _parse(text, day_first and line in dates)
         except Warning:
@@ -37,6 +38,7 @@ def read_times(texts: dict[int, str]) -> tuple[dict[int, datetime], dict[int, st
 
 
 def has_clock(text: str) -> bool:
+    """Say whether a text has a time of day, and not only a date."""
     return bool(CLOCK.search(text))
 
 
@@ -50,12 +52,16 @@ def end_of(deadline: datetime, text: str) -> datetime:
 def _parse(text: str, day_first: bool) -> datetime:
     from dateutil import parser
 
-    if (parts := TRANSLATED.fullmatch(text)) and (month := MONTHS.get(parts[2].casefold())):
-        text = f"{parts[3]}-{month:02}-{parts[1]:0>2} {parts[4]}"
+    translated = TRANSLATED.fullmatch(text)
+    if translated and translated[2].casefold() in MONTHS:
+        day, month, year, clock = translated.groups()
+        text = f"{year}-{MONTHS[month.casefold()]:02}-{day:0>2} {clock}"
     text = ZONE_BEFORE_OFFSET.sub(r"\1", text)
-    # What the text leaves out comes from the default, so two defaults show whether it is whole.
+    # dateutil fills in what the text leaves out from a default date, so parsing with two shows if anything is left out.
+    defaults = datetime(2004, 1, 1), datetime(2012, 3, 3)
     with warnings.catch_warnings(action="error"):
-        one, other = (parser.parse(text, default=datetime(2000 + 4 * n, n, n), dayfirst=day_first) for n in (1, 3))
-    if one != other or abs(one.year - 2050) > 80 or (one.tzinfo and one.utcoffset() is None):
+        one, other = (parser.parse(text, default=default, dayfirst=day_first) for default in defaults)
+    has_unusable_zone = one.tzinfo and one.utcoffset() is None
+    if one != other or not 1970 <= one.year <= 2130 or has_unusable_zone:
         raise ValueError("it is not a whole date")
     return one

@@ -56,10 +56,11 @@ def _rows(sheet: Any, path: Path) -> Iterator[tuple[int, list[str]]]:
 
 
 def _shown(value: object, number_format: str) -> str:
+    """Write a cell's value as a spreadsheet would show it."""
     if value is None:
         return ""
     if isinstance(value, datetime):
-        moment = (value + timedelta(seconds=0.5)).replace(microsecond=0)
+        moment = (value + timedelta(seconds=0.5)).replace(microsecond=0)  # rounded to a second
         if moment.time() == datetime.min.time() and "h" not in number_format.lower():
             return moment.date().isoformat()
         return moment.isoformat(" ", "seconds" if moment.second else "minutes")
@@ -67,6 +68,6 @@ def _shown(value: object, number_format: str) -> str:
         return str(value)
     if number_format.endswith("%"):
         return f"{value * 100:.15g}%"
-    # A spreadsheet keeps 15 digits, so a longer id is spoilt, and its exponent shows that.
+    # A spreadsheet keeps 15 digits, so a longer id has lost some. It is written with an exponent, which shows that.
     text = f"{value:.15g}"
     return text.zfill(len(number_format)) if re.fullmatch("0+", number_format) else text

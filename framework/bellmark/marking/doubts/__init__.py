@@ -1,1 +1,1 @@
-"""A zero needs evidence: lost marks that may not be the student's fault go to a person."""
+"""Sends lost marks to a person when the loss may not be the student's fault."""

@@ -1,9 +1,9 @@
-"""Finds the top-level statements that an exercise needs. Skipping any other costs it nothing."""
+"""Finds the top-level statements that an exercise needs, and the errors among them that may have cost it marks."""
 
 import ast
 import re
 from functools import lru_cache
-from pathlib import PurePosixPath as Place
+from pathlib import PurePosixPath
 
 from bellmark.cases.case import Raised
 from bellmark.intake.source import Outline
@@ -15,35 +15,45 @@ UNDEFINED = re.compile(r"(?:name|has no attribute) '(\w+)'")
 
 @lru_cache(32)
 def outline_of(code: bytes) -> Outline:
+    """Outline a file once, however many exercises ask about it."""
     return Outline(code.decode(errors="replace"))
 
 
 def needed_statements(evidence: Evidence) -> dict[str, list[Statement]]:
     """Give the top-level statements that the exercise needs, in its file and in the student's modules."""
-    name, files = evidence.exercise.name, evidence.submission.files
-    if (home := evidence.submission.home(evidence.exercise)) not in files:
+    files = evidence.submission.files
+    home = evidence.submission.home(evidence.exercise)
+    if home not in files:
         return {}
-    outline = outline_of(files[home])
-    used = {home: outline.statements if name in evidence.submission.whole_files else outline.needed(name)}
-    if tests := evidence.exercise.tests:
-        answers = evidence.exercise.answers or (evidence.exercise.hidden_tests or tests).names
-        used[home] = sorted(
-            {id(each): each for answer in answers for each in outline.needed(answer)}.values(),
-            key=lambda each: each.lineno,
-        )
-    wanted, waiting = {name}, [home] * (len(files) > 1)
-    for file in waiting:
-        wanted.update(*map(names.words, used[file]))
-        modules = set(outline_of(files[file]).star_imports).union(*map(names.imported_modules, used[file]))
+    used = {home: _needed_in_home(evidence, outline_of(files[home]))}
+    if len(files) == 1:
+        return used
+    wanted = {evidence.exercise.name}
+    pending = [home]
+    for file in pending:  # the list grows as imports are followed
+        modules = set(outline_of(files[file]).star_imports)
+        for statement in used[file]:
+            wanted |= names.words(statement)
+            modules |= names.imported_modules(statement)
         for other in files:
-            if other not in used and other.endswith(".py") and Place(other).stem in modules:
+            if other not in used and other.endswith(".py") and PurePosixPath(other).stem in modules:
                 used[other] = names.needed(outline_of(files[other]).statements, wanted)
-                waiting.append(other)
+                pending.append(other)
     return used
 
 
+def _needed_in_home(evidence: Evidence, outline: Outline) -> list[Statement]:
+    """Give the statements that the exercise needs in the file that holds its answer."""
+    exercise = evidence.exercise
+    if exercise.tests:
+        answers = exercise.answers or (exercise.hidden_tests or exercise.tests).names
+        distinct = {id(statement): statement for answer in answers for statement in outline.needed(answer)}
+        return sorted(distinct.values(), key=lambda statement: statement.lineno)
+    return outline.statements if exercise.name in evidence.submission.whole_files else outline.needed(exercise.name)
+
+
 def costly_errors(evidence: Evidence) -> list[Raised]:
-    """Give the errors of the skipped statements that the exercise needed."""
+    """Give the errors of the top-level statements that failed on loading, and that the exercise needed."""
     if not evidence.faults:
         return []
     needed, undefined = needed_statements(evidence), _undefined_names(evidence)
@@ -62,7 +72,7 @@ def costly_errors(evidence: Evidence) -> list[Raised]:
 
 
 def imported_modules(evidence: Evidence) -> set[str]:
-    """Give the top-level names of all that the student's files import, anywhere in them."""
+    """Give the top-level name of each module that the student's files import, anywhere in them."""
     files = (outline_of(code) for name, code in evidence.submission.files.items() if name.endswith(".py"))
     sound = (statement for file in files for statement in file.statements if not isinstance(statement, Broken))
     modules: list[str] = []
@@ -75,6 +85,7 @@ def imported_modules(evidence: Evidence) -> set[str]:
 
 
 def _undefined_names(evidence: Evidence) -> set[str]:
+    """Give the names that any error says are missing, and the exercise's own if it was not found."""
     errors = [*evidence.raised, *evidence.hidden_raised, *(fault.raised for fault in evidence.faults)]
     found = {match[1] for error in errors if (match := UNDEFINED.search(error.message))}
     return found | {evidence.exercise.name} if evidence.result.status == "missing" else found

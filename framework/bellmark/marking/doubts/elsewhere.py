@@ -1,6 +1,6 @@
-"""Names that some Python, system or release of a package has, and another lacks.
+"""Names that exist in some versions of Python or of a package, or on some systems, and not in others.
 
-The standard library's are those of Python 3.8 to 3.15 on Linux, macOS and Windows that coursework may use.
+For the standard library, the list covers what coursework may use of Python 3.8 to 3.15 on Linux, macOS and Windows.
 """
 
 import sys
@@ -10,7 +10,7 @@ def _names(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-# `sys.stdlib_module_names` holds those of every system, but only of this Python.
+# `sys.stdlib_module_names` has the modules of every system, but only for this version of Python.
 MODULES = sys.stdlib_module_names | _names("""
     annotationlib compression concurrent.interpreters dbm.sqlite3 math.integer pathlib.types profiling
     string.templatelib
@@ -20,7 +20,7 @@ MODULES = sys.stdlib_module_names | _names("""
 
 _PATH = "copy copy_into from_uri full_match info is_junction is_reserved link_to move move_into walk with_segments"
 _PANDAS = "append applymap backfill bool first get_value iteritems ix last lookup mad pad swapaxes"
-# By the module or class, as an error names it.
+# The attributes, by the module or class that has them, spelt as in an error message.
 ATTRIBUTES = {
     "ast": _names("Bytes Ellipsis NameConstant Num Str compare"),
     "asyncio": _names("QueueShutDown WindowsSelectorEventLoopPolicy coroutine eager_task_factory"),

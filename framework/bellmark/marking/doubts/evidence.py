@@ -12,6 +12,8 @@ from bellmark.sandbox.session import Accident
 
 
 class Evidence(NamedTuple):
+    """One exercise's result, with all that happened while it was marked."""
+
     exercise: Exercise
     submission: Submission
     # What the student gets if there is no doubt.
@@ -21,6 +23,7 @@ class Evidence(NamedTuple):
     # The exceptions that cost cases. The text of a hidden case's must never reach the student.
     raised: Sequence[Raised] = ()
     hidden_raised: Sequence[Raised] = ()
-    # Top-level statements that were passed over: those that raised, and by "file:line" those that ended a child.
+    # The top-level statements that were skipped on loading because they raised an exception.
     faults: Sequence[Fault] = ()
+    # Those that were skipped because they crashed, or ran out of time or memory, by "file:line".
     skipped: Mapping[str, Accident] = {}

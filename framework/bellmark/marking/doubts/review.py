@@ -9,14 +9,14 @@ from bellmark.marking.result import UNMARKED, ExerciseResult
 
 
 def reviewed(evidence: Evidence) -> ExerciseResult:
-    """Give the result with its marks, or without a number if a person must decide."""
+    """Give the result as it is or, if a person must decide, as `needs_review` with no score."""
     result = evidence.result
     if result.status in UNMARKED:
         return result
-    # The staff's own work is never in doubt: what it loses is their exercise's fault.
-    if evidence.exercise.tests and evidence.submission.is_reference:
-        return replace(result, package=environment.forbidden_package(evidence))
-    if reason := environment.doubt(evidence) or work.doubt(evidence):
+    # If the staff's own solution fails their tests, that must show as a fault of the exercise, and never as a doubt.
+    is_staffs_solution = evidence.exercise.tests and evidence.submission.is_reference
+    reason = None if is_staffs_solution else environment.doubt(evidence) or work.doubt(evidence)
+    if reason:
         return _for_review(result, reason)
     return replace(result, package=environment.forbidden_package(evidence))
 

@@ -1,10 +1,10 @@
-"""Finds what was passed over in a student's work and may be, or be needed by, the answer."""
+"""Finds the parts of a student's work that were not run, though they may be the answer or be needed by it."""
 
 import ast
 import re
 import sys
 from collections.abc import Iterator
-from pathlib import PurePosixPath as Place
+from pathlib import PurePosixPath
 
 from bellmark.cases.case import Raised
 from bellmark.intake.source import Outline, gist
@@ -25,6 +25,7 @@ def doubt(evidence: Evidence) -> str | None:
 
 
 def _reasons(evidence: Evidence) -> Iterator[str]:
+    """Give each reason for doubt, the most telling first."""
     name, submission, result = evidence.exercise.name, evidence.submission, evidence.result
     home = submission.home(evidence.exercise)
     if rivals := submission.rivals.get(name):
@@ -36,15 +37,18 @@ def _reasons(evidence: Evidence) -> Iterator[str]:
     used = needed_statements(evidence)
     yield from _newer_syntax(evidence, used)
     tests = evidence.exercise.tests
-    if tests or name not in submission.whole_files:
-        if not (tests and tests.notebook):  # there each test has its place, so a name may well be used twice
-            yield from _shadowed(evidence, home, used[home])
-        yield from _stopped_statements(evidence, used)
-        yield from _failed_statements(evidence)
-        yield from _undefined_names(evidence, home)
+    if not tests and name in submission.whole_files:
+        return  # a program is run whole, so nothing of it was skipped
+    # A notebook's tests each run at their own cell, so it may rightly use one name for several things.
+    if not (tests and tests.notebook):
+        yield from _shadowed(evidence, home, used[home])
+    yield from _stopped_statements(evidence, used)
+    yield from _failed_statements(evidence)
+    yield from _undefined_names(evidence, home)
 
 
 def _newer_syntax(evidence: Evidence, used: dict[str, list[Statement]]) -> Iterator[str]:
+    """Report the needed statements that only a later Python can read."""
     here = f"{sys.version_info.major}.{sys.version_info.minor}"
     for file, statements in used.items():
         for statement in statements:
@@ -57,7 +61,7 @@ def _newer_syntax(evidence: Evidence, used: dict[str, list[Statement]]) -> Itera
 
 
 def _shadowed(evidence: Evidence, home: str, used: list[Statement]) -> Iterator[str]:
-    """Only the last of a name's definitions was marked, and an earlier one differs."""
+    """Report a name that has several different definitions, of which only the last was marked."""
     submission, exercise = evidence.submission, evidence.exercise.name
     outline = outline_of(submission.files[home])
     helpers = [statement.name for statement in used if isinstance(statement, names.DEFINITIONS)]
@@ -68,7 +72,8 @@ def _shadowed(evidence: Evidence, home: str, used: list[Statement]) -> Iterator[
 
 
 def _replacement(outline: Outline, name: str) -> tuple[int, int] | None:
-    """Give the lines of a definition that never counts, and of the one that takes its place."""
+    """Give the line of a definition that never counts, and the line of the one that replaces it."""
+    # Definitions under an `if` or a `try` are alternatives, so only unconditional ones replace one another.
     versions = [each for each in outline.bindings.get(name, []) if each.node is each.statement]
     written = [each for each in versions if each.kind != "import" and not names.is_placeholder(each.node)]
     if not written:
@@ -89,18 +94,19 @@ def _is_none(node: Statement) -> bool:
 
 
 def _replacement_by_star(evidence: Evidence, outline: Outline, name: str) -> tuple[int, int] | None:
-    """As when a notebook defines the answer, and then imports everything from the file of stubs."""
-    if not (own := [each.node for each in outline.started(name) if each.kind != "import"]):
+    """Give the line of a definition and of a later star import that replaces it, as one from the file of stubs may."""
+    own = [each.node for each in outline.started(name) if each.kind != "import"]
+    if not own:
         return None
     for file, code in evidence.submission.files.items():
-        line = outline.star_imports.get(Place(file).name.removesuffix(".py"), 0)
+        line = outline.star_imports.get(PurePosixPath(file).name.removesuffix(".py"), 0)
         if line > own[-1].lineno and name in outline_of(code).bindings:
             return own[-1].lineno, line
     return None
 
 
 def _stopped_statements(evidence: Evidence, used: dict[str, list[Statement]]) -> Iterator[str]:
-    """A statement that the exercise needs ran out of time or memory while the file was loaded."""
+    """Report the needed statements that crashed, or ran out of time or memory, while the file was loaded."""
     name = evidence.exercise.name
     for file, statements in used.items():
         for statement in statements:
@@ -110,7 +116,7 @@ def _stopped_statements(evidence: Evidence, used: dict[str, list[Statement]]) ->
 
 
 def _failed_statements(evidence: Evidence) -> Iterator[str]:
-    """A statement that the exercise needs raised an error that it would not where the student ran it."""
+    """Report the needed statements that failed here for lack of a notebook, a keyboard or memory."""
     for error in costly_errors(evidence):
         needs_a_notebook = "'await' outside" in error.message or "'get_ipython'" in error.message
         if needs_a_notebook or error.kind in ("EOFError", "MemoryError"):
@@ -119,14 +125,14 @@ def _failed_statements(evidence: Evidence) -> Iterator[str]:
 
 
 def _undefined_names(evidence: Evidence, home: str) -> Iterator[str]:
-    """A name was missing here that the student had when they ran the file as a script or a notebook."""
+    """Report the names that were missing here, but that the student had in their own script or notebook."""
     submission = evidence.submission
     outline = outline_of(submission.files[home])
     at_loading = _missing_in(costly_errors(evidence))
     missing = at_loading | _missing_in([*evidence.raised, *evidence.hidden_raised])
     if evidence.result.status == "missing" and not at_loading:
         missing.add(evidence.exercise.name)
-    # A hidden case's error may carry something of the case, so only a name from the student's file is ever shown.
+    # A hidden case's error may reveal its input, so a name is shown only if the student's file has it.
     for name in sorted(missing):
         for binding in outline.started(name):
             place = submission.place(home, binding.node.lineno)
@@ -140,11 +146,12 @@ def _undefined_names(evidence: Evidence, home: str) -> Iterator[str]:
 
 
 def _missing_in(errors: list[Raised]) -> set[str]:
+    """Give the names that NameErrors say are not defined."""
     return {found[1] for error in errors if (found := UNDEFINED.match(error.message))}
 
 
 def _is_in_later_cell(evidence: Evidence, home: str, binding: names.Binding) -> bool:
-    """Whether a notebook sets a name in a cell below one that failed for the lack of it."""
+    """Say whether a notebook sets a name in a cell below one that failed for lack of it."""
     starts = [first for first, _ in evidence.submission.cells.get(home, [])]
     uses = [
         fault.line for fault in evidence.faults if fault.file == home and binding.name in _missing_in([fault.raised])
