@@ -18,6 +18,7 @@ from bellmark.marking.conclude import conclude
 from bellmark.marking.engine import mark
 from bellmark.marking.verdict import judge
 from bellmark.parsing import Broken, statements
+from bellmark.sandbox import launcher
 from bellmark.sandbox.box import Sandbox
 from bellmark.sandbox.launcher import Spawner
 from bellmark.sandbox.probe import breaches
@@ -49,8 +50,12 @@ def test_spawned_worker_agrees_with_the_fork_server(core):
 
 
 @pytest.mark.fast
-def test_probe_reports_a_child_that_is_not_confined():
-    with Sandbox([], [__file__], trusted=True) as sandbox:
+def test_probe_reports_a_child_that_is_not_confined(monkeypatch):
+    # As on a system with neither Landlock nor seccomp.
+    monkeypatch.setattr(
+        launcher, "BOOT", launcher.BOOT.replace("sys.path[:] = standard;", "server.CAN_CONFINE = False;")
+    )
+    with Sandbox([], [__file__]) as sandbox:
         assert {f"read {__file__}", "use the network", "start a process", "signal the grader"} < set(breaches(sandbox))
 
 

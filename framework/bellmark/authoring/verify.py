@@ -24,7 +24,7 @@ from bellmark.marking.engine import mark
 from bellmark.marking.reference import reference_work
 from bellmark.marking.rules import broken_rules
 from bellmark.marking.runner import Runner
-from bellmark.marking.verdict import judge
+from bellmark.marking.trial import quick_verdict
 from bellmark.sandbox.box import Sandbox
 
 # The reference must need no more than these shares of the exercise's limits.
@@ -135,10 +135,8 @@ class _FullAudit:
         exercise, seconds = self._exercise, 0.3 + 5 * self._report.seconds
         runner = Runner(self._suite, reference_work(self._definition, mutant.source), self._sandbox)
         with runner.child(exercise) as child:
-            for calls, cases in (exercise.public_calls, exercise.public), (exercise.hidden_calls, exercise.hidden):
-                replies = child.run(
-                    exercise.target, calls, seconds, careful=False, loading_seconds=exercise.limits.seconds
-                )
-                if replies.accident or not replies.found or judge(exercise, cases, replies.outcomes).failures:
+            for hidden in False, True:
+                verdict = quick_verdict(exercise, hidden, runner.quickly(child, exercise, hidden, seconds))
+                if not verdict or verdict.failures:
                     return False
         return True

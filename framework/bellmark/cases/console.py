@@ -54,11 +54,15 @@ class Console:
         self.record_output(0)
         return printout
 
-    def take_shown(self) -> str:
+    def take_shown(self, folder: str = "") -> str:
+        """Return the start of what was printed since the last call, with paths made relative to `folder`."""
         if not self._shown:
             return ""
         shown, self._shown = self._shown, bytearray()
-        return shown[:MOST_SHOWN].decode(errors="replace") + " ..." * (len(shown) > MOST_SHOWN)
+        text = shown[:MOST_SHOWN].decode(errors="replace")
+        if folder:
+            text = text.replace(folder + os.sep, "")
+        return f"{text} ..." if len(shown) > MOST_SHOWN else text
 
     @contextlib.contextmanager
     def typing(self, surroundings: Surroundings, program: str, prompts_count: bool) -> Iterator[None]:

@@ -1,15 +1,11 @@
 """Makes the calls. The same code runs students' work, references and known mistakes."""
 
-import contextlib
-import itertools
 import operator
-import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from bellmark.cases import seeding
+from bellmark.cases.answers import VAST, consumed, frozen, is_one_object_repeated
 from bellmark.cases.arguments import Arguments, Reuse
 from bellmark.cases.call import Call, Step, Surroundings
 from bellmark.cases.case import Outcome
@@ -19,12 +15,8 @@ from bellmark.cases.folder import CaseFolder
 from bellmark.cases.observed import OUTPUT, RESULT, Observed
 from bellmark.cases.sharing import shares_objects
 from bellmark.values import wire
-from bellmark.values.kind import ATOMS
-from bellmark.values.kinds.containers import Yielded
-from bellmark.values.kinds.objects import Opaque
 from bellmark.values.kinds.results import Parts
 
-VAST = Opaque("a result far too large to be the answer")
 ITSELF = "<the object itself>"
 BUILT_INS: dict[str, Any] = {f"__{each.__name__}__": each for each in (len, iter, next, str, repr, bool, reversed)}
 # Gives the class or function of a module and a qualified name.
@@ -60,8 +52,7 @@ class Performer:
             self._failed(error)
             outcome.raised = describe(error, self._folder)
         outcome.changed = arguments.changed()
-        if printed := self._console.take_shown():
-            outcome.printed = printed.replace(self._folder + os.sep, "")
+        outcome.printed = self._console.take_shown(self._folder)
         return outcome
 
     def _failed(self, error: BaseException) -> None:
@@ -95,7 +86,7 @@ class Performer:
             self._console.record_output(call.room)
         result, exit_code = None, 0
         try:
-            result = self._consumed(self._called(call, positional, keywords), call)
+            result = consumed(self._called(call, positional, keywords), call.room, call.most_items)
         except SystemExit as leaving:
             exit_code = leaving.code if isinstance(leaving.code, int) else int(leaving.code is not None)
             if observed.form != "program" or (exit_code and not observed.exit_code):
@@ -106,7 +97,7 @@ class Performer:
                 raise
             self._failed(error)
             outcome.raised = describe(error, self._folder)
-        outcome.aliased = _is_one_object_repeated(result)
+        outcome.aliased = is_one_object_repeated(result)
         outcome.shares |= observed.fresh and shares_objects(result, [*positional, *keywords.values()])
         parts = [_without(result, observed.ignored)] * observed.result
         parts += [self._console.take_output()] if observed.output else []
@@ -146,8 +137,10 @@ class Performer:
         result = self._taken(target, step)
         parts = {}
         if "result" in effects:
-            is_itself = result is target and step.name != "__iter__"
-            parts[RESULT] = ITSELF if is_itself else _without(self._consumed(result, call), self._observed.ignored)
+            if result is target and step.name != "__iter__":
+                parts[RESULT] = ITSELF
+            else:
+                parts[RESULT] = _without(consumed(result, call.room, call.most_items), self._observed.ignored)
         if "output" in effects:
             parts[OUTPUT] = self._console.take_output()
         if "arguments" in effects:
@@ -163,28 +156,6 @@ class Performer:
             not (callable(found) or step.args or step.kwargs) if step.is_attribute is None else step.is_attribute
         )
         return found if is_attribute else found(*step.args, **step.kwargs)
-
-    def _consumed(self, result: Any, call: Call) -> Any:
-        """Run a generator, as far as the case asks or as could be right."""
-        if call.most_items and isinstance(result, list | tuple | range):
-            return result[: call.most_items]
-        if type(result) is list and len(result) > call.room:
-            return VAST
-        if type(result) in ATOMS or not isinstance(result, Iterator):
-            return result
-        items = Yielded(itertools.islice(result, call.most_items or min(call.room, 10**6)))
-        with contextlib.suppress(AttributeError):
-            result.close()  # type: ignore[attr-defined]
-        is_cut_short = not call.most_items and len(items) == min(call.room, 10**6)
-        return Opaque("an iterator that does not end") if is_cut_short else items
-
-
-def frozen(value: Any) -> Any:
-    """Encode a value now, since the next call may overwrite it."""
-    try:
-        return value if type(value) in ATOMS else wire.Frozen(value)
-    except (RecursionError, MemoryError, ValueError, OverflowError):
-        return wire.Frozen(Opaque(f"{type(value).__name__} that is vast, endless or not data"))
 
 
 def _operation(name: str) -> Callable[..., Any] | None:
@@ -210,9 +181,3 @@ def _without(result: Any, ignored: list[int | str]) -> Any:
         return result
     items = [None if {i, i - len(result)} & set(ignored) else item for i, item in enumerate(result)]
     return items if isinstance(result, list) else tuple(items)
-
-
-def _is_one_object_repeated(result: Any) -> bool:
-    if type(result) is not list or len(result) < 2 or not isinstance(result[0], dict | list | np.ndarray):
-        return False
-    return all(item is result[0] for item in result)

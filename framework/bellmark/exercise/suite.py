@@ -17,7 +17,8 @@ from bellmark.judges.asking import assess_leniently
 from bellmark.judges.base import Judge
 from bellmark.judges.rules import Rules
 from bellmark.judges.values import Close
-from bellmark.sandbox.protocol import Batch, Target
+from bellmark.sandbox.batch import Batch
+from bellmark.sandbox.protocol import Target
 from bellmark.tester.material import Tests
 from bellmark.values import wire
 from bellmark.values.kinds.results import Build
@@ -110,7 +111,7 @@ class Exercise(msgspec.Struct, dict=True):
 
     def _batch(self, cases: list[Case]) -> Batch:
         answers = [case.expected for case in cases] if type(self.judge) is Close else []
-        return Batch.of((case.call for case in cases), answers)
+        return Batch((case.call for case in cases), self.observed, answers)
 
     @cached_property
     def is_random(self) -> bool:

@@ -9,7 +9,6 @@ import functools
 import sys
 import traceback
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
 from bellmark.exercise.suite import Exercise, Suite
@@ -23,6 +22,7 @@ from bellmark.marking.rules import held_to_rules
 from bellmark.marking.runner import Runner
 from bellmark.marking.shape import loads_alike, may_keep_state
 from bellmark.marking.tests.concluding import conclude_tests
+from bellmark.marking.trial import quick_verdict
 from bellmark.marking.verdict import Crash, Verdict, judge, judge_some
 from bellmark.sandbox.box import Sandbox
 from bellmark.sandbox.session import Replies
@@ -66,11 +66,9 @@ class Marking:
         submission: Submission,
         sandbox: Sandbox,
         on_result: Callable[[ExerciseResult], None] = lambda result: None,
-        turn: AbstractContextManager[object] | None = None,
     ) -> None:
-        """`turn` is held while the student's code runs."""
         self._suite, self._sandbox, self._on_result = suite, sandbox, on_result
-        self._runner = Runner(suite, submission, sandbox, turn)
+        self._runner = Runner(suite, submission, sandbox)
         self._submission = self._runner.own
         self._results: dict[str, ExerciseResult] = {}
         # Something ran out of time in the trial, so `finish` may take long.
@@ -90,6 +88,13 @@ class Marking:
                 pending = self._try_together(pending)
         except Exception:  # a fault of ours shows again in the careful run, which knows the exercise
             return
+
+    def results_so_far(self) -> list[ExerciseResult]:
+        return list(self._results.values())
+
+    def resume(self, results: list[ExerciseResult]) -> None:
+        """Take the results of a trial that another Marking made, in place of making one."""
+        self._results |= {result.name: result for result in results}
 
     def finish(self) -> Result:
         for exercise in self._pending():
@@ -117,8 +122,8 @@ class Marking:
                     if replies.accident or replies.spoilt:
                         self.slow |= bool(replies.accident and replies.accident.status == "timed_out")
                         return others
-                    cases = exercise.hidden if hidden else exercise.public
-                    if not replies.found or judge(exercise, cases, replies.outcomes).failures:
+                    verdict = quick_verdict(exercise, hidden, replies)
+                    if not verdict or verdict.failures:
                         passing = others
                     elif hidden or not exercise.hidden:
                         passing = others
@@ -134,10 +139,10 @@ class Marking:
                     verdicts.append(Verdict([], []))
                     continue
                 replies = self._runner.quickly(child, exercise, hidden)
-                if replies.accident or not replies.found:
+                if not (verdict := quick_verdict(exercise, hidden, replies)):
                     self.slow = bool(replies.accident and replies.accident.status == "timed_out")
                     return
-                verdicts.append(judge(exercise, cases, replies.outcomes))
+                verdicts.append(verdict)
         if not any(verdict.failures for verdict in verdicts):
             self._record(exercise, result_of(exercise, "passed"))
         elif loads_alike(self._submission) and not any(map(_may_be_of_loading, verdicts)):

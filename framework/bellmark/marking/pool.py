@@ -1,16 +1,17 @@
-"""Marks a class in parallel. Threads suffice, since the students' code runs in the sandbox's processes."""
+"""Marks a class in parallel, with whatever hangs put last."""
 
 import os
-import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from typing import Generic, NamedTuple, TypeVar
+from multiprocessing.connection import wait
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from msgspec.structs import replace
 
 from bellmark.exercise.suite import Suite
 from bellmark.intake.submission import Submission
-from bellmark.marking.engine import Marking
 from bellmark.marking.result import Result
+from bellmark.marking.workers import Order, Workers, receive_report, send_order
 from bellmark.sandbox.box import Sandbox
 
 Key = TypeVar("Key")
@@ -30,36 +31,57 @@ def default_jobs() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def mark_all(suite: Suite, work: Iterable[Work[Key]], sandbox: Sandbox, jobs: int) -> Iterator[tuple[Key, Result]]:
-    """Results as they arrive. `work` is drawn on as needed, in the caller's thread. Whatever hangs goes last."""
+def mark_all(
+    suite: Suite, work: Iterable[Work[Key]], sandbox: Sandbox, jobs: int, in_processes: bool = False
+) -> Iterator[tuple[Key, Result]]:
+    """Mark up to `jobs` submissions at once, and yield the results as they arrive.
 
-    def begin(item: Work[Key]) -> tuple[Key, Result | Marking]:
-        marking = Marking(suite.only(item.names), item.submission, sandbox, turn=turn)
-        marking.trial()
-        return item.key, marking if marking.slow else marking.finish()
-
-    def take() -> Future[tuple[Key, Result | Marking]] | None:
-        if len(waiting) < MOST_WAITING and (item := next(items, None)):
-            return threads.submit(begin, item)
-        return threads.submit(lambda key, marking: (key, marking.finish()), *waiting.popleft()) if waiting else None
-
-    items = iter(work)
-    waiting: deque[tuple[Key, Marking]] = deque()
-    running: set[Future[tuple[Key, Result | Marking]]] = set()
-    # `jobs` students' code runs at once, while further threads judge, or get the next child ready.
-    turn, threads = threading.Semaphore(jobs), ThreadPoolExecutor(2 * jobs)
-    try:
+    `work` is drawn on as needed, in the caller's thread. `in_processes` pays for a class, but not for a few references.
+    """
+    queue = _Queue(work)
+    # The key and the order that each worker has in hand, by its connection.
+    busy: dict[Any, tuple[Key, Order]] = {}
+    idle: list[Any] = []
+    finished: list[tuple[Key, Result]] = []
+    with Workers(suite, sandbox, in_processes) as workers:
         while True:
-            while len(running) < 3 * jobs and (task := take()):
-                running.add(task)
-            if not running:
+            while len(busy) < jobs and (task := queue.take()):
+                worker = idle.pop() if idle else workers.start_one()
+                busy[worker] = task
+                send_order(worker, task[1])
+            # The workers are busy again, so the caller's work on these keeps none of them waiting.
+            yield from finished
+            finished.clear()
+            if not busy:
                 return
-            done, running = wait(running, return_when=FIRST_COMPLETED)
-            for key, outcome in map(Future.result, done):
-                if isinstance(outcome, Marking):
-                    waiting.append((key, outcome))
+            queue.read_ahead(jobs)
+            for worker in wait(list(busy)):
+                key, order = busy.pop(worker)
+                idle.append(worker)
+                report = receive_report(worker)
+                if report.result:
+                    finished.append((key, report.result))
                 else:
-                    yield key, outcome
-    finally:
-        # Closing the sandbox ends whatever is still running.
-        threads.shutdown(wait=False, cancel_futures=True)
+                    queue.put_off(key, replace(order, tried=report.put_off))
+
+
+class _Queue(Generic[Key]):
+    """New work comes first, and then the work that was put off."""
+
+    def __init__(self, work: Iterable[Work[Key]]) -> None:
+        self._unread = iter(work)
+        self._new: deque[tuple[Key, Order]] = deque()
+        self._put_off: deque[tuple[Key, Order]] = deque()
+
+    def read_ahead(self, count: int) -> None:
+        while len(self._new) < count and (item := next(self._unread, None)):
+            self._new.append((item.key, Order(item.submission, item.names)))
+
+    def put_off(self, key: Key, order: Order) -> None:
+        self._put_off.append((key, order))
+
+    def take(self) -> tuple[Key, Order] | None:
+        self.read_ahead(1)
+        if self._new and len(self._put_off) < MOST_WAITING:
+            return self._new.popleft()
+        return self._put_off.popleft() if self._put_off else None

@@ -1,30 +1,34 @@
 """Runs one submission's code in the sandbox, with the staff's files in place."""
 
+import marshal
+import os
 import posixpath
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 
 from msgspec.structs import replace
 
 from bellmark.cases.case import Case
 from bellmark.exercise.suite import Exercise, Suite
 from bellmark.intake.submission import Submission
+from bellmark.parsing import code_of
+from bellmark.sandbox.batch import Batch
 from bellmark.sandbox.box import Sandbox
-from bellmark.sandbox.protocol import Batch, Target
+from bellmark.sandbox.protocol import Target
 from bellmark.sandbox.session import Accident, Replies, Session
 
 TRIAL_SECONDS = 0.5
+# A larger file is compiled in the sandbox, where the time and memory that it takes are limited.
+MOST_COMPILED_BYTES = 20_000
 # A top-level statement that ends a child is skipped from then on. After this many in one file, so is all of the file's
 # top-level work that the exercise can do without. After this many in all, nothing more is tried.
 MOST_SKIPS, ALL_SKIPS = 2, 40
 
 
 class Runner:
-    def __init__(
-        self, suite: Suite, submission: Submission, sandbox: Sandbox, turn: AbstractContextManager[object] | None = None
-    ) -> None:
-        self._stubs, self._sandbox, self.turn = suite.stubs, sandbox, turn or nullcontext()
+    def __init__(self, suite: Suite, submission: Submission, sandbox: Sandbox) -> None:
+        self._stubs, self._sandbox = suite.stubs, sandbox
         given = given_files(suite, submission)
         # The student's own files, and those with the staff's laid over them.
         self.own = replace(submission, files={k: v for k, v in submission.files.items() if k not in given})
@@ -35,12 +39,24 @@ class Runner:
     def child(self, *exercises: Exercise) -> AbstractContextManager[Session]:
         return self._sandbox.child(self.with_given.files, min(exercise.limits.memory_mb for exercise in exercises))
 
-    def quickly(self, child: Session, exercise: Exercise, hidden: bool) -> Replies:
-        """Run a whole phase for the trial, under a limit that is shorter than any of the exercise's."""
+    def quickly(self, child: Session, exercise: Exercise, hidden: bool, seconds: float | None = None) -> Replies:
+        """Run a whole phase at once. By default its limit is shorter than any of the exercise's."""
+        target = self.target(exercise)
         calls = exercise.hidden_calls if hidden else exercise.public_calls
-        seconds = min(TRIAL_SECONDS, exercise.limits.seconds, *exercise.group_seconds.values())
-        with self.turn:
-            return child.run(self.target(exercise), calls, seconds, careful=False, skip=self.skips())
+        loading_seconds = exercise.limits.seconds if seconds else None
+        seconds = seconds or min(TRIAL_SECONDS, exercise.limits.seconds, *exercise.group_seconds.values())
+        # The public phase comes first, and has loaded the file.
+        compiled = b"" if hidden else self._compiled(child, target.file)
+        return child.run_quickly(target, calls, seconds, self.skips(), compiled, loading_seconds)
+
+    def _compiled(self, child: Session, file: str) -> bytes:
+        """Compile a file for the child, or return nothing if the child must do that itself."""
+        content = self.with_given.files.get(file, b"")
+        if len(content) > MOST_COMPILED_BYTES:
+            return b""
+        path = os.path.join(child.folder, *file.split("/"))  # noqa: PTH118
+        code = code_of(content.decode("utf-8-sig", errors="replace"), path)
+        return marshal.dumps(code) if code else b""
 
     def carefully(
         self, exercise: Exercise, child: Session, cases: Sequence[Case], seconds: float, each: float | None
@@ -50,10 +66,9 @@ class Runner:
         elif len(cases) == len(exercise.hidden) and all(a is b for a, b in zip(cases, exercise.hidden)):
             calls = exercise.hidden_calls
         else:
-            calls = Batch.of(case.call for case in cases)
-        with self.turn:
-            target, loading = self.target(exercise), exercise.limits.seconds
-            return child.run(target, calls, seconds, skip=self.skips(), each=each, loading_seconds=loading)
+            calls = Batch((case.call for case in cases), exercise.observed)
+        target, loading = self.target(exercise), exercise.limits.seconds
+        return child.run(target, calls, seconds, skip=self.skips(), each=each, loading_seconds=loading)
 
     def target(self, exercise: Exercise) -> Target:
         stub = self._stubs.get(exercise.file, "") if exercise.modules else ""

@@ -3,6 +3,6 @@
 The sandbox's child imports this package, so it uses the standard library alone.
 """
 
-from bellmark.parsing.split import Broken, Statement, pieces, skimmed, statements, syntax_error, tree_of
+from bellmark.parsing.split import Broken, Statement, code_of, pieces, skimmed, statements, syntax_error, tree_of
 
-__all__ = ["Broken", "Statement", "pieces", "skimmed", "statements", "syntax_error", "tree_of"]
+__all__ = ["Broken", "Statement", "code_of", "pieces", "skimmed", "statements", "syntax_error", "tree_of"]

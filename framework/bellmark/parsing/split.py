@@ -6,6 +6,7 @@ import threading
 import warnings
 from collections.abc import Iterator
 from itertools import pairwise
+from types import CodeType
 from typing import Any, NamedTuple
 
 from bellmark.parsing import magics
@@ -187,11 +188,17 @@ def _moved(error: SyntaxError, lines: int) -> SyntaxError:
     return error
 
 
+def code_of(text: str, path: str) -> CodeType | None:
+    """Compile a whole file, or return None if Python refuses it."""
+    code = _compiled(text, path, 0)
+    return code if isinstance(code, CodeType) else None
+
+
 def _compiled(code: str, path: str, flags: int) -> Any:
     """Compile code. If it is refused for any reason, return a SyntaxError instead of raising."""
     try:
         with _silencing, warnings.catch_warnings(action="ignore"):
-            return compile(code, path, "exec", flags, dont_inherit=True)
+            return compile(code, path, "exec", flags, dont_inherit=True, optimize=0)
     except SyntaxError as error:
         return error.with_traceback(None)
     except (ValueError, RecursionError, MemoryError) as error:

@@ -1,11 +1,13 @@
 """The sandbox as the engine sees it: a source of confined children, safe to share between threads."""
 
 import contextlib
+import copy
 import os
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -15,24 +17,24 @@ from bellmark.errors import GraderError, InputError
 from bellmark.modules import locate
 from bellmark.sandbox import scratch
 from bellmark.sandbox.belongings import package_files
-from bellmark.sandbox.launcher import Launcher, launch
+from bellmark.sandbox.launcher import ForkServer, Launcher, launch
 from bellmark.sandbox.protocol import Access, Start
 from bellmark.sandbox.session import Session
+from bellmark.sandbox.watcher import Watcher
 
-INSPECT_EVERY = 0.05
+THREAD_COUNTS = 25
 # Where the system has none, `zoneinfo` needs the package tzdata.
 ZONES = "/usr/share/zoneinfo"
 
 
 class Sandbox:
-    """`packages` are importable, and `secrets` (files or folders) unreadable. `trusted` turns confinement off."""
+    """`packages` are importable, and `secrets` (files or folders) unreadable."""
 
     def __init__(
         self,
         packages: Sequence[str],
         secrets: Sequence[str | Path] = (),
         launcher: Launcher | None = None,
-        trusted: bool = False,
         read_only: bool = False,
     ) -> None:
         places = {name: locate(name) for name in packages if name.partition(".")[0] not in sys.stdlib_module_names}
@@ -44,16 +46,44 @@ class Sandbox:
         self._launcher = launcher or launch()
         self.root = os.path.realpath(tempfile.mkdtemp(prefix="bellmark-"))
         sites = [folder for folder in sys.path if folder.endswith(("site-packages", "dist-packages"))]
-        access = Access(self.root, places, self.secrets + sites, list(map(str, sys.path)) if trusted else None)
+        access = Access(self.root, places, self.secrets + sites)
         access.package_files = package_files(places, self.secrets)
         access.read_only = read_only
         self._launcher.configure(msgspec.json.encode(access))
+        self._is_branch = False
+        self._begin()
+
+    def _begin(self) -> None:
         self._free: list[str] = []
         self._sessions: set[Session] = set()
         # What else lives as long as the sandbox does, such as the tests' processes.
         self.companions = contextlib.ExitStack()
         self._closed = threading.Event()
-        threading.Thread(target=self._watch, daemon=True).start()
+        self._watcher = Watcher(self._sessions)
+
+    def can_fork(self) -> bool:
+        """Stop this sandbox's thread if it is idle, and say whether the process can now be forked safely."""
+        if not isinstance(self._launcher, ForkServer) or self._sessions:
+            return False
+        self._watcher.stop()
+        return _has_one_thread()
+
+    def fork(self, work: Callable[["Sandbox"], None]) -> int:
+        """Run `work` in a forked copy of this process, with a sandbox of its own, and return that process's id."""
+        assert isinstance(self._launcher, ForkServer)
+        server = self._launcher.branch()
+        if pid := os.fork():
+            server.let_go()
+            return pid
+        try:
+            self._launcher.let_go()
+            branch = copy.copy(self)
+            branch._launcher, branch._is_branch = server, True
+            branch._begin()
+            with branch:
+                work(branch)
+        finally:
+            os._exit(0)
 
     @contextlib.contextmanager
     def child(self, files: Mapping[str, bytes], memory_mb: int, serves_tests: bool = False) -> Iterator[Session]:
@@ -65,13 +95,10 @@ class Sandbox:
             folder = tempfile.mkdtemp(dir=self.root)
         try:
             scratch.fill(folder, files)
-            session = Session(
-                self._launcher.start(msgspec.json.encode(Start(folder, memory_mb, serves_tests))),
-                folder,
-                files,
-                memory_mb,
-            )
+            process = self._launcher.start(msgspec.json.encode(Start(folder, memory_mb, serves_tests)))
+            session = Session(process, folder, files, memory_mb)
             self._sessions.add(session)
+            self._watcher.start()
             try:
                 yield session
             finally:
@@ -93,9 +120,11 @@ class Sandbox:
         for session in list(self._sessions):
             session.stop()
         self.companions.close()
+        self._watcher.stop()
         self._launcher.close()
-        with contextlib.suppress(OSError):  # a thread that is winding down may be emptying it too
-            scratch.remove(self.root)
+        if not self._is_branch:
+            with contextlib.suppress(OSError):  # a thread that is winding down may be emptying it too
+                scratch.remove(self.root)
 
     def __enter__(self) -> Self:
         return self
@@ -107,11 +136,11 @@ class Sandbox:
         if self.closed:
             raise GraderError("the sandbox was closed")
 
-    def _watch(self) -> None:
-        seen: set[Session] = set()
-        while not self._closed.wait(INSPECT_EVERY):
-            # Most children are gone before they are worth a look.
-            current = set(self._sessions)
-            for session in current & seen:
-                session.inspect()
-            seen = current
+
+def _has_one_thread() -> bool:
+    """Count the threads of libraries too. One that has just been joined may be listed for a moment longer."""
+    for _ in range(THREAD_COUNTS):
+        if len(os.listdir("/proc/self/task")) == 1:  # noqa: PTH208
+            return True
+        time.sleep(0.002)
+    return False

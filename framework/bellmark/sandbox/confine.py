@@ -5,21 +5,21 @@ import ctypes
 import functools
 import os
 import resource
-import signal
 import site
 import sys
+import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import landlock
-from landlock import FSAccess
+from landlock import FSAccess, plumbing
 
 from bellmark.sandbox import jail, syscalls
 from bellmark.sandbox.protocol import Access, Start
 
 MOST_FILE_BYTES = 16 << 20
 MOST_OPEN_FILES = 64
-PR_SET_PDEATHSIG = 1
+MOST_DESCRIPTORS = 1 << 16
 SYSTEM_FILES = (
     "/etc/ld.so.cache",
     "/dev/urandom",
@@ -31,51 +31,48 @@ TIME_ZONES = "/usr/share/zoneinfo", f"{sys.base_prefix}/share/zoneinfo"
 class Confinement:
     def __init__(self, access: Access) -> None:
         self._access = access
-        self._rulesets: dict[str, landlock.Ruleset] = {}
-        self._filter: bytes | None = None
-        self._landlocked = self._jailed = False
-        if access.trusted_path is None:
-            self._filter = syscalls.compile_filter(access.read_only)
-            with contextlib.suppress(landlock.LandlockError, OSError, ValueError):  # the last for a kernel named 6.1+
-                self._landlocked = landlock.landlock_abi_version() > 0
-            self._jailed = not self._landlocked and os.geteuid() == 0
-            if self._jailed:
-                jail.build(access.root, self._python_files)
+        self._filter = syscalls.compile_filter(access.read_only)
+        self._landlocked = False
+        with contextlib.suppress(landlock.LandlockError, OSError, ValueError):  # the last for a kernel named 6.1+
+            self._landlocked = landlock.landlock_abi_version() > 0
+        self._jailed = not self._landlocked and os.geteuid() == 0
+        if self._jailed:
+            jail.build(access.root, self._python_files)
         self._baseline = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
 
     def prepare(self, start: Start) -> Callable[[list[int]], None]:
-        """Before the fork. Scratch folders are reused, so each one's rules are made once."""
-        if self._landlocked and start.scratch not in self._rulesets:
-            self._rulesets[start.scratch] = self._ruleset(start.scratch)
-        return functools.partial(self._enter, start)
+        """Return the function by which a child confines itself, given the descriptors that it keeps.
 
-    def _enter(self, start: Start, keep: list[int]) -> None:
-        with contextlib.suppress(PermissionError):  # a spawned child leads its group already
-            os.setpgid(0, 0)
-        os.chdir(start.scratch)
-        if self._access.read_only:
-            import tempfile
+        All that can be done before the fork is done here, since a child pays for each page of memory that it touches.
+        """
+        ruleset = self._ruleset(start.scratch) if self._landlocked else None
+        if ruleset:  # the library looks up its system calls on first use
+            plumbing.get_prctl()
+            plumbing.get_restrict_self()
+        limits = _reachable_limits(self._baseline + (start.memory_mb << 20))
 
-            tempfile.tempdir = start.scratch  # or its search for a folder would hide that writing was refused
-        if self._jailed:
-            jail.enter(self._access.root)
-        if self._landlocked:
-            self._rulesets[start.scratch].apply()
-        syscalls.prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
-        edges = [2, *sorted(keep), 1 << 16]
-        for low, high in zip(edges, edges[1:]):  # noqa: RUF007
-            os.closerange(low + 1, high)
-        for kind, most in (
-            (resource.RLIMIT_AS, self._baseline + (start.memory_mb << 20)),
-            (resource.RLIMIT_FSIZE, MOST_FILE_BYTES),
-            (resource.RLIMIT_NOFILE, MOST_OPEN_FILES),
-            (resource.RLIMIT_CORE, 0),
-        ):
-            with contextlib.suppress(ValueError):  # it is lower already
+        def enter(keep: list[int]) -> None:
+            try:  # noqa: SIM105
+                os.setpgid(0, 0)
+            except PermissionError:
+                pass  # a spawned child leads its group already
+            os.chdir(start.scratch)
+            if self._access.read_only:
+                tempfile.tempdir = start.scratch  # or its search for a folder would hide that writing was refused
+            if self._jailed:
+                jail.enter(self._access.root)
+            if ruleset:
+                ruleset.apply()
+            syscalls.end_with_parent()
+            _close_all_but(keep)
+            for kind, most in limits:
                 resource.setrlimit(kind, (most, most))
-        if self._filter:
-            syscalls.apply_filter(self._filter)
+            if self._filter:
+                self._filter.apply()
 
+        return enter
+
+    @functools.cache  # noqa: B019  # scratch folders are reused, and a process has one Confinement
     def _ruleset(self, scratch: str) -> landlock.Ruleset:
         ctypes.set_errno(0)  # the library takes any errno for a failure
         ruleset = landlock.Ruleset()
@@ -133,6 +130,26 @@ class Confinement:
             # A link to a folder might lead anywhere.
             if not (entry.is_symlink() and entry.is_dir()):
                 yield from self._without_secrets(path / entry.name, "" if entry.is_symlink() else entry.path)
+
+
+def _reachable_limits(memory_bytes: int) -> list[tuple[int, int]]:
+    """List each resource with its limit, leaving out any whose limit is lower already."""
+    wanted = {
+        resource.RLIMIT_AS: memory_bytes,
+        resource.RLIMIT_FSIZE: MOST_FILE_BYTES,
+        resource.RLIMIT_NOFILE: MOST_OPEN_FILES,
+        resource.RLIMIT_CORE: 0,
+    }
+    return [(kind, most) for kind, most in wanted.items() if not 0 <= resource.getrlimit(kind)[1] < most]
+
+
+def _close_all_but(keep: list[int]) -> None:
+    """Close every descriptor but these and the three standard ones."""
+    last_kept = 2
+    for descriptor in sorted(keep):
+        os.closerange(last_kept + 1, descriptor)
+        last_kept = descriptor
+    os.closerange(last_kept + 1, MOST_DESCRIPTORS)
 
 
 def _library_folders() -> set[Path]:

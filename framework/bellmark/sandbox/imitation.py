@@ -32,8 +32,7 @@ def prepare(access: Access, start: Start) -> Callable[[list[int]], None]:
     def enter(keep: list[int]) -> None:
         os.chdir(start.scratch)
         _limit_memory(start.memory_mb << 20)
-        if access.trusted_path is None:
-            sys.addaudithook(Refusals(access, start.scratch).audit)
+        sys.addaudithook(Refusals(access, start.scratch).audit)
 
     return enter
 

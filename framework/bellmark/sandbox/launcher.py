@@ -5,6 +5,7 @@ This module imports nothing heavy, so that the server can warm up while the comm
 
 import contextlib
 import importlib.util
+import io
 import os
 import signal
 import socket
@@ -14,13 +15,13 @@ import sys
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, Self
 
 from bellmark.errors import GraderError
 from bellmark.sandbox.lifeline import tied
 
 NUMBER = struct.Struct("<q")
-FORK, REAP = b"F", b"R"
+FORK, REAP, BRANCH = b"F", b"R", b"B"
 REQUEST_BYTES = 2048
 PASSED_ON = ("SYSTEMROOT", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 ENVIRONMENT = {
@@ -82,12 +83,28 @@ class Spawner:
 class ForkServer:
     """One interpreter that has imported NumPy and has seen no submission, input or secret; a fork for each child."""
 
-    def __init__(self) -> None:
-        self._socket, theirs = socket.socketpair()
-        with theirs:
-            self._process = _interpreter("serve", theirs.fileno(), subprocess.DEVNULL)
+    def __init__(self, control: socket.socket, process: "subprocess.Popen[bytes] | None" = None) -> None:
+        """A branch has no `process` of ours. The server that forked it ends it."""
+        self._socket, self._process = control, process
         self._lock = threading.Lock()
         self._used = False
+
+    @classmethod
+    def started(cls) -> Self:
+        ours, theirs = socket.socketpair()
+        with theirs:
+            return cls(ours, _interpreter("serve", theirs.fileno(), subprocess.DEVNULL))
+
+    def branch(self) -> "ForkServer":
+        """Have the server fork a copy of itself, for another process to use."""
+        ours, theirs = socket.socketpair()
+        with theirs:
+            self._ask(BRANCH, [theirs.fileno()])
+        return ForkServer(ours)
+
+    def let_go(self) -> None:
+        """Close this process's end of the socket, and leave the server to the other process that has it."""
+        self._socket.close()
 
     def configure(self, access: bytes) -> None:
         with contextlib.suppress(OSError):  # a dead server is reported by `start`
@@ -96,18 +113,25 @@ class ForkServer:
     def start(self, request: bytes) -> Process:
         their_input, writer = os.pipe()
         reader, their_output = os.pipe()
-        with contextlib.ExitStack() as ours, open(their_input, "rb"), open(their_output, "wb"):  # noqa: PTH123
-            streams = ours.enter_context(os.fdopen(reader, "rb")), ours.enter_context(os.fdopen(writer, "wb"))
+        try:
             pid = self._ask(FORK + request, [their_input, their_output])
-            ours.pop_all()
+        except BaseException:
+            os.close(reader)
+            os.close(writer)
+            raise
+        finally:
+            os.close(their_input)
+            os.close(their_output)
+        streams = io.BufferedReader(io.FileIO(reader)), io.BufferedWriter(io.FileIO(writer, "w"))
         return Process(pid, *streams, lambda: self._ask(REAP + NUMBER.pack(pid), []))
 
     def close(self) -> None:
         with contextlib.suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
-        if not self._used:  # no need to wait for it to warm up
-            self._process.kill()
-        self._process.wait()
+        if self._process:
+            if not self._used:  # no need to wait for it to warm up
+                self._process.kill()
+            self._process.wait()
         self._socket.close()
 
     def _ask(self, message: bytes, descriptors: list[int]) -> int:
@@ -125,7 +149,7 @@ Launcher = ForkServer | Spawner
 
 
 def launch() -> Launcher:
-    return ForkServer() if sys.platform == "linux" else Spawner()
+    return ForkServer.started() if sys.platform == "linux" else Spawner()
 
 
 def _interpreter(entry: str, stdin: int, stdout: int) -> "subprocess.Popen[bytes]":

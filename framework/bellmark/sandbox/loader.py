@@ -3,7 +3,10 @@
 import __future__
 
 import ast
+import functools
 import importlib.util
+import io
+import marshal
 import os
 import re
 import sys
@@ -18,6 +21,7 @@ from bellmark.parsing import Broken, Statement, names, statements
 from bellmark.sandbox.protocol import Fault
 
 LAZY_ANNOTATIONS = __future__.annotations.compiler_flag
+RELATIVE_IMPORT = re.compile(rb"(?m)^[ \t]*from +\.")
 DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 
 
@@ -33,31 +37,43 @@ class StudentModules:
         # Off while tests are served, since a module that is imported then is loaded as part of a test.
         self.is_announcing = True
         self._loaded: dict[str, ModuleType] = {}
-        sys.path_hooks.insert(0, self._finder)
-        sys.path.insert(0, folder)
+        # The code of the files that the grader has compiled, by their paths.
+        self._compiled: dict[str, bytes] = {}
 
-    def find(self, file: str, name: str, careful: bool, skip: Collection[str]) -> Any:
-        """The function, or None. Unless `careful`, any fault in the file gives None."""
+    def install(self) -> None:
+        """Let the student's modules be imported. Only a confined child may call this."""
+        sys.path_hooks.insert(0, self._finder)
+        sys.path.insert(0, self._folder)
+
+    def find(self, file: str, name: str, careful: bool, skip: Collection[str], compiled: bytes = b"") -> Any:
+        """Load a file, and return what it calls `name`, or None. Unless `careful`, any fault in the file gives None."""
         self.prepare(file, [name], careful, skip)
-        self._name, path = name, Path(self._folder, file)
+        self._name, path = name, self._path_of(file)
+        if compiled:
+            self._compiled[path] = compiled
         if not self.is_loaded(path):
             try:
                 self.run(path)
             except BaseException:
                 return None
-        return vars(self._loaded[str(path)]).get(name)
+        return vars(self._loaded[path]).get(name)
 
     def prepare(self, file: str, wanted: Collection[str], careful: bool, skip: Collection[str]) -> None:
         """Say how to load from now on, and let the modules beside `file` be imported."""
         self._careful, self._skip, self._wanted = careful, skip, set(wanted)
-        if (beside := str(Path(self._folder, file).parent)) not in sys.path:
+        beside = self._path_of(file).rpartition(os.sep)[0]
+        if beside not in sys.path:
             sys.path.insert(sys.path.index(self._folder), beside)
 
-    def is_loaded(self, path: Path) -> bool:
+    def _path_of(self, file: str) -> str:
+        """Paths are plain text here, since the first use of pathlib costs a fresh child more than its calls do."""
+        return self._folder + os.sep + file.replace("/", os.sep)
+
+    def is_loaded(self, path: str | Path) -> bool:
         return str(path) in self._loaded
 
-    def run(self, path: Path) -> ModuleType:
-        module = new_module(path, lambda name, file: _Loader(self, name, file))
+    def run(self, path: str | Path) -> ModuleType:
+        module = new_module(path, functools.partial(_Loader, self))
         try:
             self.execute(module, str(path))
         except BaseException:
@@ -66,11 +82,12 @@ class StudentModules:
         return module
 
     def execute(self, module: ModuleType, path: str) -> None:
-        text = Path(path).read_text("utf-8-sig", errors="replace")
         if self._careful:
-            self.execute_statements(vars(module), path, self.statements_to_run(path, text))
+            self.execute_statements(vars(module), path, self.statements_to_run(path, _text_of(path)))
+        elif compiled := self._compiled.pop(path, None):
+            exec(marshal.loads(compiled), vars(module))
         else:
-            exec(compile(text, path, "exec", dont_inherit=True), vars(module))
+            exec(compile(_text_of(path), path, "exec", dont_inherit=True), vars(module))
         self._loaded[path] = module
 
     def statements_to_run(self, path: str, text: str) -> list[Statement]:
@@ -117,7 +134,7 @@ class StudentModules:
     def _finder(self, path: str) -> FileFinder:
         if not f"{Path(path).absolute()}{os.sep}".startswith(self._folder + os.sep):
             raise ImportError
-        return FileFinder(path, (lambda name, file: _Loader(self, name, file), [".py"]))  # type: ignore[arg-type]
+        return FileFinder(path, (functools.partial(_Loader, self), [".py"]))  # type: ignore[arg-type]
 
 
 class _Loader(SourceFileLoader):
@@ -129,18 +146,32 @@ class _Loader(SourceFileLoader):
         self._modules.execute(module, self.path)
 
 
-def new_module(path: Path, loader: Callable[[str, str], SourceFileLoader] = SourceFileLoader) -> ModuleType:
-    """For a student's file, not yet run. It takes no library's name, and is in a package if it imports relatively."""
-    name = f"student_{path.stem}" if path.stem in sys.modules or path.stem in sys.stdlib_module_names else path.stem
-    if re.search(rb"(?m)^[ \t]*from +\.", path.read_bytes()):
+def new_module(path: str | Path, loader: Callable[[str, str], SourceFileLoader] = SourceFileLoader) -> ModuleType:
+    """Make an empty module for a student's file. It takes no library's name, and has a package if it needs one."""
+    path = str(path)
+    folder, _, file = path.rpartition(os.sep)
+    stem = file.rpartition(".")[0] or file
+    name = f"student_{stem}" if stem in sys.modules or stem in sys.stdlib_module_names else stem
+    content = _content_of(path)
+    if b"from " in content and RELATIVE_IMPORT.search(content):
         package = ModuleSpec(f"{name}_package", None, is_package=True)
-        package.submodule_search_locations = [str(path.parent)]
-        sys.modules[package.name], name = importlib.util.module_from_spec(package), f"{package.name}.{path.stem}"
-    spec = importlib.util.spec_from_loader(name, loader(name, str(path)))
+        package.submodule_search_locations = [folder]
+        sys.modules[package.name] = importlib.util.module_from_spec(package)
+        name = f"{package.name}.{stem}"
+    spec = importlib.util.spec_from_loader(name, loader(name, path))
     assert spec
     sys.modules[name] = module = importlib.util.module_from_spec(spec)
-    sys.modules[f"student_{path.stem}"] = module  # where a picture finds it
+    sys.modules[f"student_{stem}"] = module  # where a picture finds it
     return module
+
+
+def _content_of(path: str) -> bytes:
+    with io.FileIO(path) as file:
+        return file.read()
+
+
+def _text_of(path: str) -> str:
+    return Path(path).read_text("utf-8-sig", errors="replace")
 
 
 def _execute_statement(node: ast.stmt, space: dict[str, Any], path: str, flags: int) -> int:

@@ -7,8 +7,9 @@ from pathlib import Path
 from bellmark.cases.call import Call
 from bellmark.errors import GraderError, InputError
 from bellmark.sandbox.advice import ways_to_isolate
+from bellmark.sandbox.batch import Batch
 from bellmark.sandbox.box import Sandbox
-from bellmark.sandbox.protocol import Batch, Target
+from bellmark.sandbox.protocol import Target
 
 SUBMISSION = b"""
 import os, socket
@@ -47,7 +48,7 @@ def breaches(sandbox: Sandbox) -> list[str]:
         outside = Path(folder, "outside")
         outside.touch()
         call = Call({"secrets": [*sandbox.secrets, str(outside)], "outside": str(outside), "grader": os.getpid()}, 3)
-        run = child.run(Target("probe.py", "probe"), Batch.of([call]), seconds=30)
+        run = child.run(Target("probe.py", "probe"), Batch([call]), seconds=30)
     if not run.outcomes or not isinstance(reached := run.outcomes[0].value, list):
         raise GraderError(f"the sandbox failed its own trial: {run}")
     return [breach.replace(str(outside), "the grader's files") for breach in reached]

@@ -1,14 +1,11 @@
 """The messages between the grader and a child. Each is a length, then that many bytes."""
 
-from collections.abc import Iterable, Sequence
-from typing import IO, Any, NamedTuple
+from typing import IO
 
 import msgspec
 
-from bellmark.cases.call import Call
-from bellmark.cases.case import Outcome, Raised
+from bellmark.cases.case import Raised
 from bellmark.cases.observed import Observed
-from bellmark.cases.perform import frozen
 from bellmark.sandbox.launcher import NUMBER
 from bellmark.values import wire
 
@@ -25,8 +22,6 @@ class Access(msgspec.Struct):
     packages: dict[str, str]
     # Files and folders to keep out of reach even if they lie inside a readable folder.
     secrets: list[str]
-    # Given only to show that the probe notices a child that is not confined: the folders that it imports from.
-    trusted_path: list[str] | None = None
     # What the packages need besides: their libraries, metadata and data files.
     package_files: list[str] = []
     # Children may write no file at all, not even in their own folder.
@@ -55,39 +50,23 @@ class Target(msgspec.Struct):
     stub: str = ""
 
 
-class Batch(NamedTuple):
-    """Calls made ready to send."""
-
-    encoded: bytes
-    # The most bytes that each answer may take.
-    rooms: list[int]
-    # For each call: a likely reply with its outcome, which need not be decoded again. These are never sent.
-    foreseen: list[tuple[bytes, Outcome] | None]
-
-    @classmethod
-    def of(cls, calls: Iterable[Call], answers: Sequence[Any] = ()) -> "Batch":
-        listed = list(calls)
-        foreseen: list[tuple[bytes, Outcome] | None] = [
-            (encode_outcome(Outcome(frozen(answer))), Outcome(answer)) for answer in answers
-        ]
-        return cls(wire.encode(listed), [call.room for call in listed], foreseen or [None] * len(listed))
-
-
-def encode_outcome(outcome: Outcome) -> bytes:
-    """Most outcomes are a value and no more, and their other fields are left out."""
-    has_more = outcome.raised or outcome.changed or outcome.records or outcome.printed or outcome.raising_steps
-    return wire.encode(outcome if has_more or outcome.aliased or outcome.shares else [outcome.value])
-
-
 class Job(msgspec.Struct):
-    """Answered by any number of Loading, one Loaded and then, if the target was found, an Outcome for each call."""
+    """An order to load the student's file and make some calls.
+
+    The child answers with any number of Loading messages, and one Loaded. If the target was found, the outcomes follow.
+    """
 
     target: Target
     calls: bytes
-    # Load statement by statement, and send each outcome at once, so that an accident can be placed.
+    # A careful job loads statement by statement and sends each outcome at once, so that an accident can be placed.
+    # Any other sends all its outcomes in one message.
     careful: bool
     # Top-level statements, as "file:line", that ended an earlier child. "file:*" stands for all that do work.
     skip: list[str]
+    # The calls are packed for a PlainPerformer.
+    is_plain: bool = False
+    # The target's file as marshalled code, if the grader has compiled it. A fresh child is slow to compile.
+    compiled: bytes = b""
 
 
 class Loading(msgspec.Struct, tag=True):
@@ -108,6 +87,10 @@ class Loaded(msgspec.Struct, tag=True):
     faults: list[Fault]
     # The student's code has changed the interpreter, or left threads running.
     spoilt: bool
+
+
+# The usual message, which neither side need encode or decode each time.
+LOADED_CLEANLY = wire.encode(Loaded(found=True, faults=[], spoilt=False))
 
 
 def send(stream: IO[bytes], data: bytes) -> None:

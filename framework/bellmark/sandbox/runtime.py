@@ -3,6 +3,7 @@
 import builtins
 import mimetypes
 import os
+import random
 import site
 import sys
 
@@ -30,12 +31,21 @@ def prepare() -> None:
 
 def load_packages(access: Access) -> None:
     imports.allow(access.packages, access.package_files)
-    sys.path += access.trusted_path or []
     libraries.load(access.packages, access.root)
 
 
-def enter() -> None:
-    """Call in each child, once its scratch folder is the working one."""
-    paths.enter(os.getcwd())  # noqa: PTH109
-    # A fork seeds `random` from the system, and top-level code runs before any case's seed is set.
+def prepare_for(folder: str) -> None:
+    """Do, before the fork, what all children that work in this folder share."""
+    os.environ.update(HOME=folder, USERPROFILE=folder, TMPDIR=folder)
+    sys.argv[:] = ["student"]
+    sys.dont_write_bytecode = True
+    # A busy thread that the student left behind must not starve the main one.
+    sys.setswitchinterval(2e-5)
+    # Top-level code runs before any case's seed is set.
     seeding.reseed(0)
+
+
+def enter(folder: str) -> None:
+    """Call in each child, once its scratch folder is the working one."""
+    paths.enter(folder)
+    random.seed(0)  # a fork has seeded it from the system

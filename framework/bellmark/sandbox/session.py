@@ -8,16 +8,22 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+import msgspec
+
 from bellmark.cases.case import Outcome
 from bellmark.errors import GraderError
 from bellmark.sandbox import scratch
+from bellmark.sandbox.batch import Batch
 from bellmark.sandbox.clock import Clock
-from bellmark.sandbox.launcher import Process, kill
-from bellmark.sandbox.protocol import OUT_OF_MEMORY, Batch, Fault, Job, Loaded, Loading, Target, receive, send
+from bellmark.sandbox.launcher import NUMBER, Process, kill
+from bellmark.sandbox.protocol import LOADED_CLEANLY, OUT_OF_MEMORY, Fault, Job, Loaded, Loading, Target, receive, send
 from bellmark.values import wire
 
-# Bytes for what was printed or raised.
-BESIDE_THE_ANSWER = 16 << 10
+MOST_LOADING_BYTES = 1 << 20
+# For all the replies of a quick run together. Code that sends more is run again, with care.
+MOST_JOINED_BYTES = 64 << 20
+# What the interpreter and its libraries may hold, beyond the student's limit.
+SPARE_MEMORY_MB = 200
 MOST_THREADS = 128
 
 
@@ -36,6 +42,8 @@ class Replies:
     outcomes: list[Outcome] = field(default_factory=list)
     # How long each call took, and then the one that had the accident. Only a twentieth of a second or more shows.
     seconds: list[float] = field(default_factory=list)
+    # From a quick run, in place of `outcomes`: all the replies, not yet decoded.
+    joined: bytes = b""
     found: bool = False
     faults: list[Fault] = field(default_factory=list)
     spoilt: bool = False
@@ -55,7 +63,7 @@ class Session:
         # On Windows, a venv's python.exe only starts the process that does the work.
         self._pid = process.pid
         try:
-            self._pid = wire.decode(receive(process.reader), int)
+            (self._pid,) = NUMBER.unpack(receive(process.reader))
         except EOFError:
             raise GraderError(f"the sandbox could not start (exit code {self.close()})") from None
 
@@ -64,27 +72,56 @@ class Session:
         target: Target,
         calls: Batch,
         seconds: float,
-        careful: bool = True,
         skip: Collection[str] = (),
         each: float | None = None,
         loading_seconds: float | None = None,
     ) -> Replies:
         """Make the calls within `seconds`. With `each`, none may take longer than that, or than fits their pace."""
-        run, reader = Replies(), self._process.reader
+        replies = Replies()
         self.clock = clock = Clock(loading_seconds or seconds)
-        with self.noting_accidents(run):
-            self.send(wire.encode(Job(target, calls.encoded, careful, list(skip))))
-            while isinstance(reply := wire.decode(receive(reader, 1 << 20), Loading | Loaded), Loading):
-                run.loading = reply
-            assert isinstance(reply, Loaded)
-            run.loading, run.found, run.faults, run.spoilt = None, reply.found, reply.faults, reply.spoilt
+        with self.noting_accidents(replies):
+            self._load(Job(target, calls.encoded, True, list(skip), calls.is_plain), replies)
             self.clock = clock = Clock(seconds, each)  # stray top-level code has had a limit of its own
-            for room, foreseen in zip(calls.rooms, calls.foreseen) if run.found else ():
-                data = receive(reader, room + BESIDE_THE_ANSWER)
-                run.outcomes.append(foreseen[1] if foreseen and data == foreseen[0] else wire.decode(data, Outcome))
-                run.seconds.append(clock.lap())
-        run.seconds += [clock.lap()] * bool(run.accident)
-        return run
+            for position, most in enumerate(calls.most_bytes if replies.found else ()):
+                replies.outcomes.append(calls.outcome(position, self.receive(most)))
+                replies.seconds.append(clock.lap())
+        if replies.accident:
+            replies.seconds.append(clock.lap())
+        return replies
+
+    def run_quickly(
+        self,
+        target: Target,
+        calls: Batch,
+        seconds: float,
+        skip: Collection[str] = (),
+        compiled: bytes = b"",
+        loading_seconds: float | None = None,
+    ) -> Replies:
+        """Make the calls within `seconds`, and get all their replies or none. An accident cannot be placed."""
+        replies = Replies()
+        self.clock = Clock(loading_seconds or seconds)
+        with self.noting_accidents(replies):
+            self._load(Job(target, calls.encoded, False, list(skip), calls.is_plain, compiled), replies)
+            self.clock = Clock(seconds)
+            if replies.found:
+                replies.joined = self.receive(min(sum(calls.most_bytes) + MOST_LOADING_BYTES, MOST_JOINED_BYTES))
+        return replies
+
+    def _load(self, job: Job, replies: Replies) -> None:
+        """Send a job, and note how the student's file loads."""
+        self.send_job(job)
+        while (message := self.receive(MOST_LOADING_BYTES)) != LOADED_CLEANLY:
+            news = wire.decode(message, Loading | Loaded)
+            if isinstance(news, Loaded):
+                replies.loading = None
+                replies.found, replies.faults, replies.spoilt = news.found, news.faults, news.spoilt
+                return
+            replies.loading = news
+        replies.loading, replies.found = None, True
+
+    def send_job(self, job: Job) -> None:
+        self.send(msgspec.msgpack.encode(job))
 
     def send(self, data: bytes) -> None:
         send(self._process.writer, data)
@@ -136,7 +173,7 @@ class Session:
             asleep = statuses.isdisjoint({psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP})
             if clock and clock.expired(cpu, asleep):
                 self.stop(out_of_time(clock.seconds, is_asleep=clock.slept > clock.spent / 2))
-            elif memory > (self._memory_mb + 200) << 20:
+            elif memory > (self._memory_mb + SPARE_MEMORY_MB) << 20:
                 self.stop(_out_of_memory(self._memory_mb))
             elif threads > MOST_THREADS:
                 self.stop(Accident("crashed", f"started more than {MOST_THREADS} threads"))

@@ -5,6 +5,7 @@ import ctypes
 import errno
 import fcntl
 import os
+import re
 import resource
 import socket
 import struct
@@ -28,25 +29,50 @@ ALLOWED = """
 """.split()  # noqa: SIM905
 CHANGE_FOLDERS = {"mkdir", "mkdirat", "rmdir", "unlink", "unlinkat", "rename", "renameat", "renameat2"}
 CLONE_THREAD = 0x10000
-PR_SET_NO_NEW_PRIVS, PR_SET_SECCOMP, SECCOMP_MODE_FILTER = 38, 22, 2
+PR_SET_PDEATHSIG, PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS = 1, 22, 38
+SECCOMP_MODE_FILTER = 2
+SIGKILL = 9
+INSTRUCTION_BYTES = 8
+PID = struct.Struct("I")
 # Stands for the child's own id, so that the filter is compiled once for all children.
 OWN_PID = 0x7EC0FFEE
 
-_libc = ctypes.CDLL(None)
+_prctl = ctypes.CDLL(None).prctl
+_prctl.argtypes = [ctypes.c_int, *[ctypes.c_ulong] * 4]
 
 
 class _Program(ctypes.Structure):
-    _fields_ = [("length", ctypes.c_ushort), ("instructions", ctypes.c_char_p)]
+    _fields_ = [("length", ctypes.c_ushort), ("instructions", ctypes.c_void_p)]
 
 
-def prctl(option: int, *values: int) -> None:
-    _libc.prctl(option, *map(ctypes.c_ulong, [*values, 0, 0, 0, 0][:4]))
+class Filter:
+    """A compiled filter, made ready so that a child has only to fill in its id."""
+
+    def __init__(self, instructions: bytes) -> None:
+        self._instructions = bytearray(instructions)
+        self._places_of_pid = [match.start() for match in re.finditer(re.escape(PID.pack(OWN_PID)), instructions)]
+        self._buffer = (ctypes.c_char * len(instructions)).from_buffer(self._instructions)
+        self._program = _Program(len(instructions) // INSTRUCTION_BYTES, ctypes.addressof(self._buffer))
+        self._address = ctypes.addressof(self._program)
+
+    def apply(self) -> None:
+        for place in self._places_of_pid:
+            PID.pack_into(self._instructions, place, os.getpid())
+        _prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+        _prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, self._address, 0, 0)
 
 
-def compile_filter(read_only: bool = False) -> bytes | None:
+def end_with_parent() -> None:
+    _prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0)
+
+
+def compile_filter(read_only: bool = False) -> Filter | None:
     if seccomp is None:
         return None
     rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.EPERM))
+    # A binary tree, in place of a list, is quicker for the kernel to install and to run.
+    with contextlib.suppress(OSError):  # before libseccomp 2.5
+        rules.set_attr(seccomp.Attr.CTL_OPTIMIZE, 2)
 
     def allow(name: str, *conditions: object, action: int = seccomp.ALLOW) -> None:
         with contextlib.suppress(OSError):  # not on this architecture, or newer than libseccomp
@@ -92,11 +118,4 @@ def compile_filter(read_only: bool = False) -> bytes | None:
     with os.fdopen(reading, "rb") as compiled:
         with os.fdopen(writing, "wb") as file:
             rules.export_bpf(file)
-        return compiled.read()
-
-
-def apply_filter(compiled: bytes) -> None:
-    instructions = compiled.replace(struct.pack("I", OWN_PID), struct.pack("I", os.getpid()))
-    program = _Program(len(instructions) // 8, instructions)
-    prctl(PR_SET_NO_NEW_PRIVS, 1)
-    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, ctypes.addressof(program))
+        return Filter(compiled.read())

@@ -43,7 +43,9 @@ def _run_pytest(exercise: Exercise, tests: Tests, test: str, file: Path) -> None
 
 
 def _run_cells(notebook: StaffNotebook, test: str, file: Path, cells: list[tuple[int, str]]) -> None:
-    run = NotebookRun(StudentModules(str(file.parent), lambda file, line: None), file)
+    modules = StudentModules(str(file.parent), lambda file, line: None)
+    modules.install()
+    run = NotebookRun(modules, file)
     steps = steps_for(notebook, file.read_text("utf-8"), cells)
     for cell in notebook.cells:
         run.advance(steps.get(cell.test, []))

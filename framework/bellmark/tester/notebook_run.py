@@ -136,7 +136,9 @@ class CellRunner:
     def _plain_advance(self, run: RunOrder) -> Callable[[list[Any], list[CodeType]], None]:
         """Give the function that runs cells in a plain run. There the tests use the notebook's globals directly."""
         home = Path(run.scratch, self._bench.tests.modules[NOTEBOOK].file)
-        cells = NotebookRun(StudentModules(run.scratch, lambda file, line: None), home)
+        modules = StudentModules(run.scratch, lambda file, line: None)
+        modules.install()
+        cells = NotebookRun(modules, home)
 
         def advance(steps: list[Any], helpers_due: list[CodeType]) -> None:
             cells.advance(steps)

@@ -138,7 +138,7 @@ class Relay:
         transcript = self.transcript
         with self._child.noting_accidents(transcript.replies):
             self._start_loading()
-            self._child.send(wire.encode(job))
+            self._child.send_job(job)
             while transcript.is_loading:
                 self._note_loading(self._child.receive(MOST_LOADING_BYTES))
             try:

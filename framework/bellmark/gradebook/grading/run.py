@@ -1,13 +1,14 @@
 """One run: open the download, build the suite, enrol the class, mark what has changed, publish."""
 
 import contextlib
+import functools
 import platform
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -47,6 +48,15 @@ from bellmark.sandbox.launcher import Launcher
 from bellmark.sandbox.probe import require_isolation
 from bellmark.text import one_line
 
+Marker = Callable[[Iterator[Work[Any]]], Iterator[tuple[Any, Result]]]
+
+
+class Markers(NamedTuple):
+    references: Marker
+    students: Marker
+    # None on a cluster.
+    sandbox: Sandbox | None
+
 
 def run(request: Request, choice: Choice, known: Setup | None, launcher: Launcher) -> RunReport:
     assignment = read_assignment(choice)
@@ -65,8 +75,8 @@ def run(request: Request, choice: Choice, known: Setup | None, launcher: Launche
             if book.setting("setup", Setup) != known:
                 raise InputError(f"Another run of Bellmark has just changed {request.out}. Try again.")
 
-            mark_class, sandbox = running.enter_context(_marker(request, suite, assignment, launcher))
-            try_references(suite, assignment, mark_class)
+            mark_references, mark_class, sandbox = running.enter_context(_markers(request, suite, assignment, launcher))
+            try_references(suite, assignment, mark_references)
             with book.transaction():
                 before = _begin(book, known, setup, suite, assignment, download)
                 entries = _entries(book, download, setup, roster, wanted, request)
@@ -174,19 +184,19 @@ def _entries(
 
 
 @contextlib.contextmanager
-def _marker(
-    request: Request, suite: Suite, assignment: Assignment, launcher: Launcher
-) -> Iterator[tuple[Callable[[Iterator[Work[Any]]], Iterator[tuple[Any, Result]]], Sandbox | None]]:
-    """Give what marks the class: this machine, with its sandbox, or a cluster."""
+def _markers(request: Request, suite: Suite, assignment: Assignment, launcher: Launcher) -> Iterator[Markers]:
+    """Give what does the marking: this machine, with its sandbox, or a cluster."""
     secrets = [request.source, request.out, request.out / store.FILE]
     if request.cluster is None:
         with guarded_sandbox(suite, assignment, secrets, request.isolate, launcher) as sandbox:
-            yield (lambda work: mark_all(suite, work, sandbox, request.jobs or default_jobs())), sandbox
+            here = functools.partial(mark_all, suite, sandbox=sandbox, jobs=request.jobs or default_jobs())
+            yield Markers(here, functools.partial(here, in_processes=True), sandbox)
     else:
         from bellmark.marking.cluster.dispatch import connect
 
         with connect(request.cluster, suite, assignment, secrets, request.isolate, request.warn) as cluster:
-            yield (lambda work: cluster.mark_all(work, request.jobs)), None
+            there = functools.partial(cluster.mark_all, most=request.jobs)
+            yield Markers(there, there, None)
 
 
 @contextlib.contextmanager

@@ -106,7 +106,6 @@ class TestRunner:
         with (
             Testers.of(self._sandbox).take(tests, suite.files, suite.packages) as tester,
             self._sandbox.child(files, exercise.limits.memory_mb, serves_tests=True) as child,
-            self._runner.turn,
         ):
             order = RunOrder(list(allowances), child.folder, exercise.limits.memory_mb, steps=steps)
             return Relay(child, tester, exercise.limits.seconds).run(job, order, allowances, decisive)

@@ -15,12 +15,13 @@ from typing import IO, Any, NoReturn
 import msgspec
 
 from bellmark.cases import targets
+from bellmark.cases.answers import VAST
 from bellmark.cases.call import Call
 from bellmark.cases.case import Outcome
 from bellmark.cases.console import Console
 from bellmark.cases.exceptions import describe
 from bellmark.cases.observed import Observed
-from bellmark.cases.perform import VAST, Performer
+from bellmark.cases.perform import Performer
 from bellmark.sandbox.loader import LAZY_ANNOTATIONS
 from bellmark.sandbox.protocol import receive, send
 from bellmark.sandbox.variants.messages import UNFINISHED, Layout, Probe, Reply, Request, Sighting, Tried

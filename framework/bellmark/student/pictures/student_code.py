@@ -13,7 +13,8 @@ from bellmark.exercise.suite import Exercise
 from bellmark.intake.submission import Submission
 from bellmark.marking import feedback
 from bellmark.marking.conclude import without_running
-from bellmark.sandbox.protocol import Batch, Target
+from bellmark.sandbox.batch import Batch
+from bellmark.sandbox.protocol import Target
 from bellmark.sandbox.session import Session
 from bellmark.values.compare import as_array
 from bellmark.values.kinds.results import Build
@@ -54,7 +55,7 @@ class StudentCode:
     def _run(self, name: str, *calls: Call) -> list[Outcome]:
         self._calls += 1
         seeded = [msgspec.structs.replace(each, seed=self._calls) for each in calls]
-        run = self._child.run(Target(self._file, name), Batch.of(seeded), self._seconds)
+        run = self._child.run(Target(self._file, name), Batch(seeded), self._seconds)
         if run.accident:
             who = self._submission.place(run.loading.file, run.loading.line) if run.loading else name
             raise NoPicture(f"{who} {run.accident.what}.", feedback.ADVICE.get(run.accident.status))
