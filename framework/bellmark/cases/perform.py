@@ -135,7 +135,7 @@ class Performer:
         if "output" in effects:
             self._console.record_output(call.room)
         result = self._taken(target, step)
-        parts = {}
+        parts: dict[str, Any] = {}
         if "result" in effects:
             if result is target and step.name != "__iter__":
                 parts[RESULT] = ITSELF

@@ -4,7 +4,7 @@ import os
 from collections import deque
 from collections.abc import Iterable, Iterator
 from multiprocessing.connection import wait
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 from msgspec.structs import replace
 
@@ -55,7 +55,7 @@ def mark_all(
             if not busy:
                 return
             queue.read_ahead(jobs)
-            for worker in wait(list(busy)):
+            for worker in cast(list[Any], wait(list(busy))):
                 key, order = busy.pop(worker)
                 idle.append(worker)
                 report = receive_report(worker)

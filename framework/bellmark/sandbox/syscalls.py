@@ -58,12 +58,16 @@ class Filter:
     def apply(self) -> None:
         for place in self._places_of_pid:
             PID.pack_into(self._instructions, place, os.getpid())
-        _prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+        prctl(PR_SET_NO_NEW_PRIVS, 1)
         _prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, self._address, 0, 0)
 
 
+def prctl(option: int, value: int) -> None:
+    _prctl(option, value, 0, 0, 0)
+
+
 def end_with_parent() -> None:
-    _prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0)
+    prctl(PR_SET_PDEATHSIG, SIGKILL)
 
 
 def compile_filter(read_only: bool = False) -> Filter | None:
