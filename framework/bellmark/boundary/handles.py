@@ -190,5 +190,5 @@ def base_value(value: Any) -> Any:
     if base is frozenset:
         return tuple(frozenset.__iter__(value))
     if base is complex:
-        return complex(*base.__getnewargs__(value))
+        return complex.__complex__(value)
     return base.__getnewargs__(value)[0] if base in CONSTANTS else None
