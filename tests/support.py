@@ -50,6 +50,19 @@ def write(folder, files):
     return Path(folder)
 
 
+def without_search(name="core"):
+    """Copy a built-in assignment so that `check` looks for no faulty line, and return the copy's path.
+
+    On code that no small edit can fix, that search costs many times as much as the marking. The path is the same all
+    session, so the cases are built once.
+    """
+    copy = Path(os.environ["XDG_CACHE_HOME"], "without-search", f"{name}.yaml")
+    if not copy.exists():
+        original = ROOT / "exercises/bellmark_exercises/assignments" / copy.name
+        write(copy.parent, {copy.name: original.read_text() + "reveal: nothing\n"})
+    return copy
+
+
 def quick_assignment(folder, *names, seconds=1, more=""):
     """An assignment file with a short time limit, by default of q_update and alpha_schedule."""
     listed = ", ".join(names or CORE[:2])

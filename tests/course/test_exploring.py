@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import check, write
+from support import check, without_search, write
 
 LEARNER = """
 import numpy as np
@@ -35,5 +35,6 @@ def train_q_learning(world, episodes, alpha, gamma, epsilon, rng):
 def test_exploring_is_judged(tmp_path, old, new, status, told):
     assert old in LEARNER
     folder = write(tmp_path, {"q_learning.py": LEARNER.replace(old, new)})
-    result = check(folder, "--assignment", "q_learning", "--only", "train_q_learning")["train_q_learning"]
+    results = check(folder, "--assignment", without_search("q_learning"), "--only", "train_q_learning")
+    result = results["train_q_learning"]
     assert result["status"] == status and told in result["feedback"], result["feedback"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import ROOT, bellmark, check, write
+from support import ROOT, bellmark, check, without_search, write
 
 REFERENCE = (ROOT / "solutions/bellmark_solutions/approximate_q.py").read_text()
 OTHER_WAYS = """
@@ -58,7 +58,7 @@ def choose_capacity(x, y, hx, hy):
 
 
 def marked(folder, text, *args):
-    return check(write(folder, {"approximate_q.py": text}), "--assignment", "approximate_q", *args)
+    return check(write(folder, {"approximate_q.py": text}), "--assignment", without_search("approximate_q"), *args)
 
 
 @pytest.mark.parametrize("text", [REFERENCE, OTHER_WAYS], ids=["reference", "other ways"])
@@ -83,7 +83,7 @@ def test_right_code_passes(tmp_path, text):
 def test_a_mistake_is_named(tmp_path, exercise, right, wrong, mistake):
     assert right in OTHER_WAYS
     result = marked(tmp_path, OTHER_WAYS.replace(right, wrong))[exercise]
-    assert result["status"] != "passed" and result["mistake"] == mistake, result["feedback"]
+    assert result["status"] in ("failed", "crashed") and result["mistake"] == mistake, result["feedback"]
 
 
 def test_the_core_stub_needs_nothing_of_the_course(tmp_path):

@@ -10,7 +10,7 @@ from bellmark_exercises.worlds.grid import GridWorld, slippery_grid
 from bellmark_solutions.mdp import estimate_model, policy_value, value_iteration
 from bellmark_solutions.q_learning import greedy_policy, train_q_learning
 from bellmark_solutions.temporal_difference import lambda_return, n_step_return, td_lambda
-from support import check, write
+from support import check, without_search, write
 
 
 def model_of(lake):
@@ -99,5 +99,6 @@ def train_q_learning(world, episodes, alpha, gamma, epsilon, rng):
 )
 def test_a_trainer_written_another_way_is_judged_in_the_sandbox(tmp_path, source, verdict):
     write(tmp_path, {"q_learning.py": source})
-    result = check(tmp_path, "--assignment", "q_learning", "--only", "train_q_learning")["train_q_learning"]
+    results = check(tmp_path, "--assignment", without_search("q_learning"), "--only", "train_q_learning")
+    result = results["train_q_learning"]
     assert (result["status"], result["mistake"]) == verdict

@@ -9,7 +9,19 @@ from pathlib import Path
 import psutil
 import pytest
 
-from support import ALPHA, CORE, Q_BODY, Q_HEAD, bellmark, check, q_learning_file, quick_assignment, right_files, write
+from support import (
+    ALPHA,
+    CORE,
+    Q_BODY,
+    Q_HEAD,
+    bellmark,
+    check,
+    q_learning_file,
+    quick_assignment,
+    right_files,
+    without_search,
+    write,
+)
 
 AGREEABLE = """
 class Agreeable:
@@ -199,7 +211,8 @@ def test_helper_named_like_a_standard_module(tmp_path):
 @pytest.mark.parametrize("value", ["['x' * 3000] + [''] * 3000", "np.empty((10**9, 0))", "[[[]] * 1000] * 1000"])
 def test_costly_values_are_just_wrong(value, tmp_path):
     text = "import numpy as np\n" + "".join(f"def {name}(*args): return {value}\n" for name in CORE)
-    assert {result["status"] for result in check(write(tmp_path, {"all.py": text}), code=1).values()} == {"failed"}
+    results = check(write(tmp_path, {"all.py": text}), "--assignment", without_search(), code=1)
+    assert {result["status"] for result in results.values()} == {"failed"}
 
 
 def test_child_killed_from_outside_is_run_again(tmp_path):

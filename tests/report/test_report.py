@@ -29,7 +29,7 @@ def out(tmp_path_factory):
     names = dict.fromkeys([*BODIES, "scan", "absent"], "") | {"s1": "Zoë Ash", ODD: MARKUP}
     write(root, {"roster.csv": "id,name\n" + "".join(f"{id_},{name}\n" for id_, name in names.items())})
     options = "--assignment", quick_assignment(root), "--roster", root / "roster.csv", "--seed", 987654321
-    bellmark("grade", root / "class", "--out", root / "out", *options, code=0)
+    bellmark("grade", root / "class", "--out", root / "out", *options, "--marks-only", code=0)
     bellmark("override", root / "out", "s10", "q_update", 9.5, "--reason", "Unlike twin3, came to ask", code=0)
     bellmark("report", root / "out", code=0)
     return root / "out"
@@ -105,6 +105,7 @@ def test_students_text_stays_text(page, out):
     assert not page.locator("img").count()
 
 
+@pytest.mark.fast
 def test_a_students_page_stands_alone_with_nothing_of_staff_or_others(out):
     assert len(list((out / "feedback").iterdir())) == 11
     text = (out / "feedback/s10.html").read_text()
