@@ -73,7 +73,9 @@ def test_nothing_of_a_students_runs_or_loads_even_without_the_browsers_policy(se
         expect(page.locator(".written td")).to_have_text("a frame")
         assert page.locator(".output img[src]").evaluate_all("all => all.map(img => img.naturalWidth)") == [1, 9]
         page.goto(f"{server.origin}/students/bob")
-        for link in page.locator("a[download]").all():
+        downloads = page.locator("a[download]").all()
+        assert downloads
+        for link in downloads:
             headers = server.request(link.get_attribute("href"))[2]
             assert headers.get_content_type() == "application/octet-stream"
             assert "default-src 'none'" in headers["Content-Security-Policy"]
@@ -172,7 +174,8 @@ def test_filters_live_in_the_address_and_next_stays_among_the_found(server, brow
         page.get_by_role("link", name="Next").click()
         expect(page).to_have_url(re.compile("/students/bob"))
         expect(page.get_by_role("link", name="Next")).to_have_count(0)
-    assert "ann" not in server.request("/export/download?format=csv&section=B")[1]
+    table = server.request("/export/download?format=csv&section=B")[1]
+    assert [row.partition(",")[0] for row in table.splitlines()[1:]] == ["bob", "cat"]
 
 
 def multipart(fields, name, content):

@@ -93,7 +93,7 @@ def test_the_marks_equal_the_local_ones_though_this_machine_cannot_isolate(stand
 def test_a_worker_that_spills_to_disk_goes_on_marking(dask, grade, tmp_path):
     dask.scheduler()
     dask.worker("full", env={f"DASK_DISTRIBUTED__WORKER__MEMORY__{key}": "0.0001" for key in ("TARGET", "SPILL")})
-    bellmark(*grade, "--cluster", dask.address, code=0, timeout=60)
+    bellmark(*grade, "--cluster", dask.address, code=0)
     assert scores(tmp_path / "out") == FULL
     assert "Failed to pickle" in (dask.folder / "full/log").read_text()
 

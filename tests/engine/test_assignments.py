@@ -56,7 +56,7 @@ def test_any_file_is_read_or_refused(tmp_path_factory, start, tokens):
     try:
         assignment = read_assignment(Choice("any", path))
     except InputError as error:
-        assert str(error)
+        assert str(error).startswith((str(path), "There is no assignment"))
     else:
         assert all(task.points > 0 for task in assignment.tasks)
 

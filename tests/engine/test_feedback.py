@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from bellmark import Tolerance, Wrong, compare
+from courses import Course
 from support import IGNORES_DONE, Q_BODY, bellmark, check, q_learning_file, right_files, write
 
 
@@ -27,8 +28,21 @@ def test_stubs_earn_nothing(tmp_path):
 
 
 def test_constant_earns_nothing_even_where_it_is_right(tmp_path):
-    write(tmp_path, {"probability.py": "def bayes_posterior(*args):\n    raise ValueError\n"})
-    assert check(tmp_path, "--only", "bayes_posterior")["bayes_posterior"]["score"] == 0
+    stub = 'def sign(x):\n    """To do."""\n    raise NotImplementedError\n'
+    right = "def sign(x):\n    if x == 0:\n        raise ValueError\n    return x // abs(x)\n"
+    graders = """
+        grader = graded("sign", raises=[ValueError])
+        grader.cases("positive")(lambda rng: [call(3), call(8)])
+        grader.cases("zero")(lambda rng: [call(0)])
+    """
+    works = {
+        "always one": "def sign(x): return 1",
+        "always raises": "def sign(x): raise ValueError",
+        "forgets to raise": "def sign(x): return int(x > 0)",
+    }
+    results = Course(tmp_path, "sign", stub, right, graders).grade(works)
+    scores = {student: exercises["sign"]["score"] for student, exercises in results.items()}
+    assert scores == {"always one": 0, "always raises": 0, "forgets to raise": 5}
 
 
 @pytest.mark.fast

@@ -1,12 +1,11 @@
 """The sandbox's other ways of working, and its parsers."""
 
 import ast
-import contextlib
 import math
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
@@ -26,7 +25,9 @@ from bellmark.values import wire
 from bellmark.values.show import source
 from support import ALPHA, Q_BODY, Q_HEAD, q_learning_file, right_files
 
-LEAVES = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5) | st.complex_numbers()
+# Python's notation loses the sign of a zero in a complex number.
+COMPLEX = st.complex_numbers().filter(lambda number: number.real and number.imag)
+LEAVES = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5) | COMPLEX
 ARRAYS = arrays.arrays(st.sampled_from(["f8", "i8", "b1", "f4", "u1"]), arrays.array_shapes(min_side=0, max_side=3))
 VALUES = st.recursive(
     LEAVES | ARRAYS, lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.text(max_size=4), inner, max_size=3)
@@ -63,21 +64,36 @@ def test_probe_reports_a_child_that_is_not_confined(monkeypatch):
 def test_shown_values_can_be_pasted(value):
     names = {"np": np, "nan": math.nan, "inf": math.inf, "nanj": complex(0, math.nan), "infj": complex(0, math.inf)}
     text = source(value, 10**6)
-    assert "j" in text or source(eval(text, names), 10**6) == text
+    np.testing.assert_equal(eval(text, names), value)
+
+
+def assert_fails_every_exercise(suite, outcome):
+    for exercise in suite.exercises:
+        # These cases have different answers, so a stray value can happen to answer one of them at most.
+        cases = [case for case in exercise.public if len(source(case.expected)) > 12][::3][:5]
+        verdict = judge(exercise, cases, [outcome] * len(cases))
+        assert len(verdict.failures) >= len(cases) - 1 > 0
+        assert conclude(exercise, Submission("s"), verdict).status in ("failed", "crashed")
+
+
+@given(value=VALUES)
+@example(value="text")
+@example(value=math.nan)
+@example(value=[])
+def test_a_stray_value_fails(core, value):
+    assert_fails_every_exercise(core, wire.decode(wire.encode(Outcome(value)), Outcome))
 
 
 @given(VALUES, st.data())
-def test_damaged_replies_are_refused_or_harmless(core, value, data):
+def test_a_damaged_reply_is_refused_or_fails(core, value, data):
     reply = bytearray(wire.encode(Outcome(value)))
-    for _ in range(data.draw(st.integers(0, 3))):
+    for _ in range(data.draw(st.integers(1, 3))):
         reply[data.draw(st.integers(0, len(reply) - 1))] = data.draw(st.integers(0, 255))
-    outcome = Outcome()
-    with contextlib.suppress(ValueError):
+    try:
         outcome = wire.decode(bytes(reply), Outcome)
-    exercise = data.draw(st.sampled_from(core.exercises))
-    result = conclude(exercise, Submission("s"), judge(exercise, exercise.public, [outcome] * len(exercise.public)))
-    assert result.status != "passed"
-    assert result.score == 0
+    except ValueError:
+        return
+    assert_fails_every_exercise(core, outcome)
 
 
 @pytest.mark.parametrize(

@@ -30,11 +30,21 @@ def markov_draws(rng, bias=0.0):
     return [Draws(table, rows, values[1:], per_step=2, per_call=40)]
 
 
-@pytest.mark.parametrize("level", [0.2, 0.02])
-def test_calibration_at_a_level_that_can_be_observed(level):
+def refusals(chains, level, bias=0.0):
+    """Count how many of that many chains are refused."""
     rng = np.random.default_rng(0)
-    assert np.mean([refused(markov_draws(rng), level) for _ in range(1000)]) <= level
-    assert np.mean([refused(markov_draws(rng, bias=4), level) for _ in range(50)]) > 0.9
+    return sum(refused(markov_draws(rng, bias), level) for _ in range(chains))
+
+
+@pytest.mark.parametrize(("level", "fewest", "most"), [(0.2, 5, 25), (0.02, 0, 2)])
+def test_right_chains_are_refused_as_seldom_as_the_manual_says(level, fewest, most):
+    """The manual's rates of 0.69% and 0.01% come to 14 and 0.2 of these 2,000. The bounds allow for chance."""
+    assert fewest <= refusals(2000, level) <= most
+
+
+@pytest.mark.parametrize(("level", "bias"), [(0.2, 1), (0.02, 1.5)])
+def test_most_biased_chains_are_refused(level, bias):
+    assert refusals(200, level, bias) >= 160
 
 
 SAMPLERS = {

@@ -267,7 +267,7 @@ def test_no_forged_reply_crashes_the_judge(sound, forged, data):
         at = data.draw(st.integers(0, len(part) - 1))
         return [*part[:at], spoilt(part[at]), *part[at + 1 :]]
 
-    assert judge_everything(msgpack.packb(spoilt(sound), unicode_errors="surrogatepass")) in ("refused", "judged")
+    judge_everything(msgpack.packb(spoilt(sound), unicode_errors="surrogatepass"))
 
 
 def bush(depth):

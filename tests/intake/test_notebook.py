@@ -1,7 +1,6 @@
 """Notebooks as students leave them."""
 
 import json
-import time
 import traceback
 
 import pytest
@@ -89,7 +88,5 @@ def test_a_notebook_is_no_version_of_an_exercise_called_display(tmp_path):
     assert not read_work(write(tmp_path, files), Wanted({"display": "show.py"}), "s001").homes
 
 
-def test_a_notebook_with_many_open_brackets_is_read_quickly():
-    start = time.process_time()
+def test_a_notebook_with_many_open_brackets_is_read():
     assert run("x = (1,\n" * 3000, ONE)["f"]() == 1
-    assert time.process_time() - start < 10

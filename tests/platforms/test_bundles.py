@@ -32,8 +32,8 @@ def hand_in(folder, body):
     return write(folder, {"q_learning.py": q_learning_file(body)})
 
 
-def assert_marks(kind, scores):
-    assert (scores[0] == 10, scores[0] == 0 or kind != "hanging", scores[1]) == (kind == "right", True, 10)
+def assert_marks(kind, scores, wrong=7.5):
+    assert scores == [{"right": 10, "wrong": wrong, "hanging": 0}[kind], 10]
 
 
 @pytest.fixture(scope="module")
@@ -175,7 +175,7 @@ def test_classroom50(bundles, tmp_path, kind):
     script = bundles("classroom50") / "autograder.py"
     run(sys.executable, script, cwd=hand_in(tmp_path, BODIES[kind]), CLASSROOM="ai")
     report = json.loads((tmp_path / "result.json").read_text())
-    assert_marks(kind, scores := [test["score"] for test in report["tests"]])
+    assert_marks(kind, scores := [test["score"] for test in report["tests"]], wrong=7)
     assert {type(score) for score in scores} == {int}
     assert (report["score"], report["classroom"]) == (sum(scores), "ai")
 

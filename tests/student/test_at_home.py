@@ -44,7 +44,7 @@ def uv(*args, cwd, code):
 
 
 def test_it_installs_few_packages(student_python):
-    assert len(list(student_python.parents[1].glob("lib/*/site-packages/*.dist-info"))) <= 14
+    assert 6 <= len(list(student_python.parents[1].glob("lib/*/site-packages/*.dist-info"))) <= 14
 
 
 def test_uv_needs_no_set_up_and_gives_the_graders_python_and_numpy(folder):
