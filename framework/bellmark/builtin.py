@@ -8,9 +8,9 @@ from bellmark import hookimpl
 
 @hookimpl
 def bellmark_judges() -> Iterable[Any]:
-    from bellmark import Alike, Chain, Close, OneOf, Sampled
+    from bellmark import Alike, AnyOrder, Chain, Close, OneOf, Sampled
 
-    return Close, OneOf, Alike, Sampled, Chain
+    return Close, OneOf, AnyOrder, Alike, Sampled, Chain
 
 
 @hookimpl

@@ -1,11 +1,13 @@
 """The reference lists exactly what exists, and no page's prose names a command or an option that does not."""
 
+import inspect
 import re
 
 import click
 import pytest
 import yaml
 
+import bellmark as api
 from bellmark.cli import main
 from docs.pages import PAGES, File, prose, read, section, spans, steps
 from support import ROOT, bellmark, check, write
@@ -18,12 +20,14 @@ COMMANDS = {name: main.get_command(CONTEXT, name) for name in main.list_commands
 
 
 def options(command):
-    """Whether each option is required."""
+    """Map each of a command's options to whether it is required."""
     return {param.opts[0]: param.required for param in command.params if isinstance(param, click.Option)}
 
 
-def first_column(heading):
-    return [span for cell in re.findall(r"(?m)^\| (`.*?`) \|", section(REFERENCE, heading)) for span in spans(cell)]
+def first_column(heading, page=REFERENCE):
+    """List the inline code in the first column of the tables under a heading."""
+    cells = re.findall(r"(?m)^\| (`.*?`) \|", section(page, heading))
+    return spans(" ".join(cells))
 
 
 @pytest.mark.fast
@@ -66,6 +70,21 @@ def test_the_example_assignment_has_every_key(place, tmp_path):
     write(tmp_path, {"wrong.yaml": yaml.safe_dump(whole)})
     refusal = bellmark("list", "--assignment", tmp_path / "wrong.yaml", code=2).stderr
     assert refusal.endswith(f"Choose from: {', '.join(listed)}.\n")
+
+
+@pytest.mark.fast
+def test_the_table_of_judges_has_every_public_judge():
+    public = {name: getattr(api, name) for name in dir(api)}
+    judges = {name for name, value in public.items() if inspect.isclass(value) and issubclass(value, api.Judge)}
+    listed = {call.partition("(")[0] for call in first_column("Judges", page="docs/graders.md")}
+    assert listed == judges - {"Judge"}
+
+
+@pytest.mark.fast
+def test_every_keyword_of_a_grader_is_shown():
+    shown = re.findall(r"(\w+)=", prose("docs/graders.md") + prose("docs/kinds-of-exercise.md"))
+    keywords = set(inspect.signature(api.Grader).parameters) - {"exercise"}
+    assert keywords <= set(shown)
 
 
 def test_every_key_of_an_exercises_result_is_explained():
