@@ -1,4 +1,4 @@
-"""The cases, and whatever the references do not show."""
+"""The cases of each exercise, with the settings that Bellmark cannot work out from its reference."""
 
 from bellmark import Grader, call, generate, run
 
@@ -6,6 +6,7 @@ from .basics import Node
 
 
 def integers(rng, count, most=20):
+    """Return a list of `count` random integers from -most up to, but not including, `most`."""
     return rng.integers(-most, most, count).tolist()
 
 
@@ -66,7 +67,9 @@ def short_lists(rng):
     yield call([4, 1], 8)
     for count in 0, 2, 3, 5, 8:
         numbers = integers(rng, count)
-        yield from (call(numbers, sum(numbers[::-1][:2]) + miss) for miss in (0, 100))
+        total_of_last_two = sum(numbers[-2:])
+        yield call(numbers, total_of_last_two)
+        yield call(numbers, total_of_last_two + 100)
 
 
 # A right but slow answer loses only this group.

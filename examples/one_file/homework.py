@@ -69,7 +69,7 @@ def next_belief(
 
 @exercise(points=5)
 def roll(dice: Annotated[int, Interval(ge=1, le=4)]) -> int:
-    """Roll so many six-sided dice, and return their total."""
+    """Roll the given number of six-sided dice, and return their total."""
     return sum(random.randint(1, 6) for _ in range(dice))
 
 

@@ -24,7 +24,7 @@ CLASS = files_in(EXAMPLES / "hw1/class")
 
 
 def clone(reader):
-    """The tests' own environment stands for the .venv that make would install."""
+    """Copy what a clone has, with the tests' own environment in place of the .venv that make would install."""
     shutil.copytree(EXAMPLES, reader.home / "examples")
     for name in "Makefile", "pyproject.toml", "constraints.txt":
         shutil.copy(ROOT / name, reader.home)
@@ -79,7 +79,7 @@ def otter_course(reader):
 
 
 def installed_formats(reader):
-    """What pip would leave of a package whose entry point names our_formats.py, which the page fills in."""
+    """Write the metadata of an installed package whose entry point names our_formats.py, which the page fills in."""
     metadata = {"METADATA": "Name: ours\nVersion: 1\n", "entry_points.txt": "[bellmark]\nours = our_formats\n"}
     write(reader.home / "ours-1.dist-info", metadata)
     write(reader.home, {"our_formats.py": ""})
@@ -102,7 +102,7 @@ def finished_work(reader):
 
 
 def plugin_with_a_picture(reader):
-    """Its grader names the picture that the page has yet to write."""
+    """Write a plugin whose grader names the picture that the page then adds."""
     room = Classroom(reader.home)
     room.edit("tiny/graders.py", "import solutions", "import pictures, solutions")
     room.edit("tiny/graders.py", "Grader(solutions.size)", "Grader(solutions.size, picture=pictures.graph)")

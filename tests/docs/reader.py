@@ -20,6 +20,7 @@ UNSET = {"FORCE_COLOR", "DISPLAY", "WAYLAND_DISPLAY", "MAKEFLAGS", "MAKELEVEL", 
 
 
 def matches(shown, output):
+    """Say whether a command's output is what the page shows, ignoring any durations in it."""
     shown, output = (re.sub(r"\d+(\.\d+)? ?m?s\b", "TIME", text) for text in (shown, output))
     # A line of dots may also stand for no line at all.
     shown = re.sub(r"(?m)^ *\.\.\.\n", "...", shown)
@@ -34,7 +35,7 @@ class Reader(contextlib.ExitStack):
         self.env |= {"HOME": str(home), "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}", "COLUMNS": "80"}
         # `serve` opens a browser. This program stands in for one, and does nothing.
         self.env["BROWSER"] = "true"
-        # What the page says, and what stands for it here: a port, or a folder of the system's.
+        # Ports and system folders that a page names, each with the one that the test uses in its place.
         self.stand_ins = {}
 
     def follow(self, step):
@@ -43,17 +44,18 @@ class Reader(contextlib.ExitStack):
                 file = self.folder / re.sub("^~", str(self.home), path)
                 file.parent.mkdir(parents=True, exist_ok=True)
                 with file.open("a", encoding="utf-8") as end:
-                    end.write(self._here(text))
+                    end.write(self._with_stand_ins(text))
             case Script(text):
                 self.run(shlex.join(["python", "-c", text]))
             case Command(text, comment, shown) if "keeps running" in comment:
-                self._start(self._here(text), self._here(shown))
+                self._start(self._with_stand_ins(text), self._with_stand_ins(shown))
             case Command(text) if re.fullmatch(r"cd \S+", text):
                 self.folder = (self.folder / text.removeprefix("cd ")).resolve(strict=True)
             case Command(text, comment, shown):
                 code = re.search(r"exits with (\d+)", comment)
-                output = self.run(self._here(text), int(code[1]) if code else 0)
-                assert not shown or matches(self._here(shown), output), f"$ {text}\n{output}\nThe page shows:\n{shown}"
+                output = self.run(self._with_stand_ins(text), int(code[1]) if code else 0)
+                if shown:
+                    assert matches(self._with_stand_ins(shown), output), f"$ {text}\n{output}\nThe page shows:\n{shown}"
 
     def run(self, line, code=0):
         done = subprocess.run(line, **self._terminal(subprocess.PIPE), encoding="utf-8", timeout=300)
@@ -61,7 +63,7 @@ class Reader(contextlib.ExitStack):
         return done.stdout
 
     def _start(self, line, shown):
-        """Go on once it has printed what the page shows."""
+        """Start a command that keeps running, and wait until it has printed what the page shows."""
         log = self.home / f"{time.monotonic_ns()}.log"
         with log.open("w") as file:
             server = self.enter_context(psutil.Popen(f"exec {line}", **self._terminal(file)))
@@ -75,7 +77,7 @@ class Reader(contextlib.ExitStack):
         streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": subprocess.STDOUT}
         return {"shell": True, "cwd": self.folder, "env": self.env, **streams}
 
-    def _here(self, text):
+    def _with_stand_ins(self, text):
         for said, used in self.stand_ins.items():
             text = text.replace(said, used)
         return text

@@ -32,15 +32,18 @@ assert all(Security().get_connection_args(role)["ssl_context"] for role in ("sch
 
 
 def excuses(step):
+    """List the patterns of CANNOT_RUN that a step matches."""
     return [] if isinstance(step, File) else [start for start in CANNOT_RUN if re.match(start, step.text)]
 
 
 def parse_only(step):
+    """Check a step that cannot be run: a script's syntax, or the options of a Bellmark command."""
+    called = re.search(r"\b(?:bellmark|check\.py) ([a-z-].*)", step.text)
     if isinstance(step, Script):
         ast.parse(step.text)
-    elif called := re.search(r"\b(?:bellmark|check\.py) ([a-z-].*)", step.text):
+    elif called:
         words = shlex.split(called[1])
-        # To a handout's check.py, the command `check` goes without saying.
+        # A handout's check.py runs `check` when it is given no command.
         name, *arguments = ["check", *words] if words[0].startswith("-") else words
         context = click.Context(main)
         main.get_command(context, name).make_context(name, arguments, context)

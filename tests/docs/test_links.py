@@ -12,13 +12,13 @@ pytestmark = pytest.mark.fast
 
 
 def anchors(page):
-    """The names that GitHub gives to a page's headings."""
+    """Return the anchors that GitHub gives to a page's headings."""
     headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading.strip().lower()).replace(" ", "-") for heading in headings}
 
 
 def links(page):
-    """The file and the anchor of each relative link."""
+    """Yield the file and the anchor of each relative link."""
     for link in re.findall(r"\]\((?!\w+:)([^)\s]+)", re.sub(r"`[^`]*`", "", prose(page))):
         path, _, anchor = unquote(link).partition("#")
         yield ((ROOT / page).parent / path if path else ROOT / page).resolve(), anchor

@@ -31,20 +31,21 @@ def smooth(rng):
 
 # An answer judged by a property, and an exception.
 find_root = Grader("find_root", judge="Root", raises=[ValueError])
-find_root.equivalent("high - low >= ACCURACY", "One more halving at most.")
+find_root.equivalent("high - low >= ACCURACY", "This halves the interval at most once more, which only adds accuracy.")
 
 
-def with_roots(roots, sign=1):
-    return build(Polynomial, (sign * Polynomial.fromroots(roots).coef).tolist())
+def with_roots(roots, factor):
+    """Describe the polynomial that has these roots, multiplied by `factor`."""
+    return build(Polynomial, (factor * Polynomial.fromroots(roots).coef).tolist())
 
 
 @find_root.cases("rising and falling")
 def bracketed(rng):
-    for sign in 1, -1, 1e-9:
+    for factor in 1, -1, 1e-9:
         roots = rng.uniform([-9, -1, 2], [-2, 1, 9])
-        yield call(with_roots(roots, sign), -10.0, 10.0)
-        yield call(with_roots(roots[2:], sign), 1.0, 1000.0)
-        yield call(with_roots(roots[:1], sign), -1000.0, -1.0)
+        yield call(with_roots(roots, factor), -10.0, 10.0)
+        yield call(with_roots(roots[2:], factor), 1.0, 1000.0)
+        yield call(with_roots(roots[:1], factor), -1000.0, -1.0)
 
 
 @find_root.cases("no change of sign")
@@ -81,7 +82,8 @@ class Halving(solutions.RunningMean):
 
 # Random code, judged by its distribution over bins of equal probability.
 def exponential(rate, count, rng):
-    return Sampled.law([0.125] * 8, count, edges=[-math.log1p(-k / 8) / rate for k in range(8)] + [math.inf])
+    octiles = [-math.log1p(-k / 8) / rate for k in range(8)]
+    return Sampled.law([0.125] * 8, count, edges=[*octiles, math.inf])
 
 
 waiting_times = Grader("waiting_times", judge=Sampled(), expect=exponential)
