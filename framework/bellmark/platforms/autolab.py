@@ -28,7 +28,8 @@ class Autolab(Platform):
 
     def pack(self, files: dict[str, bytes]) -> None:
         write(self.root / "Dockerfile", files.pop("Dockerfile"))
-        with tarfile.open(fileobj=(buffer := io.BytesIO()), mode="w") as archive:
+        buffer = io.BytesIO()
+        with tarfile.open(fileobj=buffer, mode="w") as archive:
             for name, content in files.items():
                 member = tarfile.TarInfo(name)
                 member.size = len(content)
@@ -37,11 +38,11 @@ class Autolab(Platform):
         write(self.root / "autograde-Makefile", template("autolab/Makefile"))
 
     def work(self) -> Node:
-        """The hand-in, whatever the site calls it."""
+        """Give everything in the folder that is not the bundle's, since each site names the hand-in as it likes."""
         return on_disk(self.root, exclude=[str(self.root / name) for name in NOT_HANDED_IN])
 
     def prepare(self) -> list[Path]:
-        # The traceback of a grader error may quote a hidden case.
+        # Standard error reaches the student, and the traceback of a grader error may quote a hidden case.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
         return [self.root / "autograde.tar", MOUNTED_BUNDLE]
 

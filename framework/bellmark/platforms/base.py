@@ -1,4 +1,4 @@
-"""What an adapter says of its platform: the limits, the bundle's own files, where work lies and where marks go."""
+"""The base of the platforms' adapters, and the wording that they share."""
 
 import json
 import shutil
@@ -15,11 +15,13 @@ from bellmark.marking.result import ExerciseResult, Result, earned
 from bellmark.text import listed
 
 SUITE_FILE, SETTINGS_FILE = "suite.bin", "bundle.json"
-# Shared by a result's feedback. It leaves 1 MB unfilled even if every character takes six bytes.
+# For all of a result's feedback together. That stays under 1 MB even if every character takes six bytes in JSON.
 MOST_CHARACTERS = 150_000
 
 
 class Settings(msgspec.Struct):
+    """What a bundle was made for. It is stored in the bundle."""
+
     platform: str
     # The platform's limit on a whole run.
     seconds: int
@@ -33,6 +35,8 @@ class Settings(msgspec.Struct):
 
 
 class Platform(ABC):
+    """Knows one platform's limits, the files that its bundle needs, where it puts work, and how it takes marks."""
+
     # Where the bundle keeps the suite and the engine.
     grader: ClassVar[str] = "grader"
     seconds: ClassVar[int] = 600
@@ -40,6 +44,7 @@ class Platform(ABC):
     processors: ClassVar[float] = 1
     # Students can read the bundle.
     public: ClassVar[bool] = False
+    # Grading has no network, so the bundle must carry its packages.
     offline: ClassVar[bool] = False
     # What to do with the bundle, given its path, its Python, and the exercises' names and points.
     next_step: ClassVar[str]
@@ -50,36 +55,38 @@ class Platform(ABC):
 
     @abstractmethod
     def files(self, suite: Suite, settings: Settings) -> dict[str, bytes]:
-        """The bundle's files outside `grader`."""
+        """Give the bundle's files outside the folder `grader`."""
 
     def pack(self, files: dict[str, bytes]) -> None:
-        """An earlier bundle's grader goes whole, so that nothing stale is left in it."""
+        """Write the bundle. An earlier bundle's `grader` folder is removed first, so nothing stale is left."""
         if (self.root / self.grader / SETTINGS_FILE).is_file():
             shutil.rmtree(self.root / self.grader)
         for name, content in files.items():
             write(self.root / name, content)
 
     def work(self) -> Node:
+        """Give the student's files."""
         return on_disk(self.root)
 
     def prepare(self) -> list[Path]:
-        """Called before a run. Gives what else student code must not reach."""
+        """Get ready for a run. Give any further paths that student code must not reach."""
         return []
 
     def progress(self, result: Result) -> None:  # noqa: B027
-        """Called as marks arrive, in case the run is cut short."""
+        """Record the marks so far, in case the run is cut short."""
 
     @abstractmethod
     def publish(self, result: Result) -> int:
-        """Gives the exit code."""
+        """Hand the result to the platform, and give the exit code."""
 
 
 def template(name: str) -> bytes:
-    """With LF line ends, however Git checked it out."""
+    """Read a template, with LF line ends however Git checked it out."""
     return Path(__file__).with_name("templates").joinpath(name).read_text("utf-8").encode()
 
 
 def write(path: Path, content: bytes) -> None:
+    """Write a file, and make it executable if it is a script."""
     write_whole(path, content)
     path.chmod(mode_of(content))
 
@@ -89,11 +96,12 @@ def as_json(data: Any) -> bytes:
 
 
 def is_unchecked(exercise: ExerciseResult) -> bool:
-    """Whether it has only hidden cases, in a run of the public ones."""
+    """Tell whether an exercise was not run, because it has only hidden cases and this run has none."""
     return exercise.state == "unchecked"
 
 
 def marked_points(result: Result) -> float:
+    """Add up the exercises that have a mark."""
     return round(sum(exercise.score or 0 for exercise in result.exercises), 6)
 
 
@@ -102,7 +110,7 @@ def with_note(result: Result, note: str) -> Result:
 
 
 def with_provisional_total(result: Result, platform: str) -> Result:
-    """For a platform that demands a number: if there is no mark, say what is recorded in its place."""
+    """If there is no total, add a note on the number that the platform records in its place."""
     if result.score is not None:
         return result
     unmarked = listed((exercise.name for exercise in result.exercises if exercise.score is None), most=10)
@@ -118,6 +126,7 @@ def headline(result: Result) -> str:
 
 
 def told(exercise: ExerciseResult, result: Result) -> str:
+    """Give an exercise's verdict and feedback, cut to its share of the limit."""
     return f"{exercise.verdict}\n\n{exercise.feedback[: MOST_CHARACTERS // len(result.exercises)]}".strip()
 
 

@@ -1,4 +1,4 @@
-"""GitHub Actions: a job summary, annotations on the student's lines, and a log that obeys no student."""
+"""GitHub Actions: a job summary, annotations on the student's lines, and a log in which no output is a command."""
 
 import contextlib
 import io
@@ -21,14 +21,17 @@ def is_running() -> bool:
 
 @contextlib.contextmanager
 def reporting(result: Result, work: Path, as_json: bool = False) -> Iterator[None]:
-    """Print the result of `work` inside this. With `as_json`, standard output gets the JSON and nothing else."""
+    """Wrap the printing of a result, so that Actions obeys none of it. Then add annotations and the summary.
+
+    With `as_json`, standard output gets the JSON and nothing else. Outside Actions this does nothing.
+    """
     if not is_running():
         yield
         return
     if as_json:
         with contextlib.redirect_stdout(io.StringIO()) as printed:
             yield
-        # No line of JSON starts with "::", but the older form of command works anywhere. The value stays the same.
+        # No line of JSON starts with "::", but the older command "##[" works anywhere in a line, so it is escaped.
         print(printed.getvalue().replace("##[", "#\\u0023["), end="", flush=True)
     else:
         token = os.urandom(16).hex()
@@ -41,12 +44,12 @@ def reporting(result: Result, work: Path, as_json: bool = False) -> Iterator[Non
         if exercise.state not in ("passed", "unchecked"):
             print(_annotation(exercise, work), file=sys.stderr if as_json else sys.stdout, flush=True)
     if path := os.environ.get("GITHUB_STEP_SUMMARY"):
-        with contextlib.suppress(OSError), Path(path).open("ab") as file:  # the log has all of it too
+        with contextlib.suppress(OSError), Path(path).open("ab") as file:  # The log has all of it too.
             file.write(summary(result).encode(errors="replace"))
 
 
 def summary(result: Result, most_bytes: int = MOST_SUMMARY_BYTES) -> str:
-    """Markdown in which a student's text appears only as code."""
+    """Give the result as Markdown, in which a student's text appears only as code."""
     total = earned(result, "no mark yet")
     rows = [f"| `{e.name}` | {e.state} | {_points(e)} |\n" for e in result.exercises]
     text = f"## Bellmark: {total} on the public cases\n\n| Exercise | Status | Points |\n| --- | --- | ---: |\n"
@@ -56,7 +59,8 @@ def summary(result: Result, most_bytes: int = MOST_SUMMARY_BYTES) -> str:
     for title, body in sections:
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", body))])
         section = f"\n### {title}\n\n{fence}text\n{body}\n{fence}\n"
-        if body and (size := len(section.encode(errors="replace"))) < room:
+        size = len(section.encode(errors="replace"))
+        if body and size < room:
             text, room = text + section, room - size
     return text
 
@@ -80,7 +84,7 @@ def _escaped(text: str, more: str = "") -> str:
 
 
 def _in_workspace(work: Path, file: str) -> str | None:
-    """The work may have been wrapped in folders. One made from a notebook or an archive has no such file."""
+    """Find a file's path in the repository, where it may be in a folder. Code from a notebook or zip has none."""
     folder = work if work.is_dir() else work.parent
     found = [folder / file]
     if not found[0].is_file():

@@ -22,7 +22,7 @@ from bellmark.platforms.base import (
     write,
 )
 
-# While any test is hidden, students see no total.
+# Gradescope shows students no total while any test is hidden, so this is added when the total is no mark.
 INCOMPLETE: dict[str, Any] = {"name": "Incomplete: this total is no mark", "status": "failed", "visibility": "hidden"}
 
 
@@ -49,7 +49,7 @@ class Gradescope(Platform):
         self.publish(result)
 
     def publish(self, result: Result) -> int:
-        """The format demands a score, even where there is no mark."""
+        """Write results.json. It must have a score, even where there is no mark."""
         tests = [_test(exercise, result) for exercise in result.exercises]
         report = {
             "score": marked_points(result),

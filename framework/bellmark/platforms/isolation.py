@@ -17,10 +17,10 @@ READS_OTHER_FILES = "read the grader's files"
 
 @contextlib.contextmanager
 def isolated_sandbox(packages: Sequence[str], secrets: list[Path]) -> Iterator[Sandbox]:
-    """The usual sandbox, or with neither Landlock nor root, one in which student code can write no file.
+    """Open the usual sandbox or, with neither Landlock nor root, one in which student code can write no file.
 
-    That keeps it from changing the grader or saving a hidden input, and the secrets are locked against reading.
-    Even a public case could print the hidden ones, so if neither sandbox holds, nothing is run.
+    In that one the secrets are made unreadable, and the code can neither change the grader nor save a hidden input.
+    If neither sandbox holds, nothing is run, since code that is run on a public case could print the hidden ones.
     """
     with _with_mode(secrets, 0o600), Sandbox(packages, secrets) as sandbox:
         if not breaches(sandbox):
@@ -39,10 +39,10 @@ def isolated_sandbox(packages: Sequence[str], secrets: list[Path]) -> Iterator[S
 
 @contextlib.contextmanager
 def _with_mode(paths: list[Path], mode: int) -> Iterator[None]:
-    """Give a mode, for a while, to those of the files that are ours."""
+    """Change the mode of those files that this user owns, and restore it afterwards."""
     with contextlib.ExitStack() as restore:
         for path in paths:
-            with contextlib.suppress(OSError):  # the probe tells whether it matters
+            with contextlib.suppress(OSError):  # If that leaves a secret readable, the probe finds it.
                 before = stat.S_IMODE(path.stat().st_mode)
                 path.chmod(mode)
                 restore.callback(path.chmod, before)
@@ -50,7 +50,7 @@ def _with_mode(paths: list[Path], mode: int) -> Iterator[None]:
 
 
 def _close_own_memory() -> Path:
-    """Keep other processes of this user from reading this one's memory. Gives the path that they would read."""
+    """Keep this user's other processes from reading this one's memory. Give the path that they would read."""
     from bellmark.sandbox.syscalls import prctl
 
     prctl(PR_SET_DUMPABLE, 0)

@@ -41,7 +41,7 @@ class PrairieLearn(Platform):
         return files
 
     def _info(self, suite: Suite, settings: Settings) -> bytes:
-        """A question that exists keeps its identity, title and tags."""
+        """Give info.json. A question that is there already keeps its identity, title and tags."""
         info = {"uuid": str(uuid.uuid4()), "title": suite.name, "topic": "Default", "type": "v3", "singleVariant": True}
         if (path := self.root / "info.json").exists():
             try:

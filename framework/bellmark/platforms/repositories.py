@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from bellmark.errors import InputError
-from bellmark.exercise.suite import Suite
+from bellmark.exercise.suite import Exercise, Suite
 from bellmark.intake.source import Outline
 from bellmark.intake.submission import Submission
 from bellmark.intake.work import read_work
@@ -45,25 +45,28 @@ class GitHub(Platform):
         return stubs | {".github/workflows/bellmark.yml": workflow}
 
     def _require_stubs(self, suite: Suite) -> None:
-        """Stubs that are there already are kept, since staff may have added to them. Students will get them all."""
+        """Refuse a folder whose files are not just stubs. Those that are there are kept, and students get them."""
         work = read_work(self.root, suite.wanted, "") if self.root.exists() else Submission("")
         for exercise in suite.exercises:
-            if (code := work.files.get(file := work.home(exercise))) is not None:
-                if exercise.name in suite.wanted.whole_files:
-                    if code.split() != suite.stubs[exercise.file].encode().split():
-                        raise InputError(f"{self.root / file} may be a solution. Move it away, and bundle again.")
-                    continue
-                found, stub = (
-                    Outline(text).effort(exercise.name) for text in (code.decode(), suite.stubs[exercise.file])
-                )
-                if found > stub or not found:
-                    problem = "has a solution of" if found else "lacks"
-                    raise InputError(f"{self.root / file} {problem} {exercise.name}. Move it away, and bundle again.")
+            file = work.home(exercise)
+            if file in work.files and (problem := _unlike_stub(work.files[file], suite, exercise)):
+                raise InputError(f"{self.root / file} {problem}. Move it away, and bundle again.")
 
     def publish(self, result: Result) -> int:
         with github.reporting(result, self.root):
             print(as_text(result))
         return result.exit_code()
+
+
+def _unlike_stub(code: bytes, suite: Suite, exercise: Exercise) -> str:
+    """Say why a file cannot be handed out as an exercise's stub, or give an empty text if it can."""
+    stub = suite.stubs[exercise.file]
+    if exercise.name in suite.wanted.whole_files:
+        return "" if code.split() == stub.encode().split() else "may be a solution"
+    effort = Outline(code.decode()).effort(exercise.name)
+    if not effort:
+        return f"lacks {exercise.name}"
+    return f"has a solution of {exercise.name}" if effort > Outline(stub).effort(exercise.name) else ""
 
 
 class Classroom50(GitHub):
@@ -79,10 +82,10 @@ class Classroom50(GitHub):
         return []
 
     def publish(self, result: Result) -> int:
-        """After any other exit code than 0, Classroom 50 drops the result and publishes 0/0 with no reason."""
+        """Write the result, and always exit with 0. Otherwise Classroom 50 publishes 0/0 and gives no reason."""
         result = with_provisional_total(result, "Classroom 50")
         super().publish(result)
-        scale = next((n for n in (1, 10) if all(round(e.max_score * n, 6) % 1 == 0 for e in result.exercises)), 100)
+        scale = _whole_number_scale(result)
         tests = [_test(exercise, result, scale) for exercise in result.exercises if not is_unchecked(exercise)]
         score, most = sum(test["score"] for test in tests), sum(test["max-score"] for test in tests)
         given = os.environ.get
@@ -103,8 +106,16 @@ class Classroom50(GitHub):
         return 0
 
 
+def _whole_number_scale(result: Result) -> int:
+    """Give the least of 1, 10 and 100 that makes the points whole numbers, as Classroom 50 needs."""
+    for scale in 1, 10:
+        if all(round(exercise.max_score * scale, 6) % 1 == 0 for exercise in result.exercises):
+            return scale
+    return 100
+
+
 def _test(exercise: ExerciseResult, result: Result, scale: int) -> dict[str, Any]:
-    """Scores must be whole numbers. Rounding down leaves full marks to a pass."""
+    """Describe one exercise. Its score is rounded down, so that only a pass gets full marks."""
     passed, full = exercise.status == "passed", max(round(exercise.max_score * scale), 1)
     earned = full if passed else min(math.floor(round((exercise.score or 0) * scale, 6)), full - 1)
     name = f"{exercise.name} (no mark yet)" if exercise.score is None else exercise.name

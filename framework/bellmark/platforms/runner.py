@@ -19,13 +19,13 @@ from bellmark.platforms.timing import TimedRun
 from bellmark.sandbox.box import Sandbox
 
 STUDENT = "submission"
-# The rest of the platform's time is for its own start and our last words.
+# The share of the platform's time limit that marking may use. The rest is for starting and for writing the result.
 USABLE = 0.9
 PUBLIC_ONLY = "Only the public cases were run. The mark of record may be lower."
 
 
 def main(grader: str, root: str, started: str) -> int:
-    """The arguments come from start.py."""
+    """Mark the work in `root` with the bundle in `grader`, and give the exit code. start.py calls this."""
     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     secrets = [Path(grader, SETTINGS_FILE), Path(grader, SUITE_FILE)]
     settings = msgspec.json.decode(secrets[0].read_bytes(), type=Settings)

@@ -14,15 +14,17 @@ from bellmark.marking.result import ExerciseResult, Result
 from bellmark.platforms.base import Platform
 from bellmark.sandbox.box import Sandbox
 
-# Held back for each exercise that is still waiting, and the least that any gets.
-RESERVE_SECONDS, LEAST_SECONDS = 3.0, 0.5
+# The time that is held back for each exercise that has not run yet.
+RESERVE_SECONDS = 3.0
+# No limit is lowered below this.
+LEAST_SECONDS = 0.5
 CUT_SHORT = "Not marked: the run was cut short before this exercise had its result."
 SHORT_OF_TIME = "Not marked: your code ran out of time, but the platform could not give it the assignment's full limit."
 SHORT_OF_MEMORY = "Not marked: your code ran out of memory, but the platform has less than the assignment allows."
 
 
 class TimedRun:
-    """Limits are those of the assignment until a submission has used up so much time that the rest would not fit."""
+    """Marks one submission, lowering the time limits if it has used so much that the rest would not fit."""
 
     def __init__(
         self, suite: Suite, submission: Submission, platform: Platform, seconds: float, less_memory: Collection[str]
@@ -57,7 +59,7 @@ class TimedRun:
         return Result.of(self._submission.student, [self._results[name] for name in self._exercises], notes)
 
     def _repeat_hurried(self, sandbox: Sandbox) -> None:
-        """Spend the time that is left on giving them their full limits."""
+        """Run again, with their full limits, the exercises that ran out of lowered ones, while time is left."""
         for name, exercise in self._exercises.items():
             if name in self._hurried and self._stated[name].seconds < self._seconds_left():
                 exercise.limits = self._stated[name]
@@ -81,6 +83,7 @@ class TimedRun:
         return (self._deadline - time.monotonic()) * self._platform.processors
 
     def _share_time(self) -> None:
+        """Set the time limit of each exercise that has not run yet."""
         waiting = [exercise for name, exercise in self._exercises.items() if name not in self._results]
         left = self._seconds_left()
         # An exercise may take its limit twice: for its public cases, and for its hidden ones.
@@ -90,6 +93,7 @@ class TimedRun:
             exercise.limits = replace(exercise.limits, seconds=seconds)
 
     def _so_far(self) -> Result:
+        """Give the result as it would be if the run were cut short now."""
         results = [self._results.get(e.name) or result_of(e, "needs_review", CUT_SHORT) for e in self._suite.exercises]
         note = "The run was cut short. Look for code that is very slow or very large."
         return Result.of(self._submission.student, results, [note])

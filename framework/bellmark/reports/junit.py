@@ -23,7 +23,7 @@ def junit(results: Iterable[Result]) -> bytes:
         suite.set("skipped", str(len(suite.findall(".//skipped"))))
         if result.notes:
             _add(suite, "system-out", "\n".join(result.notes))
-    for element in root, *root:
+    for element in [root, *root]:
         for total, tag in ("tests", "testcase"), ("failures", "failure"), ("errors", "error"):
             element.set(total, str(len(element.findall(f".//{tag}"))))
     xml.indent(root)
@@ -51,13 +51,13 @@ def _case(suite: xml.Element, student: str, exercise: ExerciseResult) -> None:
         _add(case, "skipped", exercise.feedback)
         return
     message = f"{exercise.state}: {earned(exercise) if marked else 'no mark'}"
-    # GitLab shows the text alone.
+    # The message is repeated in the text, since that is all that GitLab shows.
     text = f"{message}\n\n{exercise.feedback}".strip()
     _add(case, "failure" if marked else "error", text, type=exercise.status, message=message)
 
 
 def _add(parent: xml.Element, tag: str, text: str = "", **attributes: object) -> xml.Element:
-    """ElementTree would write the characters that XML forbids."""
+    """Add a child element. Its texts are cleaned, since ElementTree would write characters that XML forbids."""
     given = {name: clean(str(value)) for name, value in attributes.items() if value is not None}
     element = xml.SubElement(parent, tag, given)
     element.text = clean(text[:MOST_CHARACTERS]) or None

@@ -43,7 +43,7 @@ def history_table(changes: list[Change]) -> str:
 
 def term_summary(term: Term, to: Path) -> str:
     workings = [(student.student, working) for student in term.students for working in student.workings]
-    absent = [(f"{w.part.name} does not have them.", who) for who, w in workings if not w.student and not w.why]
+    absent = [(f"{w.part.name} does not have them.", who) for who, w in workings if not (w.student or w.why)]
     waiting = [(f"{w.part.name}: {w.why}", who) for who, w in workings if w.why]
     counts = f"{counted(len(term.students), 'student')}, {counted(len(term.parts), 'assignment')}"
     sections = [

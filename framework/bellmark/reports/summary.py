@@ -8,9 +8,8 @@ from datetime import datetime
 
 from tabulate import tabulate
 
-from bellmark.gradebook.deadlines import zone_of
 from bellmark.gradebook.grading.start import RunReport
-from bellmark.gradebook.lateness import Lateness
+from bellmark.gradebook.lateness import Lateness, local_time
 from bellmark.gradebook.marks import ClassMarks
 from bellmark.gradebook.records import Override
 from bellmark.text import counted, listed, number, one_line
@@ -19,44 +18,58 @@ from bellmark.text import counted, listed, number, one_line
 MOST_ROWS = 30
 MOST_NAMES = 300
 WIDTH = 100
-NO_WORK = {False: "Nothing was handed in.", True: "None of the exercises is in what was handed in."}
 
 
 def summary(outcome: RunReport) -> str:
-    marks, students = outcome.marks, outcome.marks.students
+    """Give what `grade` prints when the marks are out."""
+    marks = outcome.marks
     sections = [
         grouped("In the download, but nobody's work", ((why, path) for path, why in marks.ignored.items())),
-        grouped("Missing", ((NO_WORK[s.handed_in], s.student) for s in students if s.has_no_work and not s.attention)),
+        grouped("Missing", _missing(marks)),
         grouped("Marks that moved", _moves(outcome)),
-        grouped(
-            "Needs a person",
-            ((why, s.student) for s in students for why in s.attention if not why.endswith(tuple(outcome.errors))),
-        ),
+        grouped("Needs a person", _needs_a_person(marks, but_for=outcome.errors)),
         grouped("Lost marks to a package that is not allowed", _packages(marks)),
         suspect_cases(marks),
         grouped("Grader errors", ((why, student) for why, hit in outcome.errors.items() for student in hit)),
-        _students(marks) if len(students) <= MOST_ROWS else "",
+        _students(marks) if len(marks.students) <= MOST_ROWS else "",
         _exercises(marks),
         _closing(outcome),
     ]
     return "\n\n".join(filter(None, sections))
 
 
+def _missing(marks: ClassMarks) -> Iterator[tuple[str, str]]:
+    for student in marks.students:
+        if student.has_no_work and not student.concerns:
+            why = "None of the exercises is in what was handed in." if student.handed_in else "Nothing was handed in."
+            yield why, student.student
+
+
+def _needs_a_person(marks: ClassMarks, but_for: Iterable[str] = ()) -> Iterator[tuple[str, str]]:
+    """Give each concern with its student. `but_for` are the texts of grader errors that are listed apart."""
+    listed_apart = tuple(but_for)
+    for student in marks.students:
+        yield from ((why, student.student) for why in student.attention if not why.endswith(listed_apart))
+
+
 def overridden(marks: ClassMarks, made: list[tuple[str, Override]]) -> str:
+    """Give what `override` prints: the machine's mark, the new mark and the new total for each override."""
     students = {student.student: student for student in marks.students}
     rows = [["student", "name", "exercise", "machine", "now", "total"]]
     for id_, override in made:
         student, name = students[id_], override.exercise
-        machine = "".join(shown(result.score) for result in student.result.exercises if result.name == name)
+        result = student.result_of(name)
+        machine = shown(result.score) if result else ""
         rows.append([id_, student.name, name, machine, shown(student.marks[name]), shown(student.total)])
     return table(rows, left=(0, 1, 2)) if made else "The table has no new marks in it."
 
 
 def policy_in_force(marks: ClassMarks) -> str:
+    """Give what `policy` prints."""
     policy, students = marks.policy, marks.students
 
     def local(moment: datetime) -> str:
-        return f"{moment.astimezone(zone_of(policy.zone or 'Z')):%Y-%m-%d %H:%M:%S} {policy.zone or 'UTC'}"
+        return f"{local_time(policy, moment):%Y-%m-%d %H:%M:%S} {policy.zone or 'UTC'}"
 
     deadline, penalty = "No deadline.", "No late penalty."
     if policy.deadline:
@@ -75,7 +88,7 @@ def policy_in_force(marks: ClassMarks) -> str:
         history and table([["at (UTC)", "student", "exercise", "override", "by", "reason"], *history], range(6)),
         grouped("Late", late),
         grouped("Extensions", extensions),
-        grouped("Needs a person", ((why, s.student) for s in students for why in s.attention)),
+        grouped("Needs a person", _needs_a_person(marks)),
         f"{deadline}\n{penalty}",
         _exercises(marks),
     ]
@@ -91,7 +104,7 @@ def _decided(override: Override) -> str:
 
 
 def table(rows: Sequence[Sequence[str]], left: Iterable[int] = (0,)) -> str:
-    """Under a heading row, with all but the `left` columns set to the right."""
+    """Lay out rows, of which the first is the heading. Columns are aligned right, except those in `left`."""
     header, *cells = [list(map(one_line, row)) for row in rows]
     sides = ["left" if at in left else "right" for at in range(len(header))]
     return tabulate(cells, header, disable_numparse=True, colalign=sides)
@@ -102,7 +115,7 @@ def shown(mark: float | None) -> str:
 
 
 def grouped(title: str, pairs: Iterable[tuple[str, str]]) -> str:
-    """Each reason once, with those to whom it applies."""
+    """List pairs of a reason and a name under a title: each reason once, with all of its names."""
     groups: dict[str, list[str]] = defaultdict(list)
     for why, name in pairs:
         groups[why].append(name)
@@ -121,7 +134,7 @@ def _packages(marks: ClassMarks) -> Iterator[tuple[str, str]]:
 
 
 def suspect_cases(marks: ClassMarks) -> str:
-    """Tell of each kind of generated input that alone fails several students, and a twentieth of the class."""
+    """Warn of each kind of generated input on which alone a twentieth of the class fails, and at least two."""
     results = [result for student in marks.students for result in student.result.exercises]
     counts = Counter((result.name, result.precondition) for result in results if result.precondition)
     return "\n".join(
@@ -133,6 +146,7 @@ def suspect_cases(marks: ClassMarks) -> str:
 
 
 def _moves(outcome: RunReport) -> Iterator[tuple[str, str]]:
+    """Say how each student's marks differ from those before the run."""
     for student in outcome.marks.students:
         if student.student in outcome.before:
             total, marks = outcome.before[student.student]

@@ -25,7 +25,7 @@ RUN = (
 
 
 def describe() -> None:
-    """Run by each candidate: print its version, its processor and whether it has the packages."""
+    """Print this Python's minor version, its processor, and whether it has the packages."""
     from importlib import metadata
 
     def numbers(version: str) -> list[int]:
@@ -40,7 +40,7 @@ def describe() -> None:
 
 
 def pythons() -> Iterator[tuple[str, str, bool]]:
-    """Each Python from 3.11 on: its path, its version and processor, and whether it has the packages."""
+    """Find each Python from 3.11 on. Give its path, its version and processor, and whether it has the packages."""
     folders = [
         Path(folder) for folder in os.get_exec_path() if Path(folder).is_absolute() and os.access(folder, os.X_OK)
     ]
@@ -54,7 +54,7 @@ def pythons() -> Iterator[tuple[str, str, bool]]:
 
 
 def equip(packages: Path) -> str:
-    """Gives the Python to use, having put into `packages` whatever it lacks."""
+    """Choose the Python to use, and put whatever it lacks into `packages`."""
     wheels = sorted(HERE.glob("wheels/*.whl"))
     wanted = (HERE / "machine.txt").read_text()
     seen = []

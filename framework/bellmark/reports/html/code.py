@@ -3,6 +3,7 @@
 import keyword
 import re
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 from html import escape
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -18,12 +19,13 @@ from bellmark.text import clean
 
 MOST_CODE_BYTES = 200_000
 MOST_EXCERPT_LINES = 60
-# One pattern, as a general lexer would be most of the time that a large class's report takes.
-TOKEN = re.compile(
-    r"(?P<c>#[^\n]*)"
-    r"""|(?P<s>\"{3}[\s\S]*?(?:\"{3}|\Z)|'{3}[\s\S]*?(?:'{3}|\Z)|"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?)"""
-    rf"|\b(?:(?P<k>{'|'.join(keyword.kwlist)})\b|(?P<n>\d[\w.]*))"
+# A general lexer would take most of the time of a large class's report. A string that is never closed still matches.
+COMMENT_OR_STRING = re.compile(
+    r"(#[^\n]*"
+    r'''|"""[\s\S]*?(?:"""|\Z)|"(?:[^"\\\n]|\\.)*"?'''
+    r"""|'''[\s\S]*?(?:'''|\Z)|'(?:[^'\\\n]|\\.)*'?)"""
 )
+KEYWORD_OR_NUMBER = re.compile(rf"\b(?:(?P<k>{'|'.join(keyword.kwlist)})\b|(?P<n>\d[\w.]*))")
 CELL = Markup('<p class="faint">{}</p>')
 NOTE = Markup('<p class="note" data-text="{}"><b>{}</b>{}</p>')
 
@@ -40,31 +42,42 @@ class Listing(NamedTuple):
     highlighted: Collection[int] = ()
 
     def html(self, comments: Iterable[Comment], has_anchors: bool, marked: int) -> Markup:
-        """Set the lines, each with its comment. Most of a report is this, and a template is several times slower."""
+        """Give the lines as HTML, each followed by its comment. A template would be several times slower at this."""
         notes = {comment.line: comment for comment in comments if comment.file == self.file}
-        anchor, rows = quote(self.file, safe=""), list[str]()
+        anchor, stand_out = quote(self.file, safe=""), {marked, *self.highlighted}
+        rows: list[str] = []
         for number, line in self.lines.items():
             if number in self.cells:
                 rows.append(CELL.format(clean(self.cells[number].rpartition(", ")[2])))
-            is_marked = number == marked or number in self.highlighted
-            attributes = f' id="{anchor}:{number}"' * has_anchors + ' class="marked"' * is_marked
+            attributes = f' id="{anchor}:{number}"' if has_anchors else ""
+            if number in stand_out:
+                attributes += ' class="marked"'
             rows.append(f'<div data-line="{number}"{attributes}>{line}</div>')
-            if note := notes.get(number):
+            if number in notes:
+                note = notes[number]
                 rows.append(NOTE.format(note.text, note.author, sentences(note.text)))
-        return Markup('<div class="source" data-file="{}">{}</div>').format(clean(self.file), Markup("".join(rows)))
+        return Markup(f'<div class="source" data-file="{escape(clean(self.file))}">{"".join(rows)}</div>')
 
 
 def listings(work: Submission | None, documents: Iterable[str]) -> list[Listing]:
-    """Give each file but the documents, which are shown apart. One that is data, or past the limit, has no lines."""
+    """List each file, except the documents that are shown apart. A file of data, or past the limit, has no lines."""
     if not work:
         return []
-    room, shown = MOST_CODE_BYTES, set()
-    for name in sorted(work.files, key=lambda name: len(work.files[name])):
-        if name.endswith(".py") and (room := room - len(work.files[name])) >= 0:
-            shown.add(name)
+    shown = _code_that_fits(work.files)
     apart = {PurePosixPath(name).name for name in documents}
     names = [name for name in work.files if name.endswith(".py") or PurePosixPath(name).name not in apart]
     return [_listing(work, name, 1, None) if name in shown else Listing(name, {}) for name in names]
+
+
+def _code_that_fits(files: dict[str, bytes]) -> set[str]:
+    """Choose Python files, the smallest first, until the page would be too long."""
+    sizes = {name: len(content) for name, content in files.items() if name.endswith(".py")}
+    room, chosen = MOST_CODE_BYTES, set()
+    for name in sorted(sizes, key=sizes.__getitem__):
+        room -= sizes[name]
+        if room >= 0:
+            chosen.add(name)
+    return chosen
 
 
 def answer(work: Submission | None, file: str | None, exercise: str) -> Listing | None:
@@ -76,6 +89,7 @@ def answer(work: Submission | None, file: str | None, exercise: str) -> Listing 
     first = max((number for number, line in enumerate(lines, 1) if header.match(line)), default=0)
     if not first:
         return _listing(work, file, 1, MOST_EXCERPT_LINES)
+    # The definition ends before the next line that is not indented.
     after = (number for number, line in enumerate(lines, 1) if number > first and re.match(rb"[\w@]", line))
     last = min(next(after, len(lines) + 1) - 1, first + MOST_EXCERPT_LINES)
     while not lines[last - 1].strip():
@@ -93,21 +107,31 @@ def commented_lines(student: StudentMarks, work: Submission | None) -> list[tupl
 
 
 def coloured(text: str) -> list[str]:
-    """Split Python into escaped lines, with its tokens marked."""
-    parts, end = [], 0
-    text = clean(text.replace("\r\n", "\n").replace("\r", "\n"))
-    for token in TOKEN.finditer(text):
-        opening = f'<i class="{token.lastgroup}">'
-        marked = escape(token[0], quote=False).replace("\n", f"</i>\n{opening}")
-        parts += [escape(text[end : token.start()], quote=False), opening, marked, "</i>"]
-        end = token.end()
-    parts.append(escape(text[end:], quote=False))
+    """Split Python into lines of HTML, in which comments, strings, keywords and numbers each have a class."""
+    # Escaping first is safe: it touches no quote, and makes no comment, keyword or number.
+    text = escape(clean(text.replace("\r\n", "\n").replace("\r", "\n")), quote=False)
+    # Code is at the even positions, and the comments and strings between it are at the odd ones.
+    parts = COMMENT_OR_STRING.split(text)
+    parts[::2] = ["\n".join(map(_coloured_code, code.split("\n"))) for code in parts[::2]]
+    parts[1::2] = map(_coloured_text, parts[1::2])
     return "".join(parts).removesuffix("\n").split("\n")
+
+
+@lru_cache(1 << 14)
+def _coloured_code(line: str) -> str:
+    """Mark the keywords and numbers. This is cached, since the same lines recur throughout a class."""
+    return KEYWORD_OR_NUMBER.sub(lambda token: f'<i class="{token.lastgroup}">{token[0]}</i>', line)
+
+
+def _coloured_text(token: str) -> str:
+    """Mark a comment or a string, on each of its lines."""
+    opening = '<i class="c">' if token.startswith("#") else '<i class="s">'
+    return opening + token.replace("\n", f"</i>\n{opening}") + "</i>"
 
 
 def _listing(work: Submission, file: str, first: int, last: int | None) -> Listing:
     cells = dict(work.cells.get(file, []))
-    # What comes before a notebook's first cell is Bellmark's own.
+    # The lines before a notebook's first cell were added by Bellmark, so they are not shown.
     first = max(first, min(cells, default=1))
     lines = coloured(b"\n".join(work.files[file].splitlines()[:last]).decode(errors="replace"))
     return Listing(file, dict(enumerate(lines[first - 1 :], first)), cells)

@@ -25,7 +25,7 @@ from bellmark.text import clean
 MOST_TEXT = 200_000
 MOST_OUTPUT = 10_000
 MOST_FORMULA = 5000
-# Parsing takes time by the square of how deeply tags are nested.
+# The time to parse HTML grows with the square of its depth, so the number of tags is limited.
 MOST_TAGS = 50_000
 CUT_SHORT = "The rest is too long to show. Download the file to read it."
 # A browser runs no script in an SVG that is shown as an image.
@@ -136,12 +136,15 @@ def _cell(cell: dict[str, Any], pictures: Mapping[str, str]) -> Iterator[Markup]
         yield Markup('<pre class="input">{}</pre>').format(Markup("\n".join(coloured(_cut(source, MOST_TEXT)))))
     tags = 0
     for output in (cell.get("outputs") or [])[:100]:
-        yield (shown := Markup('<div class="output">{}</div>').format(_output(output, pictures)))
-        if (tags := tags + shown.count("<")) > MOST_TAGS:
+        shown = Markup('<div class="output">{}</div>').format(_output(output, pictures))
+        yield shown
+        tags += shown.count("<")
+        if tags > MOST_TAGS:
             break
 
 
 def _output(output: dict[str, Any], pictures: Mapping[str, str]) -> Markup:
+    """Show one output of a cell, in the richest of its forms that needs no script."""
     data = output.get("data") or {}
     if image := _image_in(data):
         return _picture(image)
@@ -168,15 +171,15 @@ def _markdown_parser() -> MarkdownIt:
 
 
 def _formula(latex: str, is_block: bool) -> str:
-    """Give MathML, which browsers draw without a script or a font, or else the source."""
+    """Give a formula as MathML, which browsers draw without a script. If that fails, give its source."""
     as_source = str(Markup("<code>{}</code>").format(latex))
-    # A macro can grow without bound.
+    # A macro could expand without end.
     if len(latex) > MOST_FORMULA or re.search(r"\\(def|(re)?newcommand|newenvironment)", latex):
         return as_source
     latex = re.sub(r"\\(begin|end)\{aligned\}", r"\\\1{align*}", re.sub(r"\\(begin|end)\{equation\*?\}", "", latex))
     try:
         return convert(latex, display="block" if is_block else "inline")
-    except Exception:  # It promises nothing about broken LaTeX.
+    except Exception:  # The converter may raise anything for broken LaTeX.
         return as_source
 
 
@@ -188,10 +191,11 @@ def _harmless(html: str, pictures: Mapping[str, str]) -> Markup:
             return value if re.match(r"(?i)https?://", value) else None
         if name != "src" or re.match(r"data:image/(png|jpeg|gif|webp|svg\+xml)[;,]", value):
             return value
-        # Each is shown once, or a short text could repeat a large picture without bound.
+        # Each picture is shown only once. Otherwise a short text could repeat a large one until the page is huge.
         return unused.pop(value, None) or unused.pop(PurePosixPath(value.replace("%20", " ")).name, None)
 
-    unused, pieces = dict(pictures), html.split("<", MOST_TAGS + 1)
+    unused = dict(pictures)
+    pieces = html.split("<", MOST_TAGS + 1)
     attributes = {"a": {"href"}, "img": {"src", "alt"}, "ol": {"start"}}
     attributes |= {tag: {"colspan", "rowspan"} for tag in ("td", "th")}
     attributes |= dict.fromkeys(MATH_TAGS.split(), MATH_ATTRIBUTES)
@@ -207,6 +211,7 @@ def _harmless(html: str, pictures: Mapping[str, str]) -> Markup:
 
 
 def _image_in(data: dict[str, Any]) -> str:
+    """Give the picture in a notebook's output or attachment as a `data:` address, if it has one."""
     for kind in PICTURES.values():
         if kind in data:
             text = _joined(data[kind])
@@ -224,6 +229,7 @@ def _picture(address: str) -> Markup:
 
 
 def _joined(text: Any) -> str:
+    """Give a notebook's text, which may be stored whole or as a list of lines."""
     return "".join(text or "")
 
 

@@ -1,7 +1,7 @@
 """What every page's template can use, in the static report and in the workbench."""
 
 from datetime import datetime
-from functools import partial
+from functools import lru_cache, partial
 from urllib.parse import quote
 
 from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader, StrictUndefined
@@ -15,7 +15,7 @@ from bellmark.text import clean, counted, number
 
 
 def environment(*first: BaseLoader) -> Environment:
-    """Make the templates' environment. One that a `first` loader has takes the place of the report's own."""
+    """Make the templates' environment. A template of a `first` loader replaces the report's of that name."""
     templates = Environment(
         loader=ChoiceLoader([*first, PackageLoader("bellmark.reports.html")]),
         autoescape=lambda name: not (name or "").endswith(".txt"),
@@ -23,12 +23,12 @@ def environment(*first: BaseLoader) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
-        finalize=lambda value: clean(value) if type(value) is str else value,
+        finalize=_without_control_characters,
     )
     templates.filters |= {
-        "points": partial(number, places=2, none="–"),
+        "points": lru_cache(4096)(partial(number, places=2, none="–")),
         "exact": number,
-        "url": partial(quote, safe=""),
+        "url": lru_cache(4096)(partial(quote, safe="")),
         "counted": counted,
         "when": when,
         "feedback": prose.feedback,
@@ -36,6 +36,11 @@ def environment(*first: BaseLoader) -> Environment:
     }
     templates.globals["signature"] = Markup(SIGNATURE)
     return templates
+
+
+def _without_control_characters(value: object) -> object:
+    """Clean each text that a template prints. Markup has been cleaned by whatever made it."""
+    return clean(value) if type(value) is str and not value.isprintable() else value
 
 
 def when(moment: datetime, policy: Policy) -> str:

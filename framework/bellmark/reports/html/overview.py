@@ -40,6 +40,8 @@ REMEDIES: dict[Cause, Remedy] = {
 
 @dataclass
 class SharedConcern:
+    """A concern, with all the students who have it."""
+
     concern: Concern
     students: list[StudentMarks] = field(default_factory=list)
 
@@ -49,6 +51,8 @@ class SharedConcern:
 
 
 class Overview:
+    """The figures and lists of the front page."""
+
     def __init__(self, marks: ClassMarks) -> None:
         students = marks.students
         self.size = len(students)
@@ -66,8 +70,14 @@ class Overview:
         self.full_marks = sum(total >= marks.max_score for total in self.totals)
         self.median = statistics.median(self.totals) if self.totals else None
         self.mean = statistics.fmean(self.totals) if self.totals else None
-        bands = Counter(min(int(BANDS * total / (marks.max_score or 1) + 1e-9), BANDS - 1) for total in self.totals)
+        bands = Counter(_band(total, marks.max_score) for total in self.totals)
         self.spread = [bands[band] for band in range(BANDS)]
+
+
+def _band(total: float, max_score: float) -> int:
+    """Give which tenth of the scale a total is in. The last has full marks too, and extra credit."""
+    rounding_slack = 1e-9
+    return min(int(BANDS * total / (max_score or 1) + rounding_slack), BANDS - 1)
 
 
 def _shared_concerns(students: list[StudentMarks]) -> list[SharedConcern]:

@@ -9,7 +9,7 @@ from markupsafe import Markup, escape
 
 from bellmark.text import clean
 
-# Lines that are indented, or that line up with one another.
+# Lines to set as code: those that are indented, or must line up with one another, and a traceback's last.
 ALIGNED = re.compile(r"[ \t]|(Expected|Got):|[-+@?|] |\w*(Error|Exception)\b")
 # A longer block is folded, so that the sentences around it stay in sight.
 MOST_OPEN_LINES = 14
@@ -23,6 +23,7 @@ def sentences(text: str) -> Markup:
 
 @lru_cache(1024)
 def feedback(text: str) -> Markup:
+    """Set feedback as HTML: its sentences as paragraphs, and the rest as blocks of code."""
     blocks = []
     for paragraph in clean(text).split("\n\n"):
         for is_code, lines in groupby(paragraph.splitlines(), key=lambda line: bool(ALIGNED.match(line))):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from bellmark.gradebook.groups import memberships
 from bellmark.gradebook.marks import StudentMarks
 
-# What is left to replace once accents are gone.
+# The letters and marks that removing accents does not simplify.
 PLAIN_LETTERS = {
     "ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "ı": "i", "ς": "σ",
     "'": "", "’": "", "‘": "", "ʼ": "", "`": "", ",": " ",
@@ -16,11 +16,11 @@ _PLAIN = str.maketrans(PLAIN_LETTERS)
 
 
 class SearchTerms(NamedTuple):
-    # The id, name and group, of which any part finds the student.
+    # The id, name and group. Any part of these finds the student.
     shown: str
-    # Other ids, which are not in sight, so only their beginning does.
+    # The student's other ids. They are not shown, so to avoid puzzling matches only their beginning counts.
     aliases: list[str]
-    # Such as `is:late`. Only a term with a colon is looked for here.
+    # Such as `is:late`. Only a word with a colon in it is looked for here.
     tags: list[str]
 
 

@@ -22,7 +22,7 @@ class TableColumn(NamedTuple):
 
 
 def columns_of(marks: ClassMarks) -> list[TableColumn]:
-    """A row adds up: the exercises, less the penalty, make the total."""
+    """Give the columns. Only exercises that count have one, so that a row adds up to its total."""
     columns = [
         TableColumn("Student", lambda student: _text(student.student), is_text=True),
         TableColumn("Name", lambda student: _text(student.name), is_text=True),
