@@ -1,8 +1,10 @@
 """Marks one submission. Every command and platform comes through here.
 
-A quick trial runs all exercises in one child: every public case, then the hidden ones. It can only say "passed".
-Whatever does not pass there is run again, alone and with care, in a fresh child, and that run is the verdict.
-The trial of a single exercise is such a run already, unless something goes wrong in it.
+There are three steps, and each takes only what the one before has left:
+
+1. A quick trial runs all exercises in one child: every public case, then the hidden ones. It can only say "passed".
+2. An exercise that gave a wrong answer is tried alone in a fresh child, in case another exercise's code was the cause.
+3. What hung, crashed the child or did not load is run with care: statement by statement, and case by case.
 """
 
 import functools
@@ -25,7 +27,7 @@ from bellmark.marking.tests.concluding import conclude_tests
 from bellmark.marking.trial import quick_verdict
 from bellmark.marking.verdict import Crash, Verdict, judge, judge_some
 from bellmark.sandbox.box import Sandbox
-from bellmark.sandbox.session import Replies
+from bellmark.sandbox.session import Replies, Session
 from bellmark.text import clean, listed
 
 if TYPE_CHECKING:
@@ -33,12 +35,23 @@ if TYPE_CHECKING:
 
 # How many failing cases must each pass alone to show that state is kept.
 STATE_CHECKS = 4
+# Of a phase that was not run.
+NO_VERDICT = Verdict([], [])
 
 
 def mark(suite: Suite, submission: Submission, sandbox: Sandbox) -> Result:
     marking = Marking(suite, submission, sandbox)
     marking.trial()
     return marking.finish()
+
+
+def _can_be_tried(exercise: Exercise) -> bool:
+    return bool(exercise.public or exercise.hidden) and not exercise.tests
+
+
+def _can_fail_in_trial(exercise: Exercise) -> bool:
+    """A program can only pass there, since a failure must be shown with a fresh child for each case."""
+    return exercise.observed.form != "program"
 
 
 def _is_all_lost(exercise: Exercise, public: Verdict) -> bool:
@@ -78,14 +91,13 @@ class Marking:
                 self._record(exercise, self._reviewed(exercise, result))
 
     def trial(self) -> None:
-        pending = [
-            exercise for exercise in self._pending() if (exercise.public or exercise.hidden) and not exercise.tests
-        ]
+        """Settle all that can be settled quickly."""
+        runnable = [exercise for exercise in self._pending() if _can_be_tried(exercise)]
         try:
-            if len(pending) == 1 and pending[0].observed.form != "program":
-                self._try_alone(pending.pop())
-            while pending:
-                pending = self._try_together(pending)
+            is_alone = len(runnable) == 1 and _can_fail_in_trial(runnable[0])
+            suspects = runnable if is_alone else self._try_together(runnable)
+            for exercise in filter(_can_fail_in_trial, suspects):
+                self._try_alone(exercise)
         except Exception:  # a fault of ours shows again in the careful run, which knows the exercise
             return
 
@@ -112,41 +124,60 @@ class Marking:
         return Result.of(self._submission.student, results, list(map(clean, self._submission.notes)))
 
     def _try_together(self, exercises: list[Exercise]) -> list[Exercise]:
-        """Give the exercises whose turn did not come before the child was spoilt."""
+        """Record the exercises that pass, and return those that gave a wrong answer."""
+        failed: list[Exercise] = []
+        while exercises:
+            exercises = self._try_in_one_child(exercises, failed)
+        return failed
+
+    def _try_in_one_child(self, exercises: list[Exercise], failed: list[Exercise]) -> list[Exercise]:
+        """Add to `failed`, and return the exercises that were still in the running when the child was spoilt."""
         passing = list(exercises)
         with self._runner.child(*exercises) as child:
+            # No hidden case is sent before all public ones have run, since what those print is shown.
             for hidden in False, True:
                 for exercise in list(passing):
-                    replies = self._runner.quickly(child, exercise, hidden)
+                    replies = self._quickly(child, exercise, hidden)
                     others = [other for other in passing if other is not exercise]
                     if replies.accident or replies.spoilt:
-                        self.slow |= bool(replies.accident and replies.accident.status == "timed_out")
                         return others
                     verdict = quick_verdict(exercise, hidden, replies)
-                    if not verdict or verdict.failures:
+                    if not verdict:
                         passing = others
+                    elif verdict.failures:
+                        passing = others
+                        failed.append(exercise)
                     elif hidden or not exercise.hidden:
                         passing = others
                         self._record(exercise, result_of(exercise, "passed"))
         return []
 
     def _try_alone(self, exercise: Exercise) -> None:
-        """Where nothing else has run in the child and nothing goes wrong, the trial proves a failure too."""
-        verdicts: list[Verdict] = []
+        """Try one exercise in a fresh child. If nothing goes wrong there, that proves a failure as well as a pass."""
+        public: Verdict | None = NO_VERDICT
+        hidden: Verdict | None = NO_VERDICT
         with self._runner.child(exercise) as child:
-            for cases, hidden in (exercise.public, False), (exercise.hidden, True):
-                if not cases or (verdicts and _is_all_lost(exercise, verdicts[0])):
-                    verdicts.append(Verdict([], []))
-                    continue
-                replies = self._runner.quickly(child, exercise, hidden)
-                if not (verdict := quick_verdict(exercise, hidden, replies)):
-                    self.slow = bool(replies.accident and replies.accident.status == "timed_out")
-                    return
-                verdicts.append(verdict)
-        if not any(verdict.failures for verdict in verdicts):
+            if exercise.public:
+                replies = self._quickly(child, exercise, hidden=False)
+                public = quick_verdict(exercise, False, replies)
+            if public and exercise.hidden and not _is_all_lost(exercise, public):
+                replies = self._quickly(child, exercise, hidden=True)
+                hidden = quick_verdict(exercise, True, replies)
+        if not public or not hidden:
+            return
+        if not public.failures and not hidden.failures:
             self._record(exercise, result_of(exercise, "passed"))
-        elif loads_alike(self._submission) and not any(map(_may_be_of_loading, verdicts)):
-            self._record(exercise, self._concluded(exercise, verdicts[0], verdicts[1], replies))
+        elif self._would_fail_alike_with_care(public, hidden):
+            self._record(exercise, self._concluded(exercise, public, hidden, replies))
+
+    def _would_fail_alike_with_care(self, public: Verdict, hidden: Verdict) -> bool:
+        return loads_alike(self._submission) and not (_may_be_of_loading(public) or _may_be_of_loading(hidden))
+
+    def _quickly(self, child: Session, exercise: Exercise, hidden: bool) -> Replies:
+        replies = self._runner.quickly(child, exercise, hidden)
+        if replies.accident and replies.accident.status == "timed_out":
+            self.slow = True
+        return replies
 
     def _run_alone(self, exercise: Exercise) -> ExerciseResult:
         while True:
