@@ -1,18 +1,16 @@
-"""From verdicts to a status, a score and feedback."""
+"""Turns verdicts into a result: a status, a score and feedback."""
 
 import ast
-import hashlib
 import math
 import re
 from collections.abc import Callable
 
-from bellmark.cases.case import Outcome
 from bellmark.exercise.suite import Exercise
 from bellmark.intake.submission import Submission
 from bellmark.marking import feedback
 from bellmark.marking.diagnose import CHANGES_ARGUMENTS, KEEPS_STATE, RETURNS_NONE, RETURNS_NOTHING, diagnose
 from bellmark.marking.doubts.causes import outline_of
-from bellmark.marking.preconditions import saving_precondition
+from bellmark.marking.findings import findings_of
 from bellmark.marking.result import UNMARKED, ExerciseResult, Status
 from bellmark.marking.verdict import Changed, Crash, Verdict
 from bellmark.parsing import names
@@ -20,15 +18,14 @@ from bellmark.sandbox.protocol import Fault
 from bellmark.sandbox.session import Accident
 from bellmark.text import clean
 from bellmark.values import wire
-from bellmark.values.show import source
-
-NUMBERS = re.compile(r"-?\d+\.?\d*(?:e[-+]?\d+)?")
 
 
 def result_of(exercise: Exercise, status: Status, text: str = "") -> ExerciseResult:
-    """All the points, none of them, or no number at all."""
-    score = None if status in UNMARKED else exercise.points if status == "passed" else 0.0
-    groups = {} if status in UNMARKED else dict.fromkeys(exercise.groups, status == "passed")
+    """Make a result with all the points, with none of them, or with no number at all."""
+    if status in UNMARKED:
+        return ExerciseResult(exercise.name, status, None, exercise.points, feedback=clean(text))
+    has_passed = status == "passed"
+    score, groups = exercise.points if has_passed else 0.0, dict.fromkeys(exercise.groups, has_passed)
     return ExerciseResult(exercise.name, status, score, exercise.points, feedback=clean(text), groups=groups)
 
 
@@ -38,7 +35,7 @@ def grader_error(exercise: Exercise, cause: object) -> ExerciseResult:
 
 
 def without_running(exercise: Exercise, submission: Submission) -> ExerciseResult | None:
-    """The result, if there is no code to run."""
+    """Return the result if it is known without running any code, and otherwise None."""
     if exercise.error:
         return grader_error(exercise, exercise.error)
     if exercise.name in submission.doubts:
@@ -62,6 +59,7 @@ def conclude(
     hidden: Verdict | None = None,
     keeps_state: Callable[[Verdict], bool] = lambda verdict: False,
 ) -> ExerciseResult:
+    """Make the result of an exercise whose cases have run. `keeps_state` is asked if no known mistake fits."""
     hidden = hidden or Verdict([], [])
     if not exercise.public and not exercise.hidden:
         return _unchecked(exercise, submission)
@@ -115,11 +113,14 @@ def placed(
 
 
 def _definitions(exercise: Exercise, submission: Submission) -> list[int]:
-    """Find the lines at which the exercise is defined."""
-    code = submission.files[submission.home(exercise)]
-    pattern = rb"(?m)^%b\b *[:=]" if exercise.observed.form == "variable" else rb"(?m)^(def|class)\s+%b\b"
-    found = re.finditer(pattern % re.escape(exercise.name.encode()), code)
-    return [code.count(b"\n", 0, match.start()) + 1 for match in found]
+    """Find the lines at which the exercise is defined, at the top level of its file."""
+    kinds = ("assignment",) if exercise.observed.form == "variable" else ("def", "class")
+    bindings = _bindings(exercise, submission)
+    return [each.node.lineno for each in bindings if each.kind in kinds and each.node is each.statement]
+
+
+def _bindings(exercise: Exercise, submission: Submission) -> list[names.Binding]:
+    return outline_of(submission.files.get(submission.home(exercise), b"")).bindings.get(exercise.name, [])
 
 
 def _unchecked(exercise: Exercise, submission: Submission) -> ExerciseResult:
@@ -133,10 +134,10 @@ def _unchecked(exercise: Exercise, submission: Submission) -> ExerciseResult:
 
 
 def _is_unstarted(verdict: Verdict) -> bool:
-    raised = [outcome.raised for outcome in verdict.outcomes]
-    return (
-        bool(raised) and not verdict.accidents and all(each and "NotImplementedError" in each.kinds for each in raised)
-    )
+    """Say whether every case raised NotImplementedError, as a stub does."""
+    if verdict.accidents or not verdict.outcomes:
+        return False
+    return all(outcome.raised and "NotImplementedError" in outcome.raised.kinds for outcome in verdict.outcomes)
 
 
 def _is_empty(exercise: Exercise, submission: Submission, verdict: Verdict) -> bool:
@@ -149,7 +150,7 @@ def _is_empty(exercise: Exercise, submission: Submission, verdict: Verdict) -> b
 
 def _definition(exercise: Exercise, submission: Submission) -> ast.FunctionDef | None:
     """Give the exercise's function, if the file defines it just once."""
-    found = outline_of(submission.files.get(submission.home(exercise), b"")).bindings.get(exercise.name, [])
+    found = _bindings(exercise, submission)
     is_function = exercise.observed.form == "function" and len(found) == 1
     return found[0].node if is_function and isinstance(found[0].node, ast.FunctionDef) else None
 
@@ -163,7 +164,8 @@ def _public_failure(
 ) -> ExerciseResult:
     result = result_of(exercise, "failed")
     if verdict.failures:
-        shown, mistakes = feedback.best_example(verdict), diagnose(exercise, verdict)
+        findings = findings_of(exercise, verdict)
+        shown, mistakes = findings.example, findings.mistakes
         if mistakes == [RETURNS_NOTHING] and _has_a_return(_definition(exercise, submission)):
             mistakes = [RETURNS_NONE]
         if not mistakes and keeps_state(verdict):
@@ -171,9 +173,7 @@ def _public_failure(
         result.status, result.case = _status(verdict, shown), verdict.positions[shown]
         result.feedback = feedback.failure(exercise, submission, verdict, mistakes, shown)
         result.mistake = mistakes[0].name if len(mistakes) == 1 else None
-        result.precondition = saving_precondition(verdict) if exercise.is_generated else None
-        signature = [(i, _gist(verdict.outcomes[i])) for i in verdict.certain], sorted(verdict.failed_groups)
-        result.behaviour = hashlib.sha256(repr(signature).encode()).hexdigest()[:12]
+        result.precondition, result.behaviour = findings.precondition, findings.behaviour
         if (raised := verdict.outcomes[shown].raised) and (frames := feedback.own_frames(submission, raised)):
             result.file, result.line = frames[-1].file, frames[-1].line
     if verdict.accidents:
@@ -204,20 +204,11 @@ def _status(verdict: Verdict, shown: int) -> Status:
 
 
 def _is_constant(public: Verdict, hidden: Verdict) -> bool:
-    """One answer or exception for everything may pass a group, but earns nothing."""
+    """Say whether the code gave one answer or exception for everything. That may pass a group, but earns nothing."""
     if public.accidents or hidden.accidents:
         return False
-    outcomes = public.outcomes if len(public.outcomes) > 1 and public.failures else [*public.outcomes, *hidden.outcomes]
+    public_cases_show_it = len(public.outcomes) > 1 and public.failures
+    outcomes = public.outcomes if public_cases_show_it else [*public.outcomes, *hidden.outcomes]
     answers = (outcome.raised.kind if outcome.raised else wire.encode(outcome.value) for outcome in outcomes)
     first = next(answers)
     return all(answer == first for answer in answers)
-
-
-def _gist(outcome: Outcome) -> str:
-    """The same for answers that differ only by rounding, or as a list does from an array."""
-    if outcome.raised:
-        # The student's own names and numbers in the message make no difference.
-        own = r"'\w+'|\d+" if "NameError" in outcome.raised.kinds else r"\w+\(\)|\d+"
-        return f"{outcome.raised.kind} {re.sub(own, '', outcome.raised.message).partition('. Did you')[0]}"
-    text = re.sub(r"np\.array|[][(), ]+", " ", source(outcome.value, 1000))
-    return " ".join(NUMBERS.sub(lambda number: f"{float(number[0]):.5g}", text).split()[:100])

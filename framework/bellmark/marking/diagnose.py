@@ -7,8 +7,8 @@ from collections import Counter
 from enum import IntEnum
 from typing import Any
 
-import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from bellmark.cases.case import Case, Outcome
 from bellmark.exercise.suite import Exercise, KnownMistake
@@ -169,9 +169,14 @@ def _passes_as_rival(exercise: Exercise, verdict: Verdict, wrong: set[int], mist
     if mistake.surprises and sum(map(surprising, verdict.draws)) < mistake.surprises:
         return False
     kept = [i for i in answered if not verdict.cases[i].raises]
-    cases = [msgspec.structs.replace(verdict.cases[i], expected=mistake.expected[verdict.positions[i]]) for i in kept]
-    rival = Verdict(cases, [verdict.outcomes[i] for i in kept])
-    return all(isinstance(failure, Changed) for _, failure in failures(exercise, rival, RIVAL_LEVEL))
+    # Group by group, since most mistakes are ruled out by the first.
+    for group in exercise.groups:
+        members = [i for i in kept if verdict.cases[i].group == group]
+        cases = [replace(verdict.cases[i], expected=mistake.expected[verdict.positions[i]]) for i in members]
+        rival = Verdict(cases, [verdict.outcomes[i] for i in members])
+        if not all(isinstance(failure, Changed) for _, failure in failures(exercise, rival, RIVAL_LEVEL)):
+            return False
+    return True
 
 
 def _fit_of_answers(exercise: Exercise, verdict: Verdict, wrong: set[int], outcomes: list[Outcome]) -> Fit:

@@ -26,8 +26,10 @@ class Changed(Wrong):
     """The answer is right, but an argument was changed."""
 
 
-@dataclass
+@dataclass(eq=False)
 class Verdict:
+    """What the judge made of one phase, public or hidden."""
+
     # The cases that were answered.
     cases: Sequence[Case]
     outcomes: Sequence[Outcome]

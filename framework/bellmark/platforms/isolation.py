@@ -10,7 +10,6 @@ from bellmark.errors import GraderError
 from bellmark.sandbox.box import Sandbox
 from bellmark.sandbox.probe import breaches
 
-PR_SET_DUMPABLE = 4
 # What the probe reports if it can read an ordinary file of the grader's user.
 READS_OTHER_FILES = "read the grader's files"
 
@@ -51,7 +50,7 @@ def _with_mode(paths: list[Path], mode: int) -> Iterator[None]:
 
 def _close_own_memory() -> Path:
     """Keep this user's other processes from reading this one's memory. Give the path that they would read."""
-    from bellmark.sandbox.syscalls import prctl
+    from bellmark.sandbox import prctl
 
-    prctl(PR_SET_DUMPABLE, 0)
+    prctl.hide_memory()
     return Path(f"/proc/{os.getpid()}/mem")

@@ -70,12 +70,15 @@ class Sandbox:
 
     def fork(self, work: Callable[["Sandbox"], None]) -> int:
         """Run `work` in a forked copy of this process, with a sandbox of its own, and return that process's id."""
+        from bellmark.sandbox import prctl
+
         assert isinstance(self._launcher, ForkServer)
         server = self._launcher.branch()
         if pid := os.fork():
             server.let_go()
             return pid
         try:
+            prctl.end_with_parent()
             self._launcher.let_go()
             branch = copy.copy(self)
             branch._launcher, branch._is_branch = server, True

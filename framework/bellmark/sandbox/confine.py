@@ -14,7 +14,7 @@ from pathlib import Path
 import landlock
 from landlock import FSAccess, plumbing
 
-from bellmark.sandbox import jail, syscalls
+from bellmark.sandbox import jail, prctl, syscalls
 from bellmark.sandbox.protocol import Access, Start
 
 MOST_FILE_BYTES = 16 << 20
@@ -63,7 +63,7 @@ class Confinement:
                 jail.enter(self._access.root)
             if ruleset:
                 ruleset.apply()
-            syscalls.end_with_parent()
+            prctl.end_with_parent()
             _close_all_but(keep)
             for kind, most in limits:
                 resource.setrlimit(kind, (most, most))

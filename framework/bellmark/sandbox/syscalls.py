@@ -11,6 +11,8 @@ import socket
 import struct
 import termios
 
+from bellmark.sandbox.prctl import install_filter
+
 try:
     import pyseccomp as seccomp
 except (RuntimeError, OSError):  # the system has no libseccomp
@@ -29,16 +31,10 @@ ALLOWED = """
 """.split()  # noqa: SIM905
 CHANGE_FOLDERS = {"mkdir", "mkdirat", "rmdir", "unlink", "unlinkat", "rename", "renameat", "renameat2"}
 CLONE_THREAD = 0x10000
-PR_SET_PDEATHSIG, PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS = 1, 22, 38
-SECCOMP_MODE_FILTER = 2
-SIGKILL = 9
 INSTRUCTION_BYTES = 8
 PID = struct.Struct("I")
 # Stands for the child's own id, so that the filter is compiled once for all children.
 OWN_PID = 0x7EC0FFEE
-
-_prctl = ctypes.CDLL(None).prctl
-_prctl.argtypes = [ctypes.c_int, *[ctypes.c_ulong] * 4]
 
 
 class _Program(ctypes.Structure):
@@ -58,16 +54,7 @@ class Filter:
     def apply(self) -> None:
         for place in self._places_of_pid:
             PID.pack_into(self._instructions, place, os.getpid())
-        prctl(PR_SET_NO_NEW_PRIVS, 1)
-        _prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, self._address, 0, 0)
-
-
-def prctl(option: int, value: int) -> None:
-    _prctl(option, value, 0, 0, 0)
-
-
-def end_with_parent() -> None:
-    prctl(PR_SET_PDEATHSIG, SIGKILL)
+        install_filter(self._address)
 
 
 def compile_filter(read_only: bool = False) -> Filter | None:

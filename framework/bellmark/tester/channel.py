@@ -4,7 +4,6 @@ import contextlib
 import gc
 import os
 import random
-import signal
 import socket
 import sys
 from typing import Any, NoReturn
@@ -14,9 +13,7 @@ from bellmark.sandbox.protocol import receive, send
 from bellmark.tester.messages import FORK, Broke, Report, decode_order, encode
 
 if sys.platform == "linux":
-    from bellmark.sandbox.syscalls import prctl
-
-PR_SET_PDEATHSIG, PR_SET_DUMPABLE = 1, 4
+    from bellmark.sandbox import prctl
 
 
 class GraderLine:
@@ -88,9 +85,9 @@ class GraderLine:
             os.close(descriptor)
             return
         random.setstate(random_state)  # Python reseeds it in a fork
-        prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+        prctl.end_with_parent()
         # Student code may run as the same user. This keeps it from reading the tests in our memory.
-        prctl(PR_SET_DUMPABLE, 0)
+        prctl.hide_memory()
         self._reader.close()
         self._writer.close()
         self._connect(descriptor, os.dup(descriptor))

@@ -34,7 +34,7 @@ def _reasons(evidence: Evidence) -> Iterator[str]:
         yield f"{lead} {BY_HAND}"
     if home not in submission.files:
         return
-    used = needed_statements(evidence)
+    used = needed_statements(evidence) if _may_have_unrun_code(evidence, home) else {home: []}
     yield from _newer_syntax(evidence, used)
     tests = evidence.exercise.tests
     if not tests and name in submission.whole_files:
@@ -45,6 +45,15 @@ def _reasons(evidence: Evidence) -> Iterator[str]:
     yield from _stopped_statements(evidence, used)
     yield from _failed_statements(evidence)
     yield from _undefined_names(evidence, home)
+
+
+def _may_have_unrun_code(evidence: Evidence, home: str) -> bool:
+    """Say whether any statement was skipped, broken or replaced. If none was, it is no matter which are needed."""
+    outline = outline_of(evidence.submission.files[home])
+    if evidence.skipped or outline.star_imports or any(len(bound) > 1 for bound in outline.bindings.values()):
+        return True
+    others = [outline_of(code) for name, code in evidence.submission.files.items() if name.endswith(".py")]
+    return any(isinstance(statement, Broken) for each in [outline, *others] for statement in each.statements)
 
 
 def _newer_syntax(evidence: Evidence, used: dict[str, list[Statement]]) -> Iterator[str]:
@@ -76,7 +85,7 @@ def _replacement(outline: Outline, name: str) -> tuple[int, int] | None:
     # Definitions under an `if` or a `try` are alternatives, so only unconditional ones replace one another.
     versions = [each for each in outline.bindings.get(name, []) if each.node is each.statement]
     written = [each for each in versions if each.kind != "import" and not names.is_placeholder(each.node)]
-    if not written:
+    if not written or len(versions) == 1:
         return None
     last = versions[-1]
     if names.is_placeholder(last.node) and not _is_none(last.node):  # The loader passes over a copy of the stub.
