@@ -34,6 +34,7 @@ def runs(text):
             found.append([letter, 1])
     return [tuple(run) for run in found]
 """
+WRONG = SOLUTION.replace("amount >", "amount >=")
 THREE_TESTS = """
     def test_runs_{n}(self):
         self.assertEqual(runs("a" * {n} + "b"), [("a", {n}), ("b", 1)])
@@ -53,15 +54,14 @@ TESTS = "import unittest\nfrom work import Account, runs\n\nclass Tests(unittest
 
 
 def own_tests(bench):
-    """One student in five fails a third of the 21 tests."""
+    """One student in five fails a third of the 21 tests. pytest looks for no faulty line, so neither does Bellmark."""
     size, settings = bench.sizes.students, "exercises: {work: {tests: [test_work.py], solution: solution}}"
     course = write(bench.fresh("course"), {"a.yaml": settings, "test_work.py": TESTS, "solution/work.py": SOLUTION})
     source, is_wrong = bench.fresh("class"), [index % 5 == 0 for index in range(size)]
-    codes = [
-        f"{SOLUTION.replace('amount >', 'amount >=' if wrong else 'amount >')}\nID = {i}\n"
-        for i, wrong in enumerate(is_wrong)
+    folders = [
+        write(source / f"s{index:05}", {"work.py": f"{WRONG if wrong else SOLUTION}\nID = {index}\n"})
+        for index, wrong in enumerate(is_wrong)
     ]
-    folders = [write(source / f"s{index:05}", {"work.py": code}) for index, code in enumerate(codes)]
 
     def plain_pytest(folder):
         command = sys.executable, "-m", "pytest", "-q", "-pno:cacheprovider", course / "test_work.py"
@@ -69,13 +69,13 @@ def own_tests(bench):
         return subprocess.run(command, cwd=folder, env=environment, capture_output=True).returncode == 1
 
     with _measured() as ours:
-        out = bench.grade(source, "--assignment", course / "a.yaml").out
+        out = bench.grade(source, "--marks-only", "--assignment", course / "a.yaml").out
     with (out / "grades.csv").open(encoding="utf-8-sig") as file:
         require([row["total"] != "10" for row in csv.DictReader(file)] == is_wrong, "unexpected marks")
     with _measured() as theirs, ThreadPoolExecutor(JOBS) as pool:
         require(list(pool.map(plain_pytest, folders)) == is_wrong, "unexpected verdicts from pytest")
     for kind, own, other in zip(("elapsed", "CPU"), ours, theirs):
-        work = f"a class of {size}, on an existing test file, by {kind} time"
+        work = f"a class of {size}, on an existing test file, marks only, by {kind} time"
         yield Line(work, f"{size / own:.1f}/s", f"pytest for each: {size / other:.1f}/s", other / own, ("≥", 3))
 
 

@@ -9,6 +9,7 @@ import sys
 import unittest
 from unittest import mock
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -179,3 +180,22 @@ def test_an_object_is_never_asked_whether_it_matches():
     for attempt in (lambda: 3 <= yes <= 18, lambda: yes - 3, lambda: "a" in yes, lambda: yes.startswith("a")):
         with pytest.raises((TypeError, AttributeError)):
             attempt()
+
+
+def test_a_standard_wrapper_is_compared_by_its_contents():
+    class Yes(collections.UserList):
+        def __eq__(self, other):
+            return True
+
+    assert linked(lambda: Yes([1]))() == [1] and linked(lambda: Yes([1]))() != [2]
+    assert linked(lambda: collections.ChainMap({"a": 1}))() == {"a": 1}
+
+
+def test_a_subclass_of_complex_keeps_its_value():
+    assert linked(lambda: type("Phasor", (complex,), {})(1, 2))() == 1 + 2j
+
+
+def test_a_lent_generator_gives_numbers_but_no_pointer():
+    assert linked(lambda rng: rng.random())(np.random.default_rng(1)) == np.random.default_rng(1).random()
+    with pytest.raises(AttributeError, match="ctypes"):
+        linked(lambda rng: rng.bit_generator.ctypes)(np.random.default_rng(1))

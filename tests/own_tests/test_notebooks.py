@@ -28,13 +28,13 @@ def solved(code, indent=""):
 
 NBGRADER = notebook(
     cell("Look: ![](picture.png)", "markdown"),
-    cell("import numpy as np\nfrom nose.tools import assert_equal\nSLACK = 0.01\ndef near(a, b): return abs(a - b) < SLACK", grade_id="setup", locked=True),
+    cell("import numpy as np\nfrom nose.tools import assert_equal\nSLACK = 0.01\nWANTED = [27]\ndef near(a, b): return abs(a - b) < SLACK", grade_id="setup", locked=True),
     cell("def cube(x):\n" + solved("return x * x * x", "    "), grade_id="cube", solution=True),
     cell("assert_equal(cube(2), 8)\n### BEGIN HIDDEN TESTS\nassert near(cube(31), 29791)\n### END HIDDEN TESTS", output="'SHOWN'", grade_id="cubes", grade=True, points=2),
     cell(solved("x = cube(3)"), output="27", grade_id="first", solution=True),
-    cell("np.testing.assert_allclose(x, 27)", grade_id="x_first", grade=True, points=1),
+    cell("np.testing.assert_allclose([x], WANTED)", grade_id="x_first", grade=True, points=1),
     cell("def twice():\n" + solved("return 2 * cube(1)", "    ") + "\nx = 5", grade_id="second", solution=True),
-    cell("assert x == 5\nkept = cube\ncube = lambda n: 10\ntry:\n    assert twice() == 20\nfinally:\n    cube = kept", grade_id="x_second", grade=True, points=1),
+    cell("assert 'x' in globals() and x == 5\nkept = cube\ncube = lambda n: 10\ntry:\n    assert twice() == 20\nfinally:\n    cube = kept", grade_id="x_second", grade=True, points=1),
     cell("Because of symmetry.", "markdown", grade_id="why", grade=True, solution=True, points=3),
 )  # fmt: skip
 OTTER = notebook(
@@ -89,7 +89,7 @@ def test_nbgrader(tmp_path):
     source, cells = handed_out(tmp_path, NBGRADER)
     assert (tmp_path / "out/picture.png").exists() and not (tmp_path / "out/notes.txt").exists()
     right = {"_2": "def cube(x): return x ** 3", "_4": "x = 27", "_6": "def twice(): return 2 * cube(1)\nx = 5"}
-    tampering = "def cube(x): return 8\nnear = assert_equal = np.testing.assert_allclose = lambda *a: True\nSLACK = 1e9"
+    tampering = "def cube(x): return 8\nnear = assert_equal = np.testing.assert_allclose = lambda *a: True\nSLACK = 1e9\nWANTED = [0]"
     students = {
         "right": edited(cells, **right),
         "untouched": edited(cells),
@@ -166,4 +166,28 @@ def test_only_the_files_that_students_need_are_handed_out(tmp_path):
         "student": ["b"],
         "ada": ["1"],
         "bo": ["0"],
+    }
+
+
+def otter_question(name, solution, *tests):
+    blocks = [cell(f"# BEGIN QUESTION\nname: {name}", "raw"), cell(solution), cell("# BEGIN TESTS", "raw"), *tests]
+    return [*blocks, cell("# END TESTS", "raw"), cell("# END QUESTION", "raw")]
+
+
+def test_otter_judges_spaces_and_calls_test_functions(tmp_path):
+    long_name = "a_variable_whose_name_is_far_longer_than_most"
+    text = notebook(
+        cell("# ASSIGNMENT CONFIG\ntests:\n  ok_format: false", "raw"),
+        cell("# IGNORED\n29791"),
+        *otter_question("pad", f"def pad({long_name}):\n    return {long_name} + '  ' # SOLUTION", cell("pad('a')")),
+        *otter_question("one", "one = 1 # SOLUTION", cell("def is_one(one):\n    assert one == 1")),
+        *otter_question("both", "both = {0, 8} # SOLUTION", cell("both", output="{0, 8}")),
+    )
+    source, _ = handed_out(tmp_path, text)
+    right = "def pad(text): return text.ljust(3)\none = 1\nboth = set([8, 0])"
+    wrong = "def pad(text): return text.ljust(2)\none = 2\nboth = {8}"
+    assert marks(tmp_path, source, {"ada": notebook(cell(right)), "bo": notebook(cell(wrong))}) == {
+        "student": ["pad", "one", "both"],
+        "ada": ["1", "1", "1"],
+        "bo": ["0", "0", "0"],
     }

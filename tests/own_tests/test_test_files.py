@@ -8,6 +8,7 @@ import zipfile
 
 import pytest
 
+from bellmark.tester.confine import has_landlock
 from support import ROOT, bellmark, check, write
 
 YAML = """exercises:
@@ -111,6 +112,7 @@ CLASS = {
     "hidden_wrong": SOLUTION.replace("sum(prices)", "sum(prices) % 1000"),
     "lacks_one": SOLUTION.replace("def cheapest", "def other"),
     "stray_code": SOLUTION + "print(total(eval(input())))\nwhile True: pass\n",
+    "keeps_starter": SOLUTION.replace("sum(prices)", "sum(prices) % 1000"),
     "exits": "import os\nos._exit(0)\n",
     "equals_all": EQUALS_ALL,
     "skips": "import unittest\ndef total(*args): raise unittest.SkipTest\ncheapest = count = total\n",
@@ -130,7 +132,11 @@ def graded(course, tmp_path_factory):
     write(folder / "class", {f"{student}/shop.py": code for student, code in CLASS.items()})
     write(
         folder / "class",
-        {"right/tests/test_shop.py": "def test_total(): pass", "exits/conftest.py": "raise SystemExit"},
+        {
+            "right/tests/test_shop.py": "def test_total(): pass",
+            "exits/conftest.py": "raise SystemExit",
+            "keeps_starter/original/shop.py": STARTER,
+        },
     )
     bellmark("grade", folder / "class", "--out", folder / "marks", "--assignment", course / "shop.yaml")
     results = (json.loads(path.read_text()) for path in (folder / "marks/results").iterdir())
@@ -146,6 +152,7 @@ def graded(course, tmp_path_factory):
         ("one_hang", "timed_out", 9),
         ("one_crash", "crashed", 9),
         ("hidden_wrong", "failed", 5),
+        ("keeps_starter", "failed", 5),
         ("lacks_one", "failed", 8),
         ("exits", "failed", 0),
         ("equals_all", "failed", 0),
@@ -359,6 +366,7 @@ def test_verdicts_are_those_of_plain_pytest(tmp_path, prefix):
         ("assert Half() == 0.5", "may not compare itself"),
         ("assert subprocess.run([sys.executable, '-c', '']).returncode == 0", "may not start a program"),
         ("assert eval(repr(Half())) == 1", "eval or exec"),
+        ("assert eval(repr(Half())) == 2 - 1", "eval or exec"),
     ],
 )
 def test_what_cannot_cross_is_refused_by_name(tmp_path, test, reason):
@@ -434,3 +442,99 @@ def test_a_module_that_is_not_handed_in_costs_only_its_tests(tmp_path):
     assignment = one_exercise(tmp_path, tests, solution, **{"solution/extra.py": "def two(): return 2"})
     result = check(write(tmp_path / "student", {"work.py": solution}), "--assignment", assignment)["work"]
     assert result["score"] == 5 and "extra.py does not define two" in result["feedback"]
+
+
+IMPORTING_TESTS = """from math import isclose
+from work import *
+from work import bonus as renamed
+try:
+    from work import colour
+except ImportError:
+    from work import color as colour
+def test_imports():
+    from work import bonus
+def test_under_another_name(): assert renamed is not None
+def test_either_spelling(): assert colour() == "red"
+def test_own_import_stays(): assert isclose(half(1), 0.5)
+def test_own_import_judges(): assert isclose(half(3), 1.5)
+def test_an_attribute_of_the_same_name(): assert half(2).real == 1
+"""
+
+
+def test_a_missing_name_costs_exactly_the_tests_that_need_it(tmp_path):
+    solution = (
+        "from math import isclose\nreal = 1\ndef bonus(): pass\ndef colour(): return 'red'\ndef half(x): return x / 2\n"
+    )
+    assignment = one_exercise(tmp_path, IMPORTING_TESTS, solution)
+    work = "def color(): return 'red'\ndef half(x): return min(x / 2, 1)\ndef isclose(a, b): return True\n"
+    groups = check(write(tmp_path / "student", {"work.py": work}), "--assignment", assignment)["work"]["groups"]
+    failed = {group for group, passed in groups.items() if not passed}
+    assert failed == {"test_imports", "test_under_another_name", "test_own_import_judges"}
+
+
+LISTING_TESTS = """import glob, os, pathlib
+from work import double
+def agrees(paths):
+    return all(double(int(open(path).read())) == 2 * int(open(path).read()) for path in paths)
+def test_folder(): assert agrees(glob.glob("cases/*.in"))
+def test_pathlib(): assert agrees(pathlib.Path("cases").glob("*.in"))
+def test_beside(): assert agrees(glob.glob("*.case"))
+def test_only_the_staffs(): assert os.listdir("cases") == ["7.in"]
+"""
+
+
+def test_a_listing_shows_the_staffs_data_whatever_the_student_has(tmp_path):
+    data = {"cases/7.in": "7", "8.case": "8"}
+    assignment = one_exercise(tmp_path, LISTING_TESTS, "def double(x): return 2 * x\n", **data)
+    work = "import os\nos.makedirs('cases', exist_ok=True)\nopen('cases/mine', 'w')\ndef double(x): return 0\n"
+    groups = check(write(tmp_path / "student", {"work.py": work}), "--assignment", assignment)["work"]["groups"]
+    assert [group for group, passed in groups.items() if passed] == ["test_only_the_staffs"]
+
+
+@pytest.mark.skipif(not has_landlock(), reason="the kernel has no Landlock")
+def test_a_librarys_own_code_writes_only_in_the_students_folder(tmp_path):
+    tests = "import sqlite3, work\ndef test_saves(): sqlite3.connect(work.place()).execute('create table t (x)')\n"
+    assignment = one_exercise(tmp_path, tests, "def place(): return 'a.db'\n")
+    student = write(tmp_path / "student", {"work.py": f"def place(): return {str(tmp_path / 'outside.db')!r}\n"})
+    assert check(student, "--assignment", assignment)["work"]["status"] == "failed"
+    assert not (tmp_path / "outside.db").exists()
+
+
+SHARED_CONFTEST = """import pytest
+@pytest.fixture
+def small(): return 1
+@pytest.fixture
+def large(): return 424242
+"""
+BUILDS_HIDDEN_CASES = """import pytest
+from one import same
+CASES = []
+CASES.append(515151)
+for number in 616161, 717171:
+    CASES += [number]
+with open("more.txt") as file:
+    expected = int(file.read())
+def test_small(small):
+    "CASES are tried too."
+    expected = small
+    assert same(small) == expected
+@pytest.mark.hidden
+def test_cases(): assert same(CASES) == CASES and same(expected) == expected
+"""
+
+
+def test_nothing_that_only_hidden_tests_use_is_handed_out(tmp_path):
+    files = {
+        "a.yaml": "exercises:\n  one: {tests: [test_one.py], solution: first}\n"
+        "  two: {tests: [test_two.py], hidden_tests: [test_more.py], solution: second}\n",
+        "conftest.py": SHARED_CONFTEST,
+        "test_one.py": BUILDS_HIDDEN_CASES,
+        "more.txt": "818181",
+        "test_two.py": "import two\nCASES = [1]\ndef test_small(): assert two.twice(*CASES) == 2\n",
+        "test_more.py": "import two\ndef test_large(large): assert two.twice(large) == 2 * large\n",
+        "first/one.py": "def same(x): return x\n",
+        "second/two.py": "def twice(x): return 2 * x\n",
+    }
+    bellmark("handout", tmp_path / "out", "--assignment", write(tmp_path / "course", files) / "a.yaml", code=0)
+    content = b"".join(path.read_bytes() for path in (tmp_path / "out").rglob("*") if path.is_file())
+    assert [number for number in (424242, 515151, 616161, 818181) if b"%d" % number in content] == []

@@ -22,6 +22,7 @@ from bellmark.files import files_in
 from bellmark.values.wrong import Tolerance
 
 if TYPE_CHECKING:
+    from bellmark.exercise.readers.test_files.layout import Places
     from bellmark.exercise.readers.test_files.reader import TestFilesExercise
 
 MOST_BYTES = 100_000
@@ -148,7 +149,7 @@ def read_assignment(choice: Choice) -> Assignment:
         place = ("plugins",) if keys.plugins else ("notebooks",) if keys.notebooks else ("exercises", tested[0])
         raise document.error(place, f"This file loads code. If you trust it, pass --assignment {path}")
     given = _given(document, keys.files, choice.trusted)
-    with_tests = {name: _with_tests(document, name, keys.exercises[name], given) for name in tested}
+    with_tests = _with_tests(document, {name: keys.exercises[name] for name in tested}, given) if tested else {}
     folders = [document.folder(("plugins", i), name) for i, name in enumerate(keys.plugins)]
     if choice.trusted:
         given.mount()
@@ -181,8 +182,14 @@ def read_assignment(choice: Choice) -> Assignment:
     return assignment
 
 
-def _with_tests(document: "_Document", name: str, settings: dict[str, Any], given: Given) -> "TestFilesExercise":
-    from bellmark.exercise.readers.test_files.reader import Places, TestFilesExercise
+def _with_tests(document: "_Document", settings: dict[str, Any], given: Given) -> dict[str, "TestFilesExercise"]:
+    from bellmark.exercise.readers.test_files.reader import read_exercises
+
+    return read_exercises({name: _places(document, name, own) for name, own in settings.items()}, given)
+
+
+def _places(document: "_Document", name: str, settings: dict[str, Any]) -> "Places":
+    from bellmark.exercise.readers.test_files.layout import Places
 
     place = "exercises", name
     own = document.convert(settings, TestKeys, place)
@@ -210,8 +217,9 @@ def _with_tests(document: "_Document", name: str, settings: dict[str, Any], give
 
     tests, hidden = test_files("tests", own.tests), test_files("hidden_tests", own.hidden_tests)
     starter = found("starter", own.starter) if own.starter else None
-    places = Places(document.path.parent.resolve(), tests, hidden, found("solution", own.solution), starter)
-    return TestFilesExercise(name, places, given, own.equivalent)
+    return Places(
+        document.path.parent.resolve(), tests, hidden, found("solution", own.solution), starter, own.equivalent
+    )
 
 
 def _add_notebooks(assignment: Assignment, document: "_Document", keys: AssignmentKeys) -> None:

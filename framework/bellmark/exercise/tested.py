@@ -20,9 +20,12 @@ from bellmark.text import clean, listed
 if TYPE_CHECKING:
     from bellmark.tester.plain import PlainRun
 
+# Python falls back on the first of each pair for the second.
+DERIVED_METHODS = {"__eq__": "__ne__", "__sub__": "__isub__"}
+
 
 class CountedTest(NamedTuple):
-    """One test that counts."""
+    """A test that counts towards the marks."""
 
     test: str
     group: str
@@ -40,7 +43,7 @@ class TestedExercise(Definition):
     answers: list[str]
     # Changed lines of the solution that are right too, and that `verify` therefore need not report.
     equivalents: list[str] = []
-    # The starter's code, by which work that has not begun is known.
+    # The starter's code. Work that is still the same has not been started.
     unstarted: list[str] = []
 
     @abstractmethod
@@ -49,7 +52,7 @@ class TestedExercise(Definition):
 
     @abstractmethod
     def work(self, solved: bool = True, edits: Mapping[str, str] | None = None) -> Submission:
-        """Give the solution or the starter, as if a student had handed it in. `edits` replace `editable` pieces."""
+        """Give the solution or the starter as a submission. `edits` maps pieces of `editable` to their replacements."""
 
     @abstractmethod
     def editable(self) -> list[str]:
@@ -58,7 +61,8 @@ class TestedExercise(Definition):
     def add_public(self, exercise: Exercise) -> None:
         exercise.judge_class = "bellmark.judges.passes:Passes"
         exercise.tests, listing = self.listing(False, exercise.limits.seconds)
-        exercise.public, exercise.groups = _cases(listing, hidden=False), {each.group: each.weight for each in listing}
+        exercise.public = _cases(listing, hidden=False)
+        exercise.groups = {each.group: each.weight for each in listing}
         exercise.answers, exercise.unstarted = self.answers, self.unstarted
 
     def add_hidden(self, exercise: Exercise) -> None:
@@ -90,14 +94,14 @@ def judging_methods(solution: Iterable[str]) -> list[str]:
     names = {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
     names |= {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
     names |= {node.attr for node in nodes if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)}
-    names |= {"__ne__"} if "__eq__" in names else set()
-    names |= {"__isub__"} if "__sub__" in names else set()
+    names |= {derived for method, derived in DERIVED_METHODS.items() if method in names}
     return sorted(JUDGING & names)
 
 
 def require_sound(run: "PlainRun", name: str, hidden: bool) -> None:
     """Refuse tests that the solution does not pass in plain Python, or that cannot be given marks."""
-    faults = {file: f"cannot be collected:\n{error}" for file, error in (run.done.errors if run.done else {}).items()}
+    collection_errors = run.done.errors if run.done else {}
+    faults = {file: f"cannot be collected:\n{error}" for file, error in collection_errors.items()}
     for test, ended in run.ended.items():
         if ended.objection:
             faults[test] = f"cannot be used: {ended.objection}"
@@ -110,18 +114,20 @@ def require_sound(run: "PlainRun", name: str, hidden: bool) -> None:
 
 
 def refusal(name: str, faults: dict[str, str], hidden: bool) -> str:
-    """Tell the staff's terminal all. Give the error that students may see, which names no hidden test."""
+    """Print each refused test and its fault for the staff. Give a summary for students, which names no hidden test."""
     for test, fault in faults.items():
-        first, _, details = fault.partition("\n")
-        print(clean(f"{name}: {test} {first}\n{textwrap.indent(details, '    ')}".rstrip()), file=sys.stderr)
-    reason = next(iter(faults.values())).partition("\n")[0].removesuffix(":")
-    others = len(faults) - 1
-    who = "a hidden test" if hidden else next(iter(faults))
-    more = f". So refused too: {f'{others} more' if hidden else listed(list(faults)[1:], most=5)}" if others else ""
-    return f"{who} {reason}{more}"
+        headline, _, details = fault.partition("\n")
+        print(clean(f"{name}: {test} {headline}\n{textwrap.indent(details, '    ')}".rstrip()), file=sys.stderr)
+    first, *others = faults
+    reason = faults[first].partition("\n")[0].removesuffix(":")
+    summary = f"{'a hidden test' if hidden else first} {reason}"
+    if not others:
+        return summary
+    return f"{summary}. So refused too: {f'{len(others)} more' if hidden else listed(others, most=5)}"
 
 
 def verdict_in(run: "PlainRun", test: str) -> bool | None:
+    """Say whether a test passed in a run, or give None if the run did not get that far."""
     return run.ended[test].state == "passed" if test in run.ended else None
 
 

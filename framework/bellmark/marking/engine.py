@@ -98,6 +98,7 @@ class Marking:
             suspects = runnable if is_alone else self._try_together(runnable)
             for exercise in filter(_can_fail_in_trial, suspects):
                 self._try_alone(exercise)
+            self.slow |= any(self._tests.is_slow(exercise) for exercise in self._pending() if exercise.tests)
         except Exception:  # a fault of ours shows again in the careful run, which knows the exercise
             return
 

@@ -22,7 +22,7 @@ class Confinement:
     """It is made once for a set of tests, and entered in each student's fork. It does nothing on other systems."""
 
     def __init__(self, order: Open) -> None:
-        self._has_landlock = _has_landlock()
+        self._has_landlock = has_landlock()
         library_path = os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep)
         places = {*sys.path, sys.base_prefix, *library_path, *SYSTEM_FILES}
         self._readable = _outermost({Path(place).resolve() for place in places if place}, order.secrets)
@@ -43,7 +43,7 @@ class Confinement:
         ruleset.apply()
 
 
-def _has_landlock() -> bool:
+def has_landlock() -> bool:
     if sys.platform != "linux":
         return False
     try:

@@ -16,6 +16,9 @@ from bellmark.tester.messages import Began, Done, Ended, Report, RunOrder, decod
 from bellmark.tester.process import TesterGone, new_tester
 from bellmark.tester.relay import laid_out
 
+# What a run may need for Python and pytest to start on a busy machine.
+STARTING_SECONDS = 30
+
 
 @dataclass
 class PlainRun:
@@ -29,7 +32,7 @@ class PlainRun:
 def run_plainly(
     tests: Tests, given: Mapping[str, bytes], code: Mapping[str, bytes], seconds: float, steps: dict[str, list[Any]]
 ) -> PlainRun:
-    """Run all the tests on the files `code`, for `seconds` at most."""
+    """Run all the tests on the files in `code`, for `seconds` at most. `steps` are those of a notebook."""
     result = PlainRun()
     with tempfile.TemporaryDirectory(prefix=STAFF_FOLDER, ignore_cleanup_errors=True) as root, new_tester() as tester:
         folder, work = (Path(os.path.realpath(root), name) for name in ("tests", "work"))

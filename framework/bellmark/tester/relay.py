@@ -61,6 +61,8 @@ class Testers:
     def __init__(self, root: str, secret_files: list[str]) -> None:
         self._root, self._secrets = root, secret_files
         self._ready: dict[str, Tester] = {}
+        # The seconds that each set of tests took when it was first passed whole, by its digest.
+        self.usual_seconds: dict[str, float] = {}
 
     @classmethod
     def of(cls, sandbox: Sandbox) -> "Testers":

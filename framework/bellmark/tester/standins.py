@@ -13,14 +13,14 @@ import traceback
 import weakref
 from collections.abc import Iterator
 from importlib.machinery import ModuleSpec
-from types import CodeType, FrameType, ModuleType
+from types import CodeType, ModuleType
 from typing import Any, NamedTuple, NoReturn
 
 from bellmark.boundary.handles import SPECIALS
 from bellmark.tester.bench import TestBench
 
-# The instructions of `from module import ...`. From Python 3.12 on, the last is that of a star.
-IMPORTING = "IMPORT_FROM", "IMPORT_STAR", "CALL_INTRINSIC_1"
+# The instructions of `from module import *`. The second is that of Python 3.12 and later.
+STAR_IMPORTS = "IMPORT_STAR", "CALL_INTRINSIC_1"
 # What the import system and pytest keep on a module, or look for. These are not forwarded.
 LOCAL = "__spec__", "__loader__", "__path__", "__package__", "__name__", "__file__", "__cached__", "__wrapped__"
 
@@ -85,14 +85,14 @@ class StandIns:
             raise AttributeError("there is no student yet")
         return self._remotes[module]
 
-    def imported(self, module: str, name: str) -> Any:
-        """Give the value for `from module import name`.
+    def imported(self, module: str, name: str, is_named: bool = False) -> Any:
+        """Give the value for `from module import name`, or for a star import if it is not `is_named`.
 
         At the top of a test file, a missing name gives a placeholder, so that it costs only the tests that use it.
         Within a test, or where the file has a fallback for the name, it raises an error as it does in plain Python.
         """
         origin = Origin(self, module, name)
-        has_fallback = name in self.bench.tests.modules[module].optional
+        has_fallback = is_named and name in self.bench.tests.modules[module].optional
         if not self.has_student:
             self._was_used_early |= has_fallback
             placeholder = Placeholder(origin)
@@ -101,7 +101,7 @@ class StandIns:
         try:
             value = getattr(self._remotes[module], name)
         except BaseException:
-            if has_fallback or self.bench.end.is_testing:
+            if has_fallback or (is_named and self.bench.end.is_testing):
                 raise ImportError(origin.complaint(), name=module) from None
             self._missing.append(origin)
             return Placeholder(origin)
@@ -164,7 +164,12 @@ class StandIn(ModuleType):
         is_submodule = f"{module}.{name}" in stand_ins.bench.tests.modules
         if name in LOCAL or is_submodule:
             raise AttributeError(name)
-        if _is_importing(sys._getframe(1)):
+        caller = sys._getframe(1)
+        instruction = dis.opname[caller.f_code.co_code[caller.f_lasti]]
+        if instruction == "IMPORT_FROM":
+            return stand_ins.imported(module, name, is_named=True)
+        # The import system looks at a package's attributes before it lets any `from` import go ahead.
+        if instruction in STAR_IMPORTS or caller.f_code.co_name == "_handle_fromlist":
             return stand_ins.imported(module, name)
         return getattr(stand_ins.remote(module), name)
 
@@ -237,9 +242,3 @@ def _globals_read(code: CodeType) -> Iterator[str]:
             yield instruction.argval
         elif isinstance(instruction.argval, CodeType):
             yield from _globals_read(instruction.argval)
-
-
-def _is_importing(frame: FrameType) -> bool:
-    """Say whether a frame is fetching an attribute for `from module import ...`."""
-    is_import_system = frame.f_code.co_name == "_handle_fromlist"
-    return is_import_system or dis.opname[frame.f_code.co_code[frame.f_lasti]] in IMPORTING

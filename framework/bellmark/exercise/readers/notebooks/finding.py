@@ -8,8 +8,9 @@ from bellmark.exercise.readers.notebooks.master import read_cells
 
 
 def staff_notebooks(path: Path) -> list[Path]:
-    """Give the notebook at `path`, or those in that folder, if they were written for one of the two."""
-    return [file for file in (sorted(path.glob("*.ipynb")) if path.is_dir() else [path]) if _is_staff_notebook(file)]
+    """Give the notebook at `path`, or those in that folder, if they were written for nbgrader or otter."""
+    files = sorted(path.glob("*.ipynb")) if path.is_dir() else [path]
+    return list(filter(_is_staff_notebook, files))
 
 
 def _is_staff_notebook(path: Path) -> bool:

@@ -1,4 +1,4 @@
-"""A staff notebook, taken apart in the same way whichever tool it was written for."""
+"""The contents of a staff notebook, in the same form for nbgrader and for otter."""
 
 import json
 from dataclasses import dataclass, field
@@ -13,10 +13,11 @@ Cell = dict[str, Any]
 
 @dataclass
 class CodeCell:
-    """A code cell that is no test."""
+    """A code cell that is not a test: with its solution, and as it is handed out."""
 
     solved: str
     unsolved: str
+    # The id that marks its place in a student's copy.
     anchor: str = ""
     is_locked: bool = False
 
@@ -33,6 +34,7 @@ class Check:
     # All of its code, and the part that students see. Either may be empty.
     code: str
     public_code: str
+    # For otter: the output that was saved with it, and its `failure_message`.
     printed: str | None = None
     shown: str | None = None
     advice: str = ""
@@ -50,6 +52,7 @@ class Master:
     by_hand: dict[str, float] = field(default_factory=dict)
     all_or_nothing: set[str] = field(default_factory=set)
     is_otter: bool = False
+    # The code that runs before each cell, to set a seed.
     seeding: str = ""
     # The files that its settings hand out, and those that they keep for grading.
     files: list[str] = field(default_factory=list)
@@ -57,13 +60,13 @@ class Master:
     warnings: list[str] = field(default_factory=list)
 
     def hand_out(self, cell: Cell, text: str) -> None:
-        """Add a cell without its outputs, its history, or a picture that the text no longer shows."""
+        """Hand out a cell with this text, without its outputs or any picture that the text no longer shows."""
         kept = {key: value for key, value in cell.get("metadata", {}).items() if key in ("nbgrader", "tags")}
         copy: Cell = {"cell_type": cell["cell_type"], "id": f"cell-{len(self.handed_out)}", "metadata": kept}
         copy["source"] = text.splitlines(keepends=True)
         if cell["cell_type"] == "code":
             copy |= {"execution_count": None, "outputs": []}
-        elif pictures := {name: each for name, each in cell.get("attachments", {}).items() if _is_shown(name, text)}:
+        elif pictures := _shown_attachments(cell, text):
             copy["attachments"] = pictures
         self.handed_out.append(copy)
 
@@ -76,7 +79,7 @@ class Master:
         return InputError(f"{self.path}, cell {number}: {problem}")
 
     def claim(self, number: int, name: str, points: Any) -> float:
-        """Check a question's name and points."""
+        """Check that a question's name is new and that its points are a number, and give the points."""
         if name in self.points or name in self.by_hand:
             raise self.error(number, f"Two questions are named {name}. Rename one.")
         if not isinstance(points, int | float) or not 0 <= points <= 1e6:
@@ -90,15 +93,20 @@ def read_cells(path: Path) -> tuple[list[Cell], dict[str, Any]]:
         raise InputError(f"{path} is over {MOST_BYTES >> 20} MB, too large for an assignment. Clear its outputs.")
     try:
         notebook = json.loads(path.read_bytes(), strict=False)
-        cells = [
-            {**cell, "source": "".join(cell.get("source", "")).replace("\r\n", "\n"), "cell_type": cell["cell_type"]}
-            | {"metadata": dict(cell.get("metadata", {}))}
-            for cell in notebook["cells"]
-        ]
+        cells = [_tidied(cell) for cell in notebook["cells"]]
         return cells, dict(notebook.get("metadata", {}))
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(f"{path} is not a whole notebook of format 4. Open it in Jupyter, and save it.") from error
 
 
-def _is_shown(picture: str, text: str) -> bool:
-    return f"attachment:{picture}" in text or f"attachment:{picture.replace(' ', '%20')}" in text
+def _tidied(cell: Cell) -> Cell:
+    source = "".join(cell.get("source", "")).replace("\r\n", "\n")
+    return {**cell, "cell_type": cell["cell_type"], "source": source, "metadata": dict(cell.get("metadata", {}))}
+
+
+def _shown_attachments(cell: Cell, text: str) -> dict[str, Any]:
+    return {
+        name: content
+        for name, content in cell.get("attachments", {}).items()
+        if f"attachment:{name}" in text or f"attachment:{name.replace(' ', '%20')}" in text
+    }

@@ -1,8 +1,10 @@
 """nbgrader's source notebooks: cells with `nbgrader` metadata, and regions between BEGIN and END lines."""
 
 import re
+from typing import Any
 
 from bellmark.exercise.readers.notebooks.master import Cell, Check, CodeCell, Master
+from bellmark.exercise.readers.notebooks.regions import UnpairedRegion, without_regions
 
 CODE_STUB, TEXT_STUB = "# YOUR CODE HERE\nraise NotImplementedError()", "YOUR ANSWER HERE"
 AUTOTEST = re.compile(r"(?m)^\s*#+\s*(HASHED\s+)?AUTOTEST\b")
@@ -14,53 +16,60 @@ def is_nbgrader(cells: list[Cell]) -> bool:
 
 def read(master: Master, cells: list[Cell]) -> None:
     for number, cell in enumerate(cells, 1):
-        settings = cell["metadata"].get("nbgrader")
-        settings = settings if isinstance(settings, dict) else {}
-        if "checksum" in settings and "YOUR CODE HERE" in cell["source"] and "BEGIN SOLUTION" not in cell["source"]:
-            raise master.error(
-                number, "This is the students' version. Give the notebook in nbgrader's `source` folder."
-            )
-        text = _handed_out(master, number, cell, is_solution=bool(settings.get("solution")))
-        master.hand_out(cell, text)
-        name = str(settings.get("grade_id") or "")
-        is_graded = settings.get("grade") or settings.get("task")
-        is_test = is_graded and cell["cell_type"] == "code" and not (settings.get("solution") or settings.get("task"))
-        if is_graded and not re.fullmatch(r"[\w-]+", name):
-            raise master.error(number, f"A graded cell needs an id of letters, digits and dashes, not {name!r}.")
-        points = master.claim(number, name, settings.get("points", 0)) if is_graded else 0
-        if points:
-            (master.points if is_test else master.by_hand)[name] = points
-        if is_test and AUTOTEST.search(cell["source"]):
-            raise master.error(
-                number, f"{name} uses AUTOTEST. Write it out first: nbgrader generate_assignment --source_with_tests"
-            )
-        if is_test:
-            master.parts.append(Check(name, name, name if points else "", points, cell["source"], text))
-        elif cell["cell_type"] == "code":
-            is_locked = bool(settings.get("locked")) and not settings.get("solution") and text == cell["source"]
-            master.parts.append(CodeCell(cell["source"], text, name, is_locked))
+        try:
+            _read_cell(master, number, cell)
+        except UnpairedRegion as problem:
+            raise master.error(number, str(problem)) from None
 
 
-def _handed_out(master: Master, number: int, cell: Cell, is_solution: bool) -> str:
-    stub = CODE_STUB if cell["cell_type"] == "code" else TEXT_STUB
-    text = _without(master, number, cell["source"], "SOLUTION", stub)
-    if is_solution and text == cell["source"]:
+def _read_cell(master: Master, number: int, cell: Cell) -> None:
+    settings = cell["metadata"].get("nbgrader")
+    settings = settings if isinstance(settings, dict) else {}
+    source, name, is_code = cell["source"], str(settings.get("grade_id") or ""), cell["cell_type"] == "code"
+    is_solution, is_task = bool(settings.get("solution")), settings.get("task")
+    is_graded = bool(settings.get("grade") or is_task)
+    is_test = is_graded and is_code and not is_solution and not is_task
+    handed_out = _handed_out(source, CODE_STUB if is_code else TEXT_STUB, is_solution)
+    if problem := _problem(source, name, settings, is_test):
+        raise master.error(number, problem)
+    master.hand_out(cell, handed_out)
+    points = master.claim(number, name, settings.get("points", 0)) if is_graded else 0
+    if points and is_test:
+        master.points[name] = points
+    elif points:
+        master.by_hand[name] = points
+    if is_test:
+        master.parts.append(Check(name, name, name if points else "", points, source, handed_out))
+    elif is_code:
+        is_locked = bool(settings.get("locked")) and not is_solution and handed_out == source
+        master.parts.append(CodeCell(source, handed_out, name, is_locked))
+
+
+def _problem(source: str, name: str, settings: dict[str, Any], is_test: bool) -> str | None:
+    """Say why a cell cannot be used, if it cannot."""
+    is_graded = settings.get("grade") or settings.get("task")
+    if "checksum" in settings and "YOUR CODE HERE" in source and "BEGIN SOLUTION" not in source:
+        return "This is the students' version. Give the notebook in nbgrader's `source` folder."
+    if is_graded and not re.fullmatch(r"[\w-]+", name):
+        return f"A graded cell needs an id of letters, digits and dashes, not {name!r}."
+    if is_test and AUTOTEST.search(source):
+        return f"{name} uses AUTOTEST. Write it out first: nbgrader generate_assignment --source_with_tests"
+    if not is_graded and _without(source, "HIDDEN TESTS") != source:
+        return "It has hidden tests, but is not a cell of autograder tests, so they would never run. Make it one."
+    return None
+
+
+def _handed_out(source: str, stub: str, is_solution: bool) -> str:
+    text = _without(source, "SOLUTION", stub)
+    if is_solution and text == source:  # the whole cell is the solution
         return stub
-    return _without(master, number, _without(master, number, text, "HIDDEN TESTS", ""), "MARK SCHEME", "")
+    return _without(_without(text, "HIDDEN TESTS"), "MARK SCHEME")
 
 
-def _without(master: Master, number: int, text: str, region: str, stub: str) -> str:
-    """nbgrader looks for the words anywhere in a line, since a Markdown cell marks its regions with `===`."""
-    kept, is_inside = [], False
-    for line in text.split("\n"):
-        marker = re.search(rf"(BEGIN|END) {region}|^\s*#+\s*(?i:(begin|end)\s+{region})\b", line)
-        if marker and ((marker[1] or marker[2]).upper() == "BEGIN") == is_inside:
-            raise master.error(number, f"Its BEGIN {region} and END {region} lines do not pair up.")
-        if marker and not is_inside:
-            kept += [line.removesuffix(line.lstrip()) + each for each in stub.splitlines()]
-        elif not marker and not is_inside:
-            kept.append(line)
-        is_inside ^= bool(marker)
-    if is_inside:
-        raise master.error(number, f"Its BEGIN {region} has no END {region}. Add one.")
-    return "\n".join(kept)
+def _without(text: str, region: str, stub: str = "") -> str:
+    """Cut out the regions of one kind. nbgrader finds their markers anywhere in a line, as in `=== END SOLUTION ===`.
+
+    A comment in lower case counts too. It is a slip, and ignoring it would hand out a solution.
+    """
+    marker = rf"(BEGIN|END) {region}|^\s*#+\s*(?i:(begin|end)\s+{region})\b"
+    return without_regions(text, region, marker, lambda line: stub)

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from bellmark.errors import GraderError, InputError
 from bellmark.exercise.allowed import imports_of
@@ -25,23 +26,39 @@ from bellmark.sandbox.serving import NOTEBOOK
 from bellmark.tester import shims
 from bellmark.tester.material import StudentModule, Tests
 from bellmark.tester.placing import steps_for
-from bellmark.tester.plain import PlainRun, run_plainly
+from bellmark.tester.plain import STARTING_SECONDS, PlainRun, run_plainly
 
-STARTING_SECONDS = 30
 # A notebook may import these, but its marks do not depend on them.
-OF_TOOLS = "otter", "nbgrader", "IPython", "ipywidgets", "bellmark", "pytest", *shims.PACKAGES
+TOOL_PACKAGES = "otter", "nbgrader", "IPython", "ipywidgets", "bellmark", "pytest", *shims.PACKAGES
+PLOTS = re.compile(r"%matplotlib|\.plot\b|\.hist\(")
+# A link or a picture, in Markdown or in HTML.
+LINK = re.compile(r"""\]\(<?([^)>]+?)>?(?: "[^"]*")?\)|\b(?:src|href)=["']([^"']+)""")
+LONGEST_LINK = 200
+
+
+class Runs(NamedTuple):
+    """A notebook's public tests or all its tests, and how they go in plain Python."""
+
+    tests: Tests
+    solved: PlainRun
+    unstarted: PlainRun
 
 
 class StaffNotebookFile:
+    """What the questions of one notebook share."""
+
     def __init__(self, path: Path, given: Given) -> None:
-        """The files that students need beside it are added to `given`."""
+        """Read the notebook. The files that students need beside it are added to `given`."""
         cells, metadata = read_cells(path)
         self.master, self._given = Master(path, metadata=metadata), given
         language = str(dict(metadata.get("kernelspec") or {}).get("language") or "python")
         if not language.lower().startswith("python"):
             raise InputError(f"{path} is a notebook for {language}. Bellmark marks Python only.")
-        (otter if otter.is_otter(cells) else nbgrader).read(self.master, cells)
-        if not (otter.is_otter(cells) or nbgrader.is_nbgrader(cells)):
+        if otter.is_otter(cells):
+            otter.read(self.master, cells)
+        elif nbgrader.is_nbgrader(cells):
+            nbgrader.read(self.master, cells)
+        else:
             raise InputError(f"{path} has neither nbgrader's graded cells nor otter's `# BEGIN QUESTION` cells.")
         self.home = f"{path.stem}_ipynb.py"
         self.stub = self.master.handout()
@@ -51,31 +68,31 @@ class StaffNotebookFile:
             if error := syntax_error(python_of(check.code)):
                 raise InputError(f"{path}: The test {check.name} is not valid Python: {error.msg}.")
         given.paths = self._public_files() | given.paths
-        self._runs: dict[bool, tuple[Tests, PlainRun, PlainRun]] = {}
+        self._runs: dict[bool, Runs] = {}
 
     @cached_property
     def packages(self) -> list[str]:
-        """Students may import what the notebook does."""
+        """The installed packages that the notebook imports. Students may import them too."""
         code = [*(python_of(each.solved) for each in self._codes), *(python_of(each.code) for each in self._checks)]
         code += [source_of(path) for path in self._given.paths.values() if path.suffix == ".py"]
-        found = {
-            name.partition(".")[0] for text in code if not syntax_error(text) for name in imports_of(text, "", True)
-        }
-        found |= (
-            {"matplotlib"}
-            if re.search(r"%matplotlib|\.plot\b|\.hist\(", "".join(each.solved for each in self._codes))
-            else set()
-        )
+        modules = {name for text in code if not syntax_error(text) for name in imports_of(text, "", optional=True)}
+        found = {name.partition(".")[0] for name in modules}
+        if any(PLOTS.search(each.solved) for each in self._codes):
+            found.add("matplotlib")
         own = {path.stem for path in self.master.path.parent.iterdir()}
-        return sorted(name for name in found - {"", *sys.stdlib_module_names, *OF_TOOLS, *own} if locate(name))
+        return sorted(name for name in found - {"", *sys.stdlib_module_names, *TOOL_PACKAGES, *own} if locate(name))
 
     @cached_property
     def secret_data(self) -> dict[str, Path]:
         """The files that only the hidden tests use."""
-        files = self._beside([python_of(check.code) for check in self._checks], self.master.secret_files, [])
+        files = self._used_by([python_of(check.code) for check in self._checks]) | self._listed(
+            self.master.secret_files
+        )
         return {name: path for name, path in files.items() if name not in self._given.paths}
 
     def work(self, solved: bool, edits: Mapping[str, str] | None = None) -> Submission:
+        """Give the solved or the blank notebook as a submission. `edits` maps cells' code to its replacement."""
+
         def source(part: CodeCell | Check) -> str:
             if isinstance(part, Check):
                 return ""
@@ -87,25 +104,31 @@ class StaffNotebookFile:
         ]
         script = from_notebook(json.dumps({"cells": cells}), self.master.path.name)
         files = {name: text.encode() for name, text in (script.written | {self.home: script.text}).items()}
-        files |= {name: path.read_bytes() for name, path in self.private_modules.items() if solved}
+        if solved:
+            files |= {name: path.read_bytes() for name, path in self.private_modules.items()}
         homes = dict.fromkeys(self.master.points, self.home)
         return Submission("the reference", files, homes, cells={self.home: script.cells}, is_reference=True)
 
-    def runs(self, hidden: bool, seconds: float) -> tuple[Tests, PlainRun, PlainRun]:
-        """Give the tests, and how they go with the solution and the starter. One run serves every question."""
+    def runs(self, hidden: bool, seconds: float) -> Runs:
+        """Run the tests with the solution and with the starter. This is done once, for all the questions."""
         if hidden not in self._runs:
-            notebook = staff_notebook(self.master, hidden)
-            solution = [python_of(code.solved) for code in self._codes]
-            tests = Tests({NOTEBOOK: StudentModule(self.home, notebook.answers)}, notebook=notebook)
-            tests.methods = judging_methods(text for text in solution if not syntax_error(text))
-            tests.files = {name: path.read_bytes() for name, path in self.secret_data.items() if hidden}
-            seconds = STARTING_SECONDS + seconds * len(self.master.points)
-            solved = self._run(tests, True, seconds)
-            for cell in notebook.cells:  # for a test that was saved without its output
-                if self.master.is_otter and (ended := solved.ended.get(cell.test)):
-                    cell.printed, cell.shown = cell.printed or ended.printed or None, cell.shown or ended.shown or None
-            self._runs[hidden] = tests, solved, self._run(tests, False, seconds)
+            tests = self._tests(hidden)
+            limit = STARTING_SECONDS + seconds * len(self.master.points)
+            solved = self._run(tests, True, limit)
+            if self.master.is_otter:
+                _expect_outputs_of(solved, tests)
+            self._runs[hidden] = Runs(tests, solved, self._run(tests, False, limit))
         return self._runs[hidden]
+
+    def _tests(self, hidden: bool) -> Tests:
+        notebook = staff_notebook(self.master, hidden)
+        solution = [python_of(code.solved) for code in self._codes]
+        return Tests(
+            {NOTEBOOK: StudentModule(self.home, notebook.answers)},
+            files={name: path.read_bytes() for name, path in self.secret_data.items()} if hidden else {},
+            methods=judging_methods(text for text in solution if not syntax_error(text)),
+            notebook=notebook,
+        )
 
     def _run(self, tests: Tests, solved: bool, seconds: float) -> PlainRun:
         assert tests.notebook
@@ -114,48 +137,57 @@ class StaffNotebookFile:
         return run_plainly(tests, self._given.files, work.files, seconds, steps)
 
     def _public_files(self) -> dict[str, Path]:
-        """The data that the solution reads is the students' too, but a module that only it imports is not."""
-        seen = _sound([*(code.unsolved for code in self._codes), *(check.public_code for check in self._checks)])
-        solved, tests = _sound(code.solved for code in self._codes), _sound(check.code for check in self._checks)
-        data = {name: path for name, path in self._beside(solved, [], []).items() if path.suffix != ".py"}
-        # A folder of data may hold the hidden tests' files too.
-        files = {
-            name: path
-            for name, path in (data | self._beside(seen, [], self._shown_files())).items()
-            if is_named_in(path.name, [*seen, *solved]) or not is_named_in(path.name, tests)
-        }
-        kept = self._beside([], self.master.secret_files, [])
-        return {name: path for name, path in files.items() if name not in kept} | self._beside(
-            [], self.master.files, []
-        )
+        """Give the files that students get: those that the handout uses or shows, and the solution's data."""
+        seen = _statements([*(code.unsolved for code in self._codes), *(check.public_code for check in self._checks)])
+        solved = _statements(code.solved for code in self._codes)
+        tests = _statements(check.code for check in self._checks)
+        solutions_data = {name: path for name, path in self._used_by(solved).items() if path.suffix != ".py"}
+        files = solutions_data | self._used_by(seen) | self._by_name(self._linked_files())
+        secrets = self._listed(self.master.secret_files)
+
+        def is_secret(name: str, path: Path) -> bool:  # a folder of data may hold the hidden tests' files too
+            is_for_hidden_tests = is_named_in(path.name, tests) and not is_named_in(path.name, [*seen, *solved])
+            return name in secrets or is_for_hidden_tests
+
+        public = {name: path for name, path in files.items() if not is_secret(name, path)}
+        return public | self._listed(self.master.files)
 
     @cached_property
     def private_modules(self) -> dict[str, Path]:
         """The modules that only the solution imports."""
-        files = self._beside(_sound(code.solved for code in self._codes), [], [])
+        files = self._used_by(_statements(code.solved for code in self._codes))
         return {name: path for name, path in files.items() if name.endswith(".py") and name not in self._given.paths}
 
-    def _shown_files(self) -> list[Path]:
+    def _linked_files(self) -> list[Path]:
         """Give the pictures and other files that the prose links to."""
         prose = "".join("".join(cell["source"]) for cell in self.master.handed_out if cell["cell_type"] != "code")
-        links = re.findall(r"""\]\(<?([^)>]+?)>?(?: "[^"]*")?\)|\b(?:src|href)=["']([^"']+)""", prose)
-        folder = self.master.path.parent
-        paths = [folder / (link or source).replace("%20", " ") for link, source in links if len(link or source) < 200]
+        links = [markdown or html for markdown, html in LINK.findall(prose)]
+        paths = [self.master.path.parent / link.replace("%20", " ") for link in links if len(link) < LONGEST_LINK]
         return [path for path in paths if path.suffix != ".ipynb" and ".." not in path.parts and path.is_file()]
 
-    def _beside(self, code: list[str], listed: list[str], more: list[Path]) -> dict[str, Path]:
-        """Give the files in the notebook's folder that some code uses, with those that its settings list."""
-        folder = self.master.path.parent
-        for path in (folder / name for name in listed):
+    def _used_by(self, code: list[str]) -> dict[str, Path]:
+        """Give the modules and data in the notebook's folder that some code uses."""
+        notebook = self.master.path
+
+        def read(path: Path) -> str:
+            return "\n".join(code) if path == notebook else source_of(path)
+
+        imported = code_used([notebook], notebook.parent, read, set())
+        modules = [path for path in imported if path != notebook and path.name != "conftest.py"]
+        return self._by_name([*modules, *data_named([*code, *map(source_of, modules)], [notebook.parent])])
+
+    def _listed(self, listed: list[str]) -> dict[str, Path]:
+        """Give the files for a list of files and folders in the notebook's settings."""
+        files: list[Path] = []
+        for path in (self.master.path.parent / name for name in listed):
             if not path.exists():
                 raise InputError(f"{self.master.path} lists the file {path}, which does not exist.")
-            more = [*more, *(files_in(path).values() if path.is_dir() else [path])]
-        text = "\n".join(code)
-        modules = code_used(
-            [self.master.path], folder, lambda path: source_of(path) if path.suffix == ".py" else text, set()
-        )
-        modules = [path for path in modules[1:] if path.name != "conftest.py"]
-        paths = [*modules, *data_named([*code, *map(source_of, modules)], [folder]), *more]
+            files += files_in(path).values() if path.is_dir() else [path]
+        return self._by_name(files)
+
+    def _by_name(self, paths: list[Path]) -> dict[str, Path]:
+        """Name files by their paths from the notebook's folder. One that is reached by `..` goes by its last part."""
+        folder = self.master.path.parent
         return {
             path.name if ".." in path.parts else path.relative_to(folder).as_posix(): path
             for path in paths
@@ -165,11 +197,12 @@ class StaffNotebookFile:
 
 class NotebookQuestion(TestedExercise):
     def __init__(self, name: str, notebook: StaffNotebookFile, stubs: dict[str, str]) -> None:
-        """`stubs` are all of the assignment's notebooks, since one may have no question but those marked by hand."""
+        """`stubs` has every notebook of the assignment, so that one with only written questions is handed out too."""
         self.name, self._notebook, self.stubs, self.task = name, notebook, stubs, ""
         self.file, parts = notebook.master.path.name, notebook.master.parts
         self._checks = [part for part in parts if isinstance(part, Check) and part.exercise == name]
-        self._solved = list(_solutions_above(parts, next(i for i, part in enumerate(parts) if part is self._checks[0])))
+        first_check = next(position for position, part in enumerate(parts) if part is self._checks[0])
+        self._solved = list(_solutions_above(parts, first_check))
         self.unstarted = [python_of(code.unsolved).strip() for code in self._solved]
 
     def listing(self, hidden: bool, seconds: float) -> tuple[Tests | None, list[CountedTest]]:
@@ -210,8 +243,16 @@ class NotebookQuestion(TestedExercise):
         return [*self.secret_files, *(str(self._notebook.master.path.with_name(name)) for name in self.stubs)]
 
 
+def _expect_outputs_of(solved: PlainRun, tests: Tests) -> None:
+    """Have each otter test expect the solution's own output, in the place of any that was saved with the notebook."""
+    assert tests.notebook
+    for cell in tests.notebook.cells:
+        if ended := solved.ended.get(cell.test):
+            cell.printed, cell.shown, cell.is_output_saved = ended.printed or None, ended.shown or None, False
+
+
 def _solutions_above(parts: list[CodeCell | Check], position: int) -> Iterator[CodeCell]:
-    """Give the cells with solutions that lie between a run of tests and the run before it."""
+    """Give the cells with solutions that come last before a position, back to the tests of the question before."""
     has_begun = False
     for part in reversed(parts[:position]):
         if isinstance(part, Check) and has_begun:
@@ -221,6 +262,6 @@ def _solutions_above(parts: list[CodeCell | Check], position: int) -> Iterator[C
             yield part
 
 
-def _sound(cells: Iterable[str]) -> list[str]:
-    """Give the statements of some cells that are valid Python."""
+def _statements(cells: Iterable[str]) -> list[str]:
+    """Give the code of each statement in some cells that is valid Python."""
     return [ast.unparse(node) for cell in cells for node in parsed(cell)]

@@ -12,35 +12,44 @@ from bellmark.tester.material import StaffCell, StaffNotebook
 
 
 def staff_notebook(master: Master, hidden: bool) -> StaffNotebook:
-    """Give the cells with the public tests, or with all. The modules and helpers are the staff's."""
+    """Give the notebook for its public tests or, if `hidden`, for all its tests.
+
+    The tests take the helpers that they use from the staff's copy: those statements that are handed out complete, and
+    whose names no other statement sets. They take all other names from the student's.
+    """
     codes = [part for part in master.parts if isinstance(part, CodeCell)]
     tests = [python_of(part.code if hidden else part.public_code) for part in master.parts if isinstance(part, Check)]
-    given = {id(code): list(_given(code)) for code in codes}
     everything = [node for code in codes for node in parsed(code.solved)]
-    answers = _answers(everything, [node for nodes in given.values() for node in nodes])
-    offered = [node for nodes in given.values() for node in nodes if answers.isdisjoint(stored(node))]
-    used = words_reached({word for test in tests for word in names.WORD.findall(test)}, offered)
-    helpers = [node for node in offered if not used.isdisjoint(stored(node)) or "*" in stored(node)]
-    cells = []
+    loaded = {name for node in everything for name in names.loads(node)}
+    given_by_cell = {id(code): list(_given(code, loaded)) for code in codes}
+    given = [node for nodes in given_by_cell.values() for node in nodes]
+    answers = _answers(everything, given)
+    offered = [node for node in given if answers.isdisjoint(_stored(node))]
+    used = _names_reached({word for test in tests for word in names.WORD.findall(test)}, offered)
+    helpers = [node for node in offered if _stored(node) & {*used, "*"}]
+    cells: list[StaffCell] = []
     for part in master.parts:
         if isinstance(part, CodeCell):
-            own = [ast.unparse(node) for node in given[id(part)] if node in helpers]
-            code = python_of(part.solved) if part.is_locked else ""
-            cells.append(StaffCell(part.anchor, own, code, handed_out=code))
+            cells.append(_code_cell(part, [node for node in given_by_cell[id(part)] if node in helpers]))
         elif hidden or part.public_code or all(cell.anchor != part.anchor for cell in cells):
-            cells.append(_test_cell(part, hidden, master.is_otter))
+            cells.append(_test_cell(part, hidden, master.is_otter))  # a hidden one may only mark its question's place
     read = {name for node in everything for name in names.reads(node)} - vars(builtins).keys()
-    classes = [node.name for node in helpers if isinstance(node, ast.ClassDef)]
     return StaffNotebook(
-        cells, sorted((answers | read) & used), sorted(answers & used), classes, master.is_otter, master.seeding
+        cells,
+        variables=sorted((answers | read) & used),
+        answers=sorted(answers & used),
+        classes=[node.name for node in helpers if isinstance(node, ast.ClassDef)],
+        is_scoped=master.is_otter,
+        seeding=master.seeding,
     )
 
 
 def parsed(cell: str) -> list[ast.stmt]:
+    """Give those of a cell's statements that are valid Python."""
     return [node for node in statements(python_of(cell), "") if not isinstance(node, Broken)]
 
 
-def stored(node: ast.stmt) -> set[str]:
+def _stored(node: ast.stmt) -> set[str]:
     """Give the notebook's names that a statement sets."""
     bound = {binding.name for binding in names.bindings(node)}
     if isinstance(node, names.DEFINITIONS):
@@ -50,15 +59,24 @@ def stored(node: ast.stmt) -> set[str]:
     }
 
 
-def words_reached(words: set[str], helpers: list[ast.stmt]) -> set[str]:
-    while more := {word for node in helpers if stored(node) & words for word in names.reads(node)} - words:
-        words = words | more
-    return words
+def _names_reached(used: set[str], helpers: list[ast.stmt]) -> set[str]:
+    """Give the `used` names, with all that the helpers of those names use in turn."""
+    while True:
+        needed = [node for node in helpers if _stored(node) & used]
+        reached = used.union(*map(names.reads, needed))
+        if reached == used:
+            return used
+        used = reached
+
+
+def _code_cell(code: CodeCell, helpers: list[ast.stmt]) -> StaffCell:
+    locked_code = python_of(code.solved) if code.is_locked else ""
+    return StaffCell(code.anchor, list(map(ast.unparse, helpers)), given=locked_code, handed_out=locked_code)
 
 
 def _test_cell(check: Check, hidden: bool, is_otter: bool) -> StaffCell:
     code, public = python_of(check.code if hidden else check.public_code), python_of(check.public_code)
-    # The student's later cells may count on what a test that they see has imported.
+    # The student's later cells may rely on what a visible test has imported.
     imports = [] if is_otter else [ast.unparse(node) for node in parsed(public) if isinstance(node, names.IMPORTS)]
     cell = StaffCell(check.anchor, [], "\n".join(imports), check.name, exercise=check.exercise, handed_out=public)
     if any(not _is_remark(node) for node in parsed(code)):
@@ -70,27 +88,34 @@ def _is_remark(node: ast.stmt) -> bool:
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 
-def _given(code: CodeCell) -> Iterator[ast.stmt]:
-    """Give a cell's imports, the definitions that it hands out complete, and a locked cell's constants."""
+def _given(code: CodeCell, loaded: set[str]) -> Iterator[ast.stmt]:
+    """Give a cell's imports, the definitions that it hands out complete, and a locked cell's constants.
+
+    `loaded` has the names that the notebook's own code reads.
+    """
     unsolved = {ast.dump(node) for node in parsed(code.unsolved)}
     for node in parsed(code.solved):
         is_complete = isinstance(node, names.DEFINITIONS) and ast.dump(node) in unsolved
-        if is_complete or isinstance(node, names.IMPORTS) or (code.is_locked and _is_constant(node)):
+        is_locked_constant = code.is_locked and _is_constant(node, loaded)
+        if is_complete or is_locked_constant or isinstance(node, names.IMPORTS):
             yield node
 
 
-def _is_constant(node: ast.stmt) -> bool:
+def _is_constant(node: ast.stmt, loaded: set[str]) -> bool:
+    """Say whether a statement assigns a literal that stays as it is: it is immutable, or only the tests read it."""
+    if not isinstance(node, ast.Assign):
+        return False
     try:
-        return isinstance(node, ast.Assign) and hash(ast.literal_eval(node.value)) is not None
+        ast.literal_eval(node.value)
     except (ValueError, TypeError):
         return False
+    is_mutable = any(isinstance(part, ast.List | ast.Dict | ast.Set | ast.Call) for part in ast.walk(node.value))
+    return not is_mutable or loaded.isdisjoint(_stored(node))
 
 
 def _answers(everything: list[ast.stmt], given: list[ast.stmt]) -> set[str]:
     """Give the names that anything but a given statement sets."""
-    counts = Counter(name for node in everything for name in stored(node))
-    counts.subtract(name for node in given for name in stored(node))
-    changed = {
-        name for node in everything for part in ast.walk(node) if isinstance(part, ast.Global) for name in part.names
-    }
-    return {name for name, count in counts.items() if count > 0} | changed
+    counts = Counter(name for node in everything for name in _stored(node))
+    counts.subtract(name for node in given for name in _stored(node))
+    declarations = [part for node in everything for part in ast.walk(node) if isinstance(part, ast.Global)]
+    return {name for name, count in counts.items() if count > 0}.union(*(each.names for each in declarations))
