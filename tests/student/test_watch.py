@@ -78,6 +78,15 @@ def test_only_what_a_save_touched_is_rerun(tmp_path):
             assert checker.touched(checker.read()) == touched
 
 
+def test_removing_a_rival_version_settles_a_doubt(tmp_path):
+    write(tmp_path, {"q_learning.py": q_learning_file(IGNORES_DONE), "mine.py": q_learning_file()})
+    checker = Checker(find_suite(tmp_path, only=["q_update"]), tmp_path)
+    with Sandbox(checker.suite.packages) as sandbox:
+        assert checker.mark(checker.read(), sandbox).exercises[0].status == "needs_review"
+        (tmp_path / "mine.py").unlink()
+        assert checker.mark(checker.read(), sandbox).exercises[0].status == "failed"
+
+
 def test_in_a_terminal_it_gives_hints_and_moves_on(tmp_path):
     unwritten = q_learning_file(IGNORES_DONE).replace("return 1 / (1 + visits)", "raise NotImplementedError")
     write(tmp_path, {"q_learning.py": unwritten, "bellmark.yaml": "exercises: [q_update, alpha_schedule]"})

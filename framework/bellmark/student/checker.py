@@ -20,35 +20,38 @@ from bellmark.student.folder import nearby, place_in, read_own, used_by
 from bellmark.student.portable import as_graded
 from bellmark.text import clean
 
+# The statuses that have no failure to explain.
 NOTHING_TO_SHOW = (*SETTLED, "not_started")
 
 
 class Checker:
+    """Checks the work at one path, and remembers each exercise's last result."""
+
     def __init__(self, suite: Suite, path: Path, assignment: str | None = None, only: list[str] | None = None) -> None:
-        """`assignment` and `only` are the options as they were typed."""
+        """`assignment` and `only` are the options as they were typed, to be repeated in the commands it suggests."""
         self.suite, self.path, self._only = suite, path, only
         self.exercises = {exercise.name: exercise for exercise in suite.exercises}
         self.screen = Screen()
+        # The work that was marked last.
         self.work = Submission("")
         self._options = ["--assignment", assignment] if assignment else []
+        # By exercise: the last result, and all that it depended on.
         self._results: dict[str, ExerciseResult] = {}
         self._inputs: dict[str, Any] = {}
+        # The exercises whose faulty line has been looked for since they were marked.
         self._searched: set[str] = set()
 
     def read(self) -> Submission:
+        """Read the work as it is on disk now."""
         return read_own(self.path, self.suite.wanted)
 
     def touched(self, work: Submission) -> list[str]:
-        """The exercises whose result for `work` may differ from their last one."""
+        """Name the exercises whose result for `work` may differ from their last one."""
         return [name for name, exercise in self.exercises.items() if self._inputs.get(name) != _inputs(exercise, work)]
 
     def mark(self, work: Submission, sandbox: Sandbox, quiet: bool = False) -> Result:
-        names = set(self.touched(work))
-        # The feedback of a failure points to the failures that it builds on, so they are marked together.
-        failing = {name for name, result in self._results.items() if result.status != "passed"} | names
-        links = [{name, below} for name in failing for below in self.exercises[name].builds_on if below in failing]
-        while more := set().union(*(link for link in links if link & names)) - names:
-            names |= more
+        """Mark the exercises that have changed, and give the results of all. Unless `quiet`, show the progress."""
+        names = self._with_linked_failures(set(self.touched(work)))
         pending = [name for name in self.exercises if name in names]
         exercises = [self.exercises[name] for name in pending]
 
@@ -69,9 +72,21 @@ class Checker:
         self.work = work
         return Result.of(work.student, [self._results[name] for name in self.exercises], fresh.notes)
 
+    def _with_linked_failures(self, names: set[str]) -> set[str]:
+        """Add the failing exercises that build on these, or that these build on, since their feedback is linked."""
+        failing = {name for name, result in self._results.items() if result.status != "passed"} | names
+        links = [{name, base} for name in failing for base in self.exercises[name].builds_on if base in failing]
+        while True:
+            linked = names.union(*(link for link in links if link & names))
+            if linked == names:
+                return names
+            names = linked
+
     def unsearched(self, rows: Sequence[ExerciseResult]) -> list[str]:
-        """Name those of the failures whose faulty lines are still to be looked for."""
-        rows = [row for row in rows if row.name not in self._searched and self.suite.reveal != "nothing"]
+        """Name the failures among `rows` whose faulty lines are still to be looked for."""
+        if self.suite.reveal == "nothing":
+            return []
+        rows = [row for row in rows if row.name not in self._searched]
         return [row.name for row in rows if is_searchable(self.exercises[row.name], row)]
 
     def search(
@@ -85,6 +100,7 @@ class Checker:
         return findings(self.suite, self.work, sandbox, result.exercises, names, stop=stop)
 
     def add(self, result: Result, name: str, finding: Finding) -> None:
+        """Add what the search found for one exercise to the result."""
         self._searched.add(name)
         self._results[name] = finding.added_to(self._results[name])
         result.exercises = [self._results[row.name] for row in result.exercises]
@@ -109,7 +125,7 @@ class Checker:
             self.screen.show(f"\n{steps}")
 
     def report(self, result: Result, shown: Sequence[ExerciseResult]) -> list[str]:
-        """The blocks of text under the list of exercises, with `shown` in full."""
+        """Give the blocks of text that go under the list of exercises. Those in `shown` are explained in full."""
         blocks = [self.screen.progress(result), self.screen.notes(result, shown)]
         has_code = any(file.endswith(".py") for file in self.work.files)
         if not has_code or all(row.status == "missing" and not row.file for row in result.exercises):
@@ -118,20 +134,26 @@ class Checker:
         for row in shown:
             task = self.exercises[row.name].task.partition("\n\n")[0].replace("\n", " ")
             more = f"Your task: {task} The docstring has the details." if task and row.status == "not_started" else ""
-            place = clean(place_in(self.path, self.work, row.file, row.line)) if row.file else ""
-            blocks.append(self.screen.failure(row, place, more))
+            blocks.append(self.screen.failure(row, self.place_of(row), more))
         return blocks
+
+    def place_of(self, row: ExerciseResult) -> str:
+        """Give the file and line that a result points at, as an editor can open them, or else an empty text."""
+        return clean(place_in(self.path, self.work, row.file, row.line)) if row.file else ""
 
     def _as_graded(self, result: ExerciseResult, work: Submission) -> ExerciseResult:
         machine = workspace.grading_machine()
         return as_graded(machine, self.exercises[result.name], work, result) if machine else result
 
     def _next_steps(self, result: Result, shown: Sequence[ExerciseResult]) -> str:
-        if not (row := first_to_fix(shown)):
+        """Write what to do next: the exercise to fix and the commands that help, or how to hand in."""
+        row = first_to_fix(shown)
+        if not row:
             return self.screen.prose(self.congratulation())
         if row.score is None or not row.file:
             return ""
-        steps = {"Then check again": self.command("check", *(["--only", ",".join(self._only)] if self._only else []))}
+        only = ["--only", ",".join(self._only)] if self._only else []
+        steps = {"Then check again": self.command("check", *only)}
         if self.exercises[row.name].hints:
             steps["For a hint"] = self.command("hint", row.name)
         if row.case is not None:
@@ -146,6 +168,7 @@ class Checker:
         return "\n".join([self.screen.style(f"Next: {verb} {row.name}.", bold=True), *lines])
 
     def congratulation(self) -> str:
+        """Write what to say when nothing is left to fix."""
         text = "Every public case passes. Grading adds hidden cases of the same kinds, with other values."
         if all(result.status == "unchecked" for result in self._results.values()):
             text = "Your answers are there, and only grading can tell whether they are right."
@@ -154,16 +177,16 @@ class Checker:
         return f"{text}\nTo hand it in: {self.command('pack')}" if self.path.is_dir() else text
 
     def command(self, name: str, *arguments: str) -> str:
-        """What to type, in the current folder, to run a command on this work."""
-        program = (
-            [*workspace.python_command(), nearby(workspace.HANDOUT / "check.py")] if workspace.HANDOUT else ["bellmark"]
-        )
-        words = [] if workspace.HANDOUT and name == "check" else [name]
-        if self.path.resolve() != workspace.work_path().resolve():
-            words += [*arguments, str(self.path)] if name == "hint" else [str(self.path), *arguments]
+        """Write what to type, in the current folder, to run a command on this work."""
+        if workspace.HANDOUT:
+            words = [*workspace.python_command(), nearby(workspace.HANDOUT / "check.py")]
+            words += [] if name == "check" else [name]
         else:
-            words += arguments
-        return workspace.typed([*program, *words, *self._options])
+            words = ["bellmark", name]
+        is_default_path = self.path.resolve() == workspace.work_path().resolve()
+        path = [] if is_default_path else [str(self.path)]
+        words += [*arguments, *path] if name == "hint" else [*path, *arguments]
+        return workspace.typed([*words, *self._options])
 
     def _nothing_here(self) -> str:
         files = ", ".join(dict.fromkeys(self.suite.wanted.values()))
@@ -177,10 +200,13 @@ class Checker:
 
 
 def as_json(result: Result, indent: int | None = 2) -> str:
-    """In ASCII, which is the same in every console's encoding."""
+    """Write a result as JSON. It is in ASCII, which is the same in every console's encoding."""
     return json.dumps(msgspec.to_builtins(result) | {"cases": "public"}, indent=indent)
 
 
 def _inputs(exercise: Exercise, work: Submission) -> Any:
+    """Give all that an exercise's result depends on: the files that it uses, and intake's doubts about them."""
     files = used_by(exercise, work)
-    return files, [work.cells.get(file) for file in files], work.doubts.get(exercise.name)
+    cells = [work.cells.get(file) for file in files]
+    doubts = [each.get(exercise.name) for each in (work.doubts, work.rivals, work.leads)]
+    return [files, cells, doubts, work.left_out]

@@ -39,21 +39,34 @@ from bellmark.values.show import source
 
 
 def debug(checker: Checker, result: ExerciseResult) -> None:
-    exercise, say = checker.exercises[result.name], checker.screen.show
-    if result.score is None or not (result.file or result.status == "passed"):
+    """Run an exercise's failing case, or else its first, and show what was expected and what came back."""
+    exercise = checker.exercises[result.name]
+    has_code = result.file or result.status == "passed"
+    if result.score is None or not has_code:
         raise InputError(result.feedback)
     if not exercise.public:
         raise InputError(f"{exercise.name} has no public case to run.")
-    case, home = exercise.public[result.case or 0], checker.work.home(exercise)
+    case = exercise.public[result.case or 0]
     if exercise.tests:
-        from bellmark.student.debug_tests import run_test
+        _debug_test(checker, exercise, result, case)
+    else:
+        _debug_call(checker, exercise, result, case)
 
-        say(f"{exercise.name}: {result.state}. Running the test {case.group} in this process:")
-        with _on_disk(checker, exercise) as file, contextlib.chdir(file.parent), _own_traceback():
-            return run_test(exercise, case.args["test"], file, checker.work.cells.get(home, []))
+
+def _debug_test(checker: Checker, exercise: Exercise, result: ExerciseResult, case: Case) -> None:
+    from bellmark.student.debug_tests import run_test
+
+    checker.screen.show(f"{exercise.name}: {result.state}. Running the test {case.group} in this process:")
+    cells = checker.work.cells.get(checker.work.home(exercise), [])
+    with _on_disk(checker, exercise) as file, contextlib.chdir(file.parent), _own_traceback():
+        run_test(exercise, case.args["test"], file, cells)
+
+
+def _debug_call(checker: Checker, exercise: Exercise, result: ExerciseResult, case: Case) -> None:
+    say = checker.screen.show
     which = "the first public case" if result.case is None else "the failing case"
     say(f"{exercise.name}: {result.state}. Running {which} in this process:")
-    say("", f"\n{case_source(exercise.observed.form, exercise.name, home, case.call)}\n")
+    say("", f"\n{case_source(exercise.observed.form, exercise.name, checker.work.home(exercise), case.call)}\n")
     with _on_disk(checker, exercise) as file, contextlib.chdir(file.parent), _own_traceback():
         performer = _performer(exercise, checker.suite.stubs[exercise.file], file, result)
         if result.mistake == KEEPS_STATE.name:
@@ -63,26 +76,29 @@ def debug(checker: Checker, result: ExerciseResult) -> None:
         if outcome.raised:
             raise performer.error
     expected = f"{case.raises} to be raised" if case.raises else exercise.judge.expectation(case)
-    say(f"\nExpected: {expected}" * bool(expected) + f"\nGot:      {source(outcome.value)}")
+    expected_line = f"\nExpected: {expected}" if expected else ""
+    say(f"{expected_line}\nGot:      {source(outcome.value)}")
     if outcome.changed:
         say(f"It changed {', '.join(outcome.changed)}.")
 
 
 class _Unguarded(Performer):
-    """Keeps the exception itself, of which an outcome has only a description."""
+    """A performer that keeps the exception itself, of which an outcome has only a description."""
 
     error: BaseException
 
     def make(self, case: Case) -> Outcome:
-        """What is printed goes to the screen, and also to the console, where it may be the answer."""
-        with contextlib.redirect_stdout(_Both(sys.stdout, self._console.stdout)):
+        """Make a case's call. What it prints goes to the screen and to the console, where it may be the answer."""
+        with contextlib.redirect_stdout(_Tee(sys.stdout, self._console.stdout)):
             return wire.copied(self.perform(wire.copied(case.call, Call)), Outcome)
 
     def _failed(self, error: BaseException) -> None:
         self.error = error
 
 
-class _Both:
+class _Tee:
+    """A stream that writes to the screen and to a copy."""
+
     def __init__(self, screen: TextIO, copy: TextIO) -> None:
         self._screen, self._copy = screen, copy
 
@@ -95,6 +111,7 @@ class _Both:
 
 
 def _performer(exercise: Exercise, stub: str, file: Path, result: ExerciseResult) -> _Unguarded:
+    """Load the student's file, and prepare to call its function, read its variable or run it as a program."""
     add_kinds(exercise.kinds)
     sys.dont_write_bytecode = True
     names = {} if exercise.observed.form == "program" else vars(_load(file))
@@ -110,6 +127,7 @@ def _performer(exercise: Exercise, stub: str, file: Path, result: ExerciseResult
 
 
 def _rehearse(performer: _Unguarded, cases: Sequence[Case]) -> None:
+    """Make some calls without their output, and without stopping at `breakpoint()`."""
     hook, sys.breakpointhook = sys.breakpointhook, lambda *args, **kwargs: None
     with contextlib.redirect_stdout(io.StringIO()):
         for case in cases:
@@ -119,7 +137,10 @@ def _rehearse(performer: _Unguarded, cases: Sequence[Case]) -> None:
 
 @contextlib.contextmanager
 def _on_disk(checker: Checker, exercise: Exercise) -> Iterator[Path]:
-    """Give the student's very file, for an editor's breakpoints. Copy a notebook, a zip, or work that uses files."""
+    """Give the file to run. That is the student's own, so that an editor's breakpoints work, if it can be run in place.
+
+    A notebook, a zip, and work that reads or writes files are run from a temporary copy.
+    """
     file = checker.work.home(exercise)
     has_files = any(case.call.surroundings and case.call.surroundings.files for case in exercise.public)
     real = real_file(checker.path, file)
@@ -161,7 +182,7 @@ def _own_traceback() -> Iterator[None]:
             if not frame.filename.startswith((str(FRAMEWORK), "<frozen", contextlib.__file__))
         ]
         print("".join(report.format()), end="", file=sys.stderr)
-        if isinstance(error, OSError | EOFError | SystemExit):  # the command line would take these for its own
+        if isinstance(error, OSError | EOFError | SystemExit):  # the command line would report these as its own
             sys.exit(1)
-        sys.excepthook = lambda *told: None
+        sys.excepthook = lambda *told: None  # it has been printed already
         raise

@@ -21,7 +21,7 @@ from bellmark.tester.pytest_run import options_for
 
 
 def run_test(exercise: Exercise, test: str, file: Path, cells: list[tuple[int, str]]) -> None:
-    """`file` holds the student's code, and `cells` says where its cells start if it was made from a notebook."""
+    """Run one test on the code in `file`. `cells` says where its cells start, if it was made from a notebook."""
     assert exercise.tests
     shims.install()
     sys.dont_write_bytecode = True
@@ -33,6 +33,7 @@ def run_test(exercise: Exercise, test: str, file: Path, cells: list[tuple[int, s
 
 
 def _run_pytest(exercise: Exercise, tests: Tests, test: str, file: Path) -> None:
+    """Run a pytest test. If the student's file has another name, it is first imported under the name the tests use."""
     for name, module in tests.modules.items():
         if module.file == exercise.file and file.name != Path(exercise.file).name:
             sys.modules[name] = renamed = new_module(file)
@@ -43,6 +44,7 @@ def _run_pytest(exercise: Exercise, tests: Tests, test: str, file: Path) -> None
 
 
 def _run_cells(notebook: StaffNotebook, test: str, file: Path, cells: list[tuple[int, str]]) -> None:
+    """Run the student's cells and the staff's in their order, as far as the cell of `test`."""
     modules = StudentModules(str(file.parent), lambda file, line: None)
     modules.install()
     run = NotebookRun(modules, file)

@@ -1,4 +1,4 @@
-"""A student's own folder: the work in it, what each exercise uses of that, and where it lies on disk."""
+"""Reads a student's own folder: the work in it, the files that each exercise uses, and where they lie on disk."""
 
 import contextlib
 import os
@@ -21,18 +21,21 @@ READS_FILES = re.compile(r"\b(open|load|loadtxt|genfromtxt|fromfile|read_\w+)\("
 
 
 def read_own(path: Path, wanted: Wanted) -> Submission:
+    """Read the work at a path on the student's own computer."""
     name = path.resolve().name if path.is_dir() else path.stem
     return read_attempts([[root_of(path)]], wanted, name)
 
 
 def root_of(path: Path) -> Node:
-    """The zips that `pack` left beside the work are old copies of it, and are passed over."""
+    """Give the node of the work. Beside loose code, the zips that `pack` wrote are old copies, and are left out."""
     packed = [os.path.realpath(file) for file in path.glob("*.zip") if is_marked(file, PACKED)]
-    return on_disk(path, packed if packed and any(CODE.search(file.name) for file in files_in(path)) else ())
+    if packed and any(CODE.search(file.name) for file in files_in(path)):
+        return on_disk(path, exclude=packed)
+    return on_disk(path)
 
 
 def folders_in(path: Path) -> Iterator[tuple[Path, list[Node]]]:
-    """Nearest first, each with its files; without hidden files, caches and virtual environments."""
+    """Give each folder with its files, nearest first. Hidden files, caches and virtual environments are left out."""
     waiting = [(path, on_disk(path))]
     for folder, node in waiting:
         with contextlib.suppress(Unreadable):
@@ -44,43 +47,55 @@ def folders_in(path: Path) -> Iterator[tuple[Path, list[Node]]]:
 
 
 def files_in(path: Path) -> Iterator[Path]:
+    """Give each file of the work, or the path itself if that is a file."""
     if path.is_file():
         yield path
     yield from (folder / file.name for folder, files in folders_in(path) for file in files)
 
 
 def used_by(exercise: Exercise, work: Submission) -> dict[str, bytes]:
-    """The exercise's file, the modules that it may import and the data that it may read. In doubt, a file counts."""
-    waiting = [home for home in [work.home(exercise)] if home in work.files]
-    modules = {Place(module.file).name for module in exercise.tests.modules.values()} if exercise.tests else ()
-    waiting += [file for file in work.files if Place(file).name in modules and file not in waiting]
-    for file in waiting:
-        text = work.files[file].decode(errors="replace") if file.endswith(".py") else ""
-        lines = re.findall(r"(?m)^(?=.*\bimport\b)(?:.*import\s*\([^)]*|.*)", text.replace("\\\n", " "))
-        imported = set(WORD.findall(" ".join(lines)))
-        any_module, any_data = IMPORTS_BY_NAME.search(text), READS_FILES.search(text)
-        for other in map(Place, work.files):
-            if other.suffix == ".py":
-                is_used = bool(any_module or imported.intersection(other.with_suffix("").parts))
-            else:
-                is_used = bool(any_data) or other.name in text
-            if is_used and str(other) not in waiting:
-                waiting.append(str(other))
-    return {file: work.files[file] for file in waiting}
+    """Give the exercise's file, the modules that it may import and the data that it may read, by their paths."""
+    home = work.home(exercise)
+    used = [home] if home in work.files else []
+    if exercise.tests:
+        tested = {Place(module.file).name for module in exercise.tests.modules.values()}
+        used += [file for file in work.files if Place(file).name in tested and file != home]
+    for file in used:  # the list grows as imports are followed
+        if file.endswith(".py"):
+            text = work.files[file].decode(errors="replace")
+            used += [other for other in _may_use(text, work) if other not in used]
+    return {file: work.files[file] for file in used}
+
+
+def _may_use(code: str, work: Submission) -> Iterator[str]:
+    """Give the files that some code may import or read. In doubt, a file counts."""
+    import_lines = re.findall(r"(?m)^(?=.*\bimport\b)(?:.*import\s*\([^)]*|.*)", code.replace("\\\n", " "))
+    imported = set(WORD.findall(" ".join(import_lines)))
+    may_import_any, may_read_any = IMPORTS_BY_NAME.search(code), READS_FILES.search(code)
+    for file in work.files:
+        place = Place(file)
+        if place.suffix == ".py":
+            if may_import_any or imported.intersection(place.with_suffix("").parts):
+                yield file
+        elif may_read_any or place.name in code:
+            yield file
 
 
 def real_file(path: Path, file: str) -> Path | None:
-    """Where a file of the work lies, unless it was renamed, unpacked or made from a notebook."""
+    """Find a file of the work on disk. Give None if it was renamed, unpacked or made from a notebook."""
     parts = Place(file).parts
     return next((found for found in files_in(path) if found.parts[-len(parts) :] == parts), None)
 
 
 def place_in(path: Path, work: Submission, file: str, line: int | None) -> str:
-    """A `file:line` that an editor's terminal can open from the current folder."""
-    if file in work.cells or not (real := real_file(path, file)):
-        return work.place(file, line or 2) if line or file in work.cells else file
-    return f"{nearby(real)}:{line}" if line else nearby(real)
+    """Write a `file:line` that an editor's terminal can open from the current folder, or else name the cell."""
+    if file in work.cells:
+        return work.place(file, line or 2)  # the first cell starts on line 2
+    real = real_file(path, file)
+    shown = nearby(real) if real else file
+    return f"{shown}:{line}" if line else shown
 
 
 def nearby(path: Path) -> str:
+    """Write a path relative to the current folder, if it lies inside that."""
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)

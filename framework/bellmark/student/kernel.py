@@ -1,4 +1,4 @@
-"""The work in a running notebook: the cells that were run, the files that they use, and the saved copy, if any."""
+"""Reads the work in a running notebook: the cells that were run, the files that they use, and the saved copy."""
 
 import io
 import json
@@ -21,11 +21,13 @@ WRITTEN = re.compile(r"(?m)^%%(?:write)?file +(?:-a +)?(\S+)")
 
 
 class Kernel:
+    """Follows the cells that an IPython shell runs."""
+
     def __init__(self, shell: Any) -> None:
         self._shell = shell
         history = enumerate(shell.history_manager.input_hist_raw)
         # The latest run of each cell, oldest first, with its number in `In [n]`.
-        self._runs: dict[str, tuple[int, str]] = {_likeness(source): (number, source) for number, source in history}
+        self._runs: dict[str, tuple[int, str]] = {_key_for(source): (number, source) for number, source in history}
         shell.events.register("pre_run_cell", self._note)
 
     @property
@@ -34,7 +36,7 @@ class Kernel:
 
     @property
     def written(self) -> set[str]:
-        """The files that the cells hold, under `%%writefile`."""
+        """Name the files that `%%writefile` cells write."""
         return set(WRITTEN.findall(self.code))
 
     def running_work(self, folder: Path, wanted: Wanted) -> Submission:
@@ -60,38 +62,47 @@ class Kernel:
         return re.sub(rf"{RUNNING}, cell (\d+)", lambda cell: f"In [{numbers[int(cell[1]) - 1]}]", text)
 
     def _files_beside(self, folder: Path) -> list[Node]:
-        """A notebook that stands alone may lie among anything, so then only what its code names counts."""
+        """Give the files in the folder that are part of the work, apart from notebooks."""
         nodes = [node for node in root_of(folder).listing() if not node.name.lower().endswith(".ipynb")]
         if not is_alone():
             return nodes
+        # A notebook that stands alone may lie among anything, so only what its code names counts.
         written = self.written
-        nodes = [node for node in nodes if node.name not in written]
-        named, code = {}, [self.code]
-        for text in code:
-            words = set(WORD.findall(text))
-            for node in nodes:
-                path = folder / node.name
-                is_named = node.name in text if node.open and path.suffix != ".py" else path.stem in words
-                # Colab mounts all of Google Drive here.
-                if is_named and node.name not in named and not os.path.ismount(path):
-                    named[node.name] = node
-                    if node.open and path.suffix == ".py":
-                        code.append(path.read_text("utf-8", errors="replace"))
-        return list(named.values())
+        return _named_by(self.code, [node for node in nodes if node.name not in written], folder)
 
     def _note(self, info: Any) -> None:
+        """Record a cell that is about to run, in place of its earlier run and of any cells that were deleted."""
         if KIT_MARK in info.raw_cell and any(KIT_MARK in source for _, source in self._runs.values()):
             return  # the first cell stays first, since the others need it
         request = (getattr(self._shell, "parent_header", None) or {}).get("metadata", {})
         cell_id = getattr(info, "cell_id", None) or request.get("colab", {}).get("cell_id")
-        key = cell_id or _likeness(info.raw_cell)
-        for gone in key, _likeness(info.raw_cell), *request.get("deletedCells", []):
+        key = cell_id or _key_for(info.raw_cell)
+        for gone in key, _key_for(info.raw_cell), *request.get("deletedCells", []):
             self._runs.pop(gone, None)
         if info.store_history:
             self._runs[key] = len(self._shell.history_manager.input_hist_raw), info.raw_cell
 
 
-def _likeness(source: str) -> str:
+def _named_by(code: str, nodes: list[Node], folder: Path) -> list[Node]:
+    """Pick the files and folders that some code names, or that a module which it names does in turn."""
+    named: dict[str, Node] = {}
+    texts = [code]
+    for text in texts:  # the list grows as modules are found
+        words = set(WORD.findall(text))
+        for node in nodes:
+            path = folder / node.name
+            is_module = node.open and path.suffix == ".py"
+            is_data_file = node.open and not is_module
+            is_named = node.name in text if is_data_file else path.stem in words
+            # A mount is left out, since Colab mounts all of Google Drive in this folder.
+            if is_named and node.name not in named and not os.path.ismount(path):
+                named[node.name] = node
+                if is_module:
+                    texts.append(path.read_text("utf-8", errors="replace"))
+    return list(named.values())
+
+
+def _key_for(source: str) -> str:
     """Give a key for a cell that has no id. Two that define the same names are taken for one that was edited."""
     return " ".join(sorted(set(DEFINED.findall(source)))) or source.strip()
 

@@ -1,4 +1,4 @@
-"""What a handout knows of the machine that grades: its Python, its packages, and the names that they have."""
+"""Describes the grading machine to a handout: its Python, its packages, and the names that they have."""
 
 import contextlib
 import importlib
@@ -31,11 +31,15 @@ NOT_ON_LINUX = frozenset("""
 
 
 class Release(msgspec.Struct):
+    """The installed version of a package, with the name by which pip knows it."""
+
     distribution: str
     version: str
 
 
 class GradingMachine(msgspec.Struct):
+    """What the machine that grades has. The staff's machine is taken to be like it."""
+
     python: tuple[int, int]
     # The assignment's packages, without those that they need.
     packages: list[str]
@@ -43,7 +47,7 @@ class GradingMachine(msgspec.Struct):
     releases: dict[str, Release]
     # The standard library's top-level modules.
     modules: set[str]
-    # The public names of some modules, with spaces between.
+    # The public names of some modules, each with a space on both sides.
     names: dict[str, str]
 
     @property
@@ -51,7 +55,7 @@ class GradingMachine(msgspec.Struct):
         return "Python {}.{}".format(*self.python)
 
     def lacks(self, dotted: str) -> str | None:
-        """Give the part of a name, such as `itertools.batched`, that may exist here and does not there."""
+        """Give the part of a name, such as `itertools.batched`, that the grading machine lacks, if any."""
         top, *inner = dotted.split(".")
         if top in sys.stdlib_module_names and top not in self.modules:
             return top
@@ -65,12 +69,12 @@ class GradingMachine(msgspec.Struct):
         return None
 
     def provider_of(self, dotted: str) -> str:
-        """Name the Python or the release of a package that a name comes from there."""
+        """Name the Python, or the release of a package, that would supply a name on the grading machine."""
         release = self.releases.get(dotted.partition(".")[0])
         return f"{release.distribution} {release.version}" if release else f"{self.python_name} on Linux"
 
     def packages_here(self, graded_with: Sequence[str]) -> list[str]:
-        """Give what student code may import. What a package needs differs between systems and releases."""
+        """Give what student code may import on this computer, where a package may have other dependencies."""
         for name, release in self.releases.items():
             if not locate(name):
                 raise InputError(f"This Python lacks {release.distribution}, so run: {INSTALL}")
@@ -79,7 +83,10 @@ class GradingMachine(msgspec.Struct):
         return list(filter(locate, dict.fromkeys([*graded_with, *allowed_packages(self.packages, [])])))
 
     def _differs(self, top: str) -> bool:
-        """With the same release on both sides, a name that was not recorded is only one that is made on demand."""
+        """Say whether this computer has another release of a package, or of Python, than the grading machine.
+
+        If it has the same, a name that was not recorded is only one that the module makes on demand.
+        """
         if release := self.releases.get(top):
             from importlib import metadata
 
@@ -88,7 +95,7 @@ class GradingMachine(msgspec.Struct):
 
 
 def this_machine(packages: list[str], requirements: Sequence[str]) -> GradingMachine:
-    """Describe the staff's own. `requirements` are the distributions that students install."""
+    """Describe this machine. `requirements` are the distributions that students install."""
     from importlib import metadata
 
     owners = metadata.packages_distributions()

@@ -16,7 +16,7 @@ from bellmark.marking.result import SETTLED, ExerciseResult, Result, earned
 from bellmark.sandbox.box import Sandbox
 from bellmark.student import rich, workspace
 from bellmark.student.checker import Checker
-from bellmark.student.folder import place_in, used_by
+from bellmark.student.folder import used_by
 from bellmark.student.hints import next_hints
 from bellmark.student.kernel import Kernel, has_own_kit, host, is_alone
 from bellmark.text import clean, listed
@@ -69,8 +69,10 @@ def hint(exercise: Any) -> None:
 
 
 def supply_files() -> None:
-    """Put the files that were handed out beside a notebook that came alone, over nothing."""
-    for name, content in _suite([]).files.items() if has_own_kit() else ():
+    """Write the files that were handed out beside a notebook that came alone. No file is overwritten."""
+    if not has_own_kit():
+        return
+    for name, content in _suite([]).files.items():
         with contextlib.suppress(OSError):
             Path(name).parent.mkdir(parents=True, exist_ok=True)
             with Path(name).open("xb") as file:
@@ -98,14 +100,14 @@ def _marked(checker: Checker) -> tuple[Result, Result | None]:
 
 
 def _unsaved(running: Result, saved: Result) -> str:
+    """Say how the saved notebook would be marked, where that differs from the cells that were run."""
     pairs = zip(running.exercises, saved.exercises)
     differing = [old for new, old in pairs if new.score != old.score and new.status != "missing"]
-    lines = [
-        f"As last saved, {old.name} "
-        + (f"gets no mark. {old.feedback}" if old.score is None else f"earns {earned(old)}.")
-        for old in differing
-        if old.status not in UNWRITTEN
-    ]
+    lines = []
+    for old in differing:
+        if old.status not in UNWRITTEN:
+            mark = f"gets no mark. {old.feedback}" if old.score is None else f"earns {earned(old)}."
+            lines.append(f"As last saved, {old.name} {mark}")
     if lines:
         lines.append(
             "Only what is saved counts: save the notebook. If this message stays, restart the kernel and run all "
@@ -117,12 +119,15 @@ def _unsaved(running: Result, saved: Result) -> str:
 
 
 def _handing_in(checker: Checker) -> str:
+    """Say how to hand this notebook in."""
     first = "To hand in: restart and run all cells, since grading reads them from top to bottom."
     if not is_alone():
         return f"{first} Save the notebook, and run this in a terminal: {checker.command('pack')}"
-    how = f"Download the notebook ({DOWNLOAD[name]})" if (name := host()) else "Save the notebook, download it"
+    service = host()
+    how = f"Download the notebook ({DOWNLOAD[service]})" if service else "Save the notebook, download it"
     others = _own_files(checker.suite, checker.work)
-    return f"{first} {how}, and hand in that file{f' together with {listed(others)}' if others else ''}."
+    together = f" together with {listed(others)}" if others else ""
+    return f"{first} {how}, and hand in that file{together}."
 
 
 def _own_files(suite: Suite, work: Submission) -> list[str]:
@@ -135,9 +140,7 @@ def _own_files(suite: Suite, work: Submission) -> list[str]:
 def _as_html(checker: Checker, result: Result, shown: list[ExerciseResult], advice: list[str]) -> str:
     blocks = [rich.overview(result.exercises), rich.prose(f"Only the public cases ran: {earned(result, 'no total')}.")]
     blocks.append(rich.prose(checker.screen.notes(result, shown)))
-    for row in shown:
-        place = clean(place_in(checker.path, checker.work, row.file, row.line)) if row.file else ""
-        blocks.append(rich.failure(row, place, checker.work))
+    blocks += [rich.failure(row, checker.place_of(row), checker.work) for row in shown]
     return rich.page(*blocks, *map(rich.prose, advice))
 
 

@@ -1,6 +1,5 @@
 """Chooses the files to hand in: those that hold an answer, and what they use."""
 
-import contextlib
 from pathlib import Path
 
 from bellmark.errors import InputError
@@ -14,7 +13,7 @@ from bellmark.student.workspace import KIT, folder_of
 
 
 def files_to_pack(suite: Suite, path: Path, work: Submission) -> dict[str, bytes]:
-    """As they are on disk. They are known by their content, since reading may have renamed them."""
+    """Give the files to hand in, as they are on disk. They are found by content, since reading may rename them."""
     if work.doubts:
         raise InputError("\n".join(["Nothing was packed.", *dict.fromkeys(work.doubts.values())]))
     used = {file: content for exercise in suite.exercises for file, content in used_by(exercise, work).items()}
@@ -24,12 +23,11 @@ def files_to_pack(suite: Suite, path: Path, work: Submission) -> dict[str, bytes
         name = file.relative_to(folder).as_posix()
         if _is_supplied(folder, name) or file.stat().st_size > (MAX_NOTEBOOK if CODE.search(name) else MAX_DATA):
             continue
-        content = read_as = file.read_bytes()
-        with contextlib.suppress(Unreadable):
-            read_as = decode(content).encode(errors="replace")
-        is_copy = name in work.files and name not in used
+        content = file.read_bytes()
+        is_unused_copy = name in work.files and name not in used
+        is_used = not is_unused_copy and any(form in used.values() for form in _forms_of(content))
         writes_files = file.suffix == ".ipynb" and b"%%writefile" in content
-        if file.name in notebooks or writes_files or (not is_copy and {content, read_as} & set(used.values())):
+        if is_used or file.name in notebooks or writes_files:
             chosen[name] = content
     if not chosen:
         raise InputError(
@@ -39,6 +37,14 @@ def files_to_pack(suite: Suite, path: Path, work: Submission) -> dict[str, bytes
     return chosen
 
 
+def _forms_of(content: bytes) -> list[bytes]:
+    """Give the forms that a file may have in a submission: as it is, and decoded as code."""
+    try:
+        return [content, decode(content).encode(errors="replace")]
+    except Unreadable:
+        return [content]
+
+
 def _is_supplied(folder: Path, name: str) -> bool:
-    """The handout's stand-in for a package that the graders have themselves."""
+    """Say whether a file is the handout's stand-in for a package that the graders have themselves."""
     return (folder / KIT / name).exists() or (name.endswith(".py") and (folder / KIT / name[:-3]).is_dir())

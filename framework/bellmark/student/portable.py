@@ -1,4 +1,4 @@
-"""Holds work that passes at home to the Python and the packages that will grade it."""
+"""Warns when work that passes on the student's computer needs something that the grading machine lacks."""
 
 import ast
 import re
@@ -18,7 +18,7 @@ from bellmark.parsing.older import too_new
 from bellmark.student.machine import GradingMachine
 from bellmark.text import clean
 
-# Code that asks what the machine has, or catches its absence, has another way of working.
+# Code that asks what the machine has, or catches the error if something is absent, is taken to have a fallback.
 FEATURE_TEST = re.compile(r"hasattr|version|platform|os\.name")
 CATCHES_ABSENCE = re.compile(r"\b(ImportError|ModuleNotFoundError|AttributeError|Exception|BaseException)\b")
 
@@ -48,7 +48,7 @@ def _problems(machine: GradingMachine, code: bytes, statements: Iterable[object]
 
 
 def _names_used(statement: ast.stmt, imports: dict[str, str]) -> Iterator[tuple[int, str]]:
-    """Yield the line and the full name of each thing of a module's that a statement imports or reads."""
+    """Yield the line and the full name of each member of a module that a statement imports or reads."""
     own = _bound_in(statement)
     visible = {name: full for name, full in imports.items() if name not in own}
     for node in _unguarded(statement):
@@ -60,7 +60,7 @@ def _names_used(statement: ast.stmt, imports: dict[str, str]) -> Iterator[tuple[
 
 @lru_cache(32)
 def _imports(code: bytes) -> dict[str, str]:
-    """Give the full name of all that a file imports, unless it is prepared for the import to fail."""
+    """Give the full name for each name that a file imports, unless the import has a fallback."""
     outline = outline_of(code)
     names: dict[str, str] = {}
     for node in (node for each in outline.statements if isinstance(each, ast.stmt) for node in _unguarded(each)):
@@ -74,6 +74,7 @@ def _imports(code: bytes) -> dict[str, str]:
 
 
 def _imported_by(node: ast.Import | ast.ImportFrom) -> dict[str, str]:
+    """Give the full name for each name that one import binds."""
     if isinstance(node, ast.ImportFrom):
         aliases = [] if node.level else [alias for alias in node.names if alias.name != "*"]
         return {alias.asname or alias.name: f"{node.module}.{alias.name}" for alias in aliases}
@@ -82,7 +83,7 @@ def _imported_by(node: ast.Import | ast.ImportFrom) -> dict[str, str]:
 
 
 def _unguarded(statement: ast.stmt) -> Iterator[ast.AST]:
-    """Yield a statement's nodes, without annotations and the code that has another way on another machine."""
+    """Yield a statement's nodes, apart from annotations and code that has a fallback."""
     waiting: list[ast.AST] = [statement]
     for node in waiting:
         yield node

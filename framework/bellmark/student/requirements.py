@@ -1,4 +1,4 @@
-"""What a student installs: with pip, with uv, or from a notebook's first cell."""
+"""Lists what a student installs: with pip, with uv, or from a notebook's first cell."""
 
 import importlib.metadata as metadata
 import json
@@ -13,8 +13,8 @@ from bellmark.student.shipment import Shipment
 FOR_GRADERS_ONLY = ("ipython",)
 # A notebook's check does without these, since hosted notebooks run in containers that may refuse them.
 FOR_CONFINEMENT = ("landlock", "pyseccomp")
-# A student's code never uses these, so their versions bear on no mark.
-OWN = ("click", "msgpack", "msgspec", "psutil", "pytest", *FOR_CONFINEMENT)
+# Only the checker uses these, so their versions affect no mark, and are not pinned.
+UNPINNED = ("click", "msgpack", "msgspec", "psutil", "pytest", *FOR_CONFINEMENT)
 # Windows has no table of time zones, which `zoneinfo` needs.
 TIME_ZONES = "tzdata; sys_platform == 'win32'"
 
@@ -25,6 +25,7 @@ def for_pip(shipment: Shipment) -> list[str]:
 
 
 def for_notebook(shipment: Shipment) -> list[str]:
+    """Give the requirements that a notebook's first cell installs."""
     return _without((*FOR_GRADERS_ONLY, *FOR_CONFINEMENT), shipment.requirements)
 
 
@@ -36,7 +37,9 @@ def for_uv(shipment: Shipment) -> str:
 
 
 def _pinned(line: str) -> str:
-    if (name := distribution_in(line)) in OWN or line == TIME_ZONES:
+    """Pin a requirement to the minor version that is installed here."""
+    name = distribution_in(line)
+    if name in UNPINNED or line == TIME_ZONES:
         return line
     release = re.match(r"\d+(\.\d+)?", metadata.version(name))
     return f"{name}=={release[0]}.*" if release else line

@@ -1,4 +1,4 @@
-"""A check's results as HTML for a notebook. The styles are inline, and suit light and dark themes alike."""
+"""Writes a check's results as HTML for a notebook. The styles are inline, and suit light and dark themes alike."""
 
 import re
 import textwrap
@@ -21,15 +21,17 @@ CONTEXT = 2
 
 
 def page(*blocks: str) -> str:
-    """The classes keep MathJax from a dollar sign in the student's text."""
+    """Join blocks into one output. Its classes stop MathJax from reading a dollar sign as the start of a formula."""
     return f'<div class="tex2jax_ignore mathjax_ignore" style="max-width:56em">{"".join(blocks)}</div>'
 
 
 def overview(rows: Sequence[ExerciseResult]) -> str:
+    """Write the table of exercises and scores."""
     return f'<table style="margin:0 0 6px;width:auto;font-size:inherit">{"".join(map(_row, rows))}</table>'
 
 
 def failure(row: ExerciseResult, place: str, work: Submission) -> str:
+    """Write one failure: its heading, the code around its line, and its feedback."""
     excerpt = _excerpt(work, row.file, row.line) if row.file and row.line and row.status != "not_started" else ""
     heading = f"<b>{escape(row.name)}: {row.state}</b> &nbsp; {escape(place)}"
     style = f"margin:12px 0;padding:0 12px;border-left:4px solid {_colour(row)}"
@@ -56,7 +58,7 @@ def _excerpt(work: Submission, file: str, line: int) -> str:
 
 
 def prose(text: str) -> str:
-    """Set feedback: calls and values as code, and the rest as paragraphs."""
+    """Write feedback as HTML: calls and values as code, and the rest as paragraphs."""
     blocks = []
     for paragraph in filter(str.strip, text.split("\n\n")):
         for is_code, lines in groupby(paragraph.split("\n"), lambda line: bool(VERBATIM.match(line))):

@@ -1,4 +1,4 @@
-"""Notices saves: by the system's file events or, in a handout, which does without that package, by looking often."""
+"""Notices saves. It uses file events if `watchfiles` is installed, which in a handout it is not, and else polls."""
 
 import contextlib
 import os
@@ -9,26 +9,26 @@ from pathlib import Path
 
 from bellmark.intake.gather import CODE
 
-LOOK_EVERY_SECONDS = 0.03
-# Looking takes at most this share of the time, however large or slow the folders are.
+POLL_SECONDS = 0.03
+# Polling takes at most this share of the time, however large or slow the folders are.
 MOST_SHARE = 0.05
 
 
 def saves_in(folders: Sequence[Path], quiet_ms: int, stop: threading.Event) -> Iterator[object]:
-    """Yield something at each save in the folders themselves, until `stop` is set."""
+    """Yield something at each save in these folders, but not in their subfolders, until `stop` is set."""
     try:
         import watchfiles
     except ImportError:
-        return _by_looking(folders, stop)
+        return _by_polling(folders, stop)
     return watchfiles.watch(*folders, step=quiet_ms, debounce=50, stop_event=stop, recursive=False)
 
 
-def _by_looking(folders: Sequence[Path], stop: threading.Event) -> Iterator[None]:
-    seen, pause = _states(folders), LOOK_EVERY_SECONDS
+def _by_polling(folders: Sequence[Path], stop: threading.Event) -> Iterator[None]:
+    seen, pause = _states(folders), POLL_SECONDS
     while not stop.wait(pause):
         started = time.monotonic()
         before, seen = seen, _states(folders)
-        pause = max(LOOK_EVERY_SECONDS, (time.monotonic() - started) / MOST_SHARE)
+        pause = max(POLL_SECONDS, (time.monotonic() - started) / MOST_SHARE)
         if seen != before:
             yield None
 

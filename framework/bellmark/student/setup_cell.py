@@ -1,4 +1,4 @@
-"""A notebook's first cell, which carries the whole checker, so that the notebook works as a single file."""
+"""Writes a notebook's first cell, which carries the whole checker, so that the notebook works as a single file."""
 
 import base64
 import io
@@ -25,15 +25,18 @@ MOST_BYTES = 1_400_000
 
 
 class Equipped(NamedTuple):
+    """A notebook with its first cell filled in."""
+
     notebook: bytes
-    # Otherwise the notebook needs the rest of the handout beside it.
+    # If not, the checker was too large to fit, and the notebook needs the rest of the handout beside it.
     works_alone: bool
 
 
 def equipped(name: str, notebook: bytes, kit: Mapping[str, bytes], requirements: list[str]) -> Equipped:
     """Put the checker into the cell that imports `check`. `kit` has the files of the handout's hidden folder."""
     document = json.loads(notebook)
-    if not (cell := next(filter(_imports_check, document["cells"]), None)):
+    cell = next(filter(_imports_check, document["cells"]), None)
+    if not cell:
         return Equipped(notebook, works_alone=True)
     files = {path: content for path, content in kit.items() if not path.startswith(NOT_FOR_NOTEBOOKS)}
     files["notebook.json"] = json.dumps({"name": name, "requirements": requirements}).encode()
@@ -52,8 +55,9 @@ def _imports_check(cell: dict[str, Any]) -> bool:
 
 
 def _packed(files: Mapping[str, bytes]) -> tuple[str, bytes]:
-    """Give a zip that is compressed as a whole, which is far smaller, and the module that opens it."""
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+    """Zip files and compress the zip as a whole, which is far smaller. Give the codec's module and the bytes."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
         for name, content in sorted(files.items()):
             archive.writestr(zipfile.ZipInfo(name), content)
     packed = zlib.compress(buffer.getvalue(), 9)

@@ -1,4 +1,4 @@
-"""What must travel with a suite so that it marks where Bellmark is not installed, and what must not travel."""
+"""Collects the code and the requirements with which a suite can mark work where Bellmark is not installed."""
 
 import importlib.metadata as metadata
 import re
@@ -16,12 +16,16 @@ from bellmark.files import files_in
 from bellmark.modules import FRAMEWORK
 from bellmark.tester.material import Tests
 
+# The distributions that marking needs, and those that only students do.
 FOR_MARKING = ("click", "ipython", "landlock", "msgpack", "msgspec", "numpy", "psutil", "pyseccomp")
 FOR_STUDENTS = ("pytest",)
+# The framework's folders that are never shipped.
 FOR_STAFF = ("app/", "authoring/", "reports/html/")
 
 
 class Shipment(NamedTuple):
+    """What goes with a suite into a handout or a bundle."""
+
     # By relative POSIX path, for a folder that goes on sys.path. The suite itself is not among them.
     files: dict[str, bytes]
     # Lines for requirements.txt: all that marking needs, and what a student needs besides.
@@ -30,24 +34,12 @@ class Shipment(NamedTuple):
 
 
 def ship(suite: Suite, assignment: Assignment) -> Shipment:
-    """The framework, and the course's worlds, judges and pictures. Refuses a broken suite, or to ship a secret."""
+    """Collect the framework, and the course's worlds, judges and pictures. Refuses a broken suite, or a secret file."""
     for exercise in suite.exercises:
         exercise.require_sound()
-    sorter = _Sorter(assignment.given.importable)
+    sorter = _ModuleSorter(assignment.given.importable)
     course = CourseCode(sorter.must_be_copied, {Path(file).resolve() for file in assignment.secret_files})
-    for exercise in suite.exercises:
-        course.add(exercise.judge_class.partition(":")[0], f"the judge of {exercise.name}")
-        targets = {recipe.target for case in exercise.public + exercise.hidden for recipe in builds_in(case.call)}
-        modules = {target.partition(":")[0] for target in (*targets, *exercise.kinds)} - exercise.modules.keys()
-        for module in sorted(modules):
-            course.add(module, f"a case of {exercise.name}")
-    all_tests = [tests for each in suite.exercises for tests in (each.tests, each.hidden_tests) if tests]
-    for file in suite.stubs.keys() & {each.file for each in suite.exercises if not each.tests}:
-        course.add_imports(suite.stubs[file].encode(), "", file)
-    for module in sorted({module for tests in all_tests for module in _imported_by(tests)}):
-        course.add(module, "a test")
-    for package in suite.packages:
-        course.add_package(package)
+    _add_for_marking(course, suite)
     for_marking = set(sorter.distributions)
     for exercise in suite.exercises:
         course.add((exercise.picture or "").partition(":")[0], f"the picture of {exercise.name}")
@@ -57,9 +49,30 @@ def ship(suite: Suite, assignment: Assignment) -> Shipment:
     framework = [(name, path) for name, path in files_in(FRAMEWORK).items() if not name.startswith(FOR_STAFF)]
     files = {f"bellmark/{name}": path.read_bytes() for name, path in framework} | course.files
     requirements = _declared(FOR_MARKING) + _at_least(for_marking)
-    requirements += _declared(("pytest",)) if all_tests else []
+    if _all_tests(suite):
+        requirements += _declared(("pytest",))
     extras = [line for line in _declared(FOR_STUDENTS) if line not in requirements] + _at_least(for_pictures)
     return Shipment(dict(sorted(files.items())), requirements, extras)
+
+
+def _add_for_marking(course: CourseCode, suite: Suite) -> None:
+    """Add the modules that the judges, the cases, the stubs and the tests need, and the allowed packages."""
+    for exercise in suite.exercises:
+        course.add(exercise.judge_class.partition(":")[0], f"the judge of {exercise.name}")
+        targets = {recipe.target for case in exercise.public + exercise.hidden for recipe in builds_in(case.call)}
+        modules = {target.partition(":")[0] for target in (*targets, *exercise.kinds)} - exercise.modules.keys()
+        for module in sorted(modules):
+            course.add(module, f"a case of {exercise.name}")
+    for file in suite.stubs.keys() & {each.file for each in suite.exercises if not each.tests}:
+        course.add_imports(suite.stubs[file].encode(), "", file)
+    for module in sorted({module for tests in _all_tests(suite) for module in _imported_by(tests)}):
+        course.add(module, "a test")
+    for package in suite.packages:
+        course.add_package(package)
+
+
+def _all_tests(suite: Suite) -> list[Tests]:
+    return [tests for each in suite.exercises for tests in (each.tests, each.hidden_tests) if tests]
 
 
 def _imported_by(tests: Tests) -> set[str]:
@@ -70,7 +83,7 @@ def _imported_by(tests: Tests) -> set[str]:
     return imported - own - {"pytest", "_pytest", "gradescope_utils", "nose"}
 
 
-class _Sorter:
+class _ModuleSorter:
     """Tells the modules that must be copied from those that pip can fetch, and notes the latter's distributions."""
 
     def __init__(self, given: list[str]) -> None:
@@ -79,7 +92,8 @@ class _Sorter:
         self._owners = cache(metadata.packages_distributions)
 
     def must_be_copied(self, module: str) -> bool:
-        if (top := module.partition(".")[0]) in self._supplied:
+        top = module.partition(".")[0]
+        if top in self._supplied:
             return False
         published = [owner for owner in self._owners().get(top, []) if _is_published(owner)]
         self.distributions.update(published)
@@ -88,19 +102,19 @@ class _Sorter:
 
 @cache
 def _is_published(name: str) -> bool:
-    """A plugin is never a requirement: installing it could bring its solutions."""
+    """Say whether students can install a distribution. A plugin never counts, since that could bring its solutions."""
     distribution = metadata.distribution(name)
     is_editable = re.search(r'"editable":\s*true', distribution.read_text("direct_url.json") or "")
     return not is_editable and not distribution.entry_points.select(group="bellmark")
 
 
 def _at_least(names: set[str]) -> list[str]:
-    """No older than the staff's own minor versions."""
+    """Write requirements for versions no older than the minor versions that are installed here."""
     versions = {name: re.match(r"\d+(\.\d+)?", metadata.version(name)) for name in sorted(names - set(FOR_MARKING))}
     return [f"{name}>={version[0]}" if version else name for name, version in versions.items()]
 
 
 def _declared(names: tuple[str, ...]) -> list[str]:
-    """Bellmark's own requirements on those distributions."""
+    """Give Bellmark's own requirements on these distributions."""
     lines = metadata.requires("bellmark") or []
     return [line for line in lines if distribution_in(line) in names and "extra ==" not in line]

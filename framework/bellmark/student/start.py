@@ -1,4 +1,4 @@
-"""Writes the stubs into a student's folder, over nothing."""
+"""Writes the stubs into a student's folder. No file is overwritten."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -10,7 +10,7 @@ from bellmark.student.workspace import typed
 
 
 def write_stubs(folder: Path, assignment: str | None, warn: Callable[[list[str]], None]) -> Iterator[str]:
-    """Says what it does with each file, and then what to run."""
+    """Write the stubs. Yield a line on what was done with each file, and then what to run."""
     choice = choose(assignment, folder, Path())
     chosen = read_assignment(choice)
     warn(chosen.warnings)
@@ -25,12 +25,15 @@ def write_stubs(folder: Path, assignment: str | None, warn: Callable[[list[str]]
                 file.write(content)
             yield f"Wrote {folder / name}"
         except FileExistsError:
-            kept = (folder / name).read_bytes()
-            lacking = [
-                t.name for t in chosen.tasks if f" {t.name}(".encode() in content and t.name.encode() not in kept
-            ]
-            advice = f" It lacks {', '.join(lacking)}: start another folder, and copy the stubs from there."
-            yield f"Kept  {folder / name}, which is already there.{advice if lacking else ''}"
+            yield _kept(folder / name, content, [task.name for task in chosen.tasks])
     is_remembered = not choice.path and (folder / FOLDER_FILE).read_bytes() == files[FOLDER_FILE]
     option = ["--assignment", assignment] if assignment and not is_remembered else []
     yield f"\nFill in the functions, then run: {typed(['bellmark', 'check', str(folder), *option])}"
+
+
+def _kept(path: Path, stub: bytes, exercises: list[str]) -> str:
+    """Say that a file was kept, and which of its stub's exercises it lacks."""
+    kept = path.read_bytes()
+    lacking = [name for name in exercises if f" {name}(".encode() in stub and name.encode() not in kept]
+    advice = f" It lacks {', '.join(lacking)}: start another folder, and copy the stubs from there." if lacking else ""
+    return f"Kept  {path}, which is already there.{advice}"

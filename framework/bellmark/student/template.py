@@ -1,4 +1,4 @@
-"""The texts that a handout is made from."""
+"""Fills in the templates that a handout is made from."""
 
 import string
 from importlib import resources

@@ -9,12 +9,11 @@ from bellmark.errors import BellmarkError
 from bellmark.sandbox.box import Sandbox
 from bellmark.student import workspace
 from bellmark.student.checker import Checker
-from bellmark.student.folder import place_in
 
 
 @pytest.fixture(scope="session")
 def public_cases(request: pytest.FixtureRequest) -> Callable[[str], None]:
-    """Marks the selected exercises once, and fails the test of each that did not pass."""
+    """Mark the selected exercises once. Give a function that fails a test unless its exercise passed."""
     tests = {item.name for item in request.session.items}
     try:
         suite = workspace.find_suite(workspace.work_path())
@@ -27,10 +26,11 @@ def public_cases(request: pytest.FixtureRequest) -> Callable[[str], None]:
         pytest.exit(str(error), error.exit_code)
 
     def require_pass(name: str) -> None:
-        if (row := results[name]).status == "unchecked":
+        row = results[name]
+        if row.status == "unchecked":
             pytest.skip(row.feedback)
         if row.status != "passed":
-            place = place_in(checker.path, checker.work, row.file, row.line) if row.file else name
+            place = checker.place_of(row) or name
             verdict = f"{place}: {row.state}, on the public cases"
             pytest.fail(f"{row.feedback}\n\n{verdict}", pytrace=False)
 

@@ -22,17 +22,20 @@ from importlib import metadata
 from pathlib import Path
 
 KIT = ".bellmark"
-# An old release of any other package is left alone, since the notebook may have imported it already.
+# These are installed again if they are too old. Any other is left alone, since the notebook may have imported it.
 UPGRADED = ("msgpack", "msgspec")
 
 
 class SetupError(Exception):
+    """A failure to set up, which the notebook shows as a plain message."""
+
     def _render_traceback_(self) -> list[str]:
         """IPython shows this in the place of a traceback."""
         return [str(self)]
 
 
 def set_up(archive: zipfile.ZipFile) -> None:
+    """Make `bellmark` importable from the kit in `archive`, or from the handout that the notebook lies in."""
     if sys.version_info < (3, 11):  # noqa: UP036
         raise SetupError(
             f"This kernel has Python {platform.python_version()}, which is too old: "
@@ -49,7 +52,7 @@ def set_up(archive: zipfile.ZipFile) -> None:
 
 
 def _kit_beside(notebook: str) -> Path | None:
-    """Find the handout that this notebook came in. Its check.py and the notebook must agree."""
+    """Find the kit of the handout that this notebook came in. That is preferred, so that it agrees with check.py."""
     kit = Path.cwd() / KIT
     try:
         return kit if notebook in json.loads((kit / "manifest.json").read_bytes()) else None
@@ -58,6 +61,7 @@ def _kit_beside(notebook: str) -> Path | None:
 
 
 def _unpacked(archive: zipfile.ZipFile) -> Path:
+    """Give a folder that holds the archive's kit."""
     if "suite.msgpack" not in archive.namelist():
         raise SetupError(
             "This notebook needs the rest of its handout: upload the handout's zip, run `!unzip -n NAME.zip` "
@@ -68,6 +72,7 @@ def _unpacked(archive: zipfile.ZipFile) -> Path:
 
 
 def _is_met(requirement: str) -> bool:
+    """Say whether the kernel has a package, in a version that will do."""
     name, _, least = requirement.partition(">=")
     try:
         version = metadata.version(name)
@@ -101,7 +106,7 @@ def _installed(requirements: list[str]) -> Path:
 
 
 def _installer() -> list[str]:
-    """An environment that uv made has no pip, though its Python may carry one."""
+    """Give the command that installs packages. An environment that uv made has no pip, so others are looked for."""
     pip = ["install", "--no-input", "--disable-pip-version-check", "--no-user", "--retries=1"]
     if not importlib.util.find_spec("pip"):
         if uv := shutil.which("uv"):
@@ -141,7 +146,7 @@ def _cache() -> Path:
 
 
 def _forget_other_kits(kit: Path) -> None:
-    """The kernel may have imported another notebook's checker, or an installed Bellmark."""
+    """Unload another notebook's checker, or an installed Bellmark, if the kernel has imported one."""
     origin = getattr(sys.modules.get("bellmark"), "__file__", None)
     if not origin or Path(origin).parents[1] != kit:
         packages = {path.stem for path in kit.iterdir() if path.is_dir() or path.suffix == ".py"}

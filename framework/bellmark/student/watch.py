@@ -32,24 +32,32 @@ QUIET_MS = 4
 POLL_SECONDS = 0.5
 # An editor may remove or empty a file just before it writes the new one.
 GAP_SECONDS = 0.1
-# A run that takes longer than this is given up for a newer save, at the price of a new sandbox.
+# A run that has taken longer than this is abandoned for a newer save, though that costs a new sandbox.
 PATIENCE_SECONDS = 0.3
 
 
 class Watch:
+    """One session of `check --watch`. The focus is the exercise whose failure is shown."""
+
     def __init__(self, checker: Checker, sandbox: Sandbox, json_lines: bool) -> None:
         self._checker, self._sandbox, self._json_lines, self._screen = checker, sandbox, json_lines, checker.screen
         self._events: SimpleQueue[str] = SimpleQueue()
         self._result = Result.of("", [])
         self._focus: ExerciseResult | None = None
-        # The search for the faulty line of the exercise at hand, and what makes it give up.
+        # The run in progress, if any, and when it started.
+        self._running: Future[Result] | None = None
+        self._started = 0.0
+        # The work of the latest run, and when each of its files was saved.
+        self._work = Submission("")
+        self._save_times: dict[Path, int] | None = None
+        # The search for the faulty line of the focus, and the event that stops it.
         self._search: Future[list[tuple[str, Finding]]] | None = None
         self._stop_search = threading.Event()
         self._hint = ""
         self._has_keys = sys.stdin.isatty() and self._screen.is_terminal and not json_lines
 
     def run(self) -> int:
-        """Until q or Ctrl-C. Gives the exit code of the last result."""
+        """Watch until q or Ctrl-C is pressed. Give the exit code of the last result."""
         keys = _keys(self._events.put) if self._has_keys else contextlib.nullcontext()
         with ThreadPoolExecutor(3) as runner, _saves(self._checker.path, self._events.put), keys:
             try:
@@ -62,50 +70,62 @@ class Watch:
         return self._result.exit_code()
 
     def _loop(self, runner: ThreadPoolExecutor) -> None:
-        marked, saved_at, started, event = Submission(""), None, 0.0, SAVED
-        running: Future[Result] | None = None
+        event = SAVED
         while event != "q":
-            if running and running.done():
-                self._update(running.result())
-                running, event = None, SAVED
-            if event == SAVED and (not running or time.monotonic() - started > PATIENCE_SECONDS):
-                work, times = self._read(marked)
-                # A save that changed nothing is answered too, from the last results.
-                if times != saved_at or (not running and self._checker.touched(work)):
-                    self._give_up_search()
-                    if running:
-                        self._sandbox.close()
-                        running.exception()
-                        self._sandbox = Sandbox(self._checker.suite.packages)
-                    marked, saved_at, started = work, times, time.monotonic()
-                    running = runner.submit(self._checker.mark, work, self._sandbox, self._json_lines)
-                    running.add_done_callback(lambda done: self._events.put(FINISHED))
-            elif not running and self._focus:
+            if self._running and self._running.done():
+                self._update(self._running.result())
+                self._running = None
+                event = SAVED  # there may have been a save during the run
+            may_start = not self._running or time.monotonic() - self._started > PATIENCE_SECONDS
+            if event == SAVED and may_start:
+                self._run_if_saved(runner)
+            elif not self._running and self._focus:
                 self._press(event, self._focus)
-            if not running:
-                self._tend_search(runner)
-            try:
-                event = self._events.get(timeout=PATIENCE_SECONDS if running else POLL_SECONDS)
-            except Empty:
-                event = SAVED
+            if not self._running:
+                self._show_finished_search()
+                self._start_search(runner)
+            event = self._next_event()
 
-    def _tend_search(self, runner: ThreadPoolExecutor) -> None:
-        """Show a line that has been found, and look for the next. Programs get one line of JSON for a save, at once."""
-        if self._search and self._search.done():
-            for name, finding in self._search.result():
-                self._checker.add(self._result, name, finding)
-                self._focus = next(
-                    row for row in self._result.exercises if self._focus and row.name == self._focus.name
-                )
-                if finding.text:
-                    self._draw(self._hint)
-            self._search = None
-        names = self._checker.unsearched([self._focus]) if self._focus and not self._json_lines else []
-        if names and not self._search:
+    def _next_event(self) -> str:
+        """Wait for a save, a key or the end of a job. If none comes soon, give SAVED, to read the work again."""
+        try:
+            return self._events.get(timeout=PATIENCE_SECONDS if self._running else POLL_SECONDS)
+        except Empty:
+            return SAVED
+
+    def _run_if_saved(self, runner: ThreadPoolExecutor) -> None:
+        """Start a run if the work was saved or has changed. A save with no change shows the last results again."""
+        work, times = self._read(self._work)
+        is_saved = times != self._save_times
+        if not is_saved and (self._running or not self._checker.touched(work)):
+            return
+        self._give_up_search()
+        if self._running:
+            self._sandbox.close()
+            self._running.exception()  # waits for the abandoned run to end
+            self._sandbox = Sandbox(self._checker.suite.packages)
+        self._work, self._save_times, self._started = work, times, time.monotonic()
+        self._running = runner.submit(self._checker.mark, work, self._sandbox, self._json_lines)
+        self._running.add_done_callback(lambda done: self._events.put(FINISHED))
+
+    def _show_finished_search(self) -> None:
+        if not (self._search and self._search.done()):
+            return
+        for name, finding in self._search.result():
+            self._checker.add(self._result, name, finding)
+            self._focus = next(iter(self._rows_of_focus(self._result)), None)
+            if finding.text:
+                self._draw(self._hint)
+        self._search = None
+
+    def _start_search(self, runner: ThreadPoolExecutor) -> None:
+        """Look for the faulty line of the focus. With JSON there is no search, so that a save gives just one line."""
+        if self._search or not self._focus or self._json_lines:
+            return
+        if names := self._checker.unsearched([self._focus]):
             self._stop_search = threading.Event()
-            self._search = runner.submit(
-                list, self._checker.search(self._result, names, self._sandbox, self._stop_search)
-            )
+            findings = self._checker.search(self._result, names, self._sandbox, self._stop_search)
+            self._search = runner.submit(list, findings)
             self._search.add_done_callback(lambda done: self._events.put(FINISHED))
 
     def _give_up_search(self) -> None:
@@ -113,28 +133,35 @@ class Watch:
         self._search = None
 
     def _read(self, before: Submission) -> tuple[Submission, dict[Path, int]]:
-        """The work, and when its files were saved; not in the middle of a save."""
+        """Read the work, and when its files were saved. If a save seems to be under way, wait a moment for its end."""
         deadline = time.monotonic() + GAP_SECONDS
         code = [file for file, content in before.files.items() if content and file.endswith(".py")]
         while True:
             times, work = _times(self._checker.path), self._checker.read()
-            if (times == _times(self._checker.path) and all(map(work.files.get, code))) or time.monotonic() > deadline:
+            is_settled = times == _times(self._checker.path) and all(work.files.get(file) for file in code)
+            if is_settled or time.monotonic() > deadline:
                 return work, times
             time.sleep(QUIET_MS / 1000)
 
     def _update(self, result: Result) -> None:
-        """Stay with the exercise at hand until it passes, unless the save changed what another one does."""
+        """Show a new result. The focus stays until it passes, unless the save changed only another exercise."""
 
         def gist(row: ExerciseResult) -> tuple[str, str, str | None]:
             return row.name, row.status, row.behaviour
 
         before = list(map(gist, self._result.exercises))
         changed = [row for row in result.exercises if gist(row) not in before]
-        same = [row for row in result.exercises if self._focus and row.name == self._focus.name]
-        both = [row for row in same if row in changed]
-        self._focus = next(filter(None, map(first_to_fix, [both, changed, same, result.exercises])), None)
+        focused = self._rows_of_focus(result)
+        both = [row for row in focused if row in changed]
+        self._focus = (
+            first_to_fix(both) or first_to_fix(changed) or first_to_fix(focused) or first_to_fix(result.exercises)
+        )
         self._result = result
         self._draw()
+
+    def _rows_of_focus(self, result: Result) -> list[ExerciseResult]:
+        """Give the row of `result` for the exercise that has the focus, or no row if none has."""
+        return [row for row in result.exercises if self._focus and row.name == self._focus.name]
 
     def _press(self, key: str, focus: ExerciseResult) -> None:
         if key == "h":
@@ -145,25 +172,31 @@ class Watch:
             self._draw()
 
     def _draw(self, hint: str = "") -> None:
-        screen, focus, self._hint = self._screen, self._focus, hint
+        self._hint = hint
+        screen, focus = self._screen, self._focus
         if self._json_lines:
             click.echo(as_json(self._result, indent=None))
             return
         blocks = self._checker.report(self._result, [focus] if focus else [])
         blocks.append(screen.prose(hint if focus else self._checker.congratulation()))
-        keys = ["h: hint", "n: next exercise"] * bool(focus) + ["q: quit"] if self._has_keys else ["Ctrl-C: quit"]
-        blocks.append(screen.style(screen.prose("   ".join(["Waiting for a save.", *keys])), bold=True))
-        most = None
-        if screen.is_terminal:
-            most = max(
-                shutil.get_terminal_size().lines - sum(block.count("\n") + 2 for block in blocks if block) - 1, 3
-            )
+        blocks.append(
+            screen.style(screen.prose("   ".join(["Waiting for a save.", *self._keys_on_offer()])), bold=True)
+        )
+        most_rows = None
+        if screen.is_terminal:  # the list of exercises gets the lines that the blocks leave
+            used_lines = sum(block.count("\n") + 2 for block in blocks if block)
+            most_rows = max(shutil.get_terminal_size().lines - used_lines - 1, 3)
             click.clear()
-        screen.show(screen.overview(self._result, most, focus.name if focus else None), *blocks)
+        screen.show(screen.overview(self._result, most_rows, focus.name if focus else None), *blocks)
+
+    def _keys_on_offer(self) -> list[str]:
+        if not self._has_keys:
+            return ["Ctrl-C: quit"]
+        return ["h: hint", "n: next exercise", "q: quit"] if self._focus else ["q: quit"]
 
 
 def _times(path: Path) -> dict[Path, int]:
-    """When each file of code was last saved."""
+    """Give the time at which each file of code was last saved."""
     times = {}
     for file in files_in(path):
         with contextlib.suppress(OSError):
@@ -174,7 +207,9 @@ def _times(path: Path) -> dict[Path, int]:
 
 @contextlib.contextmanager
 def _saves(path: Path, put: Callable[[str], None]) -> Iterator[None]:
-    # Folders, since a save by rename replaces the file; one by one, since a virtual environment holds thousands.
+    """Call `put` at each save, from another thread."""
+    # Folders are watched, and not files, since a save by renaming replaces the file. They are listed one by one, so
+    # that the thousands in a virtual environment are left out.
     folders = [folder for folder, _ in folders_in(path)] if path.is_dir() else [path.parent]
     stop = threading.Event()
 
@@ -194,6 +229,8 @@ def _saves(path: Path, put: Callable[[str], None]) -> Iterator[None]:
 
 @contextlib.contextmanager
 def _keys(put: Callable[[str], None]) -> Iterator[None]:
+    """Call `put` with each key that is pressed, from another thread. The end of input counts as q."""
+
     def listen(read: Callable[[], str]) -> None:
         with contextlib.suppress(OSError):
             while (key := read()) not in ("", "\x03", "\x04"):

@@ -1,4 +1,4 @@
-"""Which suite and which folder a student means: alike for the installed command, check.py, pytest and notebooks."""
+"""Finds the suite and the folder that a student means, alike for the command, check.py, pytest and notebooks."""
 
 import functools
 import os
@@ -21,11 +21,13 @@ if TYPE_CHECKING:
 KIT = ".bellmark"
 SUITE_FILE = "suite.msgpack"
 DAMAGED = f"The folder {KIT} is damaged. Replace it with the one from a fresh download."
-# The handout that this copy of the framework belongs to. A suite names code to run, so no other is ever opened.
+# The handout that this copy of the framework lies in, if any. A suite names code to run, so no other handout's suite is
+# ever opened.
 HANDOUT = FRAMEWORK.parents[1] if FRAMEWORK.with_name(SUITE_FILE).is_file() else None
 
 
 def work_path(given: Path | None = None) -> Path:
+    """Give the path of the work: the one given, else the handout's folder, else the current one."""
     return given or HANDOUT or Path()
 
 
@@ -34,7 +36,7 @@ def folder_of(path: Path) -> Path:
 
 
 def typed(words: list[str]) -> str:
-    """A command as this system's shell wants it."""
+    """Write a command with the quoting of this system's shell."""
     return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
 
 
@@ -57,7 +59,7 @@ def grading_machine() -> GradingMachine | None:
 def find_suite(
     path: Path, assignment: str | None = None, only: list[str] | None = None, seed: int | None = None
 ) -> Suite:
-    """The public suite for the work at `path`."""
+    """Give the public suite for the work at `path`."""
     if HANDOUT:
         return _handout_suite(assignment, only, seed)
 
@@ -73,7 +75,7 @@ def find_suite(
 
 
 def _try_references(suite: Suite, assignment: "Assignment") -> None:
-    """This is needed only when a suite is built, so it is imported only then."""
+    """Check a newly built suite against its references. The import waits until then, to keep start-up short."""
     from bellmark.marking.reference import try_references_here
 
     try_references_here(suite, assignment)

@@ -42,7 +42,7 @@ STYLE: dict[Any, Any] = {
 
 
 def suite_with(name: str, assignment: str | None, folder: Path) -> Suite:
-    """From the assignment given, else the folder's, else any that has the exercise."""
+    """Give a suite with the exercise: from the given assignment, else the folder's, else any that has it."""
     from bellmark.exercise.assignment import read_assignment
     from bellmark.exercise.cache import public_suite
     from bellmark.marking.reference import try_references_here
@@ -52,21 +52,21 @@ def suite_with(name: str, assignment: str | None, folder: Path) -> Suite:
 
     choice = choose(assignment, folder, Path())
     plugins = read_assignment(choice).plugins
-    require_picture(
-        name, (grader.name for grader in plugins.given("graders", "replacements") if getattr(grader, "picture", None))
-    )
+    graders = plugins.given("graders", "replacements")
+    require_picture(name, [grader.name for grader in graders if getattr(grader, "picture", None)])
     if assignment is None:
         choice = next(filter(has_it, [choice, *map(Choice, plugins.offers("assignments"))]), choice)
     return public_suite(choice, [name], try_references=try_references_here)
 
 
 def require_picture(name: str, pictured: Iterable[str]) -> None:
-    if name not in (names := sorted(set(pictured))):
+    names = sorted(set(pictured))
+    if name not in names:
         raise InputError(f"There is no picture of {name!r}. These have one: {', '.join(names) or '(none)'}.")
 
 
 def show(suite: Suite, name: str, submission: Submission, to: Path | None = None) -> None:
-    """Without `to` it opens a window or, where there is no display, writes NAME.png."""
+    """Draw an exercise's picture into the file `to`. Without one, open a window or, failing that, write NAME.png."""
     exercise = next((exercise for exercise in suite.exercises if exercise.name == name), None)
     if exercise:
         exercise.require_sound()
@@ -95,11 +95,13 @@ def show(suite: Suite, name: str, submission: Submission, to: Path | None = None
         if figure.canvas.required_interactive_framework:
             pyplot.show()
         else:
-            figure.savefig(file := to or Path(f"{name}.png"))
+            file = to or Path(f"{name}.png")
+            figure.savefig(file)
             print(f"Wrote {file}" if to else f"No window can be opened here, so the picture is in {file}")
 
 
 def _draw(picture: Any, code: StudentCode, figure: "Figure") -> str | None:
+    """Run the picture's function, and give any text that it wants printed."""
     try:
         text: str | None = picture(code, figure)
         figure.draw_without_rendering()

@@ -1,4 +1,4 @@
-"""The student's functions as a picture calls them. They run in the sandbox, and only data comes back."""
+"""Lets a picture call the student's functions, in the sandbox."""
 
 from pathlib import PurePosixPath
 from typing import Any
@@ -53,6 +53,7 @@ class StudentCode:
         return StudentFunction(self, name)
 
     def _run(self, name: str, *calls: Call) -> list[Outcome]:
+        """Make calls of one function. Raise NoPicture if it is missing or crashes."""
         self._calls += 1
         seeded = [msgspec.structs.replace(each, seed=self._calls) for each in calls]
         run = self._child.run(Target(self._file, name), Batch(seeded), self._seconds)
@@ -71,7 +72,7 @@ class StudentCode:
         return [msgspec.structs.replace(outcome, value=plain(outcome.value)) for outcome in run.outcomes]
 
     def _as_argument(self, name: str) -> Build:
-        """The function itself, looked up in the child once its file is loaded."""
+        """Give a recipe that finds one of the student's functions in the sandbox. Its file is loaded first."""
         self._run(name)
         module = f"student_{PurePosixPath(self._file).stem}"
         loaded = Build("operator:getitem", (Build("sys:modules", None, {}), module), {})
@@ -79,30 +80,31 @@ class StudentCode:
 
 
 class StudentFunction:
-    """Its arguments are data, RNG, build(...), or another of the student's functions."""
+    """One of the student's functions. Its arguments are data, RNG, build(...), or another such function."""
 
     def __init__(self, code: StudentCode, name: str) -> None:
         self._code, self._name = code, name
 
     def __call__(self, *args: Any) -> Any:
-        """The answer, which may be anything."""
+        """Return the answer, which may be anything."""
         return self.outcome(*args).value
 
     def array(self, shape: tuple[int, ...], *args: Any) -> np.ndarray:
-        """The answer, which must be finite numbers of that shape. The shape of one number is ()."""
+        """Return the answer, which must be finite numbers of that shape. The shape of one number is ()."""
         return self.checked(self(*args), shape)
 
     def outcome(self, *args: Any) -> Outcome:
-        """The answer, with what the worlds among the arguments recorded, under their positions: "0", "1" and so on."""
+        """Return the answer with the records of the worlds among the arguments, by position: "0", "1" and so on."""
         given = [self._code._as_argument(arg._name) if isinstance(arg, StudentFunction) else arg for arg in args]
         return self._code._run(self._name, call(*given))[0]
 
     def checked(self, value: Any, shape: tuple[int, ...]) -> np.ndarray:
-        """An answer, or a part of one, as `array` gives it."""
+        """Check an answer, or a part of one, as `array` does, and return it as an array."""
         what = f"The answer of {self._name}"
         if shape == () and not isinstance(value, int | float):
             raise Wrong(f"{what} should be a number, but is {source(value, 80)}.")
         array = as_array(value, shape, what).astype(float)
-        if not (abs(array) < MOST_DRAWN).all():
-            raise Wrong(f"{what} holds {array[~(abs(array) < MOST_DRAWN)][0]}, which cannot be drawn.")
+        is_drawable = abs(array) < MOST_DRAWN  # NaN is not
+        if not is_drawable.all():
+            raise Wrong(f"{what} holds {array[~is_drawable][0]}, which cannot be drawn.")
         return array
