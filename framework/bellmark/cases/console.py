@@ -16,7 +16,10 @@ from bellmark.values.kinds.printouts import MAY_PROMPT, OUTPUT, PROMPT, Printout
 MOST_SHOWN = 1000
 # Text that is printed just before a read may be a prompt. A reference's must plainly be one, or else it is demanded.
 PLAIN_PROMPT = re.compile(r"[:>]\s*$|^\D*\?\s*$|^\s*$")
-POSSIBLE_PROMPT = re.compile(r"(?i)[:?>=$]\s*$|^\W*(please|enter|type|input|give|choose|what|which|how)\b(?!.*\d\s*$)")
+REQUEST = r"\W*(please|enter|type|input|give|choose|what|which|how)\b"
+POSSIBLE_PROMPT = re.compile(rf"(?i)[:?>=$]\s*$|^{REQUEST}(?!.*\d\s*$)")
+# In a program that did not prompt for its first read, a line such as "Case 2:" is a label, and no prompt.
+LABEL = re.compile(rf"(?i)^(?!{REQUEST}).*:\s*$")
 # A last read that only keeps a window open.
 PAUSE = re.compile(r"(?i)\b(press|hit)\b")
 
@@ -31,6 +34,8 @@ class Console:
         self._recent = bytearray()
         self._room = 0
         self._prompts_count = False
+        # Whether the first read had a prompt. None until there has been a read.
+        self._prompted_first: bool | None = None
         self.stdout, self.stderr = (
             io.TextIOWrapper(_Screen(self, descriptor), "utf-8", "backslashreplace", "\n", write_through=True)  # type: ignore[type-var]
             for descriptor in (1, 2)
@@ -82,7 +87,7 @@ class Console:
 
         before = sys.stdin, sys.argv, builtins.input
         sys.stdin, sys.argv, builtins.input = keyboard, [program, *surroundings.argv], ask
-        self._prompts_count = prompts_count
+        self._prompts_count, self._prompted_first = prompts_count, None
         try:
             yield
         finally:
@@ -108,12 +113,15 @@ class Console:
     def _before_reading(self, has_prompt: bool = False) -> None:
         """Note whether the last line, finished or not, may be a prompt."""
         self._flush()
+        if self._prompted_first is None:
+            self._prompted_first = has_prompt or bool(self._recent)
         if self._prompts_count or not self._recent:
             return
         text, self._recent = self._recent.decode(errors="replace"), bytearray()
         start = text.rfind("\n", 0, -1) + 1
         last = text[start:]
-        if PLAIN_PROMPT.search(last) and (not has_prompt or not last.strip()):
+        is_label = not self._prompted_first and LABEL.search(last)
+        if PLAIN_PROMPT.search(last) and not is_label and (not has_prompt or not last.strip()):
             role = PROMPT
         else:
             role = MAY_PROMPT if POSSIBLE_PROMPT.search(last) or not (self._pieces or last.endswith("\n")) else OUTPUT
