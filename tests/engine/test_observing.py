@@ -358,6 +358,32 @@ def test_output_before_a_read_is_demanded_and_prompts_are_free(tmp_path):
     assert course.grade({"untouched": untouched})["untouched"]["add"]["status"] == "not_started"
 
 
+def test_a_label_before_a_read_is_demanded_of_a_program_that_does_not_prompt(tmp_path):
+    solved = "for n in range(int(input())):\n    print(f'Case {n + 1}:')\n    print(input().upper())\n"
+    files = {"programs/shout.py": '"""Shout."""\nraise NotImplementedError\n', "solved/shout.py": solved}
+    course = Course(tmp_path, "shout", "", "", "graded('shout', run([2, 'a', 'b']), run([1, 'c']))", files=files)
+    programs = {
+        "with prompts": "print('How many:')\n" + solved.replace("input().upper()", "input('Word: ').upper()"),
+        "reads first": "for n, word in enumerate(list(open(0))[1:], 1):\n    print(f'Case {n}:', word.upper(), sep='\\n', end='')",
+        "counts from 0": solved.replace("n + 1", "n"),
+        "no label": solved.replace("print(f'Case {n + 1}:')", "pass"),
+    }
+    results = course.grade({who: {"shout.py": text} for who, text in programs.items()})
+    assert passing(results, "shout") == {"with prompts", "reads first"}
+
+
+def test_a_base_class_can_be_required(tmp_path):
+    given = "class Animal:\n    def legs(self):\n        return 4\n"
+    right = "class Dog(Animal):\n    def speak(self):\n        return 'woof'\n"
+    tasks = given + right.replace("return 'woof'", "raise NotImplementedError")
+    graders = "graded('Dog', call().then('speak').then('legs'), must_inherit=['Animal'])"
+    course = Course(tmp_path, "Dog", tasks, given + right, graders)
+    copied = right.replace("(Animal)", "") + "    def legs(self):\n        return 4\n"
+    results = course.grade({"right": given + right, "copied": given + copied})
+    assert statuses(results, "Dog") == {"right": "passed", "copied": "failed"}
+    assert "requires `Dog` to inherit from `Animal`" in results["copied"]["Dog"]["feedback"]
+
+
 def test_a_call_that_raises_must_leave_its_argument_alone(tmp_path):
     refuse, debit = "    if account[0] < amount: raise ValueError\n", "    account[0] -= amount\n"
     right = f"def pay(account, amount):\n{refuse}{debit}"

@@ -210,6 +210,29 @@ def test_a_method_is_used_where_it_is_passed_as_a_function_but_a_field_is_not(li
     check(Rules(forbid=("count",)), f"def f(x):\n    return {line}")
 
 
+@pytest.mark.parametrize(
+    ("rule", "code"),
+    [
+        ("A", "class A: pass\nclass f(A): pass"),
+        ("A", "class A: pass\nclass B(A[int]): pass\nC = B\nclass f(dict, C): pass"),
+        ("A", "from util import A as B\nclass f(B): pass"),
+        ("A", "class A: pass\nf = type('f', (A,), {})"),
+        ("A", "class A: pass\nclass f(choose()): pass"),
+        ("A", "class A: pass\nclass f: pass  # !"),
+        ("A", "class A: pass\nclass f(object): pass  # !"),
+        ("A", "from abc import ABC\nclass A: pass\nclass B(ABC): pass\nclass f(B): pass  # !"),
+        ("A", "class A: pass\nclass f(A): pass\nclass f: pass  # !"),
+        ("Exception", "class f(ValueError): pass"),
+        ("ValueError", "class f(Exception): pass  # !"),
+        ("dict", "from collections import Counter\nclass f(Counter): pass"),
+        ("nn.Module", "import torch\nclass f(torch.nn.Sequential): pass"),
+        ("nn.Module", "import torch\nclass f: pass  # !"),
+    ],
+)
+def test_a_required_base_class(rule, code):
+    check(Rules(must_inherit=(rule,)), code, others={"util.py": "class A: pass"})
+
+
 def test_a_given_function_can_be_forbidden_or_required():
     code, given = "from util import slow\ndef f(x):\n    return slow(x)  # !", {"util.py": "def slow(x): pass"}
     for rule in ("slow", "util.slow", "util"):

@@ -83,6 +83,7 @@ class Grader:
         no_loops: The code may not loop.
         must_recurse: The code must be recursive.
         must_call: Functions that the code must call.
+        must_inherit: The names of classes from which the student's class must inherit.
 
     Raises:
         TypeError: `judge` is neither a name nor an instance of `Judge`.
@@ -111,6 +112,7 @@ class Grader:
         no_loops: bool = False,
         must_recurse: bool = False,
         must_call: Sequence[str] = (),
+        must_inherit: Sequence[str] = (),
     ) -> None:
         if not isinstance(judge, Judge | str):
             raise TypeError("judge must be a judge's name, or an instance: mind the brackets, as in judge=OneOf()")
@@ -123,7 +125,7 @@ class Grader:
         self.must_change, self.may_change = _names(must_change), _names(may_change)
         self.prints, self.prompts, self.exact_type, self.exact_message = prints, prompts, exact_type, exact_message
         self.ignore, self.fresh = list(ignore), fresh
-        self.rules = Rules(_names(forbid), no_loops, must_recurse, _names(must_call))
+        self.rules = Rules(_names(forbid), no_loops, must_recurse, _names(must_call), _names(must_inherit))
         self.groups: dict[str, float] = {}
         self.group_seconds: dict[str, float] = {}
         self.sources: list[Source] = []

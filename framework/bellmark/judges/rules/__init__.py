@@ -19,15 +19,17 @@ class Rules(msgspec.Struct, frozen=True):
     no_loops: bool = False
     must_recurse: bool = False
     must_call: tuple[str, ...] = ()
+    must_inherit: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         _require_names("forbid", self.forbid)
         _require_names("must_call", self.must_call)
+        _require_names("must_inherit", self.must_inherit)
         if both := [name for name in self.must_call if name in self.forbid]:
             raise ValueError(f"{both[0]!r} is in both `forbid` and `must_call`. Take it out of one.")
 
     def __bool__(self) -> bool:
-        return bool(self.forbid or self.no_loops or self.must_recurse or self.must_call)
+        return bool(self.forbid or self.no_loops or self.must_recurse or self.must_call or self.must_inherit)
 
     def sentences(self) -> list[str]:
         """State the rules, for the task that is handed out."""
@@ -42,6 +44,8 @@ class Rules(msgspec.Struct, frozen=True):
             sentences.append("Use recursion. A recursive helper counts.")
         if self.must_call:
             sentences.append(f"Call {listed(f'`{name}`' for name in self.must_call)}.")
+        if self.must_inherit:
+            sentences.append(f"Inherit from {listed(f'`{name}`' for name in self.must_inherit)}.")
         return sentences
 
 

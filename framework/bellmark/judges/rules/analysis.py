@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from bellmark.judges.rules import Rules, Violation
 from bellmark.judges.rules.codebase import Codebase
 from bellmark.judges.rules.forbidden import ForbiddenNames, loop_message
+from bellmark.judges.rules.inheritance import may_inherit
 from bellmark.judges.rules.meanings import Imported, Resolver
 from bellmark.judges.rules.reach import Reach
 from bellmark.judges.rules.required import Requirements
@@ -25,6 +26,8 @@ def analyse(
         found.update(_forbidden(rules, code, resolver, name))
     if rules.must_recurse or rules.must_call:
         found.update(_missing(rules, code, resolver, name))
+    if name:
+        found.update(_missing_bases(rules, code, resolver, name))
     return sorted(found, key=lambda violation: (violation.file != home, violation))[:MOST_VIOLATIONS]
 
 
@@ -47,6 +50,13 @@ def _forbidden(rules: Rules, code: Codebase, resolver: Resolver, name: str | Non
         # A chain of method calls may span several lines. Each method's name is where its node ends.
         line, _ = end_of(node) if isinstance(node, ast.Attribute) else start_of(node)
         yield from (Violation(code.file_of(node).path, line, message) for message in messages)
+
+
+def _missing_bases(rules: Rules, code: Codebase, resolver: Resolver, name: str) -> Iterator[Violation]:
+    for rule in rules.must_inherit:
+        if not may_inherit(code, resolver, name, rule):
+            message = f"This exercise requires `{name}` to inherit from `{rule}`, but it does not."
+            yield Violation(code.home.path, _line_of(code, name), message)
 
 
 def _line_of(code: Codebase, name: str | None) -> int:

@@ -25,6 +25,7 @@ CUSTOMARY_PREFIXES = {
 INSPECTABLE = {
     *("array", "bisect", "builtins", "cmath", "collections", "copy", "datetime", "decimal", "fractions", "functools"),
     *("heapq", "itertools", "json", "math", "operator", "random", "re", "statistics", "string", "time", "typing"),
+    *("abc", "collections.abc", "enum"),
     *("numpy", "numpy.fft", "numpy.linalg", "numpy.random"),
 }
 BUILTINS = frozenset(dir(builtins)) - {"_"}
@@ -71,6 +72,13 @@ def exports(module: str) -> frozenset[str] | None:
         return None
     imported = importlib.import_module(module)
     return frozenset(getattr(imported, "__all__", None) or (name for name in dir(imported) if name[0] != "_"))
+
+
+def known_class(name: str) -> type | None:
+    """Give the class with this full name, if it is in a module that may be imported."""
+    module, _, member = name.rpartition(".")
+    found = getattr(importlib.import_module(module), member, None) if module in INSPECTABLE else None
+    return found if isinstance(found, type) else None
 
 
 def is_class(name: str) -> bool:
