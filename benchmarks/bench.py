@@ -2,7 +2,6 @@
 
 import csv
 import json
-import statistics
 import sys
 import tempfile
 from functools import cached_property
@@ -49,11 +48,13 @@ class Graded(NamedTuple):
     source: Path
     out: Path
     seconds: float
+    cpu: float
+    own_cpu: float
 
 
 class Bench:
-    def __init__(self, scratch, sizes, peer_kinds):
-        self.sizes, self._scratch = sizes, scratch
+    def __init__(self, scratch, sizes, peer_kinds, nus=None):
+        self.sizes, self._scratch, self.nus = sizes, scratch, nus
         self.env = environment(PROGRAMS, self.fresh("home"))
         self._kinds = peer_kinds
         self._classes = {}
@@ -69,14 +70,20 @@ class Bench:
 
     def check(self, *command, files=students.files, folder=None):
         """The seconds that a command which prints a result takes on new work."""
-        seconds, output = self.run(*command, cwd=write(folder or self.fresh("work"), files()))
-        require_passed(output)
-        return seconds
+        run = self.run(*command, cwd=write(folder or self.fresh("work"), files()))
+        require_passed(run.output)
+        return run.seconds
+
+    def median_run(self, grade):
+        runs = sorted((grade() for _ in range(self.sizes.class_repeats)), key=lambda run: run.seconds)
+        return runs[len(runs) // 2]
 
     def grade(self, source, *options, out=None, poll=None):
+        """Grade for the marks alone. fixes.py measures the search for faulty lines."""
         out = out or self.fresh("marks")
-        command = "bellmark", "grade", source, "--out", out, "--jobs", JOBS, *options
-        return Graded(source, out, self.run(*command, poll=poll).seconds)
+        command = "bellmark", "grade", source, "--out", out, "--jobs", JOBS, "--marks-only", *options
+        run = self.run(*command, poll=poll)
+        return Graded(source, out, run.seconds, run.cpu, run.own_cpu)
 
     def grade_right_class(self, size, *options, poll=None, work=lambda index: students.files()):
         """New students into a new gradebook, so with new hidden cases."""
@@ -89,12 +96,9 @@ class Bench:
         """The median run."""
         if assignment not in self._classes:
             self.grade_right_class(JOBS, "--assignment", assignment)
-            runs = [
-                self.grade_right_class(self.sizes.students, "--assignment", assignment)
-                for _ in range(self.sizes.class_repeats)
-            ]
-            middle = statistics.median_high(run.seconds for run in runs)
-            self._classes[assignment] = next(run for run in runs if run.seconds == middle)
+            self._classes[assignment] = self.median_run(
+                lambda: self.grade_right_class(self.sizes.students, "--assignment", assignment)
+            )
         return self._classes[assignment]
 
     def class_size(self, peer):

@@ -39,9 +39,9 @@ def commands(bench):
 
 def handout(bench):
     def pytest():
-        seconds, output = bench.run("pytest", "-q", cwd=write(folder, students.files()))
-        require(f"{len(students.HOMES)} passed" in output, output)
-        return seconds
+        run = bench.run("pytest", "-q", cwd=write(folder, students.files()))
+        require(f"{len(students.HOMES)} passed" in run.output, run.output)
+        return run.seconds
 
     bench.run("bellmark", "handout", folder := bench.fresh("handout"))
     seconds = bench.median(lambda: bench.check("python", "check.py", "--json", folder=folder))

@@ -1,7 +1,10 @@
 """The five peers, each in its own environment and driven in its quickest way. None isolates the students' code."""
 
 import json
+import marshal
+import os
 import pickle
+import select
 import shutil
 import subprocess
 import sys
@@ -110,6 +113,61 @@ class Core(unittest.TestCase):
 
     def scores(self, folder, output):
         return [json.loads(output)["score"]]
+
+
+class FirstYearGradescope(Gradescope):
+    """The same peer on the cases of one of Bellmark's exercises, with a test for each group and no NumPy."""
+
+    SCRIPT = """\
+import marshal, os, sys, unittest
+from gradescope_utils.autograder_utils.decorators import weight
+from gradescope_utils.autograder_utils.json_test_runner import JSONTestRunner
+with open(os.path.join(os.path.dirname(__file__), 'cases'), 'rb') as file:
+    GROUPS = marshal.loads(file.read())
+def test_of(cases):
+    @weight(1)
+    def test(self):
+        from search import search
+        for arguments, expected in cases:
+            self.assertEqual(search(*arguments), expected)
+    return test
+Tests = type('Tests', (unittest.TestCase,), {f'test_{i}': test_of(cases) for i, cases in enumerate(GROUPS)})
+sys.path.append('')
+with open('marks.json', 'w') as marks:
+    JSONTestRunner(marks).run(unittest.defaultTestLoader.loadTestsFromTestCase(Tests))
+"""
+
+    def __init__(self, fresh, exercise):
+        self._exercise = exercise
+        super().__init__(fresh)
+
+    def set_up(self):
+        groups = {group: [] for group in self._exercise.groups}
+        for case in self._exercise.public + self._exercise.hidden:
+            groups[case.group].append((list(case.args.values()), case.expected))
+        (self.staff / "cases").write_bytes(marshal.dumps(list(groups.values()), 2))
+        write(self.staff, {"run_tests.py": self.SCRIPT})
+
+    def grade_each(self, codes):
+        """Return the seconds that these attempts take, and whether each passes."""
+        folders = students.make_class(self._fresh("class"), len(codes), lambda index: {"search.py": codes[index]})
+        start = time.perf_counter()
+        with ThreadPoolExecutor(JOBS) as pool:
+            passes = list(pool.map(self._passes, folders))
+        return time.perf_counter() - start, passes
+
+    def _passes(self, folder):
+        command = "python", self.staff / "run_tests.py"
+        quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        with subprocess.Popen(command, cwd=folder, env=self._env, **quiet) as run:
+            # Waiting with a timeout would poll, and so charge the peer for time in which it had finished.
+            ending = os.pidfd_open(run.pid)
+            if not select.select([ending], [], [], self._exercise.limits.seconds)[0]:
+                run.kill()
+            os.close(ending)
+        if run.returncode:
+            return False
+        return json.loads((folder / "marks.json").read_text())["score"] == len(self._exercise.groups)
 
 
 class Check50(Peer):

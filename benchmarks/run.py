@@ -17,6 +17,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
+import classes
 import others
 import targets
 from bench import SMALL, Bench, Sizes, duration
@@ -29,7 +30,8 @@ from workbench import workbench
 ROWS = {
     row.__name__: row
     for row in (
-        *(targets.light, targets.core, targets.cold, targets.save, targets.hangs, targets.rerun, targets.scale),
+        *(classes.real, classes.mixed, classes.light, classes.core),
+        *(targets.cold, targets.save, targets.hangs, targets.rerun, targets.scale),
         *(others.commands, others.handout, others.notebook, others.intake, cluster, workbench, own_tests),
     )
 }
@@ -40,6 +42,7 @@ def main():
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of: {', '.join(ROWS)} (default: all)")
     parser.add_argument("--small", action="store_true", help="tiny sizes, only to see that the rows work")
     parser.add_argument("--quick-peers", action="store_true", help="leave out the two slow notebook graders")
+    parser.add_argument("--nus", type=Path, metavar="DIR", help="the folder `data` of the Refactory tool's data.zip")
     options = parser.parse_args()
     if unknown := [name for name in options.rows if name not in ROWS]:
         parser.error(f"there is no row {unknown[0]}; choose from {', '.join(ROWS)}")
@@ -50,7 +53,7 @@ def main():
     machine, lines = describe_machine(), []
     with tempfile.TemporaryDirectory(prefix="bench-") as scratch:
         kinds = [kind for kind in PEERS if not (kind.notebooks and options.quick_peers)]
-        bench = Bench(Path(scratch), SMALL if options.small else Sizes(), kinds)
+        bench = Bench(Path(scratch), SMALL if options.small else Sizes(), kinds, options.nus)
         for name in options.rows or ROWS:
             start = time.monotonic()
             for line in ROWS[name](bench):

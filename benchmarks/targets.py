@@ -1,4 +1,4 @@
-"""The rows that have targets."""
+"""The rows on a student's wait, on hangs, on grading again and on scale."""
 
 import contextlib
 import json
@@ -18,20 +18,6 @@ from timing import JOBS, require, write
 
 # Between saves, as between a person's.
 PAUSE_SECONDS = 0.15
-
-
-def light(bench):
-    yield _rate(bench, LIGHT, "on the peers' light tests", 4)
-
-
-def core(bench):
-    yield _rate(bench, "core", "with the full `core` graders", 1.5)
-
-
-def _rate(bench, assignment, label, target):
-    size, (peer, theirs) = bench.sizes.students, max(bench.peer_rates.items(), key=lambda pair: pair[1])
-    ours = size / bench.usual_class(assignment).seconds
-    return Line(f"a class of {size}, {label}", f"{ours:.1f}/s", f"{peer}: {theirs:.1f}/s", ours / theirs, ("≥", target))
 
 
 def cold(bench):
@@ -76,7 +62,7 @@ def save(bench):
             watch.send_signal(signal.SIGINT)
     for kind, ours in times.items():
         work = f"feedback after saving `q_learning.py`, {kind}"
-        yield Line(work, duration(ours), f"{peer}, cold: {duration(theirs)}", ours / theirs, ("≤", 0.5))
+        yield Line(work, duration(ours), f"{peer}, cold: {duration(theirs)}", ours / theirs, ("≤", 0.33))
 
 
 def hangs(bench):

@@ -9,6 +9,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+import psutil
+
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build/bench"
 JOBS = 2
@@ -18,6 +20,9 @@ POLL_SECONDS = 0.05
 class Timed(NamedTuple):
     seconds: float
     output: str
+    # The CPU seconds of the command with all the processes that it waited for, and of its first process alone.
+    cpu: float
+    own_cpu: float
 
 
 def environment(programs, home):
@@ -33,15 +38,18 @@ def timed(command, cwd, env, poll: Callable[[int, float], None] | None = None):
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         start = time.perf_counter()
         with subprocess.Popen(command, cwd=cwd, env=env, stdin=subprocess.DEVNULL, stdout=output, stderr=errors) as run:
-            while poll and run.poll() is None:
+            # The process is left as a zombie for a moment, so that its CPU time can be read.
+            while not os.waitid(os.P_PID, run.pid, os.WEXITED | os.WNOWAIT | (os.WNOHANG if poll else 0)):
                 poll(run.pid, time.perf_counter() - start)
                 time.sleep(POLL_SECONDS)
-        seconds = time.perf_counter() - start
+            seconds = time.perf_counter() - start
+            used = psutil.Process(run.pid).cpu_times()
         output.seek(0)
         errors.seek(0)
         said = output.read()
         require(run.returncode == 0, f"{' '.join(command)} failed in {cwd}:\n{said[-2000:]}{errors.read()[-2000:]}")
-    return Timed(seconds, said)
+    own_cpu = used.user + used.system
+    return Timed(seconds, said, own_cpu + used.children_user + used.children_system, own_cpu)
 
 
 def median(measure: Callable[[], float], repeats):
