@@ -199,6 +199,12 @@ def test_names_in_several_scripts_are_not_garbled(roster, given_names):
     assert [row.name for row in roster(text).rows] == given_names
 
 
+def test_control_characters_do_not_make_utf8_read_as_utf16(roster):
+    text = "id,name,section,submitted,extension\n501,\x1b[32mZoë Ash\x1b[0m,Lab 1,2027-02-13 10:00,\n"
+    text += "502,Bo Berg,Lab 2,2027-02-14 18:30,2027-02-16 23:59\n503,Cy Cole,Lab 1,,\n"
+    assert [row.student for row in roster(text).rows] == ["501", "502", "503"]
+
+
 def test_a_username_that_is_another_students_number(roster):
     listed = roster("Username,Student ID\naash,007\n007,2\nccox,3\n")
     found = listed.match(map(who, ["aash", "007", "ccox"]), "blackboard")

@@ -1,5 +1,7 @@
 """Reads a table as spreadsheets and LMSs save it: in any encoding, with any usual delimiter, under title rows."""
 
+import codecs
+import contextlib
 import csv
 import io
 import unicodedata
@@ -105,15 +107,15 @@ def _text(path: Path) -> tuple[str, str]:
     from charset_normalizer import from_bytes
 
     data = path.read_bytes()
-    readings = from_bytes(data, cp_isolation=ENCODINGS, threshold=1)
-    # Names in several scripts can look less like a language than their mojibake does, so valid UTF-8 comes first.
-    as_utf8 = [reading for reading in readings if reading.encoding == "utf_8" and b"\0" not in data]
-    found = next(iter(as_utf8 or readings), None)
     is_binary = data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0", b"%PDF"))  # a zip, an old Office file or a PDF
+    # Valid UTF-8 is taken as it is. Its text may look less like a language than some wrong reading of it does.
+    if not is_binary and b"\0" not in data:
+        with contextlib.suppress(UnicodeDecodeError):
+            return data.decode("utf-8-sig"), "utf_8_sig" if data.startswith(codecs.BOM_UTF8) else "utf_8"
+    found = from_bytes(data, cp_isolation=ENCODINGS, threshold=1).best()
     if found is None or is_binary or "\0" in str(found):
         raise InputError(f'{path} is not a text file or an .xlsx workbook. Save it as "CSV UTF-8".')
-    encoding = "utf_8_sig" if found.bom and found.encoding == "utf_8" else found.encoding
-    return str(found).removeprefix("\ufeff"), encoding
+    return str(found).removeprefix("\ufeff"), found.encoding
 
 
 def _rows(text: str, delimiter: str, path: Path, strict: bool) -> Iterator[tuple[int, list[str]]]:
