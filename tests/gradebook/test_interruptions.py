@@ -117,6 +117,26 @@ def test_a_stopped_regrade_leaves_nothing_to_send(room, stop):
     assert room.totals() == {"quick": "10", "slow": "10"} and room.result("slow")["score"] == 10
 
 
+def test_grading_another_folder_does_not_release_marks_that_a_stopped_run_did_not_reach(room):
+    room.edit("sums.yaml", "seconds: 1", "seconds: 300")
+    room.hand_in({"quick": SIGNED, "slow": SIGNED})
+    room.grade("--seed", 1, "--marks-only")
+    room.hand_in({"quick": RIGHT, "slow": SLEEPER})
+    with start(room) as process:
+        try:
+            wait_until(lambda: read_marks(room.out).students[0].total == 10)
+            process.terminate()
+            process.communicate(timeout=60)
+        finally:
+            process.kill()
+    room.hand_in({"late": RIGHT}, "stragglers")
+    assert "slow: A run was stopped before it read this student's work in ../class" in room.grade(source="stragglers")
+    assert room.totals() == {"late": "10", "quick": "10", "slow": ""}
+    room.hand_in({"slow": SIGNED})
+    room.grade("--marks-only")
+    assert room.totals()["slow"] == "7"
+
+
 def test_a_full_disk_is_named_and_loses_nothing(graded):
     graded.hand_in({f"s{i}": f"{RIGHT}# {random.Random(i).randbytes(20_000).hex()}\n" for i in range(12)})
     assert "disk may be full" in graded.grade(code=2, prefix=["prlimit", "--fsize=200000"])

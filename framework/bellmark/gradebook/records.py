@@ -133,6 +133,8 @@ class Marks(msgspec.Struct, omit_defaults=True):
     wanted: list[str] = []
     # The versions and digests of all the files that have been replaced.
     replaced: list[str] = []
+    # A download that may have newer files, which a run was stopped before reading.
+    unread_source: str = ""
 
     @property
     def work_version(self) -> str:

@@ -32,6 +32,7 @@ OVERRIDE_OUTDATED = "The files have changed since the override. Repeat it, or wi
 COMMENT_OUTDATED = "The files have changed since a comment, so the student is not shown it. Repeat it, or remove it."
 MARK_OUTDATED = "The mark is for earlier files. Grade again, without --only."
 GRADER_OUTDATED = "The mark is from an earlier version of the grader. Grade this work again, or override the mark."
+NOT_REACHED = "A run was stopped before it read this student's work in {source}. Grade that again."
 GRADER_FAILED = "The grader failed, so this is the earlier mark for the same files. Fix it and grade again."
 SETTLE_LATENESS = "Settle it with `bellmark policy`: --days-late STUDENT DAYS, or --confirm-lateness for everyone."
 
@@ -300,6 +301,8 @@ def _machine_problem(
         return _why_unmarked(records, result)
     if not mark:
         return None
+    if records.marks.unread_source:
+        return Problem("old_result", NOT_REACHED.format(source=records.marks.unread_source), is_outdated=True)
     if mark.digest != records.marks.digest:
         return Problem("old_result", MARK_OUTDATED, is_outdated=True)
     is_from_old_grader = mark.fingerprint != exercise.fingerprint

@@ -91,6 +91,7 @@ def _received(marks: Marks, entry: Entry, work: Submission, wanted: Wanted) -> M
         notes=list(map(one_line, work.notes)),
         version=version,
         source=entry.source,
+        unread_source="",
         wanted=sorted(wanted),
         replaced=sorted({*marks.replaced, *gone} - {"", version, digest}),
     )

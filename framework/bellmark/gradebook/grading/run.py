@@ -29,6 +29,7 @@ from bellmark.gradebook.grading.memory import places_of, remember
 from bellmark.gradebook.grading.originals import keep_originals
 from bellmark.gradebook.grading.recorder import Recorder
 from bellmark.gradebook.grading.start import LastRun, Request, RunReport, Standing, asked
+from bellmark.gradebook.grading.unread import hold_back_unread, note_pending
 from bellmark.gradebook.grading.versions import Versions
 from bellmark.gradebook.marks import class_marks
 from bellmark.gradebook.publish import publish
@@ -81,7 +82,8 @@ def run(request: Request, choice: Choice, known: Setup | None, launcher: Launche
                 before = _begin(book, known, setup, suite, assignment, download)
                 entries = _entries(book, download, setup, roster, wanted, request)
                 run_number = book.add_run(_provenance(assignment, setup, request))
-            with _publishing_if_stopped(book), request.progress(len(entries), "Grading") as advance:
+                note_pending(book, entries, run_number)
+            with _withdrawing_if_stopped(book), request.progress(len(entries), "Grading") as advance:
                 recorder = Recorder(book, suite, setup, run_number, request.again, advance)
                 for ticket, result in mark_class(recorder.work(entries, wanted)):
                     recorder.record(ticket, result.exercises)
@@ -89,6 +91,7 @@ def run(request: Request, choice: Choice, known: Setup | None, launcher: Launche
             if recorder.errors:
                 forget_suite(choice, request.only)
             with book.transaction():
+                hold_back_unread(book, run_number)
                 book.put_setting("unfinished", False)
                 book.put_setting("unsearched", bool(failures := unsearched(book, suite)))
                 if not recorder.errors and not warnings:
@@ -137,12 +140,12 @@ def _follow_by_hand(book: Gradebook, setup: Setup, assignment: Assignment) -> No
 
 
 @contextlib.contextmanager
-def _publishing_if_stopped(book: Gradebook) -> Iterator[None]:
+def _withdrawing_if_stopped(book: Gradebook) -> Iterator[None]:
     """A run that is stopped leaves no published file that could be taken for the finished marks."""
     try:
         yield
     except (KeyboardInterrupt, GraderError):
-        publish(book)
+        book.withdraw_views()
         raise
 
 
