@@ -51,6 +51,8 @@ ASSIGNMENT = "name: sums\nplugins: [tiny]\nlimits: {seconds: 1}\nexercises: {dou
 
 
 class Classroom:
+    """The course's files in `root`. Commands run there, with the work in `class` and the gradebook in `out`."""
+
     def __init__(self, root):
         self.root, self.out = root, root / "out"
         package = {"__init__": "", "sums": STUBS, "solutions": RIGHT, "graders": GRADERS, "plugin": PLUGIN}
@@ -67,7 +69,7 @@ class Classroom:
         shutil.rmtree(path.parent / "__pycache__", ignore_errors=True)
 
     def run(self, *args, code=0, **options):
-        """All that the command printed, with wrapped lines joined."""
+        """Run a command, and return all that it printed, with wrapped lines joined."""
         done = bellmark(*args, cwd=self.root, code=code, **options)
         assert code == 3 or "Traceback" not in done.stderr
         return (done.stdout + done.stderr).replace("\n    ", " ")
@@ -83,13 +85,13 @@ class Classroom:
         return {student: row["total"] for student, row in self.rows().items()}
 
     def provisional_totals(self):
-        """The totals that wait for a person. The results have them, and grades.csv must not."""
+        """Return the totals that wait for a person. They are in the results, but not in grades.csv."""
         finals = {student: self.result(student)["final"] for student, total in self.totals().items() if not total}
         assert not any(final["confirmed"] for final in finals.values())
         return {student: final["score"] for student, final in finals.items() if final["score"] is not None}
 
     def upload(self, name, gradebook, *options, code=0):
-        """What `export` said, and each uploaded grade by the first cell of its row."""
+        """Export for the LMS `name`. Return what was printed, and each grade by the first cell of its row."""
         write(self.root, {"lms.csv": gradebook})
         (self.root / "up.csv").unlink(missing_ok=True)
         said = self.run(
@@ -99,8 +101,9 @@ class Classroom:
             assert not (self.root / "up.csv").exists()
             return said, {}
         header, *rows = csv.reader((self.root / "up.csv").read_text("utf-8-sig").splitlines())
-        at = header.index("Grade") if "Grade" in header else -2 if name == "brightspace" else -1
-        return said, {row[0]: row[at] for row in rows if row[0] != "Points Possible"}
+        last = -2 if name == "brightspace" else -1  # Brightspace's rows end in a marker
+        column = header.index("Grade") if "Grade" in header else last
+        return said, {row[0]: row[column] for row in rows if row[0] != "Points Possible"}
 
     def result(self, student):
         return json.loads((self.out / "results" / f"{student}.json").read_bytes())

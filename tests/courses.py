@@ -41,7 +41,11 @@ def graded(name, *calls, **settings):
 
 
 class Course:
-    """The stubs are in tasks.py. In `graders`, `graded(name, *calls, **settings)` makes a grader of one group."""
+    """A plugin in `root`/mine, written from the texts of its stubs (`tasks`), its solutions and its graders.
+
+    In `graders`, `graded(name, *calls, **settings)` makes a grader with one group of cases. `names` lists the
+    assignment's exercises, and `settings` is the rest of its YAML.
+    """
 
     def __init__(self, root, names, tasks, solutions, graders, settings="", files=None):
         self.root, self.assignment, self._works = root, root / "mine/mine.yaml", 0
@@ -55,13 +59,13 @@ class Course:
         return bellmark(*args, "--assignment", self.assignment, cwd=self.root, **options)
 
     def check(self, work, **options):
-        """The results for the text of tasks.py, or for several files."""
+        """Check the text of tasks.py, or several files, and return the results by exercise."""
         self._works += 1
         folder = write(self.root / f"work{self._works}", _files(work))
         return check(folder, "--assignment", self.assignment, **options)
 
     def grade(self, works, out="out", jobs=2, **options):
-        """Each student's results, by exercise."""
+        """Grade {student: work}, and return each student's results by exercise."""
         for student, work in works.items():
             write(self.root / "class" / student, _files(work))
         self.printed = self.run("grade", "class", "--out", out, "--jobs", jobs, **({"code": 0} | options))

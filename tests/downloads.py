@@ -7,6 +7,8 @@ import zipfile
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from support import write
+
 LMSS = ("canvas", "moodle", "blackboard", "brightspace", "gradescope", "plain")
 FAMILY_NAMES = ("Ortiz", "Müller", "O'Neil", "李", "Иванова", "van der Berg", "Nguyễn", "Smith-Jones")
 
@@ -23,7 +25,7 @@ class Student(NamedTuple):
 
 
 def zipped(files):
-    """A zip's bytes, from {path: text or bytes}."""
+    """Return a zip's bytes, given {path: text or bytes}."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
         for path, content in files.items():
@@ -31,14 +33,8 @@ def zipped(files):
     return buffer.getvalue()
 
 
-def write(folder, files):
-    for path, content in files.items():
-        (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        (folder / path).write_bytes(content.encode() if isinstance(content, str) else content)
-    return folder
-
-
 def notebook(*sources):
+    """Return the text of a notebook with these code cells."""
     cells = [{"cell_type": "code", "metadata": {}, "outputs": [], "source": s.splitlines(True)} for s in sources]
     return json.dumps({"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4})
 
@@ -49,6 +45,7 @@ def _stubs(files):
 
 
 def _each(files, path="{}", change=lambda text: text):
+    """Rename each file by the template `path`, and pass its text through `change`."""
     return {path.format(name, stem=name.removesuffix(".py")): change(text) for name, text in files.items()}
 
 

@@ -10,7 +10,7 @@ from packaging.requirements import Requirement
 
 
 def linked_environment(home, requirements):
-    """Give the Python of a new environment that holds these packages and those that they need, but no Bellmark."""
+    """Make an environment with these packages and those that they need, but no Bellmark. Return its Python."""
     venv.create(home, symlinks=True)
     site = next(home.glob("lib/python*/site-packages"))
     lines = list(requirements)

@@ -20,7 +20,7 @@ class Server:
         self.cookie = f"bellmark-key-{self.origin.rpartition(':')[2]}={self.key}"
 
     def request(self, path, data=None, **headers):
-        """The status, the text and the headers. A header given as None is left out."""
+        """Send a request, and return the status, the text and the headers. A header given as None is left out."""
         headers = {"Cookie": self.cookie, "Origin": self.origin if data is not None else None} | headers
         body = urllib.parse.urlencode(data, doseq=True).encode() if isinstance(data, dict) else data
         sent = {name.replace("_", "-"): value for name, value in headers.items() if value}

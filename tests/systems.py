@@ -4,20 +4,20 @@ import contextlib
 import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import psutil
 
-from support import ROOT, write
+from support import ROOT, wait_until, write
 
 # The folder that .ci/wine.sh has filled.
 WINE = os.environ.get("BELLMARK_WINE")
 UV = [sys.executable, "-m", "uv"]
-# Seconds. Only a test that has already failed waits this long, even on a very busy machine.
+# Seconds to wait for a command. It is longer than in other tests, since Wine starts slowly.
 PATIENCE = 900
 
-# The libraries come first, since they do run on Linux. psutil reports a sleeping process on macOS as running.
+# The libraries are imported before the platform is changed, so that they load their Linux parts.
+# psutil reports a sleeping process on macOS as running.
 AS_MACOS = """
 import ctypes, sqlite3, subprocess, sys, sysconfig, uuid, zoneinfo
 import numpy, platformdirs, psutil
@@ -38,7 +38,7 @@ exec "{python}" "$@"
 
 
 class System:
-    """`student` and `staff` are the commands that start each one's Python."""
+    """An operating system to run commands on. `student` and `staff` are the commands that start each one's Python."""
 
     student: list
     staff: list
@@ -50,7 +50,7 @@ class System:
         return subprocess.Popen([*python, *args], cwd=cwd, env=env, encoding="utf-8", errors="replace", **streams)
 
     def run(self, python, *args, cwd, code, env=None):
-        """Give all that it prints."""
+        """Run a command, assert its exit code, and return all that it printed."""
         with self.start(python, *args, cwd=cwd, env=env) as process:
             try:
                 printed = process.communicate(timeout=PATIENCE)[0]
@@ -80,7 +80,7 @@ class MacOS(System):
         return {"TMPDIR": str(folder)}
 
     def install(self, requirements):
-        """The tests' own packages serve."""
+        """Install nothing, since the tests' own environment has the packages."""
 
 
 class Windows(System):
@@ -89,19 +89,22 @@ class Windows(System):
         self.student = [self._wine, r"C:\student\Scripts\python.exe"]
         self.staff = [self._wine, r"C:\staff\Scripts\python.exe"]
         self.environment = {}
-        # While this runs, Wine's services do. One that a test's command started would hold that command's pipe.
+        # This process keeps Wine's services running. If a test's command started them, they would hold its pipe open.
         ready = self._drive / "ready"
         ready.unlink(missing_ok=True)
         code = r"import sys; open('C:/ready', 'w').close(); sys.stdin.read()"
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         self._keeper = self.start(self.staff, "-c", code, cwd=self._drive, stdin=subprocess.PIPE, **quiet)
-        wait_until(ready.exists)
+        wait_until(ready.exists, PATIENCE)
 
     def path(self, path):
         return "Z:" + str(path).replace("/", "\\")
 
     def with_temp(self, folder):
-        """Wine uses TMPDIR itself, and sets TEMP, so a .pth file in the student's environment passes this on."""
+        """Return the environment in which that is the temporary folder.
+
+        Wine overwrites TEMP, so the .pth file that `install` writes sets it from this variable.
+        """
         return {"STUDENT_TEMP": self.path(folder)}
 
     def install(self, requirements):
@@ -139,10 +142,3 @@ def kill(processes):
     for process in processes:
         with contextlib.suppress(psutil.NoSuchProcess):
             process.kill()
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)

@@ -42,11 +42,6 @@ def browser():
         expect.set_options(timeout=None)
 
 
-@pytest.fixture
-def room(tmp_path):
-    return Classroom(tmp_path)
-
-
 @pytest.fixture(scope="session")
 def first_grading(tmp_path_factory):
     room = Classroom(tmp_path_factory.mktemp("served"))

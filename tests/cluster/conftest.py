@@ -5,41 +5,34 @@ import json
 import os
 import subprocess
 import sys
-import time
 
 import psutil
 import pytest
 
+from support import wait_until
+
 LOOPBACK = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
 
 
-def until(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.05)
-    return value
-
-
 class Dask:
-    until = staticmethod(until)
+    """Starts schedulers and workers, each with its log in a folder of its own."""
 
     def __init__(self, folder):
         self.folder, self.processes = folder, []
 
     def scheduler(self, *options, env=None):
-        """Gives the process. Workers that are started from now on join it."""
+        """Start a scheduler, and return its process. Workers that are started from now on join it."""
         file = self.folder / f"scheduler-{len(self.processes)}.json"
         process = self._start(file.stem, ["scheduler", "--port", "0", "--scheduler-file", file, *options], env)
-        until(lambda: file.exists() and file.read_text().endswith("}"))
+        wait_until(lambda: file.exists() and file.read_text().endswith("}"))
         self.address = json.loads(file.read_text())["address"]
         return process
 
     def worker(self, name, env=None, prefix=()):
-        """It has a temporary folder of its own, and does not start in the grader's folder."""
+        """Start a worker, and return its process. It shares neither its temporary nor its working folder."""
         options = ["worker", self.address, "--name", name, "--nthreads", "1", "--no-nanny"]
         process = self._start(name, options, env, prefix)
-        until(lambda: "Registered to" in (self.folder / name / "log").read_text())
+        wait_until(lambda: "Registered to" in (self.folder / name / "log").read_text())
         return process
 
     def scratch(self, name):
@@ -49,7 +42,7 @@ class Dask:
         return any(file in files for root in self.scratch(name) for _, _, files in os.walk(root))
 
     def assert_clean(self, name, process):
-        until(lambda: not self.scratch(name) and not psutil.Process(process.pid).children(recursive=True))
+        wait_until(lambda: not self.scratch(name) and not psutil.Process(process.pid).children(recursive=True))
 
     def stop(self):
         for process in self.processes:

@@ -9,7 +9,18 @@ import sys
 import psutil
 import pytest
 
-from support import IGNORES_DONE, Q_BODY, ROOT, bellmark, q_learning_file, quick_assignment, right_files, write
+from support import (
+    IGNORES_DONE,
+    Q_BODY,
+    ROOT,
+    bellmark,
+    install_plugin,
+    q_learning_file,
+    quick_assignment,
+    right_files,
+    wait_until,
+    write,
+)
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="workers isolate only on Linux")
 
@@ -41,7 +52,7 @@ def recorded(out):
 
 @pytest.fixture
 def grade(tmp_path):
-    """The command for a class of three who are right, and one who is right after a nap, and whose work can be told."""
+    """The command that grades four right students. One takes a nap, in a file nap.py that a test can watch for."""
     for student in "a", "b", "c":
         write(tmp_path / "class" / student, {"q_learning.py": q_learning_file(top=f"name = {student!r}")})
     napping = {"q_learning.py": q_learning_file(top="import nap"), "nap.py": "import time\ntime.sleep(1.5)\n"}
@@ -50,7 +61,7 @@ def grade(tmp_path):
     return "grade", tmp_path / "class", "--out", tmp_path / "out", "--assignment", assignment
 
 
-FULL = dict.fromkeys(["a", "b", "c", "napper"], 10)
+FULL_MARKS = dict.fromkeys(["a", "b", "c", "napper"], 10)
 
 
 @contextlib.contextmanager
@@ -63,8 +74,9 @@ def running(*arguments):
 
 
 def wait_for_the_nap(dask, worker, out):
-    dask.until(lambda: dask.working_on(worker, "nap.py") and recorded(out) == 3)
-    dask.until(lambda: dask.working_on(worker, "nap.py"))
+    """Wait until the other three students are marked, and the worker is running the napper's code."""
+    wait_until(lambda: dask.working_on(worker, "nap.py") and recorded(out) == 3)
+    wait_until(lambda: dask.working_on(worker, "nap.py"))
 
 
 def test_the_marks_equal_the_local_ones_though_this_machine_cannot_isolate(standing, tmp_path):
@@ -94,7 +106,7 @@ def test_a_worker_that_spills_to_disk_goes_on_marking(dask, grade, tmp_path):
     dask.scheduler()
     dask.worker("full", env={f"DASK_DISTRIBUTED__WORKER__MEMORY__{key}": "0.0001" for key in ("TARGET", "SPILL")})
     bellmark(*grade, "--cluster", dask.address, code=0)
-    assert scores(tmp_path / "out") == FULL
+    assert scores(tmp_path / "out") == FULL_MARKS
     assert "Failed to pickle" in (dask.folder / "full/log").read_text()
 
 
@@ -113,7 +125,7 @@ def test_a_killed_sandbox_is_no_students_mark(standing, grade, tmp_path):
         (server,) = psutil.Process(standing.steady.pid).children()
         server.kill()
         assert run.wait(120) == 0, run.stderr.read()
-    assert scores(tmp_path / "out") == FULL
+    assert scores(tmp_path / "out") == FULL_MARKS
     standing.assert_clean("steady", standing.steady)
 
 
@@ -127,8 +139,8 @@ def test_work_that_fails_again_and_again_gets_no_number(standing, grade, tmp_pat
 
     with running(*grade, "--cluster", standing.address) as run:
         wait_for_the_nap(standing, "steady", tmp_path / "out")
-        standing.until(kill_the_sandbox)
-    assert run.returncode == 3 and scores(tmp_path / "out") == FULL | {"napper": None}
+        wait_until(kill_the_sandbox)
+    assert run.returncode == 3 and scores(tmp_path / "out") == FULL_MARKS | {"napper": None}
     assert results(tmp_path / "out")["napper"]["exercises"][0]["status"] == "grader_error"
 
 
@@ -142,7 +154,7 @@ def test_a_lost_workers_work_goes_to_one_that_joins_later(dask, grade, tmp_path)
         dask.worker("open-door", prefix=LEAKY)
         dask.worker("second")
         said = run.communicate(timeout=120)[1]
-    assert run.returncode == 0 and scores(tmp_path / "out") == FULL, said
+    assert run.returncode == 0 and scores(tmp_path / "out") == FULL_MARKS, said
     assert "is gone" in said and "open-door at tcp://127.0.0.1" in said and "cannot isolate" in said
     assert f"read {ROOT}" in said
     assert not dask.scratch("first") and not dask.scratch("open-door")
@@ -159,8 +171,8 @@ def test_a_run_resumes_after_the_scheduler_is_killed(dask, standing, grade, tmp_
     assert run.returncode == 3 and f"The scheduler at {dask.address} was lost" in said and "Traceback" not in said
     assert recorded(tmp_path / "out") == 3 and not results(tmp_path / "out")
     assert "1 graded in this run" in bellmark(*grade, "--cluster", standing.address, "--jobs", 1, code=0).stdout
-    assert scores(tmp_path / "out") == FULL
-    dask.until(lambda: not dask.scratch("orphan"))
+    assert scores(tmp_path / "out") == FULL_MARKS
+    wait_until(lambda: not dask.scratch("orphan"))
 
 
 def test_workers_with_other_code_are_refused_by_name(dask, grade, tmp_path):
@@ -181,8 +193,7 @@ def test_workers_with_other_code_are_refused_by_name(dask, grade, tmp_path):
 def test_a_plugin_must_be_on_the_workers_and_the_same(dask, tmp_path):
 
     here = shutil.copytree(ROOT / "examples/numerics/numerics", tmp_path / "here/numerics")
-    write(here.parent, {"numerics-1.dist-info/METADATA": "Name: numerics\nVersion: 1\n"})
-    write(here.parent, {"numerics-1.dist-info/entry_points.txt": "[bellmark]\nnumerics = numerics.plugin\n"})
+    installed = install_plugin(here.parent, "numerics", "numerics.plugin")
     assignment = here / "numerics.yaml"
     assignment.write_text(assignment.read_text().replace("plugins: [.]", ""))
     write(tmp_path / "class/a", {"methods.py": (here / "solutions.py").read_text()})
@@ -191,7 +202,7 @@ def test_a_plugin_must_be_on_the_workers_and_the_same(dask, tmp_path):
 
     def grade(code):
         command = "grade", tmp_path / "class", "--out", tmp_path / "out", "--assignment", "numerics", "--again"
-        return bellmark(*command, "--cluster", dask.address, env={"PYTHONPATH": str(here.parent)}, code=code).stderr
+        return bellmark(*command, "--cluster", dask.address, env=installed, code=code).stderr
 
     assert "cannot import numerics" in grade(2)
     there = shutil.copytree(here, tmp_path / "there/numerics")
@@ -215,7 +226,7 @@ def test_tls_comes_from_dasks_configuration(dask, grade, tmp_path):
     assert dask.address.startswith("tls://")
     assert "No Dask scheduler" in bellmark(*grade, "--cluster", dask.address, code=2).stderr
     bellmark(*grade, "--cluster", dask.address, env=secure, code=0)
-    assert scores(tmp_path / "out") == FULL
+    assert scores(tmp_path / "out") == FULL_MARKS
 
 
 @pytest.mark.parametrize("listening", [False, True])

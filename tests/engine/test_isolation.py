@@ -10,7 +10,6 @@ import socket
 import subprocess
 import sys
 import sysconfig
-import time
 from pathlib import Path
 
 import psutil
@@ -19,7 +18,7 @@ import pytest
 import bellmark_solutions.q_learning
 from bellmark.exercise.cache import public_suite
 from bellmark.exercise.choice import Choice
-from support import Q_BODY, ROOT, bellmark, q_learning_file, quick_assignment, write
+from support import Q_BODY, ROOT, bellmark, q_learning_file, quick_assignment, wait_until, write
 
 WITHOUT_LANDLOCK = sys.executable, ROOT / "tests/without_landlock.py"
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="the fallback is for root")
@@ -177,7 +176,7 @@ def test_nothing_is_left_behind(command, ending, tmp_path):
     write(tmp_path, {"class/a/q_learning.py": hanging, "class/b/q_learning.py": hanging, "temp/.keep": ""})
     args = ["class/a"] if command == "check" else ["class", "--out", "out"]
     with psutil.Popen(
-        [sys.executable, "-m", "bellmark", command, *args, "--assignment", quick_assignment(tmp_path, seconds=100)],
+        [sys.executable, "-m", "bellmark", command, *args, "--assignment", quick_assignment(tmp_path, seconds=1000)],
         cwd=tmp_path,
         env=os.environ | {"TMPDIR": str(tmp_path / "temp")},
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
@@ -196,10 +195,3 @@ def alive(process):
     with contextlib.suppress(psutil.NoSuchProcess):
         return process.status() != psutil.STATUS_ZOMBIE
     return False
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from courses import Course
-from support import IGNORES_DONE, ROOT, bellmark, check, q_learning_file, write
+from support import IGNORES_DONE, ROOT, bellmark, check, install_plugin, q_learning_file, write
 
 MEDIAN = "import statistics\ndef median(values):\n    return statistics.median(values)\n"
 
@@ -24,12 +24,9 @@ def edit(path, old, new):
 
 
 def installed(folder, source):
-    """The environment in which `source` is an installed plugin."""
-    metadata = {
-        "x-1.dist-info/METADATA": "Name: extra\nVersion: 1",
-        "x-1.dist-info/entry_points.txt": "[bellmark]\nx = x",
-    }
-    return {"PYTHONPATH": str(write(folder / "site", metadata | {"x.py": f"import bellmark\n{source}"}))}
+    """Install a plugin with this source code, and return the environment in which it is found."""
+    write(folder / "site", {"x.py": f"import bellmark\n{source}"})
+    return install_plugin(folder / "site", "extra", "x")
 
 
 def test_new_plugin_passes_its_own_test_and_marks(plugin, tmp_path):
@@ -233,9 +230,8 @@ def test_a_built_in_exercise_never_stands_in_for_a_namesake_in_a_broken_plugin(t
     as_a_folder = course.grade({"ann": right}, "as-a-folder", code=3)
 
     course.assignment.write_text("exercises: [condition]")
-    metadata = {"METADATA": "Name: mine\nVersion: 1", "entry_points.txt": "[bellmark]\nmine = mine.plugin"}
-    write(tmp_path / "mine-1.dist-info", metadata)
-    as_installed = course.grade({"ann": right}, "as-installed", code=3, env={"PYTHONPATH": str(tmp_path)})
+    environment = install_plugin(tmp_path, "mine", "mine.plugin")
+    as_installed = course.grade({"ann": right}, "as-installed", code=3, env=environment)
 
     for results in as_a_folder, as_installed:
         result = results["ann"]["condition"]

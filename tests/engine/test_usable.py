@@ -7,6 +7,7 @@ import textwrap
 
 import pytest
 
+from courses import Course, statuses
 from support import Q_BODY, ROOT, bellmark, q_learning_file, write
 
 WITHOUT_LANDLOCK = sys.executable, ROOT / "tests/without_landlock.py"
@@ -129,3 +130,14 @@ def test_a_plugins_module_reads_the_data_that_it_names_and_no_secret(prefix, tmp
     )
     passed = {path.stem for path in (tmp_path / "out/results").iterdir() if '"passed"' in path.read_text()}
     assert passed == {"named"}
+
+
+@pytest.mark.torch
+def test_an_exercise_on_tensors_is_marked(tmp_path):
+    pytest.importorskip("torch")
+    stub = 'def slope(x):\n    """To do."""\n    raise NotImplementedError\n'
+    right = "import torch\ndef slope(x):\n    return torch.func.grad(lambda x: (x**2).sum())(x)\n"
+    graders = "import torch\ngraded('slope', call(torch.tensor([1.0, 2.5])), call(torch.ones(2, 3)))"
+    course = Course(tmp_path, "slope", stub, right, graders, "packages: [torch]")
+    works = {"autograd": right, "by hand": "def slope(x): return 2 * x", "wrong": "def slope(x): return x"}
+    assert statuses(course.grade(works), "slope") == {"autograd": "passed", "by hand": "passed", "wrong": "failed"}

@@ -136,6 +136,7 @@ def test_a_table_arrives_as_it_was(table):
     assert [other is table for other in TABLES] == [matches(other, table, Tolerance()) for other in TABLES]
 
 
+@pytest.mark.torch
 def test_a_tensor_arrives_as_it_was():
     torch = pytest.importorskip("torch")
     for tensor in torch.ones(2, 3, requires_grad=True), torch.tensor(4), torch.ones(2, dtype=torch.bfloat16):

@@ -9,14 +9,9 @@ import pytest
 
 from bellmark.errors import InputError
 from bellmark.intake.roster.reading import read_roster
-from classroom import RIGHT, SIGNED, Classroom
+from classroom import RIGHT, SIGNED
 from downloads import notebook, zipped
 from support import write
-
-
-@pytest.fixture
-def room(tmp_path):
-    return Classroom(tmp_path)
 
 
 def workbook(path, **sheets):

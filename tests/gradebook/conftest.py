@@ -5,11 +5,6 @@ import pytest
 from classroom import RIGHT, SIGNED, Classroom
 
 
-@pytest.fixture
-def room(tmp_path):
-    return Classroom(tmp_path)
-
-
 @pytest.fixture(scope="session")
 def first_grading(tmp_path_factory):
     room = Classroom(tmp_path_factory.mktemp("graded"))

@@ -16,6 +16,7 @@ import pytest
 from bellmark.gradebook import store
 from bellmark.gradebook.marks import read_marks
 from classroom import DOUBLE, RIGHT, SIGNED
+from support import wait_until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's signals and limits")
 SLEEPER = DOUBLE + "import time\ndef size(x):\n    time.sleep(600)\n"
@@ -31,13 +32,6 @@ def start(room):
         stderr=subprocess.PIPE,
         text=True,
     )
-
-
-def wait_until(holds):
-    deadline = time.monotonic() + 60
-    while not holds():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def processes_in(folder):

@@ -4,10 +4,11 @@ import re
 import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from bellmark.gradebook.marks import read_marks
 from bellmark.reports.html import search
+from serving import chromium
 from support import IGNORES_DONE, Q_BODY, bellmark, q_learning_file, quick_assignment, write
 
 MARKUP = "</script></pre><img src=x onerror=alert(1)>{{7*7}}"
@@ -37,11 +38,8 @@ def out(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not program:
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.fixture

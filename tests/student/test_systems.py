@@ -12,8 +12,8 @@ import pytest
 
 from courses import Course
 from downloads import zipped
-from support import bellmark, write
-from systems import PATIENCE, WINE, MacOS, Windows, kill, running_in, wait_until
+from support import bellmark, wait_until, write
+from systems import PATIENCE, WINE, MacOS, Windows, kill, running_in
 
 # Only the exercise that is meant to run out of time has a limit that a busy machine could reach.
 NAMES = "add_up, count_up"
