@@ -26,6 +26,8 @@ BOOT = "import sys; sys.path[:] = sys.argv[1:]; from bellmark.tester import serv
 # pytest's plugins are never loaded, since one that is installed here may be missing on a student's machine.
 SETTINGS = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "NO_COLOR": "1"}
 _starting = threading.Lock()
+# Kept so that Python does not warn of a process that is still running.
+_ancestors: list["subprocess.Popen[bytes]"] = []
 
 
 class TesterGone(Exception):
@@ -130,12 +132,14 @@ def _ancestor() -> Tester:
     """Start the process that all others are forked from. It exits when the grader does."""
     ours, theirs = socket.socketpair()
     with theirs:
-        _interpreter(theirs.fileno(), theirs.fileno())
+        # No thread waits for it, since a grader that has threads cannot fork its workers.
+        _ancestors.append(_interpreter(theirs.fileno(), theirs.fileno()))
     return Tester.over(ours).greet()
 
 
 def _spawned() -> Tester:
     process = _interpreter(subprocess.PIPE, subprocess.PIPE)
+    threading.Thread(target=process.wait, daemon=True).start()
     assert process.stdin and process.stdout
     return Tester(process.stdout, process.stdin).greet()
 
@@ -143,12 +147,10 @@ def _spawned() -> Tester:
 def _interpreter(stdin: int, stdout: int) -> "subprocess.Popen[bytes]":
     """Start Python. It imports nothing from the working folder, since that may be a student's."""
     folders = [folder for folder in sys.path if folder and Path(folder).resolve() != Path.cwd()]
-    process = subprocess.Popen(
+    return subprocess.Popen(
         [sys.executable, "-S", "-P", "-c", BOOT, *dict.fromkeys([*folders, str(FRAMEWORK.parent)])],
         stdin=stdin,
         stdout=stdout,
         env=ENVIRONMENT | SETTINGS | {name: os.environ[name] for name in PASSED_ON if name in os.environ},
         start_new_session=True,
     )
-    threading.Thread(target=process.wait, daemon=True).start()
-    return process

@@ -5,7 +5,6 @@ import os
 import secrets
 import tempfile
 import threading
-import weakref
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -55,7 +54,8 @@ class Transcript:
 class Testers:
     """The processes that have collected a sandbox's tests, one for each set of tests. They end with the sandbox."""
 
-    _by_sandbox: "weakref.WeakKeyDictionary[Sandbox, Testers]" = weakref.WeakKeyDictionary()
+    # By the sandbox's folder, so that a forked worker shares the processes that were ready before the fork.
+    _by_root: "dict[str, Testers]" = {}
     _lock = threading.Lock()
 
     def __init__(self, root: str, secret_files: list[str]) -> None:
@@ -67,10 +67,10 @@ class Testers:
     @classmethod
     def of(cls, sandbox: Sandbox) -> "Testers":
         with cls._lock:
-            if sandbox not in cls._by_sandbox:
-                cls._by_sandbox[sandbox] = cls(sandbox.root, sandbox.secrets)
-                sandbox.companions.callback(cls._by_sandbox[sandbox].close)
-            return cls._by_sandbox[sandbox]
+            if sandbox.root not in cls._by_root:
+                cls._by_root[sandbox.root] = cls(sandbox.root, sandbox.secrets)
+                sandbox.companions.callback(cls._by_root[sandbox.root].close)
+            return cls._by_root[sandbox.root]
 
     def take(self, tests: Tests, given: Mapping[str, bytes], packages: list[str]) -> Tester:
         """Give a process of its own for one run."""
@@ -89,6 +89,7 @@ class Testers:
         return str(inner)
 
     def close(self) -> None:
+        self._by_root.pop(self._root, None)
         for tester in list(self._ready.values()):
             tester.close()
 
