@@ -40,10 +40,10 @@ if TYPE_CHECKING:
     from bellmark.values.compare import as_array as as_array
     from bellmark.values.compare import as_index as as_index
     from bellmark.values.compare import compare as compare
-    from bellmark.values.drawing.marks import Distinct as Distinct
-    from bellmark.values.drawing.marks import Shape as Shape
-    from bellmark.values.drawing.marks import Sorted as Sorted
-    from bellmark.values.drawing.marks import SumsToOne as SumsToOne
+    from bellmark.values.drawing.annotations import Distinct as Distinct
+    from bellmark.values.drawing.annotations import Shape as Shape
+    from bellmark.values.drawing.annotations import Sorted as Sorted
+    from bellmark.values.drawing.annotations import SumsToOne as SumsToOne
     from bellmark.values.kind import Kind as Kind
     from bellmark.values.wrong import Tolerance as Tolerance
     from bellmark.values.wrong import Wrong as Wrong
@@ -67,7 +67,7 @@ _NAMES_BY_MODULE = {
     "judges.sampled": "Sampled",
     "judges.values": "Close OneOf",
     "values.compare": "as_array as_index compare",
-    "values.drawing.marks": "Distinct Shape Sorted SumsToOne",
+    "values.drawing.annotations": "Distinct Shape Sorted SumsToOne",
     "values.kind": "Kind",
     "values.wrong": "Tolerance Wrong",
     "student.pictures.student_code": "StudentCode",

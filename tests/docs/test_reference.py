@@ -21,7 +21,8 @@ COMMANDS = {name: main.get_command(CONTEXT, name) for name in main.list_commands
 
 def options(command):
     """Map each of a command's options to whether it is required."""
-    return {param.opts[0]: param.required for param in command.params if isinstance(param, click.Option)}
+    flags = [param for param in command.params if isinstance(param, click.Option)]
+    return {name: param.required for param in flags for name in [param.opts[0], *param.secondary_opts]}
 
 
 def first_column(heading, page=REFERENCE):

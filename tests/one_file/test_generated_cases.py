@@ -174,3 +174,131 @@ f.grader.generated("ordinary", _ranges, requires=lambda low, high: low < high, c
 """
     cases = arguments(suite_of(tmp_path, text))
     assert len(cases) == 16 and all(0 <= args["low"] < min(args["high"], 10) for args in cases)
+
+
+def test_no_object_is_in_an_input_twice(tmp_path):
+    text = """
+@dataclass
+class Box:
+    weight: int
+@exercise
+def f(boxes: list[Box]):
+    heavier = [box.weight + 1 for box in boxes]
+    for box, weight in zip(boxes, heavier):
+        box.weight = weight
+"""
+
+    def one_by_one(boxes):
+        for box in boxes:
+            box.weight += 1
+
+    suite = suite_of(tmp_path, text)
+    assert passes(suite, one_by_one)
+    assert any(len({box.weight for box in args["boxes"]}) < len(args["boxes"]) for args in arguments(suite))
+
+
+def test_examples_show_the_form_of_trees_links_and_records(tmp_path):
+    text = '''
+class Link:
+    empty = ()
+    def __init__(self, first, rest=empty): self.first, self.rest = first, rest
+class Node:
+    def __init__(self, label, children=()): self.label, self.children = label, list(children)
+@exercise
+def f(link, node, tree, rows, cards):
+    """Count things, and the branches of the tree.
+
+    >>> _ = f(Link(1, Link(2)), Node(1, [Node(2)]), ["a", ["b"]], [["Ann", 3], ["Bo", 4]], range(3))
+    >>> _ = f(Link.empty, Node(1), ["a"], [], [1])
+    """
+    return link is Link.empty, len(node.children), len(tree), len(rows), len(cards)
+'''
+
+    def is_tree(tree):
+        return type(tree[0]) is str and all(map(is_tree, tree[1:]))
+
+    def length(link):
+        return 0 if link == () else 1 + length(link.rest)
+
+    def height(node):
+        return 1 + max(map(height, node.children), default=0)
+
+    cases = arguments(suite_of(tmp_path, text))
+    assert {length(args["link"]) for args in cases} >= {0, 1, 2, 5}
+    assert max(height(args["node"]) for args in cases) >= 5
+    assert all(is_tree(args["tree"]) for args in cases)
+    assert {tuple(map(type, row)) for args in cases for row in args["rows"]} == {(str, int)}
+
+
+def test_a_function_may_take_and_return_functions(tmp_path):
+    text = '''
+@exercise
+def counter(keep):
+    """Return a function that counts the numbers so far that are to be kept.
+
+    >>> count = counter(lambda x: x > 1)
+    >>> count(5), count(0)
+    (1, 1)
+    """
+    seen = []
+    def count(x):
+        seen.append(x)
+        return len(list(filter(keep, seen)))
+    return count
+'''
+
+    def counter(keep):
+        kept = []
+        return lambda number: kept.extend([number] if keep(number) else []) or len(kept)
+
+    suite = suite_of(tmp_path, text)
+    assert passes(suite, counter)
+    assert not passes(suite, lambda keep: lambda number: int(keep(number)))
+
+
+def test_the_cases_keep_to_the_preconditions_that_the_docstring_writes_in_python(tmp_path):
+    text = '''
+@exercise
+def f(items: list[int], k: int):
+    """Return something.
+
+    Precondition: 0 < k <= len(items)
+                  items is sorted
+    """
+    return items[:k]
+'''
+    assert all(0 < args["k"] <= len(args["items"]) for args in arguments(suite_of(tmp_path, text)))
+    (task,) = read_assignment(choose(str(tmp_path / "generated.py"))).tasks
+    assert "is not Python" in task.definition.remarks[0] and "items is sorted" in task.definition.remarks[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "has_negatives"),
+    [
+        ("def f(index: int): return index + 1", False),
+        ("def f(index: int): return None if index < 0 else index", True),
+        ('def f(index: int):\n    """It may be negative."""\n    return index + 1', True),
+        ('def f(x):\n    """\n    >>> f(1), f(7)\n    (2, 8)\n    """\n    return x + 1', False),
+        ('def f(x: int):\n    """\n    >>> f(1), f(7)\n    (2, 8)\n    """\n    return x + 1', True),
+    ],
+)
+def test_a_position_or_an_amount_is_negative_only_if_the_task_means_it(text, has_negatives, tmp_path):
+    suite = suite_of(tmp_path, f"@exercise\n{text}\n")
+    assert any(min(args.values()) < 0 for args in arguments(suite)) == has_negatives
+    assert ("at least 0" in " ".join(suite.exercises[0].notes)) != has_negatives
+
+
+@pytest.mark.parametrize(
+    ("task", "is_free"),
+    [
+        ("Return the even items, in any order.", True),
+        ("Keep the even items.\n\n    >>> sorted(f([2, 1, 0]))\n    [0, 2]\n    ", True),
+        ("Return the even items of a list, which may be in any order.", False),
+    ],
+)
+def test_the_order_of_an_answer_is_free_only_if_the_task_says_so(task, is_free, tmp_path):
+    text = f'@exercise\ndef f(items: list[int]):\n    """{task}"""\n    return [x for x in items if x % 2 == 0]\n'
+    suite = suite_of(tmp_path, text)
+    assert passes(suite, lambda items: [x for x in reversed(items) if x % 2 == 0]) == is_free
+    assert not passes(suite, lambda items: list({x for x in items if x % 2 == 0}))
+    assert not passes(suite, lambda items: [abs(x) for x in items if x % 2 == 0])

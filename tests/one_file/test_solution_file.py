@@ -139,6 +139,46 @@ def test_a_notebook_is_read_and_its_regions_are_honoured(tmp_path):
     assert check("work", "--assignment", "hw.ipynb", cwd=tmp_path)["f"]["status"] == "not_started"
 
 
+def test_a_notebook_is_handed_out_with_its_prose_and_without_its_answers(tmp_path):
+    def markdown(text, **metadata):
+        return {"cell_type": "markdown", "source": text, "metadata": metadata}
+
+    def code(text):
+        return {"cell_type": "code", "source": text, "outputs": [{"output_type": "stream", "text": "hush"}]}
+
+    title, task = "# Intro to coding: loops\n\n    indented $x^2$", "Double `n`.\n```\n>>> f(2)\n4\n```"
+    cells = [
+        markdown(title),
+        code(HEAD),
+        markdown(f"{task}\n<!-- hush -->\n\n**Solution:** hush"),
+        code("@exercise\ndef f(n: int):\n    return sum(n for _ in range(2))"),
+        markdown("hush", tags=["solution"]),
+        markdown("Why?\n<!-- BEGIN SOLUTION -->"),
+        markdown("hush"),
+        markdown("### END SOLUTION"),
+        markdown("We wrote `return sum(n for _ in range(2))`, hush"),
+        {"cell_type": "raw", "source": "hush"},
+        markdown("Good luck."),
+    ]
+    write(tmp_path, {"hw.ipynb": json.dumps({"cells": cells})})
+
+    said = bellmark("handout", "out", "--assignment", "hw.ipynb", cwd=tmp_path, code=0).stdout
+    bellmark("start", "work", "--assignment", "hw.ipynb", cwd=tmp_path, code=0)
+
+    assert "Students get 4 Markdown cells" in said and "Part of cell 3" in said and "All of cell 9" in said
+    handed = [
+        (cell["cell_type"], "".join(cell["source"]))
+        for cell in json.loads((tmp_path / "out/hw.ipynb").read_text())["cells"]
+    ]
+    stub = next(cell for cell in handed if "def f(n: int):" in cell[1])
+    own = [("markdown", title), ("markdown", task), stub, ("markdown", "Why?"), ("markdown", "Good luck.")]
+    assert [cell for cell in handed if cell in own] == own
+    assert leaks((path, path.read_bytes()) for path in tmp_path.glob("[ow]*/**/*") if path.is_file()) == []
+    assert "# Double `n`." in (tmp_path / "work/hw.py").read_text()
+    for folder in "out", "work":
+        assert check(folder, "--assignment", "hw.ipynb", cwd=tmp_path)["f"]["status"] == "not_started"
+
+
 @pytest.mark.parametrize(
     ("text", "told"),
     [

@@ -103,8 +103,12 @@ def plugins(assignment: str | None) -> None:
 @group.command
 @click.argument("target", metavar="DIR", type=PATH)
 @options.assignment
-@click.option("--notebook", is_flag=True, help="Put the stubs in a Jupyter notebook instead of .py files.")
-def handout(target: Path, assignment: str | None, notebook: bool) -> None:
+@click.option(
+    "--notebook/--no-notebook",
+    default=None,
+    help="Put the stubs in a Jupyter notebook instead of .py files. Default: only if the solutions are a notebook.",
+)
+def handout(target: Path, assignment: str | None, notebook: bool | None) -> None:
     """Write what students download, to a folder or a .zip."""
     from bellmark.exercise.build import build_suite
     from bellmark.marking.reference import try_references_here
@@ -116,6 +120,8 @@ def handout(target: Path, assignment: str | None, notebook: bool) -> None:
     chosen.require_all_settings()
     suite = build_suite(chosen)
     try_references_here(suite, chosen)
+    if notebook is None:
+        notebook = any(task.definition.is_notebook for task in chosen.tasks)
     files = handout_files(suite, chosen, notebook)
     options.warn(chosen.warnings + [question for exercise in suite.exercises for question in exercise.questions])
     write_handout(target, files)

@@ -23,6 +23,7 @@ from bellmark.exercise.sendable import Vetting, as_sent
 from bellmark.exercise.suite import Exercise, KnownMistake
 from bellmark.exercise.traits import traits_of
 from bellmark.judges.alike import Alike
+from bellmark.judges.any_order import AnyOrder
 from bellmark.judges.draws import examine
 from bellmark.judges.values import Close
 from bellmark.values import wire
@@ -165,7 +166,8 @@ class CaseMaker:
                     (position, self._asked_for(raised, each), self._message(raised))
                     for position, raised in outcome.raising_steps
                 ]
-                self._vetting.answer(outcome.value, is_compared=type(exercise.judge) is Close and not grader.expect)
+                is_compared = type(exercise.judge) in (Close, AnyOrder) and not grader.expect
+                self._vetting.answer(outcome.value, is_compared)
                 case.expected = self._expected(grader.expect, each, outcome.value) if grader.expect else outcome.value
                 if isinstance(exercise.judge, Alike) and each.repeats:
                     case.expected = self._sample(each)

@@ -1,4 +1,4 @@
-"""The one record of an exercise, however it was written. Nothing after this knows which way that was."""
+"""The interface of an exercise. Each way of writing one has a subclass, and the rest of Bellmark uses only this."""
 
 import inspect
 from abc import ABC, abstractmethod
@@ -11,7 +11,7 @@ from bellmark.judges.base import Judge
 
 
 class Definition(ABC):
-    """What a student sees is known at once. The secret parts are loaded on request, and may raise GraderError."""
+    """An exercise. Its grader, judge and reference are loaded on request, which may raise GraderError."""
 
     name: str
     form: Form
@@ -20,10 +20,12 @@ class Definition(ABC):
     # What the student is asked to do.
     task: str
     signature: inspect.Signature
-    # The paths of the test files and helpers that students get. Their own copies hold no answer.
+    # The paths of the test files and helpers that students get. A student's copies of them are not work.
     test_code: list[str] = []
     # Bellmark chose the cases, and not the author.
     is_generated = False
+    # It was written in a notebook of solutions, so by default it is handed out in a notebook.
+    is_notebook = False
 
     @property
     @abstractmethod
@@ -33,7 +35,7 @@ class Definition(ABC):
     @property
     @abstractmethod
     def stub_names(self) -> dict[str, Any]:
-        """The names that the task's examples may use."""
+        """A new dict of the names that the task's examples may use."""
 
     @abstractmethod
     def stub_text(self) -> str:

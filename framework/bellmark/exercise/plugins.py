@@ -20,6 +20,7 @@ from bellmark.changes import noting_reads
 from bellmark.errors import GraderError, InputError, unknown
 from bellmark.exercise import hooks
 from bellmark.exercise.grader import Grader
+from bellmark.judges.base import Judge
 from bellmark.modules import locate, mount
 
 HOOKS = [f"bellmark_{kind}" for kind in hooks.KINDS]
@@ -125,6 +126,10 @@ class Plugins:
             fault = GraderError if kind in ("solutions", "graders", "judges") else InputError
             raise fault(self.lacking(kind, name))
         return rivals[0].item
+
+    def judge(self, judge: Judge | str) -> Judge:
+        """Give a grader's judge. If it is a name, make the judge that a plugin provides under it."""
+        return self.one("judges", judge)() if isinstance(judge, str) else judge
 
     def given(self, *kinds: str, names: Collection[str] | None = None) -> list[Any]:
         """All items of these kinds, or those of `names`, doubled ones too."""

@@ -12,6 +12,7 @@ from bellmark.exercise.assignment import Assignment
 from bellmark.exercise.statements import defined_by
 from bellmark.exercise.suite import Exercise
 from bellmark.exercise.tested import TestedExercise
+from bellmark.judges.any_order import AnyOrder
 from bellmark.text import listed
 from bellmark.values.kinds.arrays import Tensor
 from bellmark.values.kinds.objects import Instance
@@ -59,6 +60,8 @@ def notes_on(exercise: Exercise, stub_text: str) -> Iterator[str]:
         yield "What you print counts too."
     if observed.fresh:
         yield "Return a new value that shares no list, dict or object with the arguments or with itself."
+    if isinstance(exercise.judge, AnyOrder):
+        yield "The items of the answer may be in any order."
     if observed.prompts:
         yield "Your prompts count as output."
     if exercise.judge_settings.get("exact_type"):

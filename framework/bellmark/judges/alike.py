@@ -5,10 +5,11 @@ number of answers with that property that are the student's is hypergeometric. T
 from a separate pilot sample. So the chance of refusing right code is known exactly, however small the samples are.
 """
 
+import functools
 import itertools
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 from bellmark.cases.case import Case, Outcome
@@ -27,6 +28,9 @@ LEVEL = 5e-9
 PILOT = 400
 MOST_VALUES, MOST_PLACES, MOST_LEAVES = 30, 8, 200
 QUANTILES = (0, 0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98, 1)
+# The names of some measures.
+WHOLE, SORTED = "the answer", "the answer, sorted,"
+ITEMS = [f"item {position + 1}" for position in range(MOST_PLACES)]
 # For each measure of an answer, such as its length: how many answers had each value.
 Tallies = dict[str, Counter[Any]]
 
@@ -69,15 +73,16 @@ class Alike(Judge):
     @staticmethod
     def summary(answers: Sequence[Any]) -> dict[str, Any]:
         """Reduce `sample_size` answers of the reference to what the judge expects: counts of their properties."""
-        properties = _properties(_tallies(answers[:PILOT]))
-        tallies = _tallies(answers[PILOT:])
+        properties = list(_properties(_tallies(answers[:PILOT], with_texts=True)))
+        tallies = _tallies(answers[PILOT:], _needs_texts(properties))
         return {"calls": len(answers) - PILOT, "counts": [[*each, each.count_in(tallies)] for each in properties]}
 
     def assess(self, case: Case, outcome: Outcome) -> None:
         if not case.call.repeats:
             raise GraderError("the cases of a random function must be repeated, as in call(...).repeated(1500)")
         answers = answers_of(case, outcome)
-        tallies, calls, sample = _tallies(answers), len(answers), case.expected["calls"]
+        tallies = _tallies(answers, _needs_texts(Property(*row[:3]) for row in case.expected["counts"]))
+        calls, sample = len(answers), case.expected["calls"]
         worst, message = 0.0, ""
         for measure, relation, value, expected in case.expected["counts"]:
             tested = Property(measure, relation, value)
@@ -113,32 +118,39 @@ def _properties(tallies: Tallies) -> Iterator[Property]:
         if numbers:
             cuts = [numbers[int(share * (len(numbers) - 1))] for share in QUANTILES]
             yield from (Property(measure, "is at most", cut) for cut in dict.fromkeys(cuts))
-    yield Property("the answer", "is at most", math.inf)  # that is, the answer is a number
+    yield Property(WHOLE, "is at most", math.inf)  # that is, the answer is a number
 
 
-def _tallies(answers: Sequence[Any]) -> Tallies:
+def _needs_texts(properties: Iterable[Property]) -> bool:
+    """Say whether a property is of a whole container's text. That is slow to write, and of use only if it repeats."""
+    return any(each.measure in (WHOLE, SORTED) and each.relation != "is at most" for each in properties)
+
+
+def _tallies(answers: Sequence[Any], with_texts: bool) -> Tallies:
     """Count the values of each measure. Equal answers are measured once."""
     encoded = list(map(wire.encode, answers))
     distinct = dict(zip(encoded, answers))
     tallies: Tallies = defaultdict(Counter)
     for key, count in Counter(encoded).items():
-        for measure, value in _measures(plain(distinct[key])):
+        for measure, value in _measures(plain(distinct[key]), with_texts):
             tallies[measure][value] += count
     return tallies
 
 
-def _measures(answer: Any) -> Iterator[tuple[str, float | str]]:
+def _measures(answer: Any, with_texts: bool) -> Iterator[tuple[str, float | str]]:
     """Give the name and the value of each measure of one answer."""
     answer = str(answer) if isinstance(answer, Printout) else answer
     if not isinstance(answer, list | dict | set | frozenset | str):
-        yield "the answer", _atom(answer)
+        yield WHOLE, _atom(answer)
         return
     items = _leaves(list(answer) if isinstance(answer, str) else answer, MOST_PLACES)
-    yield "the answer", source(answer, MOST_LEAVES) if isinstance(answer, str) else _listed(items)
+    if with_texts:
+        yield WHOLE, source(answer, MOST_LEAVES) if isinstance(answer, str) else _listed(items)
     yield "the length of the answer", float(len(answer))
     yield "the number of different items", float(len(set(items)))
-    yield "the answer, sorted,", _listed(sorted(items, key=str))
-    yield from ((f"item {position + 1}", item) for position, item in enumerate(items[:MOST_PLACES]))
+    if with_texts:
+        yield SORTED, _listed(sorted(items, key=str))
+    yield from zip(ITEMS, items)
     if items:
         yield "the last item", items[-1]
     numbers = [item for item in items if isinstance(item, float)]
@@ -159,7 +171,14 @@ def _leaves(value: Any, depth: int) -> list[float | str]:
         value = sorted(value, key=lambda member: source(member, 80))
     if not isinstance(value, list) or not depth:
         return [_atom(value)]
-    return [leaf for item in value[:MOST_LEAVES] for leaf in _leaves(item, depth - 1)][:MOST_LEAVES]
+    leaves = []
+    for item in value[:MOST_LEAVES]:
+        is_likely_to_recur = type(item) is int or (type(item) is str and len(item) < 80)
+        if is_likely_to_recur:
+            leaves.append(_remembered_atom(item))
+        else:
+            leaves += _leaves(item, depth - 1)
+    return leaves[:MOST_LEAVES]
 
 
 def _atom(value: Any) -> float | str:
@@ -167,6 +186,11 @@ def _atom(value: Any) -> float | str:
     if isinstance(value, int | float) and abs(value) < 1e150:
         return float(f"{round(value, 10):.9g}") + 0.0  # adding zero turns -0.0 into 0.0
     return source(value, 80)
+
+
+@functools.lru_cache(1024)
+def _remembered_atom(value: int | str) -> float | str:
+    return _atom(value)
 
 
 def _listed(items: Sequence[float | str]) -> str:

@@ -138,8 +138,9 @@ def suspect_cases(marks: ClassMarks) -> str:
     results = [result for student in marks.students for result in student.result.exercises]
     counts = Counter((result.name, result.precondition) for result in results if result.precondition)
     return "\n".join(
-        one_line(f"{count} students fail {name} on only one kind of input. If the task never meant it, ")
-        + one_line(f"add this to its @exercise and grade again: requires={precondition}")
+        one_line(f"{count} students fail {name} only on inputs that this would rule out: requires={precondition}")
+        + "\n  If the task allows those inputs, they are a fair test and the marks are right: change nothing."
+        + "\n  Only if it never meant them, add that to its @exercise and grade again. Nobody is then tested on them."
         for (name, precondition), count in counts.most_common()
         if count >= max(2, len(marks.students) / 20)
     )

@@ -16,6 +16,7 @@ from bellmark.errors import InputError
 from bellmark.exercise.allowed import distribution_in
 from bellmark.exercise.assignment import Assignment
 from bellmark.exercise.choice import FOLDER_FILE
+from bellmark.exercise.markdown import cells_in
 from bellmark.exercise.statements import defined_by, first_line
 from bellmark.exercise.suite import Exercise, Suite
 from bellmark.files import write_whole
@@ -232,13 +233,13 @@ def _module_cells(text: str, points: dict[str, float]) -> list[_Cell]:
         if name in points:
             first = first_line(node, lines)
             cells += [
-                _Cell("code", "\n".join(lines[done:first])),
+                *map(_Cell._make, cells_in("\n".join(lines[done:first]))),
                 _Cell("markdown", f"### `{name}` ({points[name]:g} points)"),
                 _Cell("code", "\n".join(lines[first : node.end_lineno])),
                 _Cell("code", f'check("{name}")'),
             ]
             done = node.end_lineno or first
-    return [*cells, _Cell("code", "\n".join(lines[done:]))]
+    return [*cells, *map(_Cell._make, cells_in("\n".join(lines[done:])))]
 
 
 def _as_saved(cell: _Cell, number: int) -> dict[str, Any]:

@@ -1,1 +1,4 @@
-"""Makes an exercise's cases from its type hints, its preconditions and the examples in its docstring."""
+"""Generates an exercise's cases from its reference: its type hints, its docstring and what its code does.
+
+`plan.py` is the way in. It reads the `inputs`, lets a `search` draw them, and has a `probe` try each on the reference.
+"""

@@ -15,27 +15,44 @@ OUTPUT_CALLS = ("print", "join", "format", "compile", "match", "fullmatch", "sea
 
 
 def clues_in(code: Iterable[ast.AST], task: str) -> Clues:
-    """`code` is the reference, with its decorator and all that it uses."""
+    """Gather the clues. `code` is the reference, with its decorator and all that it uses."""
     nodes = [node for top in code for node in _nodes(top)]
+    prose = task.partition(">>>")[0]
     constants: list[Any] = [node.value for node in nodes if isinstance(node, ast.Constant)]
     numbers = [value for value in constants if type(value) in (int, float)]
-    negated = (node.operand for node in nodes if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub))
-    numbers += [
-        -each.value for each in negated if isinstance(each, ast.Constant) and isinstance(each.value, int | float)
-    ]
-    prose = task.partition(">>>")[0]
+    numbers += _negative_constants(nodes)
     numbers += [float(text) if "." in text else int(text) for text in NUMBER.findall(prose)]
     texts = [value for value in constants if type(value) is str and len(value) <= LONGEST_TEXT]
-    words = {getattr(node, "attr", None) or getattr(node, "id", "") for node in nodes} | {*re.findall(r"\w+", prose)}
-    return Clues(_first(numbers), _first(texts), frozenset(word.lower() for word in words))
+    words = [getattr(node, "attr", None) or getattr(node, "id", "") for node in nodes] + re.findall(r"\w+", prose)
+    lowered = frozenset(word.lower() for word in words)
+    return Clues(_first_distinct(numbers), _first_distinct(texts), lowered, frozenset(_range_checked(nodes)))
 
 
-def _first(values: Iterable[Any]) -> tuple[Any, ...]:
+def _negative_constants(nodes: list[ast.AST]) -> Iterator[int | float]:
+    for node in nodes:
+        match node:
+            case ast.UnaryOp(ast.USub(), ast.Constant(int(number) | float(number))):
+                yield -number
+
+
+def _range_checked(nodes: list[ast.AST]) -> Iterator[str]:
+    """Name the variables that are tested against a lower bound, as in `i < 0`, `-len(s) <= i` or `i in range(n)`."""
+    for node in nodes:
+        if not isinstance(node, ast.Compare):
+            continue
+        sides = [node.left, *node.comparators]
+        has_bound = any(isinstance(side, ast.Constant | ast.UnaryOp) for side in sides)
+        is_ordering = not all(isinstance(op, ast.Eq | ast.NotEq | ast.Is | ast.IsNot) for op in node.ops)
+        if (has_bound and is_ordering) or isinstance(node.ops[0], ast.In | ast.NotIn):
+            yield from (side.id for side in sides if isinstance(side, ast.Name))
+
+
+def _first_distinct(values: Iterable[Any]) -> tuple[Any, ...]:
     return tuple(dict.fromkeys(values))[:MOST_CLUES]
 
 
 def _nodes(node: ast.AST) -> Iterator[ast.AST]:
-    """Walk the code, leaving out docstrings, hints, settings and the text that it only gives out."""
+    """Walk the code, leaving out docstrings, hints, settings, and the constants that are only output."""
     yield node
     for child in _children(node):
         if not isinstance(child, ast.Raise | ast.JoinedStr):

@@ -18,10 +18,10 @@ def declared_calls(
     hinted: Callable[..., object], requires: Conditions, count: int, rng: np.random.Generator
 ) -> Iterator[Call]:
     """Give `count` calls of several sizes, or as many as there are."""
-    dice, context = Dice.seeded_by(rng), Context(Clues(), getattr(inspect.unwrap(hinted), "__globals__", {}))
-    found = Search(Parameters(inspect.signature(hinted), as_conditions(requires), context), dice).run(
-        count * 3 // 2, 200 * count
-    )
+    dice = Dice.seeded_by(rng)
+    context = Context(Clues(), getattr(inspect.unwrap(hinted), "__globals__", {}))
+    parameters = Parameters(inspect.signature(hinted), as_conditions(requires), context)
+    found = Search(parameters, dice).run(count * 3 // 2, tries=200 * count)
     if not found.candidates:
         raise GraderError(f"no input for {hinted.__name__} met `requires`. Say more of it in the hints")
     return (candidate.call for candidate in choose(found.candidates, count, dice)[:count])

@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from bellmark.errors import GraderError
-from bellmark.exercise.generated.inputs import Usage, Values
+from bellmark.exercise.generated.inputs import CALL, Usage, Values
 
-# The methods that stand behind Python's own functions.
-BEHIND = {"len": "__len__", "str": "__str__", "print": "__str__", "repr": "__repr__", "list": "__iter__"}
+# The method that each of these built-in functions calls.
+METHOD_OF = {"len": "__len__", "str": "__str__", "print": "__str__", "repr": "__repr__", "list": "__iter__"}
 
 
 class Example(NamedTuple):
@@ -21,8 +21,17 @@ class Example(NamedTuple):
     values: Any
     # What the docstring says that it returns, where that is plain data.
     gives: Any = None
-    # Otherwise it is only mentioned, perhaps as a call that is not allowed.
+    # False for a call that the prose mentions, perhaps as one that is not allowed.
     is_doctest: bool = True
+
+
+class Use(NamedTuple):
+    """A place in an example where an object is used."""
+
+    variable: str
+    method: str
+    # None if there are no arguments to read, as for an attribute.
+    call: ast.Call | None
 
 
 def calls_in(task: str, name: str, names: dict[str, Any]) -> list[Example]:
@@ -31,7 +40,8 @@ def calls_in(task: str, name: str, names: dict[str, Any]) -> list[Example]:
     examples = []
     for statement, want in _statements(task):
         for node in ast.walk(statement):
-            if _is_call_of(node, name) and (values := _values(node, signature, space)) is not None:
+            values = _values(node, signature, space) if _is_call_of(node, name) else None
+            if values is not None:
                 is_whole = isinstance(statement, ast.Expr) and statement.value is node
                 examples.append(Example(values, _stated_result(node, want, space) if is_whole else None))
         if not isinstance(statement, ast.Expr):
@@ -41,13 +51,14 @@ def calls_in(task: str, name: str, names: dict[str, Any]) -> list[Example]:
 
 
 def usages_in(task: str, name: str, names: dict[str, Any], methods: dict[str, inspect.Signature]) -> list[Usage]:
-    """Find the objects of a class that the examples make and name, each with the calls that follow."""
+    """Find the objects that the examples get by calling `name` and keep in a variable, each with its later calls."""
     space, usages = dict(names), []
     current: dict[str, Usage] = {}
     for statement, _ in _statements(task):
         match statement:
             case ast.Assign([ast.Name(variable)], made) if _is_call_of(made, name):
-                if (values := _values(made, inspect.signature(names[name]), space)) is not None:
+                values = _values(made, inspect.signature(names[name]), space)
+                if values is not None:
                     current[variable] = Usage(values, [])
                     usages.append(current[variable])
             case ast.Expr() | ast.Assign():
@@ -59,16 +70,23 @@ def usages_in(task: str, name: str, names: dict[str, Any], methods: dict[str, in
     return usages
 
 
+def sorts_the_answer(task: str, name: str) -> bool:
+    """Say whether an example sorts the function's answer before showing it, as in `sorted(f(...))`."""
+    return bool(re.search(rf">>>.*\bsorted\((list\()?{name}\(", task))
+
+
 def _statements(task: str) -> Iterator[tuple[ast.stmt, str]]:
     """Give each statement after `>>>`, with the output that is shown for it."""
     try:
         for example in doctest.DocTestParser().get_examples(task):
             yield from ((statement, example.want) for statement in ast.parse(example.source).body)
     except (ValueError, SyntaxError) as error:
-        raise GraderError(f"an example in its docstring cannot be read: {error}") from None
+        problem = str(error).replace(" for <string>", "")
+        raise GraderError(f"an example in its docstring cannot be read: {problem}") from None
 
 
 def _calls_in_prose(task: str, name: str) -> Iterator[ast.AST]:
+    """Parse each call outside the doctests. It ends at the first closing bracket that makes it valid Python."""
     prose = re.sub(r"(?m)^\s*(>>>|\.\.\.) .*", "", task)
     for start in re.finditer(rf"(?<![\w.]){re.escape(name)}\(", prose):
         text = prose[start.start() : start.start() + 500]
@@ -78,17 +96,19 @@ def _calls_in_prose(task: str, name: str) -> Iterator[ast.AST]:
                 break
 
 
-def _uses(statement: ast.stmt, methods: dict[str, inspect.Signature]) -> Iterator[tuple[str, str, ast.Call | None]]:
-    """Give the variable, the method and the call of each use of an object."""
+def _uses(statement: ast.stmt, methods: dict[str, inspect.Signature]) -> Iterator[Use]:
+    """Find where a statement uses one of these methods or attributes on a variable."""
     called = {id(node.func) for node in ast.walk(statement) if isinstance(node, ast.Call)}
     for node in ast.walk(statement):
         match node:
             case ast.Call(ast.Attribute(ast.Name(variable), method)) if method in methods:
-                yield variable, method, node
+                yield Use(variable, method, node)
             case ast.Attribute(ast.Name(variable), method) if method in methods and id(node) not in called:
-                yield variable, method, None
-            case ast.Call(ast.Name(function), [ast.Name(variable)]) if BEHIND.get(function) in methods:
-                yield variable, BEHIND[function], None
+                yield Use(variable, method, None)
+            case ast.Call(ast.Name(function), [ast.Name(variable)]) if METHOD_OF.get(function) in methods:
+                yield Use(variable, METHOD_OF[function], None)
+            case ast.Call(ast.Name(variable)) if CALL in methods:
+                yield Use(variable, CALL, node)
 
 
 def _is_call_of(node: ast.AST, name: str) -> bool:
@@ -105,7 +125,7 @@ def _values(node: Any, signature: inspect.Signature, space: dict[str, Any]) -> V
 
 
 def _stated_result(node: Any, want: str, space: dict[str, Any]) -> Any:
-    """What stands under a call that returns nothing is its output, and no result."""
+    """Read the text under a call as its result. Give None if it is not plain data, or is what the call prints."""
     try:
         stated = ast.literal_eval(want.strip())
         return None if _evaluated(node, space) is None else stated

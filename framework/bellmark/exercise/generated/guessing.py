@@ -15,7 +15,9 @@ from bellmark.values.drawing.dice import Dice
 from bellmark.values.drawing.domain import Clues
 from bellmark.values.drawing.hints import LOOSE, Nested
 
+# At most so many combinations of guesses are tried, each on so many inputs.
 MOST_GUESSES, TRIALS = 60, 16
+# The guesses for the items of a container, and for a whole value, the likeliest first.
 ITEMS: list[Any] = [int, tuple[str, int], list[int], str, tuple[int, int], dict[str, int]]
 WHOLES: list[Any] = [
     int,
@@ -35,6 +37,8 @@ WHOLE_NAMES: dict[str, Any] = {
     "s|s1|s2|text|string|str|word|sentence|name|line|phrase|message|char|letter|pattern|prefix|suffix": str,
     "d|dict|dictionary|mapping|counts": dict[str, int],
     "graph": dict[str, list[str]],
+    "f|fn|func|function": Callable[[int], int],
+    "pred|predicate": Callable[[int], bool],
     **{names: GenericAlias(list, item) for names, item in ITEM_NAMES.items()},
     r"\w+s|lst\d?|list\d?|l|seq|sequence|arr|array|data|vector": list[int],
 }
@@ -44,13 +48,19 @@ def ranked_guesses(parameter: inspect.Parameter, clues: Clues) -> list[Any]:
     """List what to try for the loose part of a hint, the likeliest first."""
     is_whole = parameter.annotation in LOOSE and parameter.kind is not parameter.VAR_POSITIONAL
     word = parameter.name.rpartition("_")[2]
-    named = [guess for names, guess in (WHOLE_NAMES if is_whole else ITEM_NAMES).items() if re.fullmatch(names, word)]
-    nested = [list[Nested] if is_whole else Nested] if "isinstance" in clues.words else []
-    return list(dict.fromkeys([*nested, *named, *(WHOLES if is_whole else ITEMS)]))
+    by_name, usual = (WHOLE_NAMES, WHOLES) if is_whole else (ITEM_NAMES, ITEMS)
+    guesses = []
+    if "isinstance" in clues.words:  # a sign of nested lists
+        guesses.append(list[Nested] if is_whole else Nested)
+    guesses += [guess for names, guess in by_name.items() if re.fullmatch(names, word)]
+    return list(dict.fromkeys(guesses + usual))
 
 
 def best_guess(read_with: Callable[[dict[str, Any]], Parameters], clues: Clues, probe: Probe) -> Parameters:
-    """Give the parameters under the first guesses that suit the reference, or else under the best."""
+    """Read the parameters with the first guesses that suit the reference or, if none does, with the least bad.
+
+    `read_with` reads them, given a guess for each parameter's name.
+    """
     plain = read_with({})
     if not plain.guessed:
         return plain
@@ -62,7 +72,8 @@ def best_guess(read_with: Callable[[dict[str, Any]], Parameters], clues: Clues, 
             found = Search(parameters, Dice(0), probe.read).run(TRIALS, 4 * TRIALS)
         share = _share_accepted(found)
         has_wrong_type = any(problem.endswith(("TypeError", "AttributeError")) for problem in found.left_out)
-        if share >= (0.2 if rank == 0 else 0.8) and not has_wrong_type:
+        needed_share = 0.2 if rank == 0 else 0.8  # the likeliest guess needs less evidence
+        if share >= needed_share and not has_wrong_type:
             return parameters
         if share > best_share:
             best, best_share = parameters, share
@@ -70,17 +81,22 @@ def best_guess(read_with: Callable[[dict[str, Any]], Parameters], clues: Clues, 
 
 
 def _likeliest(counts: list[int]) -> list[tuple[int, ...]]:
-    """List choices of one position in each of several lists: the same in all, or a change in one or two."""
+    """List ways of taking one guess for each parameter, the likeliest first. `counts` says how many each has.
+
+    A way is the positions of the guesses. Either all are the same, or all but two are 0.
+    """
     choices = [tuple(min(at, count - 1) for count in counts) for at in range(max(counts))]
     for first, second in itertools.combinations_with_replacement(range(len(counts)), 2):
-        for pair in itertools.product(range(counts[first]), range(counts[second])):
-            choices.append(tuple({first: pair[0], second: pair[1]}.get(i, 0) for i in range(len(counts))))
+        for at_first, at_second in itertools.product(range(counts[first]), range(counts[second])):
+            positions = [0] * len(counts)
+            positions[first], positions[second] = at_first, at_second
+            choices.append(tuple(positions))
     return sorted(dict.fromkeys(choices), key=lambda choice: sum(set(choice)))[:MOST_GUESSES]
 
 
 def _share_accepted(found: Findings) -> float:
-    """Give the share of inputs that the reference took. One answer for all of them shows that it did nothing."""
-    if len({wire.encode(candidate.reading.answer) for candidate in found.candidates}) < 2:
+    """Give the share of inputs that the reference accepted, or 0 if it gave them all the same answer."""
+    if len({wire.encode(candidate.result.answer) for candidate in found.candidates}) < 2:
         return 0.0
     refused = found.left_out.total() - found.left_out[UNMET]
     return len(found.candidates) / (len(found.candidates) + refused)

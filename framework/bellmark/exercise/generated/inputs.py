@@ -1,24 +1,33 @@
 """The inputs of an exercise: a function's arguments, or a class's arguments and then calls of its methods."""
 
 import inspect
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from keyword import iskeyword
-from typing import Any, NamedTuple, Protocol
+from typing import Annotated, Any, NamedTuple, Protocol
 
 import numpy as np
 from msgspec.structs import replace
 
 from bellmark.cases.call import Call, Step, call
 from bellmark.errors import GraderError, unknown
+from bellmark.exercise.decorator import Condition
 from bellmark.values.drawing.conditions import condition_text
+from bellmark.values.drawing.constraints import Bounds
 from bellmark.values.drawing.containers import members_of
 from bellmark.values.drawing.domain import Clues, Domain, Undrawable
 from bellmark.values.drawing.hints import LOOSE, HintReader
+from bellmark.values.drawing.objects import unshared
 from bellmark.values.drawing.scene import Scene
 
 # The arguments of a call, by name. One that is left to its default is absent.
 Values = dict[str, Any]
-Condition = Callable[..., Any]
+# The one method of a function that another returns.
+CALL = "__call__"
+# An integer with such a name is a position or an amount.
+NATURAL_NAME = re.compile(
+    r"(\w+_)?(index|idx|position|pos|count|size|length|width|height|capacity|times|price|quantity|age)|(num|n)_\w+"
+)
 
 
 class Context(NamedTuple):
@@ -32,6 +41,8 @@ class Context(NamedTuple):
 
 
 class Inputs(Protocol):
+    """All the inputs of an exercise. One of them, as it is drawn and varied, is called a draft."""
+
     def draw(self, scene: Scene) -> Any: ...
 
     def vary(self, draft: Any, scene: Scene) -> Any: ...
@@ -56,15 +67,17 @@ class Parameters:
         examples: Sequence[Values] = (),
         guesses: Mapping[str, Any] | None = None,
     ) -> None:
-        self.signature = signature
+        """A loose hint is filled in from the `examples` or else, by the parameter's name, from the `guesses`."""
+        self.signature, self._clues = signature, context.clues
         self._requires = [(condition, names_taken(condition)) for condition in requires]
-        for name in (name for _, names in self._requires for name in names if name not in signature.parameters):
-            raise GraderError(f"in `requires`: {unknown('parameter', name, signature.parameters)}")
+        self._require_known_names()
         self.domains: dict[str, Domain] = {}
-        # The parameters whose hints had to be guessed at, and those that the task must say more of.
+        # The parameters whose hints had to be guessed.
         self.guessed: list[str] = []
+        # Those whose domains are narrower than their plain hints, and those that may hold objects.
         self._narrowed: list[str] = []
-        # The last exception of a precondition, which counts as not met.
+        self._with_objects: list[str] = []
+        # The last exception that a precondition raised. It counts as not met.
         self.failure: Exception | None = None
         for name, parameter in signature.parameters.items():
             samples = [example[name] for example in examples if name in example]
@@ -79,7 +92,7 @@ class Parameters:
         # Containers go first, so that a number can be one of their items, or an index.
         names = sorted(self.domains, key=lambda name: self.domains[name].is_scalar)
         drawn = {name: self.domains[name].draw(scene, depth) for name in names if name not in omitted}
-        return {name: drawn[name] for name in self.domains if name in drawn}
+        return self._unshared({name: drawn[name] for name in self.domains if name in drawn})
 
     def vary(self, draft: Values, scene: Scene, depth: int = 0) -> Values:
         if not draft:
@@ -90,15 +103,19 @@ class Parameters:
         for _ in range(1 if scene.gap else scene.dice.pick((1, 1, 2, 3))):
             name = scene.dice.pick(list(draft))
             varied[name] = self.domains[name].vary(varied[name], scene, depth)
-        return varied
+        return self._unshared(varied)
 
     def holds(self, draft: Values) -> bool:
-        keywords = (key for name in self._double_star for key in draft.get(name, ()))
-        if not all(key.isidentifier() and not iskeyword(key) and key not in self._defaults for key in keywords):
+        keywords = [key for name in self._double_star for key in draft.get(name, ())]
+        if not all(map(self._is_free_keyword, keywords)) or not self._meets_requirements(draft):
             return False
-        return self.meets_requirements(draft) and all(self.domains[name].holds(each) for name, each in draft.items())
+        return all(name in self.domains and self.domains[name].holds(value) for name, value in draft.items())
 
-    def meets_requirements(self, draft: Values) -> bool:
+    def _is_free_keyword(self, key: str) -> bool:
+        """Say whether a key of `**kwargs` could be typed in a call."""
+        return key.isidentifier() and not iskeyword(key) and key not in self._defaults
+
+    def _meets_requirements(self, draft: Values) -> bool:
         values = self._defaults | draft
         try:
             return all(condition(**{name: values[name] for name in names}) for condition, names in self._requires)
@@ -114,7 +131,32 @@ class Parameters:
         yield from (f"`{name}` is {self.domains[name].describe()}" for name in self._narrowed)
         yield from (condition_text(condition, names) for condition, names in self._requires)
 
+    def _require_known_names(self) -> None:
+        for _, names in self._requires:
+            for name in names:
+                if name not in self.signature.parameters:
+                    raise GraderError(f"in `requires`: {unknown('parameter', name, self.signature.parameters)}")
+
+    def _unshared(self, draft: Values) -> Values:
+        return {name: unshared(value) if name in self._with_objects else value for name, value in draft.items()}
+
+    def _is_natural(self, parameter: inspect.Parameter, samples: list[Any]) -> bool:
+        """Say whether a parameter is an integer that the task never meant to be negative.
+
+        Its name suggests that or, if it has no hint, several examples do. Nothing in the task may say otherwise.
+        """
+        clues, hint = self._clues, parameter.annotation
+        if not clues.words or "negative" in clues.words or parameter.name in clues.range_checked:
+            return False
+        if not all(type(sample) is int and sample >= 0 for sample in samples):
+            return False
+        has_natural_name = bool(NATURAL_NAME.fullmatch(parameter.name))
+        if hint in LOOSE:
+            return len(set(samples)) >= (1 if has_natural_name else 2)
+        return has_natural_name and hint in (int, "int")
+
     def _read(self, parameter: inspect.Parameter, samples: list[Any], reader: HintReader) -> None:
+        """Find the domain of one parameter."""
         hint: Any = parameter.annotation
         if parameter.name == "rng" and hint in LOOSE:
             hint, samples = np.random.Generator, []
@@ -124,6 +166,8 @@ class Parameters:
             hint = dict[str, hint]
         elif parameter.default is not parameter.empty:
             samples = [*samples, parameter.default]
+        if hint is parameter.annotation and self._is_natural(parameter, samples):
+            hint = Annotated[int, Bounds(low=0)]
         try:
             self.domains[parameter.name] = reader.read(hint, samples)
         except Undrawable as error:
@@ -131,8 +175,10 @@ class Parameters:
             raise GraderError(f"no values can be made for `{parameter.name}`: {error}. {advice}") from None
         if reader.has_guessed:
             self.guessed.append(parameter.name)
-        if reader.says_more:
+        if reader.is_narrowed:
             self._narrowed.append(parameter.name)
+        if reader.has_objects:
+            self._with_objects.append(parameter.name)
 
 
 class Usage(NamedTuple):
@@ -156,10 +202,11 @@ class Usages:
         dice = scene.dice
         usage = Usage(self.constructor.draw(scene), [])
         # Each sequence leans on one method, so that some fill the object and some drain it.
-        names = [*self._methods, *self._with_arguments, *[dice.pick(list(self._methods))] * dice.between(0, 2)]
+        favourite = dice.pick(list(self._methods))
+        names = [*self._methods, *self._with_arguments] + [favourite] * dice.between(0, 2)
         for _ in range(1 + scene.style.size * 3 // 2):
             self._add_step(usage, len(usage.steps), dice.pick(names), scene)
-        # What the calls did shows only when the object is asked.
+        # End with methods that take no arguments, which are likely to show the state that the calls have left.
         usage.steps.extend((name, {}) for name in dice.shuffled(self._without)[:4])
         return usage
 
@@ -189,7 +236,7 @@ class Usages:
     def assumptions(self) -> Iterator[str]:
         yield from self.constructor.assumptions()
         for name, method in self._methods.items():
-            yield from (f"in `{name}`, {assumption}" for assumption in method.assumptions())
+            yield from (f"in {place_of(name)}, {assumption}" for assumption in method.assumptions())
 
     def _add_step(self, usage: Usage, at: int, name: str, scene: Scene) -> None:
         """Add a call that often has an earlier call's arguments, as when a key that was stored is looked up."""
@@ -197,8 +244,7 @@ class Usages:
         for _ in range(5):
             values = method.draw(scene, depth=dice.pick((0, 1, 1)))
             for parameter in values:
-                earlier = [each for _, old in usage.steps for key, each in old.items() if key == parameter]
-                earlier = earlier or [each for _, old in usage.steps for each in old.values()]
+                earlier = _earlier_arguments(usage, parameter)
                 if earlier and dice.chance(0.4):
                     values[parameter] = dice.pick(earlier)
             if method.holds(values):
@@ -206,13 +252,25 @@ class Usages:
                 return
 
 
+def _earlier_arguments(usage: Usage, parameter: str) -> list[Any]:
+    """List what the steps have passed for a parameter of this name or, if nothing, for any parameter."""
+    same_name = [values[parameter] for _, values in usage.steps if parameter in values]
+    return same_name or [value for _, values in usage.steps for value in values.values()]
+
+
+def place_of(method: str) -> str:
+    """Name a method for students, in words that follow "in"."""
+    return "a call of the result" if method == CALL else f"`{method}`"
+
+
 def names_taken(condition: Condition) -> list[str]:
+    """List the parameters that a precondition needs."""
     parameters = inspect.signature(condition).parameters.values()
     return [parameter.name for parameter in parameters if parameter.default is parameter.empty]
 
 
 def _is_internal(parameter: inspect.Parameter) -> bool:
-    """Say whether a parameter is the solution's own business, as a memo is."""
+    """Say whether an optional parameter is only for the solution's own use, as a memo is. No case passes it."""
     if parameter.default is parameter.empty:
         return False
     is_unexplained = parameter.default is None and parameter.annotation in LOOSE
@@ -220,11 +278,13 @@ def _is_internal(parameter: inspect.Parameter) -> bool:
 
 
 def _default_of(parameter: inspect.Parameter) -> Any:
-    return {parameter.VAR_POSITIONAL: (), parameter.VAR_KEYWORD: {}}.get(parameter.kind, parameter.default)  # type: ignore[call-overload]
+    if parameter.kind is parameter.VAR_POSITIONAL:
+        return ()
+    return {} if parameter.kind is parameter.VAR_KEYWORD else parameter.default
 
 
 def _note_parts(value: Any, scene: Scene) -> None:
-    """Let new values echo those of the draft that is being varied."""
+    """Tell the scene of the numbers and texts in a value, so that new values can repeat them."""
     if type(value) in (int, float, str):
         scene.note(value)
     elif type(value) is dict:

@@ -1,32 +1,39 @@
 """Rewrites a reference so that it counts its own steps and notes its own decisions.
 
-A clock, or a tracer, would give other figures on another machine or Python, and so other cases.
+A clock or a tracer would give different figures on another machine or Python, and so lead to different cases.
+A *site* is the number of one test, or one side of a comparison, in the reference.
 """
 
 import ast
 import itertools
 import operator
 import sys
+import traceback
 from collections.abc import Iterator
 from types import CodeType
 from typing import Any
 
 import numpy as np
 
+# The global name under which the rewritten code finds its Meter, and the file name that it is compiled under.
 METER, FILE = "_meter_", "<metered>"
 MOST_STEPS, MOST_DEPTH, MOST_ITEMS = 10_000, 250, 10_000
-# These go through their arguments, where no step is counted, in an order that a set leaves open.
+# These loop over their argument without running any of the reference's code, so the meter must see that argument.
 CONSUMERS = {"list", "tuple", "sorted", "sum", "min", "max", "any", "all", "join", "enumerate", "zip", "iter", "set"}
 # The work of these grows with a number that they are given.
 GROWERS = {"factorial", "comb", "perm", "zeros", "ones", "empty", "full", "arange", "eye", "linspace", "bytearray"}
 ROUNDERS = {"round", "around", "int", "floor", "ceil"}
 OPERATORS = {ast.Mult: "mul", ast.Pow: "pow", ast.LShift: "lshift"}
 NUMBERS = (int, float, np.float64, np.int64)
-HAIR, FAR = 1e-9, 1e15
+SEQUENCES = (list, str, tuple)
+# Floats that differ by less than this share may be ordered the other way by code that rounds differently.
+ROUNDING_ERROR = 1e-9
+# Beyond this, the difference of two numbers is not worth noting.
+LARGEST_OPERAND = 1e15
 
 
 class TooSlow(BaseException):
-    """No `except Exception` of the reference's can catch it."""
+    """The reference has used up its steps. It is no Exception, so that the reference's own handlers miss it."""
 
 
 class Meter:
@@ -54,77 +61,107 @@ class Meter:
             raise TooSlow
 
     def enter(self) -> None:
+        """Count a call of one of the reference's functions, and now and then check the depth of recursion."""
         self.step()
         if self.steps % 50 == 0 and self._most_steps == MOST_STEPS and _depth() > MOST_DEPTH:
             raise TooSlow
 
     def each(self, items: Any) -> Iterator[Any]:
+        """Go through the items of a loop, counting a step for each."""
         for item in self.ordered(items):
             self.step()
             yield item
 
     def ordered(self, items: Any) -> Any:
+        """Put a set in a fixed order, and leave anything else as it is."""
         if type(items) not in (set, frozenset) or len(items) < 2:
             return items
         self.has_met_set = True
         return sorted(items, key=repr, reverse=self._sets_backwards)
 
     def consumed(self, items: Any) -> Any:
+        """Prepare the argument of one of the CONSUMERS. A lazy one may be vast, so its items are counted."""
         if type(items) is range or type(items).__module__ == "itertools":
             return self.each(items)
         return self.ordered(items)
 
     def test(self, site: int, value: Any) -> Any:
+        """Note how a condition came out."""
         if value is True or value is False:
-            self.decisions[site, value] = self.decisions.get((site, value), 0) + 1
+            self._decide(site, value)
         return value
 
     def operand(self, site: int, is_first: bool, value: Any) -> Any:
-        """Note how one side of a comparison lies to the side before it."""
-        before: Any = self._operands.get(site - 1)
+        """Note one side of a comparison, and how it compares with the side before it."""
+        before = self._operands.get(site - 1)
         self._operands[site] = value
         if not is_first and type(value) in NUMBERS and type(before) in NUMBERS:
-            side = "equal" if before == value else "below" if before < value else "above"
-            self.decisions[site, side] = self.decisions.get((site, side), 0) + 1
-            if max(abs(before), abs(value)) < FAR and abs(before - value) < abs(self.gaps.get(site, FAR)):
-                self.gaps[site] = float(before - value)
-            if side != "equal" and isinstance(before, float) | isinstance(value, float) and before and value:
-                self.is_fragile |= bool(abs(before - value) < HAIR * abs(value))
+            self._note_comparison(site, before, value)
         return value
 
     def rounded(self, function: Any, name: str, value: Any, *rest: Any, **options: Any) -> Any:
-        """Note a float that is rounded on a knife's edge. Ways of rounding differ there."""
-        digits = (*rest, *options.values(), 0)[0] or 0
+        """Call one of the ROUNDERS, and note a float that lies where right ways of rounding differ."""
+        digits = next(iter([*rest, *options.values()]), None) or 0
         if isinstance(value, float | np.ndarray) and type(digits) is int and np.asarray(value).dtype.kind == "f":
-            part = np.abs(value) * 10.0**digits % 1
-            near_whole = np.minimum(part, 1 - part)
-            on_edge = abs(part - 0.5) < 1e-6 if "round" in name else (near_whole > 0) & (near_whole < HAIR)
+            fraction = np.abs(value) * 10.0**digits % 1
+            if "round" in name:
+                on_edge = abs(fraction - 0.5) < 1e-6
+            else:
+                to_whole = np.minimum(fraction, 1 - fraction)
+                on_edge = (to_whole > 0) & (to_whole < ROUNDING_ERROR)
             self.is_fragile |= bool(np.any(on_edge))
         return function(value, *rest, **options)
 
     def size(self, value: Any) -> Any:
+        """Check the size or shape that is given to one of the GROWERS. The more axes, the shorter each must be."""
         sizes = value if type(value) is tuple else (value,)
         if any(type(size) is int and size > MOST_ITEMS // len(sizes) ** 5 for size in sizes):
             self.step(MOST_STEPS)
         return value
 
     def apply(self, name: str, left: Any, right: Any) -> Any:
-        """Multiply, raise or shift, unless the result would be vast."""
-        if name != "mul":
-            is_vast = type(left) is type(right) is int and left not in (0, -1) and right > MOST_ITEMS
-            self.step(MOST_STEPS * (is_vast and (left != 1 or name == "lshift")))
-        elif type(left) in (list, str, tuple) and type(right) is int:
-            self.step(max(len(left) * right // 10, 0))
-        elif type(right) in (list, str, tuple) and type(left) is int:
-            self.step(max(len(right) * left // 10, 0))
+        """Multiply, raise or shift, at a cost in steps that stops a vast result before it is made."""
+        self.step(_cost_of_product(left, right) if name == "mul" else _cost_of_power(name, left, right))
         result = getattr(operator, name)(left, right)
         if type(result) is int:
             self.step(result.bit_length() // 100)
         return result
 
     def raising(self, error: Any) -> Any:
+        """Note the exception of a `raise` statement."""
         self.raised = error
         return error
+
+    def _decide(self, site: int, outcome: Any) -> None:
+        self.decisions[site, outcome] = self.decisions.get((site, outcome), 0) + 1
+
+    def _note_comparison(self, site: int, left: Any, right: Any) -> None:
+        if left == right:
+            self._decide(site, "equal")
+        else:
+            self._decide(site, "below" if left < right else "above")
+            has_float = isinstance(left, float) or isinstance(right, float)
+            if has_float and left and right and abs(left - right) < ROUNDING_ERROR * abs(right):
+                self.is_fragile = True
+        is_moderate = max(abs(left), abs(right)) < LARGEST_OPERAND
+        if is_moderate and abs(left - right) < abs(self.gaps.get(site, LARGEST_OPERAND)):
+            self.gaps[site] = float(left - right)
+
+
+def _cost_of_product(left: Any, right: Any) -> int:
+    """Charge a step for each ten items of a repeated sequence."""
+    sequence, times = (left, right) if type(left) in SEQUENCES else (right, left)
+    if type(sequence) in SEQUENCES and type(times) is int:
+        return max(len(sequence) * times // 10, 0)
+    return 0
+
+
+def _cost_of_power(name: str, base: Any, exponent: Any) -> int:
+    """Charge all the steps for a power or a shift of integers that would be vast."""
+    if type(base) is not int or type(exponent) is not int or exponent <= MOST_ITEMS:
+        return 0
+    stays_small = base == 0 or (name == "pow" and abs(base) == 1)
+    return 0 if stays_small else MOST_STEPS
 
 
 def metered(text: str) -> CodeType:
@@ -134,6 +171,8 @@ def metered(text: str) -> CodeType:
 
 
 class _Rewriter(ast.NodeTransformer):
+    """Wraps loops, tests, comparisons and costly operations in calls of the Meter's methods."""
+
     def __init__(self) -> None:
         self._sites = itertools.count()
 
@@ -142,7 +181,7 @@ class _Rewriter(ast.NodeTransformer):
         return node
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
-        node.value = node.value and self.visit(node.value)
+        node.value = node.value and self.visit(node.value)  # but not the hint
         return node
 
     def visit_For(self, node: ast.For | ast.comprehension) -> ast.AST:
@@ -197,18 +236,17 @@ class _Rewriter(ast.NodeTransformer):
         return node
 
     def _tested(self, test: ast.expr) -> ast.expr:
-        return _report("test", next(self._sites), ast.UnaryOp(ast.Not(), ast.UnaryOp(ast.Not(), test)))
+        as_bool = ast.UnaryOp(ast.Not(), ast.UnaryOp(ast.Not(), test))
+        return _report("test", next(self._sites), as_bool)
 
 
 def _report(method: str, *args: Any) -> ast.Call:
+    """Make the code for a call of one of the Meter's methods."""
     nodes = [arg if isinstance(arg, ast.expr) else ast.Constant(arg) for arg in args]
     return ast.Call(ast.Attribute(ast.Name(METER, ast.Load()), method, ast.Load()), nodes, [])
 
 
 def _depth() -> int:
     """Count the calls of the reference's named functions that are under way."""
-    frame: Any = sys._getframe()
-    depth = 0
-    while frame := frame.f_back:
-        depth += frame.f_code.co_filename == FILE and not frame.f_code.co_name.startswith("<")
-    return depth
+    codes = [frame.f_code for frame, _ in traceback.walk_stack(None)]
+    return sum(1 for code in codes if code.co_filename == FILE and not code.co_name.startswith("<"))

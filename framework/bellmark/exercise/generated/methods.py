@@ -10,7 +10,7 @@ from bellmark.values.drawing.hints import LOOSE
 OPERATORS = ["add", "sub", "mul", "matmul", "truediv", "and", "or", "eq", "lt", "le", "gt", "ge"]
 OTHERS = ["len", "contains", "getitem", "setitem", "delitem", "iter", "next", "call", "bool", "neg", "abs", "rmul"]
 SPECIAL = {f"__{name}__" for name in OPERATORS + OTHERS}
-# Their text counts only if the task says what it is.
+# These methods are called only if they have a docstring, or the task matches their pattern.
 TEXTS = {"__str__": r"\b(str|print)\(|__str__", "__repr__": r"\brepr\b|__repr__"}
 NO_PARAMETERS = inspect.Signature()
 
@@ -19,8 +19,7 @@ def methods_of(cls: type, written: set[str], task: str) -> dict[str, inspect.Sig
     """Give the signature of each, without `self`. `written` are the names that the class's own text defines."""
     methods = {}
     for name, member in vars(cls).items():
-        is_described = name in TEXTS and (member.__doc__ or re.search(TEXTS[name], task))
-        if name not in written or (name.startswith("_") and name not in SPECIAL and not is_described):
+        if name not in written or not _is_part_of_task(name, member, task):
             continue
         if isinstance(member, staticmethod | classmethod):
             methods[name] = inspect.signature(getattr(cls, name))
@@ -31,7 +30,14 @@ def methods_of(cls: type, written: set[str], task: str) -> dict[str, inspect.Sig
     return methods | dict.fromkeys(_attributes(cls, task), NO_PARAMETERS)
 
 
+def _is_part_of_task(name: str, member: Any, task: str) -> bool:
+    if name in TEXTS:
+        return bool(member.__doc__ or re.search(TEXTS[name], task))
+    return name in SPECIAL or not name.startswith("_")
+
+
 def _without_self(cls: type, name: str, method: Any) -> inspect.Signature:
+    """Give a method's signature. An operator's other operand, if it has no hint, is of the same class."""
     _, *parameters = inspect.signature(method).parameters.values()
     if name.strip("_") in OPERATORS and name in SPECIAL and parameters[0].annotation in LOOSE:
         parameters[0] = parameters[0].replace(annotation=cls)
@@ -39,7 +45,7 @@ def _without_self(cls: type, name: str, method: Any) -> inspect.Signature:
 
 
 def _attributes(cls: type, task: str) -> list[str]:
-    """List the attributes that a student is told of. Any other is the reference's own business."""
+    """List the attributes that the task shows or names. A student is free to store the rest in any other way."""
     fields = [field.name for field in dataclasses.fields(cls)] if dataclasses.is_dataclass(cls) else []
     stored = getattr(getattr(vars(cls).get("__init__"), "__code__", None), "co_names", ())
     told = [name for name in stored if re.search(rf"\w\.{name}\b(?!\()|[Aa]ttributes?\b[^.]*`{name}`", task)]

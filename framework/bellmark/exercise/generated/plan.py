@@ -1,45 +1,44 @@
-"""Surveys an exercise's inputs once, and from that fills in its grader: groups, generators, examples and notes."""
+"""Surveys an exercise's inputs once, and from that fills in its grader: groups, generators, examples and judge."""
 
 import ast
-import builtins
 import functools
 import inspect
 import re
 import statistics
-from collections.abc import Iterator, Sequence, Sized
+from collections.abc import Sized
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from bellmark.cases.call import Call
 from bellmark.cases.observed import Observed
-from bellmark.cases.source import call_source, values_in
+from bellmark.cases.source import values_in
 from bellmark.cases.staff import perform_here
 from bellmark.errors import GraderError
-from bellmark.exercise.generated import examples
-from bellmark.exercise.generated.clues import clues_in
-from bellmark.exercise.generated.guessing import best_guess, ranked_guesses
-from bellmark.exercise.generated.inputs import Condition, Context, Inputs, Parameters, Usages, names_taken
-from bellmark.exercise.generated.methods import methods_of
+from bellmark.exercise.generated.examples import Example, sorts_the_answer
+from bellmark.exercise.generated.inputs import Usages
 from bellmark.exercise.generated.probe import LISTS_A_SET, UNORDERED, Probe, numbers_in, quietly
+from bellmark.exercise.generated.reading import InterfaceReader
 from bellmark.exercise.generated.search import (
     LARGEST_ANSWER,
     UNMET,
     Candidate,
+    Findings,
     Search,
     by_size,
     choose,
     smallest_unlike,
 )
+from bellmark.exercise.generated.subject import Subject
 from bellmark.exercise.grader import Grader
 from bellmark.judges.alike import Alike
+from bellmark.judges.any_order import AnyOrder
 from bellmark.text import counted, listed
 from bellmark.values import wire
 from bellmark.values.drawing.dice import Dice
 from bellmark.values.drawing.scene import Scene, Style
 from bellmark.values.kinds.objects import Opaque
 from bellmark.values.registry import walk
-from bellmark.values.show import source
 
 
 class CaseGroup(NamedTuple):
@@ -50,261 +49,232 @@ class CaseGroup(NamedTuple):
     random_cases: int
 
 
-EDGES, SMALL, LARGER, ERRORS = GROUPS = (
-    CaseGroup("edge cases", 1, 12, 2),
-    CaseGroup("small inputs", 2, 36, 3),
-    CaseGroup("larger inputs", 2, 48, 3),
-    CaseGroup("errors", 1, 24, 4),
-)
+EDGES = CaseGroup("edge cases", weight=1, cases=12, random_cases=2)
+SMALL = CaseGroup("small inputs", weight=2, cases=36, random_cases=3)
+LARGER = CaseGroup("larger inputs", weight=2, cases=48, random_cases=3)
+ERRORS = CaseGroup("errors", weight=1, cases=24, random_cases=4)
+# The survey looks for this many inputs, in at most so many draws. Fewer than FEWEST is an error.
 SURVEYED, SURVEY_TRIES, FEWEST = 400, 6000, 10
-SHOWN = 13
-# Code that has none of these may still use the global generators, which the probe notices.
+# Signs of a random generator of the code's own. The probe notices any use of the global ones.
 OWN_RANDOMNESS = re.compile(
     r"\b(rng|default_rng|random\.Generator|Random|RandomState|SystemRandom|secrets|urandom|uuid4)\b"
 )
+# A random function is called thousands of times on each input, so those inputs must be quick.
 MOST_RANDOM_STEPS = 200
-# A sentence that demands a change in place, and does not merely allow it.
-IN_PLACE = re.compile(
-    r"(^|\.\s)((?!\b(not|may|can|or|either|if)\b|n't)[^.])*\bin[\s-]+place\b(?! of| or)", re.IGNORECASE
-)
+# How often a random function is called on an input for which the reference always gave the same answer.
+STEADY_CALLS = Alike.CALLS // 10
 
 
-class Subject(NamedTuple):
-    """The reference of an exercise, as its file has it."""
+class ExampleCase(NamedTuple):
+    """An example of the docstring that is also a case."""
 
-    name: str
-    task: str
-    # The global names of the file, and the code that runs without Bellmark.
-    names: dict[str, Any]
-    text: str
-    # The reference's definition as it was written, then all the statements that it needs.
-    code: Sequence[ast.stmt]
-    requires: Sequence[Condition]
-    # The classes that students write.
-    own: Sequence[type]
+    candidate: Candidate
+    # The answer that the docstring states, or None.
+    gives: Any
 
 
 class Plan:
+    """What a survey of an exercise's inputs found. Making one raises GraderError if no fair cases can come of it."""
+
     def __init__(self, subject: Subject, grader: Grader) -> None:
-        self._subject, self._grader = subject, grader
-        self._reference = subject.names[subject.name]
-        self._context = Context(clues_in(subject.code, subject.task), subject.names, subject.own)
-        self._raises = list(grader.raises or _exceptions_named(subject))
+        self.subject, self._grader = subject, grader
+        self.raises = list(grader.raises or subject.named_exceptions)
         may_be_random = any(OWN_RANDOMNESS.search(ast.unparse(node)) for node in subject.code)
-        self._probe = Probe(subject.text, subject.names["__name__"], subject.name, self._raises, may_be_random)
-        self._examples: list[tuple[Candidate, Any]] = []
+        self._probe = Probe(subject.text, subject.names["__name__"], subject.name, self.raises, may_be_random)
+        self._examples: list[ExampleCase] = []
         self._largest_answer: float = LARGEST_ANSWER
+
+        reader = InterfaceReader(subject)
         with quietly():
-            self._inputs, drafts = self._read_class() if isinstance(self._reference, type) else self._read_function()
-        self._survey(drafts)
+            self.interface = (
+                reader.of_class() if isinstance(subject.reference, type) else reader.of_function(self._probe)
+            )
+        self.found = self._survey()
+        if returned := self._probe.returned_function:
+            with quietly():
+                self.interface = reader.of_returned_function(self.interface.parameters, returned)
+            self.found = self._survey()
         if self._probe.has_drawn and not self._probe.may_be_random:
-            self._probe.may_be_random, self._examples = True, []
-            self._survey(drafts)
-        ordinary = [each.size for each in self._found.candidates if not (each.reading.raises or _is_edge(each.call))]
+            self._probe.may_be_random = True
+            self.found = self._survey()
+        self.unread_preconditions = reader.unread_preconditions
+
+        candidates = self.found.candidates
+        ordinary = [each.size for each in candidates if not each.result.raises and not _is_edge(each.call)]
         self._middle_size = statistics.median_low(ordinary or [0])
-        self._is_random = any(candidate.reading.is_random for candidate in self._found.candidates)
-        self._require_enough()
+        self._is_random = any(candidate.result.is_random for candidate in candidates)
+        self._require_fair_cases()
+
+        self._has_default_judge = grader.judge == "Close" and not grader.expect
+        could_be_free = self._has_default_judge and not self._is_random and _are_lists(candidates)
+        self.order_may_be_free = could_be_free and subject.mentions_free_order
+        self.order_is_free = could_be_free and self._task_frees_order()
 
     def fill_grader(self) -> None:
+        """Add the generated cases to the grader, and the settings that follow from the task."""
         grader = self._grader
-        grader.raises = self._raises
-        if self._is_random and grader.judge == "Close" and not grader.expect:
+        grader.raises = self.raises
+        if self._is_random and self._has_default_judge:
             grader.judge = Alike()
-        if IN_PLACE.search(self._subject.task) and not (grader.must_change or grader.may_change):
+        elif self.order_is_free:
+            grader.judge = AnyOrder()
+        if self.subject.demands_change_in_place and not (grader.must_change or grader.may_change):
             grader.must_change = self._changed_arguments()
-        for group in GROUPS:
-            if any(self._group_of(candidate) is group for candidate in self._found.candidates):
+        for group in EDGES, SMALL, LARGER, ERRORS:
+            if self._in_group(group, self.found.candidates):
                 weight = None if group.name in grader.groups else group.weight
                 grader.cases(group.name, weight=weight)(functools.partial(self._calls, group))
-        for candidate, gives in [] if self._is_random else self._examples:
-            group = self._group_of(candidate)
-            is_compared = grader.judge == "Close" and not (grader.must_change or grader.prints)
-            place = group.name if group.name in grader.groups else None
-            grader.example(candidate.call, gives if is_compared else None, group=place)
+        if not self._is_random:
+            self._add_examples()
 
-    def notes(self) -> Iterator[str]:
-        """Tell the student what the cases keep to, and which odd inputs they have."""
-        if assumptions := list(self._inputs.assumptions()):
-            yield f"You may assume: {'; '.join(assumptions)}."
-        answered = [candidate.call for candidate in self._found.candidates if not candidate.reading.raises]
-        signature = inspect.signature(self._reference)
-        arguments = [each.bound(signature, 0).args for each in answered]
-        for name in signature.parameters:
-            if oddities := _oddities([values[name] for values in arguments if name in values]):
-                yield f"`{name}` may be {' or '.join(oddities)}."
-        unstated = [kind.__name__ for kind in self._raises if kind not in _exceptions_named(self._subject)]
-        if unstated:
-            yield f"Some cases must raise {' or '.join(unstated)}."
+    def _add_examples(self) -> None:
+        grader = self._grader
+        # What an example states can be checked only where the answer is just the returned value.
+        is_checked = grader.judge == "Close" and not (grader.must_change or grader.prints)
+        for candidate, gives in self._examples:
+            group = self._group_of(candidate).name
+            grader.example(
+                candidate.call, gives if is_checked else None, group=group if group in grader.groups else None
+            )
 
-    def remarks(self) -> Iterator[str]:
-        """Show the author what was guessed, the smallest cases, and what was left out."""
-        for name in self._parameters.guessed:
-            yield f"`{name}` is taken to be {self._parameters.domains[name].describe()}. If it is not, give it a hint."
-        yield "The smallest cases. If the task never meant one, rule it out with `requires` or a range:"
-        for candidate in smallest_unlike(self._found.candidates)[
-            : SHOWN // 3 if isinstance(self._inputs, Usages) else SHOWN
-        ]:
-            reading = candidate.reading
-            result = f"raises {reading.raises}" if reading.raises else f"-> {source(reading.answer, 60)}"
-            yield f"  {self._shown(candidate)}  {'is random' if reading.is_random else result}"
-        for problem, candidate in self._found.smallest_left_out.items():
-            count = counted(self._found.left_out[problem], "input")
-            yield f"Left out: {count} on which the solution {problem}, such as {self._shown(candidate)}"
-
-    def _read_function(self) -> tuple[Inputs, list[examples.Example]]:
-        subject, signature = self._subject, inspect.signature(self._reference)
-        shown = examples.calls_in(subject.task, subject.name, subject.names)
-        samples = [example.values for example in shown]
-        read_with = functools.partial(Parameters, signature, subject.requires, self._context, samples)
-        self._parameters = best_guess(read_with, self._context.clues, self._probe)
-        return self._parameters, shown
-
-    def _read_class(self) -> tuple[Inputs, list[examples.Example]]:
-        subject = self._subject
-        written = {getattr(node, "name", "") for node in getattr(subject.code[0], "body", [])}
-        signatures = methods_of(self._reference, written, subject.task)
-        if not signatures:
-            raise GraderError("it has no public method to call. Add one, or write the cases yourself")
-        tasks = [
-            subject.task,
-            *(inspect.getdoc(vars(self._reference)[name]) or "" for name in signatures if name in written),
-        ]
-        usages = examples.usages_in("\n\n".join(tasks), subject.name, subject.names, signatures)
-        constructor = inspect.signature(self._reference)
-        for condition in subject.requires:
-            if not any(_fits(condition, signature) for signature in (constructor, *signatures.values())):
-                raise GraderError(f"no method has all the parameters of `requires`: {listed(names_taken(condition))}")
-        self._parameters = self._method(constructor, [usage.values for usage in usages])
-        steps = [step for usage in usages for step in usage.steps]
-        methods = {
-            name: self._method(signature, [values for called, values in steps if called == name])
-            for name, signature in signatures.items()
-        }
-        return Usages(self._parameters, methods), [examples.Example(usage) for usage in usages if usage.steps]
-
-    def _method(self, signature: inspect.Signature, samples: list[dict[str, Any]]) -> Parameters:
-        requires = [condition for condition in self._subject.requires if _fits(condition, signature)]
-        guesses = {name: ranked_guesses(each, self._context.clues)[0] for name, each in signature.parameters.items()}
-        return Parameters(signature, requires, self._context, samples, guesses)
-
-    def _survey(self, shown: list[examples.Example]) -> None:
-        """Search under a fixed seed, so that the groups and the notes are the same under every other."""
-        dice = Dice(0)
+    def _survey(self) -> Findings:
+        """Search under a fixed seed, so that the groups and the notes are the same whatever the assignment's seed."""
+        dice, inputs = Dice(0), self.interface.inputs
         with self._probe.loaded():
-            for example in shown:
-                self._add_example(example, Scene(dice, Style.drawn(dice)))
-            search = Search(self._inputs, dice, self._probe.read, self._largest_answer)
+            self._examples = []
+            for example in self.interface.examples:
+                self._try_example(example, Scene(dice, Style.drawn(dice)))
+            search = Search(inputs, dice, self._probe.read, self._largest_answer)
             for candidate, _ in self._examples:
-                if self._inputs.holds(candidate.draft):
+                if inputs.holds(candidate.draft):
                     search.keep(candidate)
-            self._found = search.run(SURVEYED, SURVEY_TRIES)
+            return search.run(SURVEYED, SURVEY_TRIES)
 
-    def _add_example(self, example: examples.Example, scene: Scene) -> None:
-        """An example is a case even outside the ranges, since the task shows it."""
-        call = wire.copied(self._inputs.as_call(example.values), Call)
-        if not _is_sendable(call) or not (example.is_doctest or self._inputs.holds(example.values)):
+    def _try_example(self, example: Example, scene: Scene) -> None:
+        """Keep an example as a case. One after `>>>` is kept even outside the ranges, since the task shows it."""
+        inputs = self.interface.inputs
+        call = wire.copied(inputs.as_call(example.values), Call)
+        if _holds_opaque(values_in(call)) or not (example.is_doctest or inputs.holds(example.values)):
             return
-        reading = self._probe.read(call)
-        if not (reading.problem or "").startswith("raises"):
-            self._examples.append((Candidate.of(example.values, scene, reading), example.gives))
-            self._largest_answer = max([self._largest_answer, *(10 * abs(n) for n in numbers_in(reading.answer))])
+        result = self._probe.read(call)
+        if result.has_crashed:
+            return
+        self._examples.append(ExampleCase(Candidate.of(example.values, scene, result), example.gives))
+        self._largest_answer = max([self._largest_answer, *(10 * abs(n) for n in numbers_in(result.answer))])
 
-    def _require_enough(self) -> None:
-        found, candidates = self._found, self._found.candidates
-        if self._is_random and isinstance(self._inputs, Usages):
-            raise GraderError("its methods are random. Give it a judge and cases of your own, and say generate=False")
+    def _require_fair_cases(self) -> None:
+        found, candidates = self.found, self.found.candidates
+        if self._is_random and isinstance(self.interface.inputs, Usages):
+            what = "its methods are" if isinstance(self.subject.reference, type) else "the function that it returns is"
+            raise GraderError(f"{what} random. Give it a judge and cases of your own, and say generate=False")
         if found.left_out[LISTS_A_SET] > len(candidates) / 5 or found.left_out[UNORDERED] > len(candidates):
             raise GraderError("its answer depends on the order of a set. Return the set itself, or sort it")
         if self._grader.sources and candidates:
-            return
-        if len(candidates) < FEWEST and (not candidates or not found.is_exhausted):
+            return  # the author's own cases make up for any lack
+        if not candidates or (len(candidates) < FEWEST and not found.is_exhausted):
             raise GraderError(f"only {counted(len(candidates), 'input')} could be found. {self._advice()}")
-        answers = {wire.encode(candidate.reading.answer) for candidate in candidates}
-        if len(candidates) > 1 and len(answers) == 1 and not self._is_random and not self._grader.must_change:
+        if self._is_constant():
             advice = "Put an example with another answer in its docstring, after >>>"
             raise GraderError(f"the solution gave one answer to every input that was tried. {advice}")
 
+    def _is_constant(self) -> bool:
+        answers = [candidate.result.answer for candidate in self.found.candidates]
+        # An answer that is not data is refused later, with a better message.
+        if self._is_random or self._grader.must_change or _holds_opaque(answers[:1]):
+            return False
+        return len(answers) > 1 and len(set(map(wire.encode, answers))) == 1
+
     def _advice(self) -> str:
-        problem = max(self._found.left_out, key=self._found.left_out.__getitem__, default=UNMET)
-        names = listed(f"`{name}`" for name in self._parameters.domains or ["its parameters"])
+        """Say why most inputs were left out, and what to do about it."""
+        left_out, parameters = self.found.left_out, self.interface.parameters
+        problem = max(left_out, key=left_out.__getitem__, default=UNMET)
+        names = listed(f"`{name}`" for name in parameters.domains) if parameters.domains else "its parameters"
         advice = f"Put an example in its docstring, after >>>, or narrow the hints of {names} with Annotated[...]"
         if problem != UNMET:
             return f"On most, the solution {problem}. {advice}"
-        failure = self._parameters.failure
-        return f"Most miss `requires` or a range{f' (`requires` raised {failure!r})' if failure else ''}. {advice}"
+        failure = f" (`requires` raised {parameters.failure!r})" if parameters.failure else ""
+        return f"Most miss `requires` or a range{failure}. {advice}"
+
+    def _task_frees_order(self) -> bool:
+        """Say whether the task lets the answer be in any order: in words, or by sorting it in its examples."""
+        subject = self.subject
+        if all(map(_reorders_an_argument, self.found.candidates)):
+            return False  # the order is the whole task
+        shows_order = any(isinstance(each.gives, list) and len(each.gives) > 1 for each in self.interface.examples)
+        return subject.frees_order_of_answer or (sorts_the_answer(subject.task, subject.name) and not shows_order)
 
     def _changed_arguments(self) -> tuple[str, ...]:
-        signature = inspect.signature(self._reference)
-        calls = [candidate.call.bound(signature, 0) for candidate in self._found.notable if not candidate.call.steps]
-        outcomes = perform_here(self._reference, calls, Observed(), {})
+        reference = self.subject.reference
+        signature = inspect.signature(reference)
+        calls = [candidate.call.bound(signature, 0) for candidate in self.found.notable if not candidate.call.steps]
+        outcomes = perform_here(reference, calls, Observed(), {})
         return tuple(dict.fromkeys(name for outcome in outcomes for name in outcome.changed))
 
     def _group_of(self, candidate: Candidate) -> CaseGroup:
-        if candidate.reading.raises:
+        if candidate.result.raises:
             return ERRORS
         if _is_edge(candidate.call):
             return EDGES
         return SMALL if candidate.size <= self._middle_size else LARGER
 
+    def _in_group(self, group: CaseGroup, candidates: list[Candidate]) -> list[Candidate]:
+        return [candidate for candidate in candidates if self._group_of(candidate) is group]
+
     def _calls(self, group: CaseGroup, rng: np.random.Generator) -> list[Call]:
-        """Search anew, from the survey's inputs of this group, and choose among the new and its notable ones."""
+        """Generate one group's cases. This is the generator that the grader gets."""
         dice = Dice.seeded_by(rng)
-        surveyed = [candidate for candidate in self._found.candidates if self._group_of(candidate) is group]
-        notable = [candidate for candidate in self._found.notable if self._group_of(candidate) is group]
+        pool = self._pool(group, dice)
+        if self._is_random:
+            return _repeated_calls(pool, group.random_cases, dice)
+        return [candidate.call for candidate in choose(pool, group.cases, dice)]
+
+    def _pool(self, group: CaseGroup, dice: Dice) -> list[Candidate]:
+        """Search for new inputs of a group, and add the survey's notable and smallest ones."""
+        surveyed, notable = self._in_group(group, self.found.candidates), self._in_group(group, self.found.notable)
         with self._probe.loaded():
-            search = Search(self._inputs, dice, self._probe.read, self._largest_answer)
+            search = Search(self.interface.inputs, dice, self._probe.read, self._largest_answer)
             search.begin_with(notable or surveyed)
             fresh = search.run(2 * group.cases, 12 * group.cases, lambda each: self._group_of(each) is group).candidates
-        pool = [*fresh, *notable, *smallest_unlike(surveyed)[:SHOWN], *(surveyed if len(fresh) < group.cases else [])]
-        if not self._is_random:
-            return [candidate.call for candidate in choose(pool, group.cases, dice)]
-        quick = [candidate for candidate in pool if candidate.reading.steps <= MOST_RANDOM_STEPS] or by_size(pool)[:1]
-        varying = choose([each for each in quick if each.reading.is_random], group.random_cases, dice)
-        steady = choose([each for each in quick if not each.reading.is_random], group.random_cases, dice)
-        return [each.call.repeated(Alike.CALLS if each in varying else Alike.CALLS // 10) for each in varying + steady]
-
-    def _shown(self, candidate: Candidate) -> str:
-        call = candidate.call.bound(inspect.signature(self._reference), 0)
-        lines = call_source(self._subject.name, call, 80).replace("\n    ", " ").replace(",\n)", ")").split("\n")
-        return "; ".join(line for line in lines if not line.startswith("from "))
+        pool = [*fresh, *notable, *smallest_unlike(surveyed)]
+        return pool if len(fresh) >= group.cases else pool + surveyed
 
 
-def _is_sendable(call: Call) -> bool:
-    return not any(isinstance(value, Opaque) for value in walk(values_in(call)))
+def _repeated_calls(pool: list[Candidate], count: int, dice: Dice) -> list[Call]:
+    """Choose a random function's cases: `count` on which its answer varies, and as many on which it does not."""
+    quick = [each for each in pool if each.result.steps <= MOST_RANDOM_STEPS] or by_size(pool)[:1]
+    varying = choose([each for each in quick if each.result.is_random], count, dice)
+    steady = choose([each for each in quick if not each.result.is_random], count, dice)
+    return [each.call.repeated(Alike.CALLS) for each in varying] + [each.call.repeated(STEADY_CALLS) for each in steady]
 
 
-def _exceptions_named(subject: Subject) -> Iterator[type[Exception]]:
-    """Give the exceptions that the task names, in its own docstring or in those of its methods."""
-    definitions = (node for node in ast.walk(subject.code[0]) if isinstance(node, ast.FunctionDef | ast.ClassDef))
-    text = " ".join([subject.task, *(ast.get_docstring(node) or "" for node in definitions)])
-    for word in dict.fromkeys(re.findall(r"\b[A-Z]\w+", text)):
-        kind = subject.names.get(word, getattr(builtins, word, None))
-        if isinstance(kind, type) and issubclass(kind, Exception) and kind not in (Exception, Warning):
-            yield kind
+def _holds_opaque(values: Any) -> bool:
+    return any(isinstance(value, Opaque) for value in walk(values))
 
 
-def _fits(condition: Condition, signature: inspect.Signature) -> bool:
-    return set(names_taken(condition)) <= set(signature.parameters)
+def _are_lists(candidates: list[Candidate]) -> bool:
+    """Say whether the reference returns or yields several items, and nothing else."""
+    results = [each.result for each in candidates if not each.result.raises]
+    if not all(each.effect == "result" and type(each.answer) is list and not each.call.steps for each in results):
+        return False
+    return any(len(each.answer) > 1 for each in results)
+
+
+def _reorders_an_argument(candidate: Candidate) -> bool:
+    def items(value: Any) -> list[bytes]:
+        return sorted(map(wire.encode, value))
+
+    answer, arguments = candidate.result.answer, candidate.call.args.values()
+    if candidate.result.raises:
+        return True
+    return any(isinstance(argument, list | tuple) and items(argument) == items(answer) for argument in arguments)
 
 
 def _is_edge(call: Call) -> bool:
-    """Say whether something is empty, or all is of one item. Of numbers alone, say whether one is 0."""
+    """Say whether a container is empty, or none has more than one item. With no container, whether a number is 0."""
     if call.steps:
         return False
     values = list(call.args.values())
-    lengths = [
-        value.size if isinstance(value, np.ndarray) else len(value) for value in values if isinstance(value, Sized)
-    ]
+    lengths = [each.size if isinstance(each, np.ndarray) else len(each) for each in values if isinstance(each, Sized)]
     if lengths:
         return min(lengths) == 0 or max(lengths) == 1
     return any(type(value) in (int, float) and value == 0 for value in values)
-
-
-def _oddities(values: list[Any]) -> list[str]:
-    numbers = [value for value in values if type(value) in (int, float)]
-    facts = {
-        "empty": any(isinstance(value, Sized) and len(value) == 0 for value in values),
-        "negative": any(number < 0 for number in numbers),
-        "0": 0 in numbers,
-    }
-    return [fact for fact, holds in facts.items() if holds]

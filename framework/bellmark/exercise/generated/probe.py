@@ -1,6 +1,7 @@
 """Tries an input on a metered copy of the reference, to see whether it makes a fair case and what it exercises."""
 
 import contextlib
+import inspect
 import io
 import itertools
 import math
@@ -11,7 +12,7 @@ import sys
 import warnings
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from msgspec.structs import replace
@@ -21,15 +22,16 @@ from bellmark.cases.call import Call
 from bellmark.exercise.generated.meter import METER, MOST_STEPS, Meter, TooSlow, metered
 from bellmark.values import wire
 from bellmark.values.compare import matches
+from bellmark.values.kind import ATOMS
 from bellmark.values.kinds.results import Build
 from bellmark.values.live import Reviver
 from bellmark.values.registry import kind_of, walk
 from bellmark.values.wrong import Tolerance
 
-# So many items are taken from a generator that seems not to end.
+# A generator that yields MOST_YIELDED items is taken to be endless, and its case then asks for the first few only.
 FIRST_ITEMS, MOST_YIELDED = 12, 500
 MOST_ANSWER_BYTES = 10_000
-# The differences between the sides of a comparison at which a slip in it shows.
+# An off-by-one slip in a comparison shows when its two sides differ by one of these.
 BOUNDARY = (-1, 0, 1)
 # Why an input is left out, in words that follow "the solution".
 SLOW = "is slow"
@@ -41,7 +43,7 @@ UNORDERED = "depends on the order of a set"
 
 
 @dataclass
-class Reading:
+class ProbeResult:
     """What the reference did with one input."""
 
     call: Call
@@ -49,8 +51,10 @@ class Reading:
     problem: str | None = None
     # The exception that the task asks for.
     raises: str | None = None
-    # All that it gave, printed and left in its arguments, as received.
+    # Its result or, if that is None, its output or, if there is none, its arguments afterwards.
     answer: Any = None
+    effect: Literal["result", "output", "arguments"] = "result"
+    # The decisions that it made.
     features: list[Hashable] = field(default_factory=list)
     # How near each of its comparisons came to equality.
     gaps: dict[int, float] = field(default_factory=dict)
@@ -58,19 +62,32 @@ class Reading:
     # Another seed gave another answer.
     is_random: bool = False
 
+    @property
+    def has_crashed(self) -> bool:
+        """Whether it raised an exception that the task does not ask for."""
+        return (self.problem or "").startswith("raises")
+
+    def data_arguments(self, values: dict[str, Any]) -> list[Any]:
+        """Pick, from values for the call's arguments, those that are not made by a recipe."""
+        return [value for name, value in values.items() if type(self.call.args[name]) is not Build]
+
 
 class Probe:
+    """Runs the reference on one input after another."""
+
     def __init__(self, text: str, module: str, name: str, raises: Sequence[type[Exception]], may_be_random: bool):
-        """`text` is the module of the reference `name`."""
+        """`text` is the source of the `module` that has the reference `name`. The task asks for the `raises`."""
         self._code, self._module, self._name = metered(text), module, name
         self._raises, self.may_be_random = tuple(raises), may_be_random
-        # Where the reference raises an exception itself, the same one from elsewhere is an accident.
+        # If the reference has a `raise` for one of these, then the same exception from any other line is an accident.
         self._deliberate = tuple(kind for kind in raises if f"raise {kind.__name__}" in text)
         self._meter, self._output = Meter(), io.StringIO()
         self._names: dict[str, Any] = {}
         self._has_float_error = False
         # The reference has used a global generator.
         self.has_drawn = False
+        # The signature of a function that the reference has returned.
+        self.returned_function: inspect.Signature | None = None
 
     @contextlib.contextmanager
     def loaded(self) -> Iterator[None]:
@@ -83,90 +100,114 @@ class Probe:
             yield
             self.has_drawn |= _global_randomness() != before
 
-    def read(self, call: Call) -> Reading:
-        """The reading's call may differ: it has no steps that fail, and takes few items of an endless generator."""
-        reading = self._run(call, seed=0)
-        if reading.problem:
-            return reading
+    def read(self, call: Call) -> ProbeResult:
+        """Try a call. The result's own call lacks any steps that fail, and takes few items of an endless generator."""
+        result = self._run(call, seed=0)
+        if result.problem:
+            return result
         if self.may_be_random:
-            others = [self._run(reading.call, seed) for seed in (1, 2, 3)]
-            reading.problem = next((other.problem for other in others if other.problem), None)
-            reading.is_random = any(wire.encode(other.answer) != wire.encode(reading.answer) for other in others)
-            reading.features, reading.gaps = [], {}
+            self._try_other_seeds(result)
         elif self._meter.has_met_set:
-            other = self._run(reading.call, seed=0, sets_backwards=True)
-            if not matches(other.answer, reading.answer, Tolerance()):
-                is_long = isinstance(reading.answer, list) and len(reading.answer) > 2
-                is_reversed = is_long and matches(other.answer, reading.answer[::-1], Tolerance())
-                reading.problem = LISTS_A_SET if is_reversed else UNORDERED
-        return reading
+            self._try_sets_backwards(result)
+        return result
 
-    def _run(self, call: Call, seed: int, sets_backwards: bool = False) -> Reading:
-        meter, reading = self._meter, Reading(call)
-        meter.reset(MOST_STEPS, sets_backwards)
+    def _try_other_seeds(self, result: ProbeResult) -> None:
+        others = [self._run(result.call, seed) for seed in (1, 2, 3)]
+        result.problem = next((other.problem for other in others if other.problem), None)
+        answer = wire.encode(result.answer)
+        result.is_random = any(wire.encode(other.answer) != answer for other in others)
+        result.features, result.gaps = [], {}  # they depend on the seed
+
+    def _try_sets_backwards(self, result: ProbeResult) -> None:
+        """Note a problem if the answer changes when the reference goes through its sets in the opposite order."""
+        answer, other = result.answer, self._run(result.call, seed=0, sets_backwards=True).answer
+        if matches(other, answer, Tolerance()):
+            return
+        is_reversed = isinstance(answer, list) and len(answer) > 2 and matches(other, answer[::-1], Tolerance())
+        result.problem = LISTS_A_SET if is_reversed else UNORDERED
+
+    def _run(self, call: Call, seed: int, sets_backwards: bool = False) -> ProbeResult:
+        result = ProbeResult(call)
+        self._reset(seed, sets_backwards)
+        try:
+            encoded = wire.encode(self._answer(result, seed))
+            result.answer = wire.decode(encoded, trusted=True)
+            result.problem = VAST if len(encoded) > MOST_ANSWER_BYTES else self._problem_with(result.answer)
+        except _StepFails as failure:
+            steps = [step for position, step in enumerate(call.steps) if position != failure.position]
+            return self._run(replace(call, steps=steps), seed) if steps else ProbeResult(call, failure.problem)
+        except _Endless:
+            return self._run(call.first(FIRST_ITEMS), seed)
+        except (TooSlow, RecursionError, MemoryError):
+            result.problem = SLOW
+        except (Exception, SystemExit) as error:
+            result.answer = result.raises = self._asked_for(error)
+            result.problem = None if result.raises else _raising(error)
+        self._copy_measurements(result)
+        return result
+
+    def _reset(self, seed: int, sets_backwards: bool) -> None:
+        self._meter.reset(MOST_STEPS, sets_backwards)
         self._has_float_error = False
         self._output.seek(0)
         self._output.truncate()
         if self.may_be_random:
             seeding.reseed(seed)
-        try:
-            encoded = wire.encode(self._answer(reading, seed))
-            reading.answer = wire.decode(encoded, trusted=True)
-            reading.problem = VAST if len(encoded) > MOST_ANSWER_BYTES else self._fault_in(reading.answer)
-        except _StepFails as failure:
-            steps = [step for position, step in enumerate(call.steps) if position != failure.position]
-            return self._run(replace(call, steps=steps), seed) if steps else Reading(call, failure.problem)
-        except _Endless:
-            return self._run(call.first(FIRST_ITEMS), seed)
-        except (TooSlow, RecursionError, MemoryError):
-            reading.problem = SLOW
-        except (Exception, SystemExit) as error:
-            reading.raises = self._asked_for(error)
-            reading.answer, reading.problem = reading.raises, None if reading.raises else _raising(error)
-        reading.steps = min(meter.steps, MOST_STEPS)
-        reading.features += [(*decision, min(count, 3)) for decision, count in meter.decisions.items()]
-        reading.gaps = meter.gaps
-        reading.features += [(site, "gap", gap) for site, gap in meter.gaps.items() if gap in BOUNDARY]
-        return reading
 
-    def _answer(self, reading: Reading, seed: int) -> Any:
-        """Give the result, or else what was printed, or else the arguments afterwards."""
-        call, revive = wire.copied(reading.call, Call), Reviver(self._find)
+    def _copy_measurements(self, result: ProbeResult) -> None:
+        meter = self._meter
+        result.steps, result.gaps = min(meter.steps, MOST_STEPS), meter.gaps
+        result.features += [(*decision, min(count, 3)) for decision, count in meter.decisions.items()]
+        result.features += [(site, "gap", gap) for site, gap in meter.gaps.items() if gap in BOUNDARY]
+
+    def _answer(self, result: ProbeResult, seed: int) -> Any:
+        """Make the call on a copy of its arguments, and give the live answer."""
+        call, revive = wire.copied(result.call, Call), Reviver(self._find)
         args = {name: _live(value, revive, seed) for name, value in call.args.items()}
         positional, keywords = call.unpacked(args)
-        result = self._names[self._name](*positional, **keywords)
+        returned = self._names[self._name](*positional, **keywords)
         if call.steps:
-            return [self._step(result, position, call, revive, reading) for position in range(len(call.steps))]
-        if isinstance(result, Iterator):
-            result = _items(result, call.most_items)
-        if result is not None:
-            return result
-        return self._output.getvalue() or [value for name, value in args.items() if type(call.args[name]) is not Build]
+            return [self._step(returned, position, call, revive, result) for position in range(len(call.steps))]
+        if isinstance(returned, Iterator):
+            return _items(returned, call.most_items)
+        if inspect.isfunction(returned):
+            self.returned_function = inspect.signature(returned)
+        if returned is not None:
+            return returned
+        printed = self._output.getvalue()
+        result.effect = "output" if printed else "arguments"
+        return printed or result.data_arguments(args)
 
-    def _step(self, target: Any, position: int, call: Call, revive: Reviver, reading: Reading) -> Any:
+    def _step(self, target: Any, position: int, call: Call, revive: Reviver, result: ProbeResult) -> Any:
+        """Take one step, and give its value or the name of the exception that the task asks for."""
         step = call.steps[position]
         try:
-            result = getattr(target, step.name)
-            if callable(result):
-                args, kwargs = revive.whole([step.args, step.kwargs])
-                result = result(*args, **kwargs)
-            result = _items(result, 0) if isinstance(result, Iterator) else result
+            value = getattr(target, step.name)
+            if callable(value):
+                args, kwargs = revive.whole([step.args, step.kwargs]) if step.args or step.kwargs else ([], {})
+                value = value(*args, **kwargs)
+            if isinstance(value, Iterator):
+                value = _items(value, 0)
         except Exception as error:
-            if not (result := self._asked_for(error)):
+            value = self._asked_for(error)
+            if not value:
                 raise _StepFails(position, _raising(error)) from None
         if self._meter.is_fragile:
             raise _StepFails(position, FRAGILE)
-        reading.features.append((step.name, sort_of(result)))
-        return None if result is target else wire.Frozen(result)
+        result.features.append((step.name, answer_class(value)))
+        if value is target:
+            return None
+        return value if type(value) in ATOMS else wire.Frozen(value)  # a later step may change it
 
     def _asked_for(self, error: BaseException) -> str | None:
+        """Name the exception of the task that an error is. Give None if it is an accident."""
         is_deliberate = self._meter.raised is error or self._meter.raised is type(error)
-        # The copy has classes of its own, so they are known by their names.
+        # The metered copy has exception classes of its own, so compare names.
         kinds = [kind.__name__ for kind in type(error).__mro__]
         asked = [kind for kind in self._raises if kind.__name__ in kinds]
         return next((kind.__name__ for kind in asked if is_deliberate or kind not in self._deliberate), None)
 
-    def _fault_in(self, answer: Any) -> str | None:
+    def _problem_with(self, answer: Any) -> str | None:
         floats = [number for number in numbers_in(answer) if isinstance(number, float)]
         if any(map(math.isnan, floats)) or (self._has_float_error and any(map(math.isinf, floats))):
             return UNDEFINED
@@ -192,25 +233,35 @@ def quietly(output: io.StringIO | None = None) -> Iterator[None]:
         yield
 
 
-def numbers_in(value: Any) -> Iterator[int | float]:
-    """Give all the numbers inside a received value."""
-    for item in walk([value]):
-        parts = item.ravel().tolist() if isinstance(item, np.ndarray) else kind_of(item).parts(item)
-        yield from (part for part in parts if type(part) in (int, float))
+def parts_in(value: Any) -> list[Any]:
+    """List all that a received container holds, to any depth. The parts of an array are its entries."""
+    parts: list[Any] = []
+    for item in walk(value):
+        parts += item.ravel().tolist() if isinstance(item, np.ndarray) else kind_of(item).parts(item)
+    return parts
 
 
-def sort_of(answer: Any) -> Hashable:
+def numbers_in(value: Any) -> list[int | float]:
+    """List all the numbers in a received value."""
+    return [part for part in parts_in([value]) if type(part) in (int, float)]
+
+
+def answer_class(answer: Any) -> Hashable:
     """Put an answer in one of a few classes, all of which the cases should have."""
     if answer is None or isinstance(answer, bool | np.bool_):
         return str(answer)
     if isinstance(answer, int | float):
-        return float(answer) if answer in (-1, 0, 1, 2) else "above" if answer > 0 else "below"
+        if answer in (-1, 0, 1, 2):
+            return float(answer)
+        return "above" if answer > 0 else "below"
     if isinstance(answer, str | list | tuple | dict | set):
         return "length", min(len(answer), 4)
     return "other"
 
 
 class _StepFails(BaseException):
+    """One step of a call makes no fair case, so the call is tried again without it."""
+
     def __init__(self, position: int, problem: str) -> None:
         self.position, self.problem = position, problem
 
@@ -220,6 +271,7 @@ class _Endless(BaseException):
 
 
 def _items(generator: Iterator[Any], most: int) -> list[Any]:
+    """Take all of a generator's items, or the first `most` if that is not 0."""
     items: list[Any] = []
     with contextlib.suppress(TooSlow):
         items.extend(itertools.islice(generator, most or MOST_YIELDED))
@@ -233,6 +285,7 @@ def _live(value: Any, revive: Reviver, seed: int) -> Any:
 
 
 def _global_randomness() -> bytes:
+    """Give the state of the global random generators, in a form that can be compared."""
     return pickle.dumps([random.getstate(), np.random.get_state()])
 
 

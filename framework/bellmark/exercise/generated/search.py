@@ -1,65 +1,88 @@
 """Looks for inputs that keep to an exercise's preconditions, and chooses its cases among them."""
 
 import itertools
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
-
-import numpy as np
+from typing import Any, NamedTuple
 
 from bellmark.cases.call import Call
 from bellmark.cases.source import values_in
 from bellmark.exercise.generated.inputs import Inputs
-from bellmark.exercise.generated.probe import BOUNDARY, VAST, Reading, numbers_in, sort_of
+from bellmark.exercise.generated.probe import BOUNDARY, VAST, ProbeResult, answer_class, numbers_in, parts_in
 from bellmark.values import wire
 from bellmark.values.drawing.dice import Dice
-from bellmark.values.drawing.domain import Missed
+from bellmark.values.drawing.domain import DrawFailed
 from bellmark.values.drawing.scene import Scene, Style
-from bellmark.values.registry import kind_of, walk
 from bellmark.values.show import source
 
+# Why an input is left out if it misses a hint or a precondition.
 UNMET = "unmet"
-MOST_UNLIKE = 13
-# A search ends after this many draws in a row that gave only inputs which it had already.
+# How many of the smallest inputs are kept, and shown to the author.
+SMALLEST_KEPT = 13
+# A search ends after this many draws in a row that it had seen before.
 MOST_REPEATS = 150
 # The steps of the reference that one input may take on average.
 STEPS_EACH = 600
-# An answer may outgrow its input this far. Beyond that, a plain right solution may be too slow, or less exact.
-LARGEST_ANSWER, SMALL_NUMBER = 10**5, 12
+# A larger number in an answer must be in proportion to the input. If not, right code may be too slow, or less exact.
+LARGEST_ANSWER = 10**5
+# A function of one integer, such as the factorial, may give any answer for an argument up to this.
+SMALL_NUMBER = 12
 
 
 @dataclass(eq=False)
 class Candidate:
+    """An input that has been tried on the reference."""
+
+    # The live values as they were drawn, which can be varied.
     draft: Any
     style: Style
     # The named sizes of its shapes.
     sizes: dict[str, int]
+    # The encoded call, which is the same for equal inputs.
     key: bytes
     size: int
-    reading: Reading
+    result: ProbeResult
 
     @classmethod
-    def of(cls, draft: Any, scene: Scene, reading: Reading) -> "Candidate":
-        return cls(draft, scene.style, scene.sizes, wire.encode(reading.call), size_of(reading.call), reading)
+    def of(cls, draft: Any, scene: Scene, result: ProbeResult) -> "Candidate":
+        return cls(draft, scene.style, scene.sizes, wire.encode(result.call), size_of(result.call), result)
 
     @property
     def call(self) -> Call:
-        return self.reading.call
+        return self.result.call
 
     @cached_property
     def features(self) -> list[Hashable]:
-        """What the reference did, and which sort of answer goes with what size of input and how many repeats."""
-        sort, args = sort_of(self.reading.answer), self.call.args
-        long = {name: value for name, value in args.items() if type(value) in (list, tuple, str) and len(value) > 4}
-        variety = [(name, min(len(set(map(source, value))), 3), sort) for name, value in long.items()]
-        return [*self.reading.features, (sort, self.size.bit_length()), *variety]
+        """What this input exercises. The cases are chosen so that every feature is among them.
+
+        Features are the reference's decisions, and the class of the answer together with the input's size and with
+        the number of different items in each long sequence.
+        """
+        answer = answer_class(self.result.answer)
+        features = [*self.result.features, (answer, self.size.bit_length())]
+        for name, value in self.call.args.items():
+            if type(value) in (list, tuple, str) and len(value) > 4:
+                features.append((name, _variety(value), answer))
+        return features
+
+
+class Proposal(NamedTuple):
+    """An input that has been drawn, but not yet tried."""
+
+    draft: Any
+    scene: Scene
+    # The candidate that it is a variation of.
+    parent: Candidate | None = None
 
 
 @dataclass
 class Findings:
+    """The result of a search."""
+
     candidates: list[Candidate] = field(default_factory=list)
     # Those that were the first to show some feature. Varying them leads furthest.
     notable: list[Candidate] = field(default_factory=list)
@@ -71,13 +94,16 @@ class Findings:
 
 
 class Search:
-    """Draws inputs afresh, or varies those that did something new. Its work is counted, never timed."""
+    """Draws new inputs, and varies those that made the reference do something new.
+
+    Its work is counted and never timed, so that every machine finds the same inputs.
+    """
 
     def __init__(
         self,
         inputs: Inputs,
         dice: Dice,
-        read: Callable[[Call], Reading] = Reading,
+        read: Callable[[Call], ProbeResult] = ProbeResult,
         largest_answer: float = LARGEST_ANSWER,
     ) -> None:
         """`read` tries a call on the reference."""
@@ -85,6 +111,7 @@ class Search:
         self.found = Findings()
         self._keys: set[bytes] = set()
         self._features: set[Hashable] = set()
+        # The candidates to vary, and the styles that have met the preconditions.
         self._parents: list[Candidate] = []
         self._styles: list[Style] = []
         # For each comparison of the reference, the input that has come nearest to its boundary.
@@ -98,87 +125,99 @@ class Search:
             self._styles.append(candidate.style)
 
     def run(self, count: int, tries: int, is_wanted: Callable[[Candidate], bool] = lambda _: True) -> Findings:
+        """Draw until `count` wanted candidates are found, or the tries or the reference's steps are used up."""
+        found = self.found
         for _ in range(tries):
             is_spent = self._steps > count * STEPS_EACH or self._repeats > MOST_REPEATS
-            if len(self.found.candidates) >= count or is_spent:
+            if len(found.candidates) >= count or is_spent:
                 break
-            try:
-                draft, scene, parent = self._next()
-                candidate = self.consider(draft, scene)
-            except Missed:
-                self.found.left_out[UNMET] += 1
-                continue
-            if candidate and parent and _is_near_miss(candidate, parent):
-                candidate.features.append(("near miss", candidate.size % 8))
+            candidate = self._next_candidate()
             if candidate and is_wanted(candidate):
                 self.keep(candidate)
-        self.found.is_exhausted = self._repeats > MOST_REPEATS and self.found.left_out.total() < 10 * MOST_REPEATS
-        return self.found
+        found.is_exhausted = self._repeats > MOST_REPEATS and found.left_out.total() < 10 * MOST_REPEATS
+        return found
 
-    def consider(self, draft: Any, scene: Scene) -> Candidate | None:
-        """Give a candidate, unless the draft is unfit or has been seen."""
-        if not self._inputs.holds(draft):
+    def _next_candidate(self) -> Candidate | None:
+        """Draw one input and try it. Give None if it is unfit, or has been seen before."""
+        try:
+            draft, scene, parent = self._propose()
+            is_met = self._inputs.holds(draft)
+        except DrawFailed:
+            is_met = False
+        if not is_met:
             self.found.left_out[UNMET] += 1
             return None
+        candidate = self._tried(draft, scene)
+        if candidate and parent and _is_near_miss(candidate, parent):
+            candidate.features.append(("near miss", candidate.size % 8))
+        return candidate
+
+    def _tried(self, draft: Any, scene: Scene) -> Candidate | None:
         key = wire.encode(self._inputs.as_call(draft))
-        self._repeats = self._repeats + 1 if key in self._keys else 0
-        if self._repeats:
+        if key in self._keys:
+            self._repeats += 1
             return None
+        self._repeats = 0
         self._keys.add(key)
-        reading = self._read(wire.decode(key, Call, trusted=True))
-        self._steps += reading.steps
-        candidate = Candidate.of(draft, scene, reading)
-        if problem := reading.problem or (self._outgrows_its_input(reading) and VAST):
-            self._leave_out(candidate, problem)
+        result = self._read(wire.decode(key, Call, trusted=True))
+        self._steps += result.steps
+        candidate = Candidate.of(draft, scene, result)
+        if result.problem or self._outgrows_its_input(result):
+            self._leave_out(candidate, result.problem or VAST)
             return None
         return candidate
 
     def keep(self, candidate: Candidate) -> None:
+        """Add a candidate to the findings, and to those that are varied if it shows something new."""
         self.found.candidates.append(candidate)
         self._styles.append(candidate.style)
-        for site, gap in candidate.reading.gaps.items():
-            if site not in self._nearest or abs(gap) <= abs(self._nearest[site].reading.gaps[site]):
+        for site, gap in candidate.result.gaps.items():
+            if site not in self._nearest or abs(gap) <= abs(self._nearest[site].result.gaps[site]):
                 self._nearest[site] = candidate
         if not self._features.issuperset(candidate.features):
             self._features.update(candidate.features)
             self.found.notable.append(candidate)
             self._parents.append(candidate)
 
-    def _next(self) -> tuple[Any, Scene, Candidate | None]:
+    def _propose(self) -> Proposal:
+        """Move an input toward a boundary of the reference, vary an earlier input, or draw a new one."""
         dice = self._dice
-        if dice.chance(0.25) and (sites := self._unreached_boundaries()):
+        sites = self._unreached_boundaries() if dice.chance(0.25) else []
+        if sites:
             site = dice.pick(sites)
-            return self._varied(self._nearest[site], self._nearest[site].reading.gaps[site])
+            nearest = self._nearest[site]
+            return self._varied(nearest, nearest.result.gaps[site])
         if self._parents and dice.chance(0.4):
-            return self._varied(
-                dice.pick(self._parents if dice.chance(0.7) else self.found.candidates or self._parents)
-            )
+            parents = self._parents if dice.chance(0.7) else self.found.candidates or self._parents
+            return self._varied(dice.pick(parents))
         scene = Scene(dice, self._style())
-        return self._inputs.draw(scene), scene, None
+        return Proposal(self._inputs.draw(scene), scene)
 
-    def _varied(self, parent: Candidate, gap: float = 0) -> tuple[Any, Scene, Candidate]:
+    def _varied(self, parent: Candidate, gap: float = 0) -> Proposal:
         scene = Scene(self._dice, parent.style)
         scene.sizes, scene.gap = dict(parent.sizes), gap
-        return self._inputs.vary(parent.draft, scene), scene, parent
+        return Proposal(self._inputs.vary(parent.draft, scene), scene, parent)
 
     def _unreached_boundaries(self) -> list[int]:
+        """List the comparisons whose sides have not yet been equal, and one apart in each direction."""
         return [site for site in self._nearest if any((site, "gap", gap) not in self._features for gap in BOUNDARY)]
 
     def _style(self) -> Style:
-        """The more often the preconditions have been missed, the more often take a style that has met them."""
+        """Choose a style. The more inputs have been left out, the likelier is one that has worked before."""
         dice, fresh = self._dice, Style.drawn(self._dice)
         missed = self.found.left_out.total()
         if not self._styles or not dice.chance(0.75 * missed / (missed + len(self.found.candidates) + 1)):
             return fresh
-        # Short inputs meet most preconditions in any style, so the longest of a few says most.
+        # Short inputs meet most preconditions by luck, so prefer a style that has worked for a long one.
         proven = max((dice.pick(self._styles) for _ in range(3)), key=lambda style: style.size)
         return proven._replace(size=dice.pick((proven.size, fresh.size)))
 
-    def _outgrows_its_input(self, reading: Reading) -> bool:
-        largest = max((abs(n) for n in numbers_in(reading.answer) if abs(n) != float("inf")), default=0)
+    def _outgrows_its_input(self, result: ProbeResult) -> bool:
+        """Say whether the answer holds a number that is out of all proportion to the input."""
+        largest = max(_magnitudes(result.answer), default=0)
         if largest <= self._largest_answer:
             return False
-        given = [abs(number) for number in numbers_in(values_in(reading.call)) if abs(number) != float("inf")]
+        given = _magnitudes(values_in(result.call))
         if len(given) == 1 and type(given[0]) is int:
             return given[0] > SMALL_NUMBER and largest > given[0] ** 3
         return largest > max(self._largest_answer, 10**12, max(given, default=0) ** 3)
@@ -190,31 +229,57 @@ class Search:
             self.found.smallest_left_out[problem] = candidate
 
 
+def _magnitudes(value: Any) -> list[int | float]:
+    return [abs(number) for number in numbers_in(value) if abs(number) != math.inf]
+
+
+def _variety(items: Iterable[Any]) -> int:
+    """Count the different items, up to 3."""
+    seen = set()
+    for item in items:
+        seen.add(source(item))
+        if len(seen) == 3:
+            break
+    return len(seen)
+
+
 def _is_near_miss(candidate: Candidate, parent: Candidate) -> bool:
-    """Say whether only the order within the input has changed, and with it the sort of answer."""
-    has_flipped = sort_of(candidate.reading.answer) != sort_of(parent.reading.answer)
+    """Say whether a variation only reorders its parent, and yet has another class of answer."""
+    has_flipped = answer_class(candidate.result.answer) != answer_class(parent.result.answer)
     return has_flipped and sorted(candidate.key) == sorted(parent.key)
 
 
 def choose(candidates: Sequence[Candidate], count: int, dice: Dice) -> list[Candidate]:
-    """Take the smallest few, then some with each feature, the rarest first, and then some with each sort of answer."""
+    """Choose about `count` cases, smallest first. There may be half as many again, if the features need them."""
     pool = dice.shuffled({candidate.key: candidate for candidate in candidates}.values())
-    chosen = {candidate.key: candidate for candidate in smallest_unlike(pool)[: max(count // 6, min(count - 3, 10))]}
-    having: dict[Hashable, list[Candidate]] = defaultdict(list)
-    sorts: dict[Hashable, list[Candidate]] = defaultdict(list)
+    smallest = smallest_unlike(pool)[: max(count // 6, min(count - 3, 10))]
+    chosen = {candidate.key: candidate for candidate in smallest}
+    _cover_features(chosen, pool, times=1, most=count * 3 // 2)
+    _cover_features(chosen, pool, times=2, most=count * 3 // 4)
+    _fill_evenly(chosen, pool, count)
+    return by_size(chosen.values())
+
+
+def _cover_features(chosen: dict[bytes, Candidate], pool: list[Candidate], times: int, most: int) -> None:
+    """Add a candidate for each feature that fewer than `times` of the chosen have, rarest first, up to `most`."""
+    by_feature: dict[Hashable, list[Candidate]] = defaultdict(list)
     for candidate in pool:
-        sorts[sort_of(candidate.reading.answer), candidate.size.bit_length()].append(candidate)
         for feature in candidate.features:
-            having[feature].append(candidate)
-    for wanted, most in (1, count * 3 // 2), (2, count * 3 // 4):
-        for holders in sorted(having.values(), key=len):
-            others = [candidate for candidate in holders if candidate.key not in chosen]
-            if others and len(holders) - len(others) < wanted and len(chosen) < most:
-                chosen[others[0].key] = others[0]
-    for candidate in itertools.chain.from_iterable(itertools.zip_longest(*sorts.values())):
+            by_feature[feature].append(candidate)
+    for holders in sorted(by_feature.values(), key=len):
+        unchosen = [candidate for candidate in holders if candidate.key not in chosen]
+        if unchosen and len(holders) - len(unchosen) < times and len(chosen) < most:
+            chosen[unchosen[0].key] = unchosen[0]
+
+
+def _fill_evenly(chosen: dict[bytes, Candidate], pool: list[Candidate], count: int) -> None:
+    """Add candidates up to `count`, taking in turn from each class of answer and size of input."""
+    classes: dict[Hashable, list[Candidate]] = defaultdict(list)
+    for candidate in pool:
+        classes[answer_class(candidate.result.answer), candidate.size.bit_length()].append(candidate)
+    for candidate in itertools.chain.from_iterable(itertools.zip_longest(*classes.values())):
         if candidate and len(chosen) < count:
             chosen[candidate.key] = candidate
-    return by_size(chosen.values())
 
 
 def by_size(candidates: Iterable[Candidate]) -> list[Candidate]:
@@ -222,25 +287,34 @@ def by_size(candidates: Iterable[Candidate]) -> list[Candidate]:
 
 
 def smallest_unlike(candidates: Iterable[Candidate]) -> list[Candidate]:
-    """List the smallest first, but only one of those that differ in nothing more than their digits and letters."""
-    unlike: dict[str, Candidate] = {}
+    """List the smallest few candidates, with only one of each form."""
+    by_form: dict[str, Candidate] = {}
     for candidate in by_size(candidates):
-        text = source([values_in(candidate.call), [step.name for step in candidate.call.steps]], 200)
-        text = re.sub(r"'[^']+'(?=[],)}])", lambda word: re.sub(r"[^\W\d]", "a", word[0]), text)
-        unlike.setdefault(re.sub(r"[\d.]*[1-9][\d.]*", "1", text), candidate)
-        if len(unlike) == MOST_UNLIKE:
+        by_form.setdefault(_form_of(candidate.call), candidate)
+        if len(by_form) == SMALLEST_KEPT:
             break
-    return list(unlike.values())
+    return list(by_form.values())
+
+
+def _form_of(call: Call) -> str:
+    """Write a call with "a" for each letter of a string, and 1 for each number other than 0."""
+    text = source([values_in(call), [step.name for step in call.steps]], 200)
+    text = re.sub(r"'[^']+'(?=[],)}])", lambda string: re.sub(r"[^\W\d]", "a", string[0]), text)
+    return re.sub(r"[\d.]*[1-9][\d.]*", "1", text)
 
 
 def size_of(call: Call) -> int:
     """Measure how much there is to read in a call."""
-    size = 0
-    for item in walk(values_in(call)):
-        for part in item.ravel().tolist() if isinstance(item, np.ndarray) else kind_of(item).parts(item):
-            size += 4
-            if type(part) is str:
-                size += 4 * len(part)
-            elif type(part) in (int, float) and abs(part) < 1e300:
-                size += int(abs(part)).bit_length() + (part < 0) + (part % 1 != 0)
+    return sum(map(_own_size, parts_in(values_in(call))))
+
+
+def _own_size(part: Any) -> int:
+    """Count 4 for a part and for each character of it, and 1 for each bit, sign and fraction of a number."""
+    size = 4
+    if type(part) is str:
+        size += 4 * len(part)
+    elif type(part) in (int, float) and abs(part) < 1e300:
+        size += int(abs(part)).bit_length()
+        size += 1 if part < 0 else 0
+        size += 1 if part % 1 else 0
     return size

@@ -76,8 +76,7 @@ class PluginExercise(Definition):
 
     @property
     def judge(self) -> Judge:
-        judge: Judge | str = self.grader.judge
-        return self._plugins.one("judges", judge)() if isinstance(judge, str) else judge
+        return self._plugins.judge(self.grader.judge)
 
     @property
     def reference(self) -> Callable[..., Any]:

@@ -13,7 +13,7 @@ class Region(NamedTuple):
     first: int
     last: int
     indent: str
-    # Otherwise it holds hidden tests.
+    # False for a region of hidden tests.
     is_solution: bool
 
 
@@ -22,7 +22,8 @@ def regions_in(text: str, place: str) -> list[Region]:
     regions = []
     opened: Region | None = None
     for number, line in enumerate(text.split("\n"), 1):
-        if not (marker := MARKER.match(line)):
+        marker = MARKER.match(line)
+        if not marker:
             continue
         begins, is_solution = marker[2].upper() == "BEGIN", marker[3].upper() == "SOLUTION"
         if begins and not opened:
@@ -31,7 +32,7 @@ def regions_in(text: str, place: str) -> list[Region]:
             regions.append(opened._replace(last=number))
             opened = None
         elif opened:
-            break
+            break  # another marker came before this region's END
         else:
             raise InputError(f"{place}, line {number}: This END has no BEGIN above it. Add one.")
     if opened:

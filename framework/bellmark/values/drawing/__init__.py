@@ -1,1 +1,1 @@
-"""Draws classroom-sized values of each kind, from type hints."""
+"""Draws classroom-sized random values for type hints. `hints.py` turns a hint into a `Domain`, which draws them."""

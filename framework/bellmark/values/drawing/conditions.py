@@ -4,21 +4,32 @@ import ast
 import inspect
 import linecache
 from collections.abc import Callable, Sequence
+from types import CodeType
 from typing import Any
 
 
 def condition_text(condition: Callable[..., Any], names: Sequence[str]) -> str:
-    """Give a lambda's expression, or a function's docstring, or else its name. No function's body is ever given."""
-    if inspect.isfunction(condition) and (node := _lambda_of(condition)):
-        helpers = [condition.__globals__.get(name.id) for name in ast.walk(node) if isinstance(name, ast.Name)]
-        own = [each for each in helpers if inspect.isfunction(each) and each.__module__ == condition.__module__]
-        meanings = [f" (`{each.__name__}`: {_summary(each)})" for each in dict.fromkeys(own) if each.__doc__]
-        return f"`{ast.unparse(node.body)}`{''.join(meanings)}"
-    if inspect.isfunction(condition) and condition.__doc__:
-        return _summary(condition)
-    if inner := getattr(condition, "func", None):
-        return ("not " if type(condition).__name__ == "Not" else "") + condition_text(inner, names)
-    return f"`{getattr(condition, '__qualname__', 'condition').rpartition('>.')[2]}({', '.join(names)})`"
+    """Describe a condition by a lambda's expression, a function's docstring, or else a call with these `names`.
+
+    The body of a named function is never shown, since it may give the solution away.
+    """
+    if inspect.isfunction(condition):
+        if node := _lambda_of(condition):
+            return f"`{ast.unparse(node.body)}`{_helpers_explained(condition, node)}"
+        if condition.__doc__:
+            return _summary(condition)
+    if wrapped := getattr(condition, "func", None):  # as in a partial, or the Not of annotated-types
+        text = condition_text(wrapped, names)
+        return f"not {text}" if type(condition).__name__ == "Not" else text
+    name = getattr(condition, "__qualname__", "condition").rpartition(">.")[2]
+    return f"`{name}({', '.join(names)})`"
+
+
+def _helpers_explained(condition: Callable[..., Any], node: ast.Lambda) -> str:
+    """Quote the docstring of each function of the author's that a lambda uses."""
+    used = [condition.__globals__.get(name.id) for name in ast.walk(node) if isinstance(name, ast.Name)]
+    helpers = [each for each in used if inspect.isfunction(each) and each.__module__ == condition.__module__]
+    return "".join(f" (`{each.__name__}`: {_summary(each)})" for each in dict.fromkeys(helpers) if each.__doc__)
 
 
 def is_stated(condition: Callable[..., Any]) -> bool:
@@ -26,10 +37,11 @@ def is_stated(condition: Callable[..., Any]) -> bool:
     return not inspect.isfunction(condition) or condition.__name__ == "<lambda>" or bool(condition.__doc__)
 
 
-def remembered(file: str, text: str) -> str:
-    """Keep code that is compiled under the name `file`, so that its lambdas can be shown. Give that name."""
+def compile_with_source(text: str, file: str, mode: str) -> CodeType:
+    """Compile code, and keep its text under the name `file`, so that `condition_text` can quote its lambdas."""
     linecache.cache[file] = (len(text), None, [f"{line}\n" for line in text.split("\n")], file)
-    return file
+    code: CodeType = compile(text, file, mode, dont_inherit=True)
+    return code
 
 
 def _summary(function: Callable[..., Any]) -> str:

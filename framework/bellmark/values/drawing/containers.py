@@ -1,49 +1,51 @@
 """Lists, tuples, sets and dicts."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 from bellmark.text import listed
-from bellmark.values.drawing.domain import MOST_TRIES, Domain, Missed, noun
-from bellmark.values.drawing.limits import Marks
-from bellmark.values.drawing.numbers import Quantities
+from bellmark.values.drawing.constraints import Constraints
+from bellmark.values.drawing.domain import MOST_TRIES, Domain, DrawFailed, noun
+from bellmark.values.drawing.numbers import Numbers
 from bellmark.values.drawing.scene import Scene
 from bellmark.values.registry import kind_of
 from bellmark.values.show import source
 
-# Varying a list makes it no longer than this, and a stated greatest length is reached up to this.
-LONGEST_VARIED, LONGEST_STATED = 12, 30
+# Varying a list or a dict never makes it longer than this.
+LONGEST_VARIED = 12
+# Some cases have the greatest length that a hint allows, but no more than this.
+LONGEST_STATED = 30
+# Stands for an item as a whole, beside the places 0, 1, ... of a tuple.
+WHOLE_ITEM = -1
 
 
 class Collections(Domain):
     """Lists, tuples of any length, or sets."""
 
-    def __init__(self, cls: Any, item: Domain, marks: Marks) -> None:
-        self._cls, self._item, self._marks = cls, item, marks
+    def __init__(self, cls: Any, item: Domain, constraints: Constraints) -> None:
+        self._cls, self._item, self._constraints = cls, item, constraints
         self._is_set = cls in (set, frozenset)
-        self._is_distinct = marks.distinct or self._is_set
+        self._is_distinct = constraints.distinct or self._is_set
 
     def draw(self, scene: Scene, depth: int) -> Any:
         earlier = [each for each in scene.seen[list] if each and self._item.holds(each[0])] if depth == 0 else []
-        if earlier and not self._marks.shape and scene.dice.chance(0.25):
-            items = self._echo(scene.dice.pick(earlier), scene)
+        if earlier and not self._constraints.shape and scene.dice.chance(0.25):
+            items = _related_items(scene.dice.pick(earlier), scene)
         else:
             items = self.items(self._length(scene, depth), scene, depth)
         items = self._arranged(items)
         return self._cls(scene.note(items) if depth == 0 else items)
 
     def items(self, count: int, scene: Scene, depth: int) -> list[Any]:
-        """Draw about so many items, in the style of the case."""
+        """Draw `count` items in the style of the case. There may be fewer, if they must be distinct."""
         style = scene.style
-        has_floats = isinstance(self._item, Quantities) and self._item.cls is float
-        if self._marks.sums_to_one or (has_floats and style.normalised and count):
+        has_floats = isinstance(self._item, Numbers) and self._item.cls is float
+        if self._constraints.sums_to_one or (has_floats and style.normalised and count):
             return probabilities(count, scene)
         if self._is_distinct or style.distinct:
             items = distinct_items(self._item, count, scene, depth + 1, must=self._is_distinct)
         elif style.variant % 7 == 0:
-            # Long runs of one or two values.
-            few = [self._item.draw(scene, depth + 1) for _ in range(scene.dice.between(1, min(count, 2)) * bool(count))]
-            items = [scene.dice.pick(few) for _ in range(count)]
+            items = self._repetitive_items(count, scene, depth)
         else:
             items = [self._item.draw(scene, depth + 1) for _ in range(count)]
         if style.mirrored and not self._is_distinct:
@@ -51,74 +53,91 @@ class Collections(Domain):
         return in_order(items, style.order < 0, style.variant) if style.order else items
 
     def vary(self, value: Any, scene: Scene, depth: int) -> Any:
-        dice, items = scene.dice, members_of(value)
-        if self._marks.sums_to_one or self._marks.shape or (scene.gap and items and dice.chance(0.7)):
-            return self._cls(self._arranged(self._varied_in_place(items, scene, depth)))
-        if not items:
-            return self._cls([self._item.draw(scene, depth + 1)])
-        at, other = dice.between(0, len(items) - 1), dice.between(0, len(items) - 1)
-        before, item, after = items[:at], items[at], items[at + 1 :]
-        edits: list[Callable[[], list[Any]]] = [
-            *[lambda: self._varied_in_place(items, scene, depth)] * 3,
-            lambda: [*before, items[other], *after],
-            lambda: before + after,
-            lambda: [items[{at: other, other: at}.get(i, i)] for i in range(len(items))],
-        ]
-        if len(items) < LONGEST_VARIED:
-            edits += [
-                lambda: [*before, items[other], item, *after],
-                lambda: [*before, item, self._item.vary(item, scene, depth + 1), *after],
-                lambda: [*before, self._item.draw(scene, depth + 1), item, *after],
-                lambda: [*items, self._item.draw(scene, depth + 1)],
-            ]
-        return self._cls(self._arranged(dice.pick(edits)()))
+        items = members_of(value)
+        keeps_length = self._constraints.sums_to_one or self._constraints.shape
+        if keeps_length or (scene.gap and items and scene.dice.chance(0.7)):
+            varied = self._with_one_changed(items, scene, depth)
+        elif items:
+            varied = self._edited(items, scene, depth)
+        else:
+            varied = [self._item.draw(scene, depth + 1)]
+        return self._cls(self._arranged(varied))
 
     def holds(self, value: Any) -> bool:
-        marks = self._marks
-        if type(value) is not self._cls or not marks.fits_length(len(value)) or not all(map(self._item.holds, value)):
+        constraints = self._constraints
+        if (
+            type(value) is not self._cls
+            or not constraints.fits_length(len(value))
+            or not all(map(self._item.holds, value))
+        ):
             return False
-        if marks.order and list(value) != sorted(value, reverse=marks.order.reverse):
+        if constraints.order and list(value) != sorted(value, reverse=constraints.order.reverse):
             return False
-        if marks.distinct and len(set(map(_key, value))) < len(value):
+        if constraints.distinct and len(set(map(_key, value))) < len(value):
             return False
-        return not marks.sums_to_one or (abs(sum(value) - 1) < 1e-9 and min(value) >= 0)
+        return not constraints.sums_to_one or (abs(sum(value) - 1) < 1e-9 and min(value) >= 0)
 
     def describe(self, plural: bool = False) -> str:
-        marks = self._marks
-        count = f"{marks.shape.sizes[0]} " if marks.shape else marks.describe_length()
-        items = f"{count}{'distinct ' * marks.distinct}{self._item.describe(plural=True)}"
-        order = f", in {'descending' if marks.order.reverse else 'ascending'} order" if marks.order else ""
-        total = " that are not negative and sum to 1" if marks.sums_to_one else ""
-        return f"{noun(self._cls.__name__, plural)} of {items}{total}{order}"
+        constraints = self._constraints
+        count = f"{constraints.shape.sizes[0]} " if constraints.shape else constraints.describe_length()
+        distinct = "distinct " if constraints.distinct else ""
+        items = f"{count}{distinct}{self._item.describe(plural=True)}"
+        total = " that are not negative and sum to 1" if constraints.sums_to_one else ""
+        return f"{noun(self._cls.__name__, plural)} of {items}{total}{constraints.describe_order()}"
 
     def _length(self, scene: Scene, depth: int) -> int:
-        marks = self._marks
-        if marks.shape:
-            return scene.size_of(marks.shape.sizes[0])
-        if depth == 0 and marks.longest and scene.style.size >= 10:
-            return max(marks.shortest, min(marks.longest, LONGEST_STATED))
-        return max(marks.nearest_length(scene.length(depth)), bool(marks.sums_to_one))
+        constraints = self._constraints
+        if constraints.shape:
+            return scene.size_of(constraints.shape.sizes[0])
+        if depth == 0 and constraints.longest and scene.style.size >= 10:
+            return max(constraints.shortest, min(constraints.longest, LONGEST_STATED))
+        length = constraints.nearest_length(scene.length(depth))
+        return max(length, 1) if constraints.sums_to_one else length
 
-    def _echo(self, earlier: list[Any], scene: Scene) -> list[Any]:
-        """Give items that are related to those of an earlier list."""
+    def _repetitive_items(self, count: int, scene: Scene, depth: int) -> list[Any]:
+        """Draw items that have only one or two different values, and so long runs."""
+        different = min(scene.dice.between(1, min(count, 2)), count)
+        values = [self._item.draw(scene, depth + 1) for _ in range(different)]
+        return [scene.dice.pick(values) for _ in range(count)]
+
+    def _edited(self, items: list[Any], scene: Scene, depth: int) -> list[Any]:
+        """Make one random edit of a list that is not empty."""
         dice = scene.dice
-        cut = dice.between(0, len(earlier) - 1)
-        some = [item for item in earlier if dice.chance(0.6)]
-        turned = earlier[cut:] + earlier[:cut]
-        return dice.pick([earlier[:], earlier[::-1], earlier[cut : cut + 3], some, turned, dice.shuffled(earlier)])
+        at, other = dice.between(0, len(items) - 1), dice.between(0, len(items) - 1)
+        before, item, after = items[:at], items[at], items[at + 1 :]
+        edits = ["change", "change", "change", "overwrite", "delete", "swap"]
+        if len(items) < LONGEST_VARIED:
+            edits += ["insert a copy", "insert a neighbour", "insert", "append"]
+        match dice.pick(edits):
+            case "change":
+                return self._with_one_changed(items, scene, depth)
+            case "overwrite":
+                return [*before, items[other], *after]
+            case "delete":
+                return before + after
+            case "swap":
+                return swapped(items, at, other)
+            case "insert a copy":
+                return [*before, items[other], item, *after]
+            case "insert a neighbour":
+                return [*before, item, self._item.vary(item, scene, depth + 1), *after]
+            case "insert":
+                return [*before, self._item.draw(scene, depth + 1), item, *after]
+        return [*items, self._item.draw(scene, depth + 1)]
 
-    def _varied_in_place(self, items: list[Any], scene: Scene, depth: int) -> list[Any]:
-        if self._marks.sums_to_one or not items:
+    def _with_one_changed(self, items: list[Any], scene: Scene, depth: int) -> list[Any]:
+        """Vary one item. Probabilities are shuffled instead, which keeps their sum."""
+        if self._constraints.sums_to_one or not items:
             return scene.dice.shuffled(items)
         at = scene.dice.between(0, len(items) - 1)
         return [*items[:at], self._item.vary(items[at], scene, depth + 1), *items[at + 1 :]]
 
     def _arranged(self, items: list[Any]) -> list[Any]:
-        return in_order(items, self._marks.order.reverse) if self._marks.order else items
+        return in_order(items, self._constraints.order.reverse) if self._constraints.order else items
 
 
-class Rows(Domain):
-    """Tuples, or lists, with a domain for each place."""
+class FixedSequences(Domain):
+    """Tuples or lists of one length, with a domain for each place."""
 
     def __init__(self, cls: Any, places: Sequence[Domain]) -> None:
         self._cls, self._places = cls, places
@@ -126,8 +145,9 @@ class Rows(Domain):
     def draw(self, scene: Scene, depth: int) -> Any:
         items = [place.draw(scene, depth) for place in self._places]
         is_interval = len(items) == 2 and type(items[0]) is type(items[1]) and type(items[0]) in (int, float)
-        if is_interval and scene.style.even and self.holds(rising := self._cls(sorted(items))):
-            return rising
+        # A pair of numbers is often an interval, so about half the cases have all such pairs in order.
+        if is_interval and scene.style.equal_lengths and self.holds(self._cls(sorted(items))):
+            items.sort()
         return self._cls(items)
 
     def vary(self, value: Any, scene: Scene, depth: int) -> Any:
@@ -148,13 +168,13 @@ class Rows(Domain):
 class Mappings(Domain):
     """Dicts with any number of keys."""
 
-    def __init__(self, key: Domain, value: Domain, marks: Marks) -> None:
-        self._key, self._value, self._marks = key, value, marks
+    def __init__(self, key: Domain, value: Domain, constraints: Constraints) -> None:
+        self._key, self._value, self._constraints = key, value, constraints
 
     def draw(self, scene: Scene, depth: int) -> Any:
-        count = self._marks.nearest_length(scene.length(depth))
+        count = self._constraints.nearest_length(scene.length(depth))
         keys = distinct_items(self._key, count, scene, depth + 1, must=True)
-        if self._marks.sums_to_one:
+        if self._constraints.sums_to_one:
             return dict(zip(keys, probabilities(len(keys), scene)))
         made = {key: self._value.draw(scene, depth + 1) for key in keys}
         return _undirected(made) if scene.style.mirrored else made
@@ -174,16 +194,16 @@ class Mappings(Domain):
         return varied
 
     def holds(self, value: Any) -> bool:
-        if type(value) is not dict or not self._marks.fits_length(len(value)):
+        if type(value) is not dict or not self._constraints.fits_length(len(value)):
             return False
         if not all(map(self._key.holds, value)) or not all(map(self._value.holds, value.values())):
             return False
-        return not self._marks.sums_to_one or abs(sum(value.values()) - 1) < 1e-9
+        return not self._constraints.sums_to_one or abs(sum(value.values()) - 1) < 1e-9
 
     def describe(self, plural: bool = False) -> str:
         keys, values = self._key.describe(plural=True), self._value.describe(plural=True)
-        total = " that sum to 1" if self._marks.sums_to_one else ""
-        return f"{noun('dict', plural)} from {self._marks.describe_length()}{keys} to {values}{total}"
+        total = " that sum to 1" if self._constraints.sums_to_one else ""
+        return f"{noun('dict', plural)} from {self._constraints.describe_length()}{keys} to {values}{total}"
 
 
 class Records(Domain):
@@ -208,38 +228,62 @@ class Records(Domain):
         return all(self._fields[name].holds(item) for name, item in value.items())
 
     def describe(self, plural: bool = False) -> str:
-        fields = (
-            listed(f"{name!r} ({field.describe()})" for name, field in self._fields.items()) if self._fields else ""
-        )
-        return f"{noun('dict', plural)} with {fields or 'no keys'}"
+        fields = [f"{name!r} ({field.describe()})" for name, field in self._fields.items()]
+        return f"{noun('dict', plural)} with {listed(fields) if fields else 'no keys'}"
 
 
 def distinct_items(item: Domain, count: int, scene: Scene, depth: int, must: bool) -> list[Any]:
-    """Draw items that differ, in each of their places if they can. If they `must`, there may be fewer."""
+    """Draw `count` items that differ. Tuples differ in each of their places, where that is possible.
+
+    If too few different items turn up, the result has repeats or, if they `must` differ, is shorter.
+    """
     items: list[Any] = []
-    taken: set[Hashable] = set()
-    # The places that have run out of values, as one for a flag soon does.
-    spent: set[int] = set()
+    # The keys of the items so far, and of their parts, each with its place.
+    taken: set[tuple[int, Hashable]] = set()
+    # The places that have run out of new values, as that of a flag soon does.
+    exhausted: set[int] = set()
+    tries = 2 * MOST_TRIES if scene.style.scale == "indices" else MOST_TRIES // 2
     for _ in range(count):
-        for _ in range(2 * MOST_TRIES if scene.style.reach == "indices" else MOST_TRIES // 2):
+        for _ in range(tries):
             drawn = item.draw(scene, depth)
-            parts = {(-1, _key(drawn)), *enumerate(map(_key, drawn if isinstance(drawn, tuple) else ()))}
-            clashes = {place for place, _ in parts & taken if isinstance(place, int)} - spent
+            keys = _keys_by_place(drawn)
+            clashes = {place for place, _ in keys & taken} - exhausted
             if not clashes:
                 break
-        spent |= clashes - {-1}
-        if not (must and -1 in clashes):
+        exhausted |= clashes - {WHOLE_ITEM}
+        if not (must and WHOLE_ITEM in clashes):
             items.append(drawn)
-            taken |= parts
+            taken |= keys
     return items
+
+
+def _keys_by_place(item: Any) -> set[tuple[int, Hashable]]:
+    parts = item if isinstance(item, tuple) else ()
+    return {(WHOLE_ITEM, _key(item)), *enumerate(map(_key, parts))}
+
+
+def swapped(items: list[Any], first: int, second: int) -> list[Any]:
+    """Copy a list, with the items at two positions exchanged."""
+    copy = list(items)
+    copy[first], copy[second] = items[second], items[first]
+    return copy
+
+
+def _related_items(earlier: list[Any], scene: Scene) -> list[Any]:
+    """Make a copy, a reversal, a slice, a subsequence, a rotation or a permutation of an earlier list."""
+    dice = scene.dice
+    cut = dice.between(0, len(earlier) - 1)
+    subsequence = [item for item in earlier if dice.chance(0.6)]
+    rotated = earlier[cut:] + earlier[:cut]
+    return dice.pick([earlier[:], earlier[::-1], earlier[cut : cut + 3], subsequence, rotated, dice.shuffled(earlier)])
 
 
 def probabilities(count: int, scene: Scene) -> list[float]:
     """Draw numbers whose sum is exactly 1. In some styles none of them is 0."""
     if not count:
-        raise Missed
+        raise DrawFailed
     total = max(scene.dice.pick((8, 16, 64)), 1 << count.bit_length())
-    least = int(scene.style.sign in ("any", "positive"))
+    least = 1 if scene.style.sign in ("any", "positive") else 0
     return [(part + least) / total for part in scene.dice.parts_of(total - least * count, count)]
 
 
@@ -252,7 +296,7 @@ def in_order(items: list[Any], reverse: bool, column: int = 0) -> list[Any]:
 
 
 def members_of(value: Any) -> list[Any]:
-    """List the items of a collection, in an order that no hash bears on."""
+    """List the items of a collection. Those of a set come in the same order in every process."""
     return list(kind_of(value).send(value) if isinstance(value, set | frozenset) else value)
 
 
@@ -261,6 +305,7 @@ def _by_column(item: Any, column: int) -> Any:
 
 
 def _key(value: Any) -> Hashable:
+    """Return something hashable that is equal for equal values."""
     return value if type(value) in (int, float, str) else source(value)
 
 
@@ -274,11 +319,14 @@ def _mirrored(items: list[Any]) -> list[Any]:
 
 def _undirected(graph: dict[Any, Any]) -> dict[Any, Any]:
     """If a dict lists each key's neighbours, make every edge go both ways."""
-    if not graph or not all(
-        type(near) in (list, set) and set(map(type, near)) <= {int, str} for near in graph.values()
-    ):
+    if not all(map(_could_be_neighbours, graph.values())):
         return graph
-    return {
-        node: type(near)(other for other in graph if other != node and (other in near or node in graph[other]))
-        for node, near in graph.items()
-    }
+
+    def are_joined(first: Any, second: Any) -> bool:
+        return first != second and (second in graph[first] or first in graph[second])
+
+    return {node: type(graph[node])(other for other in graph if are_joined(node, other)) for node in graph}
+
+
+def _could_be_neighbours(value: Any) -> bool:
+    return type(value) in (list, set) and set(map(type, value)) <= {int, str}

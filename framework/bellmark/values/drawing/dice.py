@@ -10,7 +10,10 @@ T = TypeVar("T")
 
 
 class Dice:
-    """Python promises the same stream only of `random()`, and NumPy only of raw bits, so nothing else is used."""
+    """A source of random choices.
+
+    It uses only Python's `random()` and NumPy's raw bits, the two streams that are promised not to change.
+    """
 
     def __init__(self, seed: int) -> None:
         self._uniform = random.Random(seed).random

@@ -1,4 +1,4 @@
-"""A domain is the set of values that a hint allows. It draws them, varies them, recognises them and describes them."""
+"""The base class of domains, and those that combine others. A domain is the set of values that a hint allows."""
 
 import inspect
 from collections.abc import Callable, Sequence
@@ -10,11 +10,13 @@ from bellmark.values.drawing.scene import Scene
 from bellmark.values.show import source
 
 MOST_TRIES = 12
-# Below this depth, a union stops a recursive type from going on.
+# Deeper than this, an optional value is None, which ends a recursive type.
 MOST_DEPTH = 4
+# The values with which a linked list or a tree may end.
+NOTHING = (None, ())
 
 
-class Missed(Exception):
+class DrawFailed(Exception):
     """This draw found no value. Another may."""
 
 
@@ -23,20 +25,24 @@ class Undrawable(Exception):
 
 
 class Clues(NamedTuple):
-    """What a task's own text says about the values that matter to it."""
+    """The constants and words of a reference and its task, which suggest the inputs that matter."""
 
     numbers: tuple[int | float, ...] = ()
     texts: tuple[str, ...] = ()
     # The names in its code, and the words of its docstring, in lower case.
     words: frozenset[str] = frozenset()
+    # The variables that its code compares with a number.
+    range_checked: frozenset[str] = frozenset()
 
 
 class Domain:
-    # Such values are drawn after the containers of their case.
+    """Draws, varies, recognises and describes the values of one hint."""
+
+    # A scalar is drawn after the containers of its case, so that it can be an item of one, or an index.
     is_scalar = False
 
     def draw(self, scene: Scene, depth: int) -> Any:
-        """Make a value that will lie inside `depth` containers. May raise Missed."""
+        """Make a value that will lie inside `depth` containers. May raise DrawFailed."""
         raise NotImplementedError
 
     def vary(self, value: Any, scene: Scene, depth: int) -> Any:
@@ -44,6 +50,7 @@ class Domain:
         return self.draw(scene, depth)
 
     def holds(self, value: Any) -> bool:
+        """Say whether a value is in the domain."""
         raise NotImplementedError
 
     def describe(self, plural: bool = False) -> str:
@@ -69,16 +76,17 @@ class Options(Domain):
 
 
 class Either(Domain):
-    """A union."""
+    """A union. A member that stands for nothing, such as None, is drawn less often than the others."""
 
     def __init__(self, members: Sequence[Domain]) -> None:
         self.members = members
-        self._nothing = [member for member in members if isinstance(member, Options) and member.holds(None)]
+        self._nothing = [each for each in members if isinstance(each, Options) and any(map(each.holds, NOTHING))]
         self._others = [member for member in members if member not in self._nothing] or self._nothing
 
     def draw(self, scene: Scene, depth: int) -> Any:
         wants_nothing = depth > MOST_DEPTH or scene.dice.chance(0.7 if scene.style.size == 0 else 0.15)
-        return scene.dice.pick(self._nothing if self._nothing and wants_nothing else self._others).draw(scene, depth)
+        members = self._nothing if self._nothing and wants_nothing else self._others
+        return scene.dice.pick(members).draw(scene, depth)
 
     def vary(self, value: Any, scene: Scene, depth: int) -> Any:
         own = next((member for member in self._others if member.holds(value)), None)
@@ -99,9 +107,10 @@ class Filtered(Domain):
 
     def draw(self, scene: Scene, depth: int) -> Any:
         for _ in range(MOST_TRIES):
-            if self._accepts(value := self._inner.draw(scene, depth)):
+            value = self._inner.draw(scene, depth)
+            if self._accepts(value):
                 return value
-        raise Missed
+        raise DrawFailed
 
     def vary(self, value: Any, scene: Scene, depth: int) -> Any:
         return self._inner.vary(value, scene, depth)
@@ -110,7 +119,8 @@ class Filtered(Domain):
         return self._inner.holds(value) and self._accepts(value)
 
     def describe(self, plural: bool = False) -> str:
-        name = next(iter(_parameters(self._predicate)), "x")
+        parameters = inspect.signature(self._predicate).parameters if inspect.isfunction(self._predicate) else {}
+        name = next(iter(parameters), "x")
         return f"{self._inner.describe(plural)} `{name}` for which {condition_text(self._predicate, [name])}"
 
     def _accepts(self, value: Any) -> bool:
@@ -140,14 +150,15 @@ class Converted(Domain):
 
 
 class Deferred(Domain):
-    """Stands for a type inside its own definition."""
+    """Stands for a recursive type inside its own definition. `target` is set once the type has been read."""
 
     target: Domain
 
     def draw(self, scene: Scene, depth: int) -> Any:
         if depth > 2 * MOST_DEPTH:
-            raise Missed
-        return self.target.draw(scene, depth + (depth > 1))
+            raise DrawFailed
+        # From the second level on, each level counts twice, which keeps the value small.
+        return self.target.draw(scene, depth + 1 if depth > 1 else depth)
 
     def vary(self, value: Any, scene: Scene, depth: int) -> Any:
         return self.target.vary(value, scene, depth)
@@ -160,8 +171,7 @@ class Deferred(Domain):
 
 
 def noun(singular: str, plural: bool) -> str:
-    return f"{singular}s" if plural else f"{'an' if singular[0].lower() in 'aeiou' else 'a'} {singular}"
-
-
-def _parameters(function: Callable[..., Any]) -> list[str]:
-    return list(inspect.signature(function).parameters) if inspect.isfunction(function) else []
+    """Return a noun in the plural, or in the singular with its article."""
+    if plural:
+        return f"{singular}s"
+    return f"an {singular}" if singular[0].lower() in "aeiou" else f"a {singular}"

@@ -1,4 +1,4 @@
-"""Small functions to pass where a hint asks for one. Their own hints say where each will do."""
+"""Small functions to pass as arguments. A `Callable` hint gets those whose own hints match it."""
 
 
 def double(x: int) -> int:

@@ -15,18 +15,41 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 import numpy as np
 
 from bellmark.values.drawing import functions
+from bellmark.values.drawing.annotations import Shape
 from bellmark.values.drawing.arrays import NumericArrays
-from bellmark.values.drawing.conditions import remembered
-from bellmark.values.drawing.containers import Collections, Mappings, Records, Rows, members_of
-from bellmark.values.drawing.domain import Clues, Converted, Deferred, Domain, Either, Filtered, Options, Undrawable
-from bellmark.values.drawing.limits import Bounds, Marks
-from bellmark.values.drawing.marks import Shape
-from bellmark.values.drawing.numbers import NOUNS, Dates, Quantities
+from bellmark.values.drawing.conditions import compile_with_source
+from bellmark.values.drawing.constraints import Bounds, Constraints
+from bellmark.values.drawing.containers import Collections, FixedSequences, Mappings, Records
+from bellmark.values.drawing.domain import (
+    NOTHING,
+    Clues,
+    Converted,
+    Deferred,
+    Domain,
+    Either,
+    Filtered,
+    Options,
+    Undrawable,
+)
+from bellmark.values.drawing.numbers import NOUNS, Dates, Numbers
 from bellmark.values.drawing.objects import BACK_LINKS, Constructions, Functions, Instances, Nodes
+from bellmark.values.drawing.samples import (
+    are_nested,
+    are_records,
+    descendants_of,
+    is_function,
+    is_tree,
+    items_of,
+    signature_of,
+    types_of,
+)
 from bellmark.values.drawing.texts import Strings
+from bellmark.values.drawing.trees import ListTrees, ObjectTrees, labels_of
 
+# The hints that say nothing of a value's type.
 LOOSE = (Any, object, inspect.Parameter.empty, abc.Hashable)
 DATES = (datetime.date, datetime.datetime, datetime.time, datetime.timedelta)
+# The types that are drawn for each hint of a collection.
 COLLECTIONS: dict[Any, tuple[type, ...]] = {
     list: (list,), set: (set,), frozenset: (frozenset,), abc.Sequence: (list, tuple), abc.MutableSequence: (list,),
     abc.Iterable: (list,), abc.Collection: (list,), abc.Set: (set,), abc.MutableSet: (set,),
@@ -46,14 +69,24 @@ class HintReader:
     """Reads the hint of one parameter."""
 
     def __init__(self, clues: Clues, names: dict[str, Any], own: Collection[type] = (), guess: Any = int) -> None:
-        """`names` give meaning to quoted hints. `own` are the classes that students write."""
+        """Quoted hints are looked up in `names`. `own` are the classes that students write.
+
+        `guess` is the hint to use for a loose part that no example fills in.
+        """
         self._clues, self._names, self._guess, self._own = clues, names, guess, own
+        # The recursive types that are being read.
         self._open: dict[Any, Domain] = {}
-        # Whether the guess was needed, and whether the domain is narrower than the plain hint says.
-        self.has_guessed = self.says_more = False
+        self.has_guessed = False
+        # The domain is narrower than the plain hint says, so the task has to describe it.
+        self.is_narrowed = False
+        # Its values may hold objects of the course's classes.
+        self.has_objects = False
 
     def read(self, hint: Any, samples: Sequence[Any] = (), metadata: Sequence[Any] = ()) -> Domain:
-        """`samples` are the values that the examples have in this place."""
+        """Return a hint's domain, or raise Undrawable.
+
+        `samples` are the values that the examples have in this place, and `metadata` the annotations that apply to it.
+        """
         origin = get_origin(hint)
         if origin is Annotated:
             return self.read(hint.__origin__, samples, [*hint.__metadata__, *metadata])
@@ -73,54 +106,62 @@ class HintReader:
             return self._loose(samples, metadata)
         if hint in (None, type(None)):
             return Options([None])
-        marks = Marks.of(metadata)
-        self.says_more |= marks != Marks()
-        domain = self._concrete(origin or hint, get_args(hint), samples, marks)
-        for predicate in marks.predicates:
+        constraints = Constraints.of(metadata)
+        self.is_narrowed |= constraints != Constraints()
+        domain = self._concrete(origin or hint, get_args(hint), samples, constraints)
+        for predicate in constraints.predicates:
             domain = Filtered(domain, predicate)
         return domain
 
-    def _concrete(self, cls: Any, args: tuple[Any, ...], samples: Sequence[Any], marks: Marks) -> Domain:
-        if marks.bounds and cls not in (*NOUNS, *DATES, np.ndarray):
+    def _concrete(self, cls: Any, args: tuple[Any, ...], samples: Sequence[Any], constraints: Constraints) -> Domain:
+        """Read a hint that names a class. `args` are what it has in square brackets."""
+        if constraints.bounds and cls not in (*NOUNS, *DATES, np.ndarray):
             raise Undrawable("a range suits a number, a date or an array. For the items of a list, mark their hint")
         if cls in NOUNS:
-            return Quantities(cls, marks.bounds, self._clues, samples)
+            return Numbers(cls, constraints.bounds, self._clues, samples)
         if cls is str:
-            return Strings(marks, self._clues, samples)
+            return Strings(constraints, self._clues, samples)
         if cls in DATES:
-            return Dates(cls, marks.bounds)
+            return Dates(cls, constraints.bounds)
         if cls is Literal or cls is bool:
             return Options(args or (False, True))
         if cls is tuple:
-            return self._tuple(args, [each for each in samples if isinstance(each, tuple)], marks)
+            return self._tuple(args, [each for each in samples if isinstance(each, tuple)], constraints)
+        if cls is list and not args and constraints == Constraints() and (shaped := self._shaped_list(samples)):
+            return shaped
         if cls in COLLECTIONS:
-            options = [self._collection(each, args, samples, marks) for each in COLLECTIONS[cls]]
+            options = [self._collection(each, args, samples, constraints) for each in COLLECTIONS[cls]]
             return options[0] if len(options) == 1 else Either(options)
         if cls in MAPPINGS:
-            return self._mapping(args, [each for each in samples if isinstance(each, dict)], marks)
+            return self._mapping(args, [each for each in samples if isinstance(each, dict)], constraints)
         if cls is np.ndarray:
-            return self._array(args, [each for each in samples if isinstance(each, np.ndarray)], marks)
-        return self._library_type(cls, args, samples, marks) or self._course_type(cls, samples)
+            return self._array(args, [each for each in samples if isinstance(each, np.ndarray)], constraints)
+        return self._library_type(cls, args, samples, constraints) or self._course_type(cls, samples)
 
-    def _library_type(self, cls: Any, args: tuple[Any, ...], samples: Sequence[Any], marks: Marks) -> Domain | None:
+    def _library_type(
+        self, cls: Any, args: tuple[Any, ...], samples: Sequence[Any], constraints: Constraints
+    ) -> Domain | None:
+        """Read the hint of another class of the standard library or NumPy, if it is one that can be drawn."""
         if cls is collections.deque:
-            return Converted(self._collection(list, args, samples, marks), cls, cls, list)
+            return Converted(self._collection(list, args, samples, constraints), cls, cls, list)
         if cls in (collections.Counter, collections.OrderedDict):
             counts = (*(args or [str]), Annotated[int, POSITIVE]) if cls is collections.Counter else args
-            return Converted(self._concrete(dict, counts, samples, marks), cls, cls, dict)
+            return Converted(self._concrete(dict, counts, samples, constraints), cls, cls, dict)
         if cls is bytes:
             texts = [each.decode("latin-1") for each in samples if type(each) is bytes]
-            return Converted(Strings(marks, self._clues, texts), str.encode, cls, lambda data: data.decode("latin-1"))
+            return Converted(
+                Strings(constraints, self._clues, texts), str.encode, cls, lambda data: data.decode("latin-1")
+            )
         if cls is complex:
             parts = self.read(tuple[float, float])
             return Converted(parts, lambda pair: complex(*pair), cls, lambda number: (number.real, number.imag))
         if cls in (abc.Iterator, abc.Generator):
-            return Constructions("builtins:iter", [self._collection(list, args[:1], (), marks)], "iterator")
+            return Constructions("builtins:iter", [self._collection(list, args[:1], samples, constraints)], "iterator")
         if cls is np.random.Generator:
             return Constructions("numpy.random:default_rng", [], "generator")
         if getattr(cls, "__module__", "") == "random":
             return Constructions("random:Random", [self.read(Annotated[int, POSITIVE])], "generator")
-        return _functions(args) if cls is abc.Callable else None
+        return _functions(args, samples) if cls is abc.Callable else None
 
     def _course_type(self, cls: Any, samples: Sequence[Any]) -> Domain:
         if isinstance(cls, type) and issubclass(cls, enum.Enum):
@@ -129,7 +170,8 @@ class HintReader:
         is_installed = "-packages" in str(getattr(sys.modules.get(module), "__file__", ""))
         if not isinstance(cls, type) or module in sys.stdlib_module_names or is_installed:
             raise Undrawable(f"Bellmark cannot make a {getattr(cls, '__name__', cls)} by itself")
-        self._names = vars(sys.modules.get(cls.__module__, sys)) | self._names
+        if cls.__module__ in sys.modules:  # its fields may have quoted hints
+            self._names = vars(sys.modules[cls.__module__]) | self._names
         if typing.is_typeddict(cls):
             return self._recursive(cls, lambda: self._typed_dict(cls, samples))
         if cls in self._own:
@@ -146,11 +188,12 @@ class HintReader:
         if not isinstance(text, str):
             return text.__value__[get_args(text)] if get_args(text) else text.__value__
         try:
-            return eval(compile(text, remembered(f"<hint {text}>", text), "eval"), self._names)
+            return eval(compile_with_source(text, f"<hint {text}>", "eval"), self._names)
         except Exception as error:
             raise Undrawable(f"its hint {text} cannot be read: {error}") from None
 
     def _recursive(self, key: Any, read: Callable[[], Domain]) -> Domain:
+        """Read a type that may mention itself. Each such mention becomes a placeholder for the result."""
         if key in self._open:
             return self._open[key]
         self._open[key] = deferred = Deferred()
@@ -159,82 +202,111 @@ class HintReader:
         return deferred.target
 
     def _loose(self, samples: Sequence[Any], metadata: Sequence[Any]) -> Domain:
-        self.says_more = True
-        kinds = list(dict.fromkeys(map(type, samples)))
-        if int in kinds and float in kinds:
-            kinds.remove(int)
-        if not kinds or kinds == [type(None)]:
-            guess, self._guess, self.has_guessed = self._guess, int, True
-            domain = self.read(guess, (), metadata)
-            self._guess = guess
-            return Either([domain, Options([None])]) if kinds else domain
+        """Read a hint that names no type, from the samples or else from the guess."""
+        self.is_narrowed = True
+        kinds = types_of(samples)
+        if not kinds:
+            return self._guessed(metadata)
+        if kinds == [type(None)]:
+            return Either([self._guessed(metadata), Options([None])])
         if len(kinds) == 1:
             return self.read(kinds[0], samples, metadata)
-        # Where the examples mix containers and other values, the containers are taken to hold the same mixture.
-        inner = [each for sample in samples for each in _descendants(sample)]
-        return self._recursive(object, lambda: Either([self._mixed(kind, [*samples, *inner]) for kind in kinds]))
+        if not are_nested(samples):
+            return Either([self._alternative(kind, samples) for kind in kinds])
+        everything = [*samples, *descendants_of(samples)]
+        return self._recursive(object, lambda: Either([self._nested(kind, everything) for kind in kinds]))
 
-    def _mixed(self, kind: type, samples: Sequence[Any]) -> Domain:
-        if kind in (list, tuple):
-            return Collections(kind, self._open[object], Marks())
-        if kind is dict:
-            keys = [key for sample in samples if type(sample) is dict for key in sample]
-            return Mappings(self.read(type(keys[0]) if keys else str, keys), self._open[object], Marks())
+    def _guessed(self, metadata: Sequence[Any]) -> Domain:
+        self.has_guessed = True
+        guess, self._guess = self._guess, int  # for any loose part of the guess itself
+        domain = self.read(guess, (), metadata)
+        self._guess = guess
+        return domain
+
+    def _alternative(self, kind: Any, samples: Sequence[Any]) -> Domain:
+        """Read one of several types that the samples have. A tuple that is always empty stands for nothing."""
+        if kind is tuple and not any(sample for sample in samples if type(sample) is tuple):
+            return Options([()])
         return self.read(kind, samples)
 
-    def _collection(self, cls: type, args: tuple[Any, ...], samples: Sequence[Any], marks: Marks) -> Domain:
-        items = [item for sample in samples if _is_collection(sample) for item in members_of(sample)]
-        hint = args[0] if args else Any
-        inner: list[Any] = []
-        if marks.shape and marks.shape.sizes[1:]:
-            hint, inner = hint if args else list, [Shape(*marks.shape.sizes[1:])]
-        if marks.sums_to_one and (inner or get_origin(hint) in COLLECTIONS):
-            if marks.sums_to_one.axis not in (-1, 1):
-                raise Undrawable("in nested lists, only each row can sum to 1. Use an array")
-            inner, marks = [*inner, marks.sums_to_one], dataclasses.replace(marks, sums_to_one=None)
-        if hint in LOOSE and not items and cls in (set, frozenset):
-            hint = self._guess if self._guess in (int, str) else int
-        return Collections(cls, self.read(float if marks.sums_to_one and hint in LOOSE else hint, items, inner), marks)
+    def _nested(self, kind: type, samples: Sequence[Any]) -> Domain:
+        """Read one of the types of nested data. A container holds the same mixture of types again."""
+        if kind in (list, tuple):
+            return Collections(kind, self._open[object], Constraints())
+        if kind is dict:
+            keys = [key for sample in samples if type(sample) is dict for key in sample]
+            return Mappings(self.read(type(keys[0]) if keys else str, keys), self._open[object], Constraints())
+        return self.read(kind, samples)
 
-    def _tuple(self, args: tuple[Any, ...], samples: list[Any], marks: Marks) -> Domain:
+    def _shaped_list(self, samples: Sequence[Any]) -> Domain | None:
+        """Read a bare `list` whose samples are trees or records. Give None if they are neither."""
+        lists = [sample for sample in samples if type(sample) is list]
+        if lists and all(map(is_tree, lists)) and not self._clues.words.isdisjoint(("tree", "branches")):
+            return ListTrees(self.read(Any, [label for tree in lists for label in labels_of(tree)]))
+        if are_records(lists):
+            return FixedSequences(list, [self.read(Any, column) for column in zip(*lists)])
+        return None
+
+    def _collection(self, cls: type, args: tuple[Any, ...], samples: Sequence[Any], constraints: Constraints) -> Domain:
+        items = items_of(samples)
+        item_hint = args[0] if args else Any
+        # Of nested lists, the later sizes of a shape and the sum of a row are constraints on the items.
+        item_metadata: list[Any] = []
+        if constraints.shape and constraints.shape.sizes[1:]:
+            item_hint = item_hint if args else list
+            item_metadata.append(Shape(*constraints.shape.sizes[1:]))
+        has_rows = bool(item_metadata) or get_origin(item_hint) in COLLECTIONS
+        if constraints.sums_to_one and has_rows:
+            if constraints.sums_to_one.axis not in (-1, 1):
+                raise Undrawable("in nested lists, only each row can sum to 1. Use an array")
+            item_metadata.append(constraints.sums_to_one)
+            constraints = dataclasses.replace(constraints, sums_to_one=None)
+        if item_hint in LOOSE and not items and cls in (set, frozenset):
+            item_hint = self._guess if self._guess in (int, str) else int
+        if item_hint in LOOSE and constraints.sums_to_one:
+            item_hint = float
+        return Collections(cls, self.read(item_hint, items, item_metadata), constraints)
+
+    def _tuple(self, args: tuple[Any, ...], samples: list[Any], constraints: Constraints) -> Domain:
         lengths = {len(sample) for sample in samples}
         is_mixed = any(len(set(map(type, sample))) > 1 for sample in samples)
-        if not args and len(lengths) == 1 and (is_mixed or len(samples) > 2):
+        looks_like_a_record = len(lengths) == 1 and (is_mixed or len(samples) > 2)
+        if not args and looks_like_a_record:
             args = (Any,) * lengths.pop()
         if not args or args[-1] is ...:
-            return self._collection(tuple, args[:1], samples, marks)
-        columns = [[sample[at] for sample in samples if len(sample) == len(args)] for at in range(len(args))]
-        return Rows(tuple, [self.read(hint, column) for hint, column in zip(args, columns)])
+            return self._collection(tuple, args[:1], samples, constraints)
+        rows = [sample for sample in samples if len(sample) == len(args)]
+        return FixedSequences(tuple, [self.read(hint, [row[at] for row in rows]) for at, hint in enumerate(args)])
 
-    def _mapping(self, args: tuple[Any, ...], samples: list[Any], marks: Marks) -> Domain:
+    def _mapping(self, args: tuple[Any, ...], samples: list[Any], constraints: Constraints) -> Domain:
         key, value = args or (Any, Any)
         keys = [each for sample in samples for each in sample]
-        # Keys that the code names itself are a record's fields.
-        if keys and all(type(each) is str for each in keys) and self._are_fields(samples):
-            self.says_more = True
-            fields = {name: self.read(value, [s[name] for s in samples if name in s]) for name in dict.fromkeys(keys)}
-            return Records(fields, [name for name in fields if not all(name in sample for sample in samples)])
+        if keys and all(type(each) is str for each in keys) and self._has_named_key(samples):
+            self.is_narrowed = True
+            fields = {name: self.read(value, _values_under(name, samples)) for name in dict.fromkeys(keys)}
+            optional = [name for name in fields if not all(name in sample for sample in samples)]
+            return Records(fields, optional)
         values = [each for sample in samples for each in sample.values()]
-        return Mappings(self.read(str if key in LOOSE and not keys else key, keys), self.read(value, values), marks)
+        return Mappings(
+            self.read(str if key in LOOSE and not keys else key, keys), self.read(value, values), constraints
+        )
 
-    def _are_fields(self, samples: list[Any]) -> bool:
+    def _has_named_key(self, samples: list[Any]) -> bool:
+        """Say whether the reference's code names a key that all the samples have. If so, the keys are fixed fields."""
         filled = [sample for sample in samples if sample]
         return any(all(name in sample for sample in filled) for name in self._clues.texts if len(name) > 1)
 
-    def _array(self, args: tuple[Any, ...], samples: list[Any], marks: Marks) -> Domain:
-        stated = get_args(args[1]) if args[1:] else ()
-        scalar = get_origin(stated[0]) or stated[0] if stated else None
-        if scalar in (*LOOSE, None) or isinstance(scalar, typing.TypeVar):
-            is_whole = bool(samples) and all(sample.dtype.kind == "i" for sample in samples)
-            is_bool = bool(samples) and all(sample.dtype.kind == "b" for sample in samples)
-            scalar = np.int64 if is_whole and not marks.sums_to_one else np.bool_ if is_bool else np.float64
-        dtype = np.dtype(CONCRETE_DTYPES.get(scalar, scalar))
-        entry = self._entry(dtype, marks.bounds, [each for sample in samples for each in sample.ravel().tolist()])
-        self.says_more = True
+    def _array(self, args: tuple[Any, ...], samples: list[Any], constraints: Constraints) -> Domain:
+        dtype = _stated_dtype(args)
+        if dtype is None:
+            dtype = _sampled_dtype(samples, constraints)
+        entry = self._entry(dtype, constraints.bounds, [each for sample in samples for each in sample.ravel().tolist()])
+        self.is_narrowed = True
         axes = sorted({sample.ndim for sample in samples} - {0})
-        if not axes and not marks.shape:
-            axes, self.has_guessed = [2 if get_origin(self._guess) is list else 1], True
-        options = [NumericArrays(dtype, entry, count, marks) for count in ([0] if marks.shape else axes)]
+        if not axes and not constraints.shape:
+            self.has_guessed = True
+            axes = [2 if get_origin(self._guess) is list else 1]
+        options = [NumericArrays(dtype, entry, count, constraints) for count in ([0] if constraints.shape else axes)]
         return options[0] if len(options) == 1 else Either(options)
 
     def _entry(self, dtype: np.dtype[Any], bounds: Bounds, samples: list[Any]) -> Domain:
@@ -247,38 +319,58 @@ class HintReader:
         if dtype.itemsize == 1:
             bounds.raise_low(np.iinfo(dtype).min, is_excluded=False)
             bounds.lower_high(np.iinfo(dtype).max, is_excluded=False)
-        return Quantities(float if dtype.kind == "f" else int, bounds, self._clues, samples)
+        return Numbers(float if dtype.kind == "f" else int, bounds, self._clues, samples)
 
     def _typed_dict(self, cls: Any, samples: Sequence[Any]) -> Domain:
         dicts = [sample for sample in samples if isinstance(sample, dict)]
         hints = cls.__annotations__.items()
-        fields = {name: self.read(hint, [each[name] for each in dicts if name in each]) for name, hint in hints}
+        fields = {name: self.read(hint, _values_under(name, dicts)) for name, hint in hints}
         return Records(fields, cls.__optional_keys__)
 
     def _students_class(self, cls: type) -> Domain:
-        parameters = [
-            each for each in _parameters_of(cls) if each.default is each.empty or dataclasses.is_dataclass(cls)
-        ]
+        """Read a class that students write. Its objects are made beside their code, from their own class."""
+        parameters = _parameters_of(cls)
+        if not dataclasses.is_dataclass(cls):
+            parameters = [each for each in parameters if each.default is each.empty]
         arguments = [self.read(parameter.annotation) for parameter in parameters]
         return Constructions(f"{cls.__module__}:{cls.__qualname__}", arguments, cls.__name__)
 
     def _instances(self, cls: type, samples: list[Any]) -> Domain:
+        """Read a given class from the parameters of its constructor."""
+        self.has_objects = True
         parameters = _parameters_of(cls)
-        links = [parameter.name for parameter in parameters if self._is_link(cls, parameter)]
-        is_linked = any(link not in BACK_LINKS for link in links)
-        domain = Nodes(cls, links) if is_linked else Instances(cls)
+        links = {each.name: each for each in parameters if self._is_link(cls, each)}
+        forward = [link for name, link in links.items() if name not in BACK_LINKS]
+        branches = [each.name for each in parameters if self._holds_branches(cls, each)]
+        domain: Instances
+        if forward:
+            domain, structure = Nodes(cls, list(links), end=() if forward[0].default == () else None), list(links)
+        elif branches:
+            domain, structure = ObjectTrees(cls, branches[0]), branches[:1]
+        else:
+            domain, structure = Instances(cls), []
         for parameter in parameters:
-            values = [getattr(sample, parameter.name) for sample in samples if hasattr(sample, parameter.name)]
-            is_link = parameter.name in links
-            if not (is_link and is_linked):
-                domain.fields[parameter.name] = self.read(None if is_link else parameter.annotation, values)
+            if parameter.name not in structure:
+                values = [getattr(sample, parameter.name) for sample in samples if hasattr(sample, parameter.name)]
+                hint = None if parameter.name in links else parameter.annotation
+                domain.fields[parameter.name] = self.read(hint, values)
         return domain
 
+    def _holds_branches(self, cls: type, parameter: inspect.Parameter) -> bool:
+        """Say whether a parameter takes a list of other objects of the same class."""
+        hint = self._unquoted(parameter.annotation)
+        if hint in LOOSE or hint is list:
+            return parameter.name in ("branches", "children")
+        return get_origin(hint) is list and list(map(self._unquoted, get_args(hint))) == [cls]
+
     def _is_link(self, cls: type, parameter: inspect.Parameter) -> bool:
+        """Say whether a parameter takes another object of the same class, or nothing."""
         hint = parameter.annotation
         if hint in LOOSE:
-            return parameter.name in LINKS and parameter.default is None
-        members = get_args(self._unquoted(hint)) or [hint] + [type(None)] * (parameter.default is None)
+            return parameter.name in LINKS and any(parameter.default is end for end in NOTHING)
+        members = get_args(self._unquoted(hint))
+        if not members and parameter.default is None:
+            members = hint, type(None)
         return set(map(self._unquoted, members)) == {cls, type(None)}
 
     def _unquoted(self, hint: Any) -> Any:
@@ -290,23 +382,38 @@ def _parameters_of(cls: type) -> list[inspect.Parameter]:
     return [each for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
 
 
-def _functions(args: tuple[Any, ...]) -> Domain:
-    def plain(hint: Any) -> Any:
-        return int if hint in LOOSE or isinstance(hint, typing.TypeVar) else hint
+def _values_under(key: str, dicts: Sequence[dict[str, Any]]) -> list[Any]:
+    return [each[key] for each in dicts if key in each]
 
-    takes, gives = args if args and args[0] is not ... else ([int], int)
-    wanted = [plain(hint) for hint in (*takes, gives)]
+
+def _stated_dtype(args: tuple[Any, ...]) -> np.dtype[Any] | None:
+    """Find the dtype in the arguments of a hint such as `NDArray[np.int64]`."""
+    stated = get_args(args[1]) if len(args) > 1 else ()
+    if not stated:
+        return None
+    scalar = get_origin(stated[0]) or stated[0]
+    if scalar in LOOSE or isinstance(scalar, typing.TypeVar):
+        return None
+    dtype: np.dtype[Any] = np.dtype(CONCRETE_DTYPES.get(scalar, scalar))
+    return dtype
+
+
+def _sampled_dtype(samples: list[np.ndarray], constraints: Constraints) -> np.dtype[Any]:
+    kinds = {sample.dtype.kind for sample in samples}
+    if kinds == {"i"} and not constraints.sums_to_one:
+        return np.dtype(np.int64)
+    return np.dtype(np.bool_) if kinds == {"b"} else np.dtype(np.float64)
+
+
+def _functions(args: tuple[Any, ...], samples: Sequence[Any]) -> Domain:
+    """Read a `Callable`. If it does not state its parameters, the functions of the examples show them."""
+    if args and args[0] is not ...:
+        takes, gives = args
+        wanted = [[int if hint in LOOSE or isinstance(hint, typing.TypeVar) else hint for hint in (*takes, gives)]]
+    else:
+        wanted = [signature_of(sample) for sample in samples if is_function(sample)] or [[int, int]]
     offered = inspect.getmembers(functions, inspect.isfunction)
-    names = [name for name, function in offered if list(function.__annotations__.values()) == wanted]
+    names = [name for name, function in offered if list(function.__annotations__.values()) in wanted]
     if not names:
         raise Undrawable("Bellmark has no functions of that type to pass")
     return Functions([f"{functions.__name__}:{name}" for name in names])
-
-
-def _is_collection(value: Any) -> bool:
-    return isinstance(value, list | tuple | set | frozenset | collections.deque)
-
-
-def _descendants(value: Any) -> list[Any]:
-    inner = list(value.values()) if isinstance(value, dict) else members_of(value) if _is_collection(value) else []
-    return [*inner, *(each for item in inner for each in _descendants(item))]

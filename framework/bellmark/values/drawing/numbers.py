@@ -1,4 +1,4 @@
-"""Numbers and dates. Floats are halves, quarters and so on, whose sums are exact in whatever order they are taken."""
+"""Numbers and dates. Floats are multiples of a half, a quarter and so on, so their sums are exact in any order."""
 
 import datetime
 import math
@@ -7,18 +7,19 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from bellmark.values.drawing.domain import MOST_TRIES, Clues, Domain, Missed, Undrawable, noun
-from bellmark.values.drawing.limits import Bounds
-from bellmark.values.drawing.scene import REACHES, Reach, Scene
+from bellmark.values.drawing.constraints import Bounds
+from bellmark.values.drawing.domain import MOST_TRIES, Clues, Domain, DrawFailed, Undrawable, noun
+from bellmark.values.drawing.scene import SCALES, Scale, Scene
 
 NOUNS = {int: "integer", float: "number", Fraction: "Fraction", Decimal: "Decimal"}
 DENOMINATORS = {float: (1, 1, 2, 2, 4, 4, 8), Fraction: (1, 2, 3, 4, 5, 6), Decimal: (1, 2, 4, 10, 100)}
+# How far from 0 the scales "small" and "wide" go. Examples, constants and bounds may widen the latter.
 SMALL, WIDE = 12, 100
 # A larger constant is a modulus or stands for infinity. It says nothing of the inputs.
 LARGEST_CLUE = 10**5
 
 
-class Quantities(Domain):
+class Numbers(Domain):
     """Integers, floats, fractions or decimals, within bounds."""
 
     is_scalar = True
@@ -30,21 +31,22 @@ class Quantities(Domain):
         shown = [sample for sample in samples if type(sample) in (int, cls) and math.isfinite(sample)]
         constants = [each for each in clues.numbers if abs(each) <= LARGEST_CLUE and (cls is float or each % 1 == 0)]
         self._ends = [end for end in (bounds.low, bounds.high) if end is not None]
+        # The numbers that the task itself has, around which slips show.
         self._known = [*shown, *constants, *self._ends, 0, 1]
         self._widest = max([WIDE, *(2 * math.ceil(abs(sample)) for sample in shown), *map(math.ceil, constants)])
 
     def draw(self, scene: Scene, depth: int) -> Any:
-        dice, reach = scene.dice, scene.style.reach
+        dice, scale = scene.dice, scene.style.scale
         for _ in range(MOST_TRIES):
             if depth == 0 and dice.chance(0.5):
-                reach = dice.pick(REACHES)
-            echoes = scene.seen[self.cls] or (depth == 0 and scene.seen[list])
-            wants_echo = echoes and dice.chance(0.4 if depth == 0 else 0.1)
-            value = self._made(self._echo(scene) if wants_echo else self._fresh(scene, reach))
+                scale = dice.pick(SCALES)
+            can_echo = scene.seen[self.cls] or (depth == 0 and scene.seen[list])
+            wants_echo = can_echo and dice.chance(0.4 if depth == 0 else 0.1)
+            value = self._made(self._echo(scene) if wants_echo else self._fresh(scene, scale))
             if self.bounds.holds(value):
                 return scene.note(value)
-            reach = dice.pick(REACHES)
-        raise Missed
+            scale = dice.pick(SCALES)
+        raise DrawFailed
 
     def vary(self, value: Any, scene: Scene, depth: int) -> Any:
         dice = scene.dice
@@ -68,21 +70,23 @@ class Quantities(Domain):
             return len(dice.pick(lists)) + dice.pick((-1, 0, 0, 1))
         return dice.pick(numbers) + dice.pick((0, 0, 0, 0, 1, -1, dice.pick(numbers), dice.pick(numbers)))
 
-    def _fresh(self, scene: Scene, reach: Reach) -> Any:
+    def _fresh(self, scene: Scene, scale: Scale) -> Any:
         dice = scene.dice
-        if reach == "known" and dice.chance(0.8):
+        if scale == "known" and dice.chance(0.8):
             return self._near_known(scene)
-        low, high = self._window(scene, reach)
+        low, high = self._within_bounds(*self._window(scene, scale))
         if self.cls is int:
             return dice.between(low, high)
-        if len(self._ends) == 2 and self._ends[1] - self._ends[0] <= 2:
+        is_narrow = len(self._ends) == 2 and self._ends[1] - self._ends[0] <= 2
+        if is_narrow:
             first, last = (Fraction(str(end)) for end in self._ends)
-            parts = 4 if reach == "few" else 16
+            parts = 4 if scale == "few" else 16
             return first + (last - first) * dice.between(0, parts) / parts
-        denominator = 1 if reach in ("few", "indices") else dice.pick(DENOMINATORS[self.cls])
+        denominator = 1 if scale in ("few", "indices") else dice.pick(DENOMINATORS[self.cls])
         return Fraction(dice.between(low * denominator, high * denominator), denominator)
 
     def _near_known(self, scene: Scene) -> Any:
+        """Give one of the task's own numbers, a neighbour of one, or a multiple."""
         dice = scene.dice
         known = dice.pick(self._known)
         if known % 1:
@@ -97,20 +101,19 @@ class Quantities(Domain):
         times = max(dice.pick(self._known) // (known or 1), 0)
         return int(known) * (int(times) + dice.between(1, 3))
 
-    def _window(self, scene: Scene, reach: Reach) -> tuple[int, int]:
-        """Give the whole numbers between which to draw."""
+    def _window(self, scene: Scene, scale: Scale) -> tuple[int, int]:
+        """Give the whole numbers between which to draw, before the bounds are applied."""
         style = scene.style
-        if reach == "indices":
-            low, high = 0, max(style.size - 1, 0)
-        elif reach == "few":
-            low = style.variant % 3 - (style.sign == "any") + (style.sign == "positive")
-            low, high = (-3, -1) if style.sign == "negative" else (low, low + 2)
-        else:
-            most = self._magnitude(scene) if reach == "wide" else SMALL
-            low, high = {"any": (-most, most), "natural": (0, most), "positive": (1, most), "negative": (-most, -1)}[
-                style.sign
-            ]
-        return self._within_bounds(low, high)
+        if scale == "indices":
+            return 0, max(style.size - 1, 0)
+        if scale == "few":
+            if style.sign == "negative":
+                return -3, -1
+            low = {"any": -1, "natural": 0, "positive": 1}[style.sign] + style.variant % 3
+            return low, low + 2
+        most = self._magnitude(scene) if scale == "wide" else SMALL
+        windows = {"any": (-most, most), "natural": (0, most), "positive": (1, most), "negative": (-most, -1)}
+        return windows[style.sign]
 
     def _magnitude(self, scene: Scene) -> int:
         """Choose how far from 0 to go. Each number of digits is about as likely."""
@@ -129,6 +132,7 @@ class Quantities(Domain):
         return low if least is None else max(low, least), high if most is None else min(high, most)
 
     def _made(self, number: Any) -> Any:
+        """Convert a number to this domain's type, rounded down to a multiple if the bounds ask for one."""
         if step := self.bounds.multiple_of:
             number = Fraction(number) // Fraction(step) * Fraction(step)
         if self.cls is Decimal:
@@ -153,7 +157,7 @@ class Dates(Domain):
             value = self.vary(scene.dice.pick(anchors), scene, depth) if is_near else self._fresh(scene)
             if self._bounds.holds(value):
                 return scene.note(value)
-        raise Missed
+        raise DrawFailed
 
     def vary(self, value: Any, scene: Scene, depth: int) -> Any:
         dice = scene.dice
@@ -164,7 +168,7 @@ class Dates(Domain):
         try:
             return value + datetime.timedelta(days, minutes=minutes)
         except OverflowError:
-            raise Missed from None
+            raise DrawFailed from None
 
     def holds(self, value: Any) -> bool:
         return type(value) is self._cls and self._bounds.holds(value)

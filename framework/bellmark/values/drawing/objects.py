@@ -1,15 +1,19 @@
 """Objects of a course's own classes, which are made by calling the class, and arguments that are made by a recipe."""
 
 import contextlib
+import copy
+from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from bellmark.text import listed
+from bellmark.values.drawing.constraints import Constraints
 from bellmark.values.drawing.containers import Collections
-from bellmark.values.drawing.domain import Domain, Missed, noun
-from bellmark.values.drawing.limits import Marks
+from bellmark.values.drawing.domain import Domain, DrawFailed, noun
 from bellmark.values.drawing.scene import Scene
+from bellmark.values.kinds.objects import Objects
 from bellmark.values.kinds.results import Build
+from bellmark.values.registry import kind_of
 
 # The fields that lead back to the node before.
 BACK_LINKS = ("prev", "previous", "parent")
@@ -42,50 +46,62 @@ class Instances(Domain):
         fields = [f"`{name}` is {field.describe()}" for name, field in self.fields.items()]
         return noun(self.cls.__name__, plural) + (f" (whose {listed(fields)})" if fields else "")
 
+    def rows(self, count: int, scene: Scene, depth: int) -> list[dict[str, Any]]:
+        """Draw the fields of `count` objects. Each field's values follow the style, as the items of a list do."""
+        columns = {
+            name: Collections(list, field, Constraints()).items(count, scene, depth)
+            for name, field in self.fields.items()
+        }
+        return [{name: column[at] for name, column in columns.items()} for at in range(count)]
+
+    def varied_rows(self, objects: list[Any], scene: Scene, depth: int) -> list[dict[str, Any]]:
+        """Give the fields of some objects, with one value varied. Give none if the objects do not show their fields."""
+        if not self.fields or not all(hasattr(objects[0], name) for name in self.fields):
+            return []
+        rows = [{name: getattr(each, name) for name in self.fields} for each in objects]
+        row, name = scene.dice.pick(rows), scene.dice.pick(list(self.fields))
+        row[name] = self.fields[name].vary(row[name], scene, depth + 1)
+        return rows
+
     def make(self, values: dict[str, Any]) -> Any:
         try:
             return self.cls(**values)
         except Exception:  # the class may check its arguments
-            raise Missed from None
+            raise DrawFailed from None
 
 
 class Nodes(Instances):
     """Linked lists and trees. In a sorted style, a list is sorted and a binary tree is a search tree."""
 
-    def __init__(self, cls: type, links: Sequence[str]) -> None:
-        """`links` are the fields that hold another node or None. They are not among the `fields`."""
+    def __init__(self, cls: type, links: Sequence[str], end: Any = None) -> None:
+        """`links` are the parameters that hold another node, or else `end`. They are not among the `fields`."""
         super().__init__(cls)
+        self._end = end
         self._links = [link for link in links if link not in BACK_LINKS]
         self._back_links = [link for link in links if link in BACK_LINKS]
 
     def draw(self, scene: Scene, depth: int) -> Any:
         count = max(scene.length(depth), 1)
-        columns = [Collections(list, field, Marks()).items(count, scene, depth) for field in self.fields.values()]
-        rows = (dict(zip(self.fields, row)) for row in zip(*columns)) if columns else iter([{}] * count)
-        return self._linked(count, rows, scene)
+        return self._linked(count, iter(self.rows(count, scene, depth)), scene)
 
     def vary(self, value: Any, scene: Scene, depth: int) -> Any:
         """Keep the nodes in their order, change one of them, and link them anew."""
-        nodes = list(self._in_order(value))
-        if not self.fields or not all(hasattr(value, name) for name in self.fields):
-            return self.draw(scene, depth)
-        rows = [{name: getattr(node, name) for name in self.fields} for node in nodes]
-        row, name = scene.dice.pick(rows), scene.dice.pick(list(self.fields))
-        row[name] = self.fields[name].vary(row[name], scene, depth + 1)
-        return self._linked(len(rows), iter(rows), scene)
+        rows = self.varied_rows(list(self._in_order(value)), scene, depth)
+        return self._linked(len(rows), iter(rows), scene) if rows else self.draw(scene, depth)
 
     def holds(self, value: Any) -> bool:
         holds_alone = super().holds
         return isinstance(value, self.cls) and all(map(holds_alone, self._in_order(value)))
 
     def _linked(self, count: int, rows: Iterator[dict[str, Any]], scene: Scene) -> Any:
+        """Link the next `count` rows of fields, in order, into a list or a tree of a random shape."""
         if not count:
-            return None
+            return self._end
         sizes = dict(zip(self._links, scene.dice.parts_of(count - 1, len(self._links))))
         first = {link: self._linked(sizes[link], rows, scene) for link in self._before_the_node()}
         row = next(rows)
         others = {link: self._linked(sizes[link], rows, scene) for link in self._links if link not in first}
-        node = self.make(row | first | others | dict.fromkeys(self._back_links))
+        node = self.make(row | first | others | dict.fromkeys(self._back_links, self._end))
         for child in (first | others).values():
             for link in self._back_links:
                 with contextlib.suppress(AttributeError):
@@ -93,10 +109,11 @@ class Nodes(Instances):
         return node
 
     def _before_the_node(self) -> list[str]:
+        """List the links that come before a node in an in-order walk, such as `left`."""
         return self._links[: len(self._links) // 2]
 
     def _in_order(self, node: Any) -> Iterator[Any]:
-        if node is None:
+        if node is None or node is self._end:
             return
         before = self._before_the_node()
         for link in before:
@@ -138,3 +155,32 @@ class Functions(Domain):
 
     def describe(self, plural: bool = False) -> str:
         return noun("function", plural)
+
+
+def unshared(value: Any, holders: dict[int, Any] | None = None) -> Any:
+    """Copy a drawn value so that no object is in it twice, except through a link back to an object that holds it.
+
+    Drawing repeats items. If a tree had one object as two of its branches, right code would change that branch twice.
+    `holders` has the copies of the objects that the value lies in, by the ids of the originals.
+    """
+    holders = holders or {}
+    if type(value) in (list, tuple, deque):
+        return type(value)(unshared(item, holders) for item in value)
+    if type(value) is dict:
+        return {key: unshared(item, holders) for key, item in value.items()}
+    if isinstance(value, tuple) and hasattr(value, "_make"):
+        return value._make(unshared(item, holders) for item in value)
+    if type(kind_of(value)) is not Objects:
+        return value
+    if id(value) in holders:
+        return holders[id(value)]
+    duplicate = copy.copy(value)
+    for name in _attribute_names(value):
+        object.__setattr__(duplicate, name, unshared(getattr(value, name), holders | {id(value): duplicate}))
+    return duplicate
+
+
+def _attribute_names(value: Any) -> list[str]:
+    if hasattr(value, "__dict__"):
+        return list(vars(value))
+    return [name for name in getattr(value, "__slots__", ()) if hasattr(value, name)]

@@ -2,11 +2,12 @@
 
 import re
 import string
-from collections.abc import Callable, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
+from bellmark.values.drawing.constraints import Constraints
+from bellmark.values.drawing.containers import swapped
 from bellmark.values.drawing.domain import Clues, Domain, noun
-from bellmark.values.drawing.limits import Marks
 from bellmark.values.drawing.scene import Scene
 
 LOWER, UPPER, DIGITS, PUNCTUATION = string.ascii_lowercase, string.ascii_uppercase, string.digits, string.punctuation
@@ -23,38 +24,47 @@ CUES = {
 CLASSES = {str.islower: LOWER, str.isupper: UPPER, str.isdigit: DIGITS, str.isalpha: LOWER + UPPER}
 TOKEN = re.compile(r"\d+|[^\W\d]+|.", re.DOTALL)
 LONGEST, LONGEST_WORD = 60, 10
+# The ways of varying a text. Those that are listed several times are the likelier.
+EDITS = [
+    *["change"] * 4, "change all", "overwrite", "insert", "append", *["swap neighbours"] * 3, "delete", "delete a run",
+    "repeat a run", "repeat", "swap", "insert an example",
+]  # fmt: skip
 
 
 class Strings(Domain):
+    """Strings: new ones, variations of the examples, the reference's constants, and echoes of earlier ones."""
+
     is_scalar = True
 
-    def __init__(self, marks: Marks, clues: Clues, samples: Sequence[Any] = ()) -> None:
-        self._marks = marks
+    def __init__(self, constraints: Constraints, clues: Clues, samples: Sequence[Any] = ()) -> None:
+        self._constraints = constraints
         self._samples = list(dict.fromkeys(sample for sample in samples if type(sample) is str))
         # A longer constant is no word of the input, and a public case must not quote it.
         self._constants = [text for text in clues.texts if 0 < len(text) <= LONGEST_WORD]
         self._letters = _alphabet(self._samples, clues)
-        for predicate in marks.predicates:
+        for predicate in constraints.predicates:
             self._letters = next((each for known, each in CLASSES.items() if predicate is known), self._letters)
         self._alphabets = self._parts_of_alphabet()
-        self._tokens: list[str] = [
-            token for sample in self._samples for token in TOKEN.findall(sample)
-        ] + self._constants
+        self._by_class: dict[Hashable, list[str]] = {}
+        for letter in self._letters:
+            self._by_class.setdefault(_character_class(letter), []).append(letter)
+        self._tokens: list[str] = [token for sample in self._samples for token in TOKEN.findall(sample)]
+        self._tokens += self._constants
         self._numbers = [0, *(each for each in clues.numbers if type(each) is int and 0 < each < 10**4)]
         self._names = [letter for letter in self._letters if letter.isalpha()] or list(self._letters)
 
     def draw(self, scene: Scene, depth: int) -> Any:
         dice, style, earlier = scene.dice, scene.style, scene.seen[str]
-        if style.reach == "indices" and (depth or earlier):
+        if style.scale == "indices" and (depth or earlier):
             # Few names, so that those in one argument are found in another, as a graph's nodes are.
             text = dice.pick(self._names[: max(style.size, 1)])
-        elif earlier and dice.chance(0.5 if depth == 0 or style.reach == "few" else 0.15):
+        elif earlier and dice.chance(0.5 if depth == 0 or style.scale == "few" else 0.15):
             text = self._echo(dice.pick(earlier), scene, depth)
-        elif self._samples and dice.chance(0.9 if style.reach == "known" else 0.3):
+        elif self._samples and dice.chance(0.9 if style.scale == "known" else 0.3):
             text = dice.pick(self._samples)
             for _ in range(dice.between(0, 2) if depth else dice.between(1, 3)):
                 text = self.vary(text, scene, depth)
-        elif self._constants and dice.chance(0.6 if style.reach == "known" else 0.1):
+        elif self._constants and dice.chance(0.6 if style.scale == "known" else 0.1):
             text = dice.pick(self._constants)
         else:
             text = self._fresh(scene, depth)
@@ -67,32 +77,47 @@ class Strings(Domain):
             return self._fresh(scene, depth)
         by_token = dice.chance(0.6)
         parts = TOKEN.findall(value) if by_token else list(value)
-        at, other = dice.between(0, len(parts) - 1), dice.between(0, len(parts) - 1)
-        start, end = min(at, other), max(at, other) + 1
-        new = dice.pick(self._tokens) if by_token and self._tokens else dice.pick(self._letters)
-        edits: list[Callable[[], list[str]]] = [
-            *[lambda: [*parts[:at], self._like(parts[at], scene), *parts[at + 1 :]]] * 4,
-            lambda: [self._like(part, scene) if part.isalnum() else part for part in parts],
-            lambda: [*parts[:at], new, *parts[at + 1 :]],
-            lambda: [*parts[:at], new, *parts[at:]],
-            lambda: [*parts, new],
-            *[lambda: [*parts[:at], *parts[at : at + 2][::-1], *parts[at + 2 :]]] * 3,
-            lambda: parts[:at] + parts[at + 1 :],
-            lambda: parts[:start] + parts[end:],
-            lambda: parts[:end] + parts[start:],
-            lambda: [*parts[:at], parts[at] * dice.pick((2, 3, 11)), *parts[at + 1 :]],
-            lambda: [parts[{at: other, other: at}.get(i, i)] for i in range(len(parts))],
-            lambda: [*parts[:at], dice.pick([*self._samples, value]), *parts[at:]],
-        ]
-        varied = "".join(dice.pick(edits)())
+        varied = "".join(self._edited(parts, self._tokens if by_token and self._tokens else self._letters, scene))
         return varied if len(varied) <= max(LONGEST, len(value)) else value
 
     def holds(self, value: Any) -> bool:
-        return type(value) is str and self._marks.fits_length(len(value))
+        return type(value) is str and self._constraints.fits_length(len(value))
 
     def describe(self, plural: bool = False) -> str:
-        length = self._marks.describe_length()
+        length = self._constraints.describe_length()
         return noun("string", plural) + (f" of {length}characters" if length else "")
+
+    def _edited(self, parts: list[str], new_parts: Sequence[str], scene: Scene) -> list[str]:
+        """Make one random edit of a text's characters or tokens. What is added comes from `new_parts`."""
+        dice = scene.dice
+        at, other = dice.between(0, len(parts) - 1), dice.between(0, len(parts) - 1)
+        before, part, after = parts[:at], parts[at], parts[at + 1 :]
+        start, end = min(at, other), max(at, other) + 1
+        new = dice.pick(new_parts)
+        match dice.pick(EDITS):
+            case "change":
+                return [*before, self._like(part, scene), *after]
+            case "change all":
+                return [self._like(each, scene) if each.isalnum() else each for each in parts]
+            case "overwrite":
+                return [*before, new, *after]
+            case "insert":
+                return [*before, new, part, *after]
+            case "append":
+                return [*parts, new]
+            case "swap neighbours":
+                return [*before, *after[:1], part, *after[1:]]
+            case "delete":
+                return before + after
+            case "delete a run":
+                return parts[:start] + parts[end:]
+            case "repeat a run":
+                return parts[:end] + parts[start:]
+            case "repeat":
+                return [*before, part * dice.pick((2, 3, 11)), *after]
+            case "swap":
+                return swapped(parts, at, other)
+        return [*before, dice.pick([*self._samples, "".join(parts)]), part, *after]
 
     def _parts_of_alphabet(self) -> list[str]:
         """List the sets of characters that one case may keep to."""
@@ -106,7 +131,8 @@ class Strings(Domain):
     def _fresh(self, scene: Scene, depth: int) -> str:
         dice, style = scene.dice, scene.style
         letters = self._alphabets[style.variant % len(self._alphabets)]
-        if style.reach in ("few", "indices"):
+        if style.scale in ("few", "indices"):
+            # Keep to three characters, the same ones throughout the case.
             letters = "".join(letters[(style.variant // 7 + 5 * i) % len(letters)] for i in range(3))
         if depth:
             return self._word(letters, scene)
@@ -122,22 +148,28 @@ class Strings(Domain):
 
     def _word(self, letters: str, scene: Scene) -> str:
         usable = [letter for letter in letters if letter.isalnum()] or list(letters)
-        length = scene.width if scene.style.even and scene.style.square else scene.dice.pick((1, 2, 2, 3, 3, 4, 5, 6))
+        length = (
+            scene.width
+            if scene.style.equal_lengths and scene.style.square
+            else scene.dice.pick((1, 2, 2, 3, 3, 4, 5, 6))
+        )
         return "".join(scene.dice.pick(usable) for _ in range(length))
 
     def _sentence(self, letters: str, scene: Scene) -> str:
+        """Join a few words, with repeats. About half the cases have untidy spacing and punctuation."""
         dice = scene.dice
         shown = [word for sample in self._samples for word in sample.split()]
         words = [self._word(letters, scene) for _ in range(dice.between(2, 4))]
         words = [dice.pick(shown) if shown and dice.chance(0.3) else word for word in words]
         gaps = [" "]
-        if not scene.style.even:
+        if not scene.style.equal_lengths:
             gaps = [" ", " ", "  ", *(f"{mark} " for mark in self._letters if mark in ".,!\t\n")]
         pieces = [dice.pick(gaps) + self._recased(dice.pick(words), scene) for _ in range(min(scene.style.size, 7))]
         text = "".join(pieces).lstrip(" .,!\t\n")
-        return text if scene.style.even else dice.pick(("", "", " ")) + text + dice.pick(("", dice.pick(gaps)))
+        return text if scene.style.equal_lengths else dice.pick(("", "", " ")) + text + dice.pick(("", dice.pick(gaps)))
 
     def _recased(self, text: str, scene: Scene) -> str:
+        """Sometimes change a text's case, if the alphabet allows that."""
         changed = scene.dice.pick((text, text, text, text.capitalize(), text.upper(), text.lower()))
         return changed if set(changed) <= set(self._letters + text) else text
 
@@ -159,24 +191,30 @@ class Strings(Domain):
             known = dice.pick(self._numbers) + dice.between(0, 1)
             number = dice.pick((near, near, known, known, dice.between(0, 12), dice.between(0, 10 ** len(token) - 1)))
             return str(number).zfill(len(token) if token[0] == "0" or dice.chance(0.5) else 1)
-        if alike := [each for each in self._tokens if _sort(each) == _sort(token) and dice.chance(0.4)]:
-            return dice.pick(alike)
-        return "".join(dice.pick([c for c in self._letters if _sort(c) == _sort(old)] or [old]) for old in token)
+        wanted = _character_class(token)
+        similar = [each for each in self._tokens if _character_class(each) == wanted and dice.chance(0.4)]
+        if similar:
+            return dice.pick(similar)
+        return "".join(dice.pick(self._by_class.get(_character_class(old)) or [old]) for old in token)
 
     def _fitted(self, text: str, scene: Scene) -> str:
-        if self._marks.fits_length(len(text)):
+        """Pad or cut a text to an allowed length."""
+        if self._constraints.fits_length(len(text)):
             return text
-        filling = "".join(scene.dice.pick(self._letters) for _ in range(self._marks.shortest - len(text)))
-        return (text + filling)[: self._marks.longest]
+        filling = "".join(scene.dice.pick(self._letters) for _ in range(self._constraints.shortest - len(text)))
+        return (text + filling)[: self._constraints.longest]
 
 
 def _alphabet(samples: list[str], clues: Clues) -> str:
     """Take the characters of the examples and constants, the rest of their classes, and those that the task names."""
     shown = "".join(samples)
     letters = shown + "".join(clues.texts)
-    # Capitals alone are codes, such as bases or numerals, and 0 and 1 alone are bits. Others would be out of place.
+    # Examples with only capitals are codes, such as DNA or Roman numerals, where other letters would be out of place.
     if not shown or any(letter in LOWER for letter in shown):
-        letters += LOWER + UPPER * any(letter in UPPER for letter in shown)
+        letters += LOWER
+        if any(letter in UPPER for letter in shown):
+            letters += UPPER
+    # Likewise, 0 and 1 alone are bits.
     if any(digit in letters for digit in DIGITS[2:]):
         letters += DIGITS
     letters += "".join(group for group, cues in CUES.items() if not clues.words.isdisjoint(cues.split()))
@@ -185,7 +223,8 @@ def _alphabet(samples: list[str], clues: Clues) -> str:
     return "".join(sorted(set(letters), key=lambda letter: (letter not in LOWER, letter)))
 
 
-def _sort(token: str) -> tuple[bool, bool, bool, bool]:
+def _character_class(token: str) -> Hashable:
+    """Return a key that is equal for two numbers, two words of the same case, two spaces or two signs."""
     return token.isdigit(), token.isupper(), token.isalpha(), token.isspace()
 
 

@@ -1,1 +1,1 @@
-"""Reads an assignment from one file of solutions, each under `@exercise`."""
+"""Reads an assignment that is one file of solutions, or one notebook of them. `reader.py` is the way in."""

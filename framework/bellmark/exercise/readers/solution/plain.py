@@ -1,4 +1,4 @@
-"""Takes `@exercise`, and the marks in hints, out of a solution file. Every line keeps its number."""
+"""Takes `@exercise` out of a solution file, and reduces each `Annotated` hint to its plain type."""
 
 import ast
 import copy
@@ -12,6 +12,7 @@ NUMBER_HINTS = ("IsFinite", "IsNotFinite", "IsNan", "IsNotNan", "IsInfinite", "I
 
 
 def plain_text(solution: SolutionText) -> str:
+    """Give the file without `@exercise` and annotations. Every line keeps its number."""
     lines = solution.text.split("\n")
     for node in solution.exercises.values():
         starts = [*(decorator.lineno for decorator in node.decorator_list), node.lineno]
@@ -23,7 +24,7 @@ def plain_text(solution: SolutionText) -> str:
 
 
 class _Hints(ast.NodeTransformer):
-    """Gives each hint without its marks."""
+    """Removes the annotations from hints."""
 
     def __init__(self, solution: SolutionText) -> None:
         self._meaning = solution.meaning
@@ -31,7 +32,7 @@ class _Hints(ast.NodeTransformer):
         self._annotated = {"Annotated", *(each.asname for each in aliases if each.name == "Annotated")}
 
     def edits(self, node: ast.AST) -> Iterator[tuple[ast.AST, str]]:
-        """Find the outermost marked hints, each with its plain text."""
+        """Find the outermost annotated hints, each with its plain text. A hint may be in quotes."""
         if isinstance(node, ast.expr) and self._unmarked(node):
             yield node, ast.unparse(self.visit(copy.deepcopy(node)))
             return
@@ -47,13 +48,18 @@ class _Hints(ast.NodeTransformer):
         return self.visit(inner) if inner else self.generic_visit(node)
 
     def _unmarked(self, node: ast.expr) -> ast.expr | None:
+        """Give the type inside an annotated hint, or None if the node is not one."""
         match node:
             case ast.Subscript(ast.Name(name) | ast.Attribute(attr=name), ast.Tuple(parts)) if name in self._annotated:
                 return parts[0]
             case ast.Subscript(hint, inner) if self._ready_made(hint):
                 return inner
-        return ast.Name(plain) if (plain := self._ready_made(node)) else None
+        plain = self._ready_made(node)
+        return ast.Name(plain) if plain else None
 
     def _ready_made(self, node: ast.expr) -> str | None:
+        """Name the plain type of one of annotated-types' ready-made hints."""
         name = self._meaning(node).removeprefix("annotated_types.")
-        return "str" if name in TEXT_HINTS else "float" if name in NUMBER_HINTS else None
+        if name in TEXT_HINTS:
+            return "str"
+        return "float" if name in NUMBER_HINTS else None

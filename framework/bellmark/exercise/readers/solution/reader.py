@@ -7,7 +7,7 @@ import inspect
 import re
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from types import ModuleType
 from typing import Any
@@ -16,24 +16,30 @@ from bellmark.errors import GraderError
 from bellmark.exercise.allowed import imports_of
 from bellmark.exercise.decorator import Declaration
 from bellmark.exercise.definition import Definition
-from bellmark.exercise.generated.plan import Plan, Subject
+from bellmark.exercise.generated import wording
+from bellmark.exercise.generated.plan import Plan
 from bellmark.exercise.generated.probe import quietly
+from bellmark.exercise.generated.subject import Subject
 from bellmark.exercise.given import Given
 from bellmark.exercise.grader import Grader
 from bellmark.exercise.plugins import Plugins
+from bellmark.exercise.readers.solution.prose import as_task
 from bellmark.exercise.readers.solution.sorting import SortedFile
 from bellmark.exercise.readers.solution.text import SolutionText
 from bellmark.exercise.sources import secrets_of
 from bellmark.judges.base import Judge
 from bellmark.modules import locate
-from bellmark.values.drawing.conditions import is_stated, remembered
+from bellmark.text import counted
+from bellmark.values.drawing.conditions import compile_with_source, is_stated
 
 
 class SolutionModule(ModuleType):
-    """A solution file that has been run. No bytecode of it is written."""
+    """The module of a solution file. Its own class tells it from a module of the same name that was imported."""
 
 
 class SolutionFile:
+    """A solution file that has been sorted and run."""
+
     def __init__(self, solution: SolutionText, given: Given, plugins: Plugins) -> None:
         self.solution, self.given, self.plugins = solution, given, plugins
         self.sorted = SortedFile(solution)
@@ -56,21 +62,34 @@ class SolutionFile:
         own = {str(path), importlib.util.cache_from_source(str(path)), *map(str, copies)}
         return sorted(own.union(secrets_of(self.plugins)))
 
+    def prose_remarks(self) -> Iterator[str]:
+        """Tell the author what students get of a notebook's Markdown."""
+        passages = self.sorted.passages
+        if kept := [passage for passage in passages if passage.text]:
+            yield f"Students get {counted(len(kept), 'Markdown cell')}. To keep one back, give it the tag `solution`."
+        for passage in passages:
+            if passage.is_cut:
+                how_much = "Part" if passage.text else "All"
+                yield f"{how_much} of cell {passage.number} is kept back, since it may hold an answer or a staff note."
+            if "(attachment:" in passage.text:
+                yield f"Students do not get the picture attached to cell {passage.number}. Put it among the `files`."
+
     def _run(self) -> ModuleType:
+        """Run the file. It is compiled here and not imported, so that no bytecode of the solutions is written."""
         path = self.solution.path
         module = SolutionModule(_module_name(path.stem, self.given))
         module.__file__, sys.modules[module.__name__] = str(path), module
-        code = compile(self.solution.text, remembered(str(path), self.solution.text), "exec", dont_inherit=True)
+        code = compile_with_source(self.solution.text, str(path), "exec")
         try:
             with self.given.for_staff_code(), quietly():
                 exec(code, vars(module))
         except (Exception, SystemExit) as error:
             lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
-            problem = f"{type(error).__name__}: {str(error).rstrip('.')}.{self._advice(error)}"
+            problem = f"{type(error).__name__}: {str(error).rstrip('.')}.{self._advice_on_missing_file(error)}"
             raise self.solution.error(lines[-1] or 1, problem) from error
         return module
 
-    def _advice(self, error: BaseException) -> str:
+    def _advice_on_missing_file(self, error: BaseException) -> str:
         file = f"{error.name}.py" if isinstance(error, ModuleNotFoundError) else getattr(error, "filename", None)
         if isinstance(file, str) and (self.solution.path.parent / file).exists():
             return f' To hand it out, say settings(files=["{file}"]). If it is secret, move it into this file.'
@@ -78,6 +97,8 @@ class SolutionFile:
 
 
 class DecoratedExercise(Definition):
+    """A function or a class that has `@exercise`."""
+
     def __init__(self, file: SolutionFile, name: str) -> None:
         self._file, self._reference = file, file.names.get(name)
         if "_declaration" not in getattr(self._reference, "__dict__", {}):
@@ -85,7 +106,9 @@ class DecoratedExercise(Definition):
             raise file.solution.error(line, f"{name} is replaced further down. Delete or rename one of the two.")
         self.declaration: Declaration = vars(self._reference)["_declaration"]
         self.name, self.form, self.file = name, "function", f"{file.solution.path.stem}.py"
-        self.task = ast.get_docstring(file.solution.exercises[name]) or ""
+        passage = file.sorted.passage_above(name)
+        self.task = ast.get_docstring(file.solution.exercises[name]) or (as_task(passage) if passage else "")
+        self.is_notebook = file.solution.is_notebook
         self.signature = inspect.signature(self.reference)
         self.is_generated = self.declaration.generate
 
@@ -112,14 +135,12 @@ class DecoratedExercise(Definition):
 
     @property
     def judge(self) -> Judge:
-        judge: Judge = (
-            self._file.plugins.one("judges", named)() if isinstance(named := self.grader.judge, str) else named
-        )
+        judge = self._file.plugins.judge(self.grader.judge)
         if type(judge).__module__ == self._file.names["__name__"]:
-            advice = (
+            raise GraderError(
+                "its judge is defined among the solutions. "
                 "Students need it to check their work: move it to a plugin, and name that in settings(plugins=[...])"
             )
-            raise GraderError(f"its judge is defined among the solutions. {advice}")
         return judge
 
     @property
@@ -148,18 +169,24 @@ class DecoratedExercise(Definition):
 
     @property
     def notes(self) -> list[str]:
-        return list(self._plan.notes()) if self._plan else []
+        return list(wording.notes(self._plan)) if self._plan else []
 
     @property
     def remarks(self) -> list[str]:
-        return list(self._plan.remarks()) if self._plan else []
+        own = list(wording.remarks(self._plan)) if self._plan else []
+        return own + list(self._file.prose_remarks()) if self._speaks_for_file else own
 
     @property
     def undecided(self) -> list[str]:
         unstated = [condition.__name__ for condition in self.declaration.requires if not is_stated(condition)]
         advice = "Students are told the preconditions of {}, so give `{}` a docstring that says what it demands."
-        of_file = list(self._file.sorted.questions()) if self is self._file.exercises[0] else []
+        of_file = list(self._file.sorted.questions()) if self._speaks_for_file else []
         return of_file + [advice.format(self.name, name) for name in unstated]
+
+    @property
+    def _speaks_for_file(self) -> bool:
+        """What concerns the whole file is told once, under its first exercise."""
+        return self is self._file.exercises[0]
 
     @property
     def _declared_grader(self) -> Grader:
@@ -179,7 +206,7 @@ class DecoratedExercise(Definition):
 
 
 def _module_name(stem: str, given: Given) -> str:
-    """Name the module as students will, unless that would hide another."""
+    """Name the solutions' module after its file, as the students' is, unless that would hide another module."""
     is_taken = stem in sys.stdlib_module_names or stem in given.importable
     is_loaded = stem in sys.modules and not isinstance(sys.modules[stem], SolutionModule)
     if stem.isidentifier() and not (is_taken or is_loaded):

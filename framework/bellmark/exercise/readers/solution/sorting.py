@@ -3,23 +3,27 @@
 import ast
 import copy
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
 
 from bellmark.errors import unknown
+from bellmark.exercise.markdown import as_comment
 from bellmark.exercise.readers.regions import regions_in
 from bellmark.exercise.readers.solution.plain import plain_text
-from bellmark.exercise.readers.solution.stubbing import Stubber, is_data
+from bellmark.exercise.readers.solution.prose import Passage, passages_of, without_quotes_of
+from bellmark.exercise.readers.solution.stubbing import Stubber, is_data, is_private
 from bellmark.exercise.readers.solution.text import (
     OUR_MODULES,
-    Definition,
+    FunctionOrClass,
     SolutionText,
     bound_by,
     docstrings,
-    first_line,
-    global_names,
+    globals_bound,
+    globals_used,
     replaced,
+    start_line,
 )
 
 SAYS_GIVEN = re.compile(r"#+\s*(given|provided)\b", re.IGNORECASE)
@@ -28,12 +32,17 @@ SAYS_GIVEN = re.compile(r"#+\s*(given|provided)\b", re.IGNORECASE)
 class Role(Enum):
     EXERCISE = auto()
     IMPORT = auto()
+    # Code that students get as it is.
     GIVEN = auto()
-    # Part of the solution. An unsure helper is kept from students too, until the author has decided.
+    # Part of the solution.
     SECRET = auto()
+    # A helper that may be either. It is kept from students until the author has decided.
     UNSURE = auto()
     # Generators, mistakes, settings, and the staff's own trials.
     STAFF = auto()
+
+
+HANDED_OUT = Role.EXERCISE, Role.GIVEN, Role.IMPORT
 
 
 @dataclass(eq=False)
@@ -43,47 +52,74 @@ class Piece:
     node: ast.stmt
     # As a student would get it.
     text: str
+    # The global names that it defines, those that it reads, and those that `text` reads.
     binds: set[str]
-    uses: set[str]
-    # The names that `text` uses.
-    shows: set[str]
+    uses: frozenset[str]
+    stub_uses: frozenset[str]
+    # None until it has been sorted.
     role: Role | None = None
 
     @property
     def is_private(self) -> bool:
-        return bool(self.binds) and all(name.startswith("_") and not name.endswith("__") for name in self.binds)
+        return bool(self.binds) and all(map(is_private, self.binds))
 
 
 class SortedFile:
+    """A solution file whose statements each have a role. It writes the students' file and the reference's."""
+
     def __init__(self, solution: SolutionText) -> None:
         self._solution, self._plain = solution, plain_text(solution)
-        self._given, self._secret = solution.settings.get("given", []), solution.settings.get("secret", [])
+        self._given, self._secret = _names_under("given", solution), _names_under("secret", solution)
         self._stubber = Stubber(self._plain, regions_in(self._plain, str(solution.path)), self._given)
         body = [node for node in ast.parse(self._plain).body if not isinstance(node, ast.Pass)]
         self._pieces = list(map(self._piece, body))
         self._require_known_names()
         self._mark_staff_code()
-        self._by_solution = self._reached(self._with_role(Role.EXERCISE))
-        self._mark_helpers()
+        self._used_by_solutions = self._reached(self._with_role(Role.EXERCISE))
+        self._mark_promised_helpers()
+        self._mark_public_helpers()
+        self._mark_private_helpers()
+        self._withhold_dependents()
+        self._require_whole_stubs()
 
     @property
     def reference_text(self) -> str:
         """The solutions, as a file that needs neither Bellmark nor annotated-types."""
-        unneeded = [piece for piece in self._with_role(Role.STAFF) if piece not in self._by_solution]
+        unneeded = [piece for piece in self._with_role(Role.STAFF) if piece not in self._used_by_solutions]
         edits = [(_with_decorators(piece.node), "pass") for piece in unneeded]
         edits += [(piece.node, self._import_text(piece) or "pass") for piece in self._with_role(Role.IMPORT)]
         return replaced(self._plain, edits)
 
     @property
     def stub_text(self) -> str:
-        text, before = "", None
-        for piece in self._with_role(Role.EXERCISE, Role.GIVEN, Role.IMPORT):
-            if written := self._written(piece):
-                text += _gap(before, piece.node) + written
-                before = piece.node
+        """The file that students start from. A notebook's Markdown cells are comments in it."""
+        passages = [(passage.line, None, as_comment(passage.text)) for passage in self.passages if passage.text]
+        statements = [(piece.node.lineno, piece.node, self._written(piece)) for piece in self._with_role(*HANDED_OUT)]
+        text, previous = "", None
+        for _, node, written in sorted([*passages, *statements], key=lambda part: part[0]):
+            if written:
+                text += _gap(previous, node) + written if text else written
+                previous = node
         return text + "\n"
 
+    @cached_property
+    def passages(self) -> list[Passage]:
+        """A notebook's Markdown cells, with what students get of each."""
+        handed_out = "\n".join(piece.text for piece in self._with_role(*HANDED_OUT))
+        solving = [piece for piece in self._pieces if piece in self._used_by_solutions]
+        lines = self._plain.split("\n")
+        code = [line.strip() for piece in solving for line in lines[piece.node.lineno - 1 : piece.node.end_lineno]]
+        secret_lines = [line for line in code if line not in handed_out and not line.startswith("#")]
+        return [without_quotes_of(secret_lines, passage) for passage in passages_of(self._solution)]
+
+    def passage_above(self, name: str) -> Passage | None:
+        """Find the last Markdown cell above an exercise, unless another exercise lies between them."""
+        line = self._solution.exercises[name].lineno
+        previous = max((node.lineno for node in self._solution.exercises.values() if node.lineno < line), default=0)
+        return next((each for each in reversed(self.passages) if each.text and previous < each.line <= line), None)
+
     def questions(self) -> Iterator[str]:
+        """Ask the author about each helper and method that may be either given or secret."""
         names = [name for piece in self._with_role(Role.UNSURE) for name in sorted(piece.binds)]
         for name in names + list(self._unsure_methods()):
             yield (
@@ -94,15 +130,17 @@ class SortedFile:
     def code_of(self, name: str) -> list[ast.stmt]:
         """Give an exercise as it was written, then the statements that it and its precondition need."""
         written = self._solution.exercises[name]
-        needed = self._reached(self._binding(global_names(ast.unparse(written))[1]))
+        needed = self._reached(self._binding(globals_used(ast.unparse(written))))
         return [written, *(piece.node for piece in self._pieces if piece in needed and name not in piece.binds)]
 
     def _piece(self, node: ast.stmt) -> Piece:
+        """Make a statement's piece, with its role if that can be told from the statement alone."""
         written = self._solution.exercises.get(getattr(node, "name", ""))
         is_exercise = written is not None and written.lineno == node.lineno
         text = self._stubber.unsolved(node) if is_exercise else self._stubber.as_written(node)  # type: ignore[arg-type]
         try:
-            piece = Piece(node, text, *global_names(ast.unparse(node)), global_names(text)[1])
+            code = ast.unparse(node)
+            piece = Piece(node, text, globals_bound(code), globals_used(code), globals_used(text))
         except SyntaxError:
             raise self._solution.error(node.lineno, "A region here must hold whole statements. Move it.") from None
         if is_exercise:
@@ -116,54 +154,60 @@ class SortedFile:
         return piece
 
     def _require_known_names(self) -> None:
-        known = {name for piece in self._pieces if piece.role is not Role.EXERCISE for name in piece.binds}
-        for cls in self._solution.exercises.values():
-            known |= {f"{cls.name}.{node.name}" for node in cls.body if isinstance(node, Definition)}
+        """Refuse a name under `given` or `secret` that is no helper of the file, or is under both."""
         call = self._solution.settings_call
-        for key, names in ("given", self._given), ("secret", self._secret):
-            if call and not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
-                raise self._solution.error(call.lineno, f'`{key}` takes a list of names, as in {key}=["parse"].')
-            for name in names if call else ():
-                if name not in known:
-                    raise self._solution.error(call.lineno, unknown("helper", name, known))  # type: ignore[union-attr]
-                if name in self._given and name in self._secret:
-                    raise self._solution.error(call.lineno, f"{name} cannot be both given and secret.")  # type: ignore[union-attr]
+        if not call:
+            return
+        known = _bound_by(piece for piece in self._pieces if piece.role is not Role.EXERCISE)
+        for cls in self._solution.exercises.values():
+            known |= {f"{cls.name}.{node.name}" for node in cls.body if isinstance(node, FunctionOrClass)}
+        for name in self._given + self._secret:
+            if name not in known:
+                raise self._solution.error(call.lineno, unknown("helper", name, known))
+            if name in self._given and name in self._secret:
+                raise self._solution.error(call.lineno, f"{name} cannot be both given and secret.")
 
     def _mark_staff_code(self) -> None:
-        """Mark what uses Bellmark, runs a solution as the file is loaded, or is another version of one."""
+        """Mark what uses Bellmark, runs a solution as the file is loaded, or is another version of a solution."""
         exercises = set(self._solution.exercises)
         staff_names = set(self._solution.our_names)
-        runners = exercises | {name for piece in self._pieces if self._calls_exercise(piece) for name in piece.binds}
+        runs_a_solution = exercises | _bound_by(filter(self._calls_exercise, self._pieces))
         for piece in self._pieces:
             if piece.role in (Role.EXERCISE, Role.IMPORT):
                 continue
-            is_trial = not isinstance(piece.node, Definition) and piece.uses & runners and not _starts_main(piece.node)
+            runs_on_loading = not isinstance(piece.node, FunctionOrClass) and not _starts_main(piece.node)
+            is_trial = runs_on_loading and piece.uses & runs_a_solution
             is_aside = isinstance(piece.node, ast.Assert) or self._is_loose_text(piece) or _is_other_main(piece.node)
-            if piece.uses & staff_names or _uses_grader(piece.node) or piece.binds & exercises or is_trial or is_aside:
+            is_grading = piece.uses & staff_names or _uses_grader(piece.node)
+            is_other_version = piece.binds & exercises
+            if is_trial or is_aside or is_grading or is_other_version:
                 piece.role = Role.STAFF
                 staff_names |= piece.binds - exercises
 
-    def _mark_helpers(self) -> None:
-        by_staff = self._used_by_staff()
-        tasks = "\n".join(text for node in self._solution.exercises.values() for text in docstrings(node))
-        tasks += ast.get_docstring(self._solution.tree) or ""
-        declared = [piece for piece in self._with_role(None) if self._is_declared_given(piece, tasks)]
-        for piece in self._reached([*self._with_role(Role.EXERCISE), *declared], as_shown=True):
-            is_shared_secret = piece.is_private and piece not in declared and self._may_be_solution(piece)
-            piece.role = piece.role or (Role.UNSURE if is_shared_secret else Role.GIVEN)
+    def _mark_promised_helpers(self) -> None:
+        """Give out the helpers that the author has declared given, and all that they and the stubs use."""
+        tasks = [text for node in self._solution.exercises.values() for text in docstrings(node)]
+        all_tasks = "\n".join([*tasks, ast.get_docstring(self._solution.tree) or ""])
+        declared = [piece for piece in self._with_role(None) if self._is_declared_given(piece, all_tasks)]
+        for piece in self._reached([*self._with_role(Role.EXERCISE), *declared], in_stub=True):
+            is_doubtful = piece.is_private and piece not in declared and self._may_be_solution(piece)
+            piece.role = piece.role or (Role.UNSURE if is_doubtful else Role.GIVEN)
+
+    def _mark_public_helpers(self) -> None:
+        """Sort the other public helpers by who uses them. A private one that only the staff use is marked too."""
+        used_by_staff = self._used_by_staff()
         for piece in self._with_role(None):
-            if piece in self._by_solution and not piece.is_private:
-                piece.role = Role.UNSURE if self._may_be_solution(piece) else Role.GIVEN
-            elif piece in by_staff and piece not in self._by_solution:
+            if piece in self._used_by_solutions:
+                if not piece.is_private:
+                    piece.role = Role.UNSURE if self._may_be_solution(piece) else Role.GIVEN
+            elif piece in used_by_staff:
                 piece.role = Role.STAFF
             elif not piece.is_private:
                 piece.role = Role.UNSURE if self._is_named_after_exercise(piece) else Role.GIVEN
-        self._mark_private_helpers()
-        self._withhold_dependents()
 
     def _mark_private_helpers(self) -> None:
-        """A private helper goes out only with given code that needs it."""
-        needed = self._reached([piece for piece in self._with_role(Role.GIVEN) if piece.binds], as_shown=True)
+        """Keep each private helper secret, unless given code needs it."""
+        needed = self._reached([piece for piece in self._with_role(Role.GIVEN) if piece.binds], in_stub=True)
         for piece in self._with_role(None):
             if piece not in needed:
                 piece.role = Role.SECRET
@@ -171,52 +215,65 @@ class SortedFile:
                 piece.role = Role.UNSURE if self._may_be_solution(piece) else Role.GIVEN
 
     def _withhold_dependents(self) -> None:
-        """Code that needs what students lack would not run for them."""
+        """Withhold given code that needs something which students do not get, since it would not run for them."""
         while True:
-            handed = {name for each in self._with_role(Role.EXERCISE, Role.GIVEN, Role.IMPORT) for name in each.binds}
-            lacking = {name for piece in self._pieces for name in piece.binds} - handed
-            if not (broken := [piece for piece in self._with_role(Role.GIVEN) if piece.shows & lacking]):
-                break
+            withheld = self._withheld_names()
+            broken = [piece for piece in self._with_role(Role.GIVEN) if piece.stub_uses & withheld]
+            if not broken:
+                return
             for piece in broken:
                 piece.role = Role.SECRET
-        unsure = self._with_role(Role.UNSURE)
-        for piece in [] if unsure else self._with_role(Role.EXERCISE):
-            for name in sorted(piece.shows & lacking):
-                problem = f"What students get of {piece.binds.copy().pop()} uses `{name}`, which they do not get."
+
+    def _require_whole_stubs(self) -> None:
+        """Refuse a stub that uses a withheld name, unless the author has yet to say what is given."""
+        if self._with_role(Role.UNSURE):
+            return
+        withheld = self._withheld_names()
+        for piece in self._with_role(Role.EXERCISE):
+            if lacking := piece.stub_uses & withheld:
+                problem = f"What students get of {min(piece.binds)} uses `{min(lacking)}`, which they do not get."
                 raise self._solution.error(piece.node.lineno, f"{problem} Take it out, or make it given.")
 
+    def _withheld_names(self) -> set[str]:
+        return _bound_by(self._pieces) - _bound_by(self._with_role(*HANDED_OUT))
+
     def _used_by_staff(self) -> set[Piece]:
-        """Find what the staff's code, the decorators and the marks in hints need."""
-        written = global_names(self._solution.text)[1] - global_names(self._plain)[1]
-        trials = {name for piece in self._with_role(Role.STAFF) for name in piece.uses}
-        return self._reached(self._binding(written | trials))
+        """Find what the staff's code, the decorators and the annotations in hints need."""
+        in_decorators_and_hints = globals_used(self._solution.text) - globals_used(self._plain)
+        in_staff_code = {name for piece in self._with_role(Role.STAFF) for name in piece.uses}
+        return self._reached(self._binding(in_decorators_and_hints | in_staff_code))
 
     def _is_declared_given(self, piece: Piece, tasks: str) -> bool:
+        """Say whether the settings or a comment call a helper given, or it is plainly meant for students."""
         if piece.binds.intersection(self._given) or any(map(SAYS_GIVEN.match, self._stubber.comment_above(piece.node))):
             return True
+        if piece.is_private:
+            return False
         bases = " ".join(map(ast.unparse, getattr(piece.node, "bases", [])))
-        if re.search(r"(Error|Exception)\b", bases) or self._stubber.has_solution_region(piece.node):
-            return not piece.is_private
-        return not piece.is_private and any(_is_mentioned(name, tasks) for name in piece.binds)
+        is_exception = bool(re.search(r"(Error|Exception)\b", bases))
+        is_mentioned = any(_is_mentioned(name, tasks) for name in piece.binds)
+        return is_exception or is_mentioned or self._stubber.has_solution_region(piece.node)
 
     def _may_be_solution(self, piece: Piece) -> bool:
-        return piece in self._by_solution and not is_data(piece.node)
+        return piece in self._used_by_solutions and not is_data(piece.node)
 
     def _is_named_after_exercise(self, piece: Piece) -> bool:
-        """Such a helper may be another solution, or a test of it."""
+        """Say whether a helper's name holds an exercise's, as that of another solution or of a test would."""
         named = (re.search(rf"(^|_){name}(_|\d|$)", own) for name in self._solution.exercises for own in piece.binds)
-        return isinstance(piece.node, Definition) and any(named)
+        return isinstance(piece.node, FunctionOrClass) and any(named)
 
     def _is_loose_text(self, piece: Piece) -> bool:
-        """A string that is no docstring may be code that was put aside."""
+        """Say whether a statement is a string other than the file's docstring. It may hold code that was put aside."""
         is_text = isinstance(piece.node, ast.Expr) and isinstance(piece.node.value, ast.Constant)
         return is_text and piece is not self._pieces[0]
 
     def _calls_exercise(self, piece: Piece) -> bool:
-        return isinstance(piece.node, Definition) and any(p.role is Role.EXERCISE for p in self._reached([piece]))
+        if not isinstance(piece.node, FunctionOrClass):
+            return False
+        return any(each.role is Role.EXERCISE for each in self._reached([piece]))
 
     def _unsure_methods(self) -> Iterator[str]:
-        """Where some of a class's methods have regions, one without may be meant as given."""
+        """Name each method without a region, in a class where others have one. It may be meant as given."""
         for cls in (piece.node for piece in self._with_role(Role.EXERCISE) if isinstance(piece.node, ast.ClassDef)):
             methods = [node for node in cls.body if isinstance(node, ast.FunctionDef)]
             unmarked = [node for node in methods if not self._stubber.has_solution_region(node)]
@@ -225,10 +282,10 @@ class SortedFile:
                 yield from (name for name in names if name not in self._given + self._secret)
 
     def _import_text(self, piece: Piece) -> str:
-        """Write an import without our names, and without those that only the staff's code used."""
+        """Write an import without Bellmark's names, and without those that only the staff's code uses."""
         node: ast.Import | ast.ImportFrom = copy.copy(piece.node)  # type: ignore[assignment]
-        kept = [each for each in self._pieces if each.role is not Role.STAFF or each in self._by_solution]
-        unneeded = global_names(self._solution.text)[1] - {name for each in kept for name in each.uses}
+        kept = [each for each in self._pieces if each.role is not Role.STAFF or each in self._used_by_solutions]
+        unneeded = globals_used(self._solution.text) - {name for each in kept for name in each.uses}
         module = getattr(node, "module", None)
         node.names = [
             alias
@@ -240,11 +297,12 @@ class SortedFile:
         return ast.unparse(node) if node.names else ""
 
     def _written(self, piece: Piece) -> str:
+        """Write a piece as the students' file has it."""
         if piece.role is Role.IMPORT:
             return self._import_text(piece)
         if piece.role is Role.GIVEN:
             return "\n".join([*self._stubber.comment_above(piece.node), piece.text])
-        # A comment above a solution may be about the solution. It is kept only where it has to be the task.
+        # A comment above a solution may explain it. So it is kept only if there is no docstring to be the task.
         written = self._solution.exercises[piece.node.name]  # type: ignore[attr-defined]
         comment = [] if ast.get_docstring(written) else self._stubber.comment_above(written)
         return "\n".join([*comment, piece.text])
@@ -252,22 +310,39 @@ class SortedFile:
     def _with_role(self, *roles: Role | None) -> list[Piece]:
         return [piece for piece in self._pieces if piece.role in roles]
 
-    def _binding(self, names: set[str]) -> list[Piece]:
+    def _binding(self, names: Set[str]) -> list[Piece]:
+        """List the pieces that define any of these names."""
         return [piece for piece in self._pieces if piece.binds & names and not self._is_replaced(piece)]
 
     def _is_replaced(self, piece: Piece) -> bool:
+        """Say whether a piece is another definition of an exercise's name."""
         return piece.role is not Role.EXERCISE and not piece.binds.isdisjoint(self._solution.exercises)
 
-    def _reached(self, starts: Iterable[Piece], as_shown: bool = False) -> set[Piece]:
-        """Give these pieces and all that they use, either in full or as students would get them."""
+    def _reached(self, starts: Iterable[Piece], in_stub: bool = False) -> set[Piece]:
+        """Give these pieces and all that they use. With `in_stub`, follow only what students would get of each."""
         pending = list(starts)
         for piece in pending:
-            pending += [each for each in self._binding(piece.shows if as_shown else piece.uses) if each not in pending]
+            pending += [
+                each for each in self._binding(piece.stub_uses if in_stub else piece.uses) if each not in pending
+            ]
         return set(pending)
 
 
+def _names_under(key: str, solution: SolutionText) -> list[str]:
+    """Read a setting that lists helpers."""
+    names = solution.settings.get(key, [])
+    if isinstance(names, list) and all(isinstance(name, str) for name in names):
+        return names
+    line = solution.settings_call.lineno if solution.settings_call else 1
+    raise solution.error(line, f'`{key}` takes a list of names, as in {key}=["parse"].')
+
+
+def _bound_by(pieces: Iterable[Piece]) -> set[str]:
+    return {name for piece in pieces for name in piece.binds}
+
+
 def _is_mentioned(name: str, tasks: str) -> bool:
-    """A name that is also a word counts only where it is written as code."""
+    """Say whether the tasks name a helper. A name that could be an English word must be written as code."""
     is_word = name.isalpha() and name.islower()
     return bool(re.search(rf"`{name}\b|(?<![\w.]){name}\(" if is_word or len(name) < 3 else rf"\b{name}\b", tasks))
 
@@ -281,6 +356,7 @@ def _is_main(node: ast.stmt) -> bool:
 
 
 def _starts_main(node: ast.stmt) -> bool:
+    """Say whether a statement is an `if __name__ == "__main__"` that only calls one function, with no arguments."""
     match node:
         case ast.If(body=[ast.Expr(ast.Call(ast.Name(), [], []))], orelse=[]):
             return _is_main(node)
@@ -293,16 +369,16 @@ def _is_other_main(node: ast.stmt) -> bool:
 
 def _with_decorators(node: ast.stmt) -> ast.stmt:
     whole = copy.copy(node)
-    whole.lineno = first_line(node)
+    whole.lineno = start_line(node)
     return whole
 
 
-def _gap(before: ast.stmt | None, node: ast.stmt) -> str:
-    if before is None:
-        return ""
-    if isinstance(before, Definition) or isinstance(node, Definition):
+def _gap(before: ast.stmt | None, after: ast.stmt | None) -> str:
+    """Give the line ends to put between two statements. None stands for a Markdown cell."""
+    if isinstance(before, FunctionOrClass) or isinstance(after, FunctionOrClass):
         return "\n\n\n"
-    are_imports = [isinstance(each, ast.Import | ast.ImportFrom) for each in (before, node)]
-    return (
-        "\n" if all(are_imports) or (not any(are_imports) and node.lineno == (before.end_lineno or 0) + 1) else "\n\n"
-    )
+    if before is None or after is None:
+        return "\n\n"
+    imports = [node for node in (before, after) if isinstance(node, ast.Import | ast.ImportFrom)]
+    were_adjacent = after.lineno == (before.end_lineno or 0) + 1
+    return "\n" if len(imports) == 2 or (were_adjacent and not imports) else "\n\n"

@@ -1,12 +1,15 @@
-"""Gathers what the marks in `Annotated[...]` say. Those of annotated-types are known by their fields."""
+"""Gathers what the annotations in `Annotated[...]` demand of a value.
+
+Those of annotated-types are recognised by their class names, so that a handout need not have that package.
+"""
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from bellmark.values.drawing.annotations import Distinct, Shape, Sorted, SumsToOne
 from bellmark.values.drawing.domain import Undrawable
-from bellmark.values.drawing.marks import Distinct, Shape, Sorted, SumsToOne
 
 # These explain a value, and do not limit it.
 REMARKS = ("Doc", "Unit", "str")
@@ -33,10 +36,12 @@ class Bounds:
         return not self.multiple_of or value % self.multiple_of == 0
 
     def raise_low(self, low: Any, is_excluded: bool) -> None:
+        """Take a new lower bound, if it is stricter."""
         if low != -math.inf and (self.low is None or (low, is_excluded) > (self.low, self.excludes_low)):
             self.low, self.excludes_low = low, is_excluded
 
     def lower_high(self, high: Any, is_excluded: bool) -> None:
+        """Take a new upper bound, if it is stricter."""
         if high != math.inf and (self.high is None or (high, not is_excluded) < (self.high, not self.excludes_high)):
             self.high, self.excludes_high = high, is_excluded
 
@@ -55,8 +60,8 @@ class Bounds:
 
 
 @dataclass
-class Marks:
-    """All that is said of one value."""
+class Constraints:
+    """All that the annotations of one hint demand."""
 
     bounds: Bounds = field(default_factory=Bounds)
     shortest: int = 0
@@ -68,13 +73,14 @@ class Marks:
     predicates: list[Callable[[Any], Any]] = field(default_factory=list)
 
     @classmethod
-    def of(cls, metadata: Iterable[Any]) -> "Marks":
-        marks = cls()
-        for mark in _ungrouped(metadata):
-            marks._add(mark() if mark in (SumsToOne, Sorted, Distinct) else mark)
-        if marks.longest is not None and marks.shortest > marks.longest:
+    def of(cls, metadata: Iterable[Any]) -> "Constraints":
+        constraints = cls()
+        for annotation in _ungrouped(metadata):
+            lacks_brackets = annotation in (SumsToOne, Sorted, Distinct)
+            constraints._add(annotation() if lacks_brackets else annotation)
+        if constraints.longest is not None and constraints.shortest > constraints.longest:
             raise Undrawable("its least length is above its greatest")
-        return marks
+        return constraints
 
     def fits_length(self, length: int) -> bool:
         return length >= self.shortest and (self.longest is None or length <= self.longest)
@@ -92,37 +98,48 @@ class Marks:
             return f"{self.shortest} "
         return f"{self.shortest} to {self.longest} "
 
-    def _add(self, mark: Any) -> None:
-        match mark, type(mark).__name__:
+    def describe_order(self) -> str:
+        """Give words such as ", in ascending order", to follow a description."""
+        if not self.order:
+            return ""
+        return ", in descending order" if self.order.reverse else ", in ascending order"
+
+    def _add(self, annotation: Any) -> None:
+        match annotation, type(annotation).__name__:
             case Bounds(), _:
-                self.bounds = mark
+                self.bounds = replace(annotation)
             case Shape(), _:
-                self.shape = mark
+                self.shape = annotation
             case SumsToOne(), _:
-                self.sums_to_one = mark
+                self.sums_to_one = annotation
             case Sorted(), _:
-                self.order = mark
+                self.order = annotation
             case Distinct(), _:
                 self.distinct = True
             case _, "Ge" | "Gt" as name:
-                self.bounds.raise_low(getattr(mark, name.lower()), is_excluded=name == "Gt")
+                self.bounds.raise_low(getattr(annotation, name.lower()), is_excluded=name == "Gt")
             case _, "Le" | "Lt" as name:
-                self.bounds.lower_high(getattr(mark, name.lower()), is_excluded=name == "Lt")
+                self.bounds.lower_high(getattr(annotation, name.lower()), is_excluded=name == "Lt")
             case _, "MultipleOf":
-                self.bounds.multiple_of = mark.multiple_of
+                self.bounds.multiple_of = annotation.multiple_of
             case _, "MinLen":
-                self.shortest = max(self.shortest, mark.min_length)
+                self.shortest = max(self.shortest, annotation.min_length)
             case _, "MaxLen":
-                self.longest = mark.max_length if self.longest is None else min(self.longest, mark.max_length)
+                self.longest = (
+                    annotation.max_length if self.longest is None else min(self.longest, annotation.max_length)
+                )
             case _, "Predicate":
-                self.predicates.append(mark.func)
+                self.predicates.append(annotation.func)
             case _, name if name not in REMARKS:
-                raise Undrawable(f"the mark {mark!r:.60} is not one that Bellmark knows. Say it with `requires`")
+                raise Undrawable(
+                    f"the annotation {annotation!r:.60} is not one that Bellmark knows. Say it with `requires`"
+                )
 
 
 def _ungrouped(metadata: Iterable[Any]) -> Iterator[Any]:
-    for mark in metadata:
-        if getattr(mark, "__is_annotated_types_grouped_metadata__", False) is True:
-            yield from _ungrouped(mark)
+    """Split each group, such as an Interval, into its single annotations."""
+    for annotation in metadata:
+        if getattr(annotation, "__is_annotated_types_grouped_metadata__", False) is True:
+            yield from _ungrouped(annotation)
         else:
-            yield mark
+            yield annotation

@@ -1,4 +1,4 @@
-"""What a hint can say in `Annotated[...]`, beside the ranges and lengths of annotated-types."""
+"""Bellmark's own annotations for `Annotated[...]`. Ranges and lengths come from annotated-types."""
 
 from dataclasses import dataclass
 
@@ -22,7 +22,8 @@ class Shape:
         object.__setattr__(self, "sizes", sizes)
 
     def __str__(self) -> str:
-        return f"({', '.join(map(str, self.sizes))}{',' * (len(self.sizes) == 1)})"
+        sizes = ", ".join(map(str, self.sizes))
+        return f"({sizes},)" if len(self.sizes) == 1 else f"({sizes})"
 
 
 @dataclass(frozen=True)

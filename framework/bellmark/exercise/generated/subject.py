@@ -1,0 +1,69 @@
+"""The reference that cases are generated for, and what its docstring says in words."""
+
+import ast
+import builtins
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from bellmark.exercise.decorator import Condition
+
+IN_PLACE = re.compile(r"\bin[\s-]+place\b(?! of| or)", re.IGNORECASE)
+# Before "in place", these words allow or forbid the change, and do not demand it.
+HEDGE = re.compile(r"\b(not|may|can|or|either|if)\b|n't", re.IGNORECASE)
+FREE_ORDER = re.compile(
+    r"\b(any|arbitrary|no particular) order\b|\border\b.*\b(does not|doesn't) matter\b", re.IGNORECASE
+)
+ABOUT_THE_ANSWER = re.compile(r"\b(return|yield|generate|result|answer|output)", re.IGNORECASE)
+ABOUT_THE_INPUT = re.compile(r"\b(which|input|argument|come|arrive|appear|sort|(is|are|be) given)", re.IGNORECASE)
+
+
+class Subject(NamedTuple):
+    """The reference of an exercise, as its file has it."""
+
+    name: str
+    task: str
+    # The global names of the file.
+    names: dict[str, Any]
+    # The file's solutions, as a module that runs without Bellmark.
+    text: str
+    # The reference's definition as it was written, then all the statements that it needs.
+    code: Sequence[ast.stmt]
+    requires: Sequence[Condition]
+    # The classes that students write.
+    own: Sequence[type]
+
+    @property
+    def reference(self) -> Any:
+        return self.names[self.name]
+
+    @property
+    def named_exceptions(self) -> list[type[Exception]]:
+        """The exceptions that the task names, in its own docstring or in those of its methods."""
+        definitions = [node for node in ast.walk(self.code[0]) if isinstance(node, ast.FunctionDef | ast.ClassDef)]
+        text = " ".join([self.task, *(ast.get_docstring(node) or "" for node in definitions)])
+        words = dict.fromkeys(re.findall(r"\b[A-Z]\w+", text))
+        meanings = [self.names.get(word, getattr(builtins, word, None)) for word in words]
+        exceptions = [each for each in meanings if isinstance(each, type) and issubclass(each, Exception)]
+        return [each for each in exceptions if each not in (Exception, Warning)]
+
+    @property
+    def demands_change_in_place(self) -> bool:
+        """Whether a sentence of the task demands a change in place, and does not merely allow it."""
+        mentions = filter(None, map(IN_PLACE.search, _sentences(self.task)))
+        return any(not HEDGE.search(mention.string[: mention.start()]) for mention in mentions)
+
+    @property
+    def mentions_free_order(self) -> bool:
+        """Whether the task says that something, perhaps an input, may be in any order."""
+        return any(map(FREE_ORDER.search, _sentences(self.task)))
+
+    @property
+    def frees_order_of_answer(self) -> bool:
+        """Whether a sentence of the task says that the answer may be in any order."""
+        sentences = filter(FREE_ORDER.search, _sentences(self.task))
+        return any(ABOUT_THE_ANSWER.search(each) and not ABOUT_THE_INPUT.search(each) for each in sentences)
+
+
+def _sentences(task: str) -> list[str]:
+    return [" ".join(sentence.split()) for sentence in re.split(r"\.\s", task)]

@@ -1,0 +1,99 @@
+"""The Markdown cells of a solution notebook. Students get them, apart from what gives a solution away."""
+
+import json
+import re
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+from bellmark.exercise.readers.solution.text import SolutionText
+
+# The tags by which Jupyter's tools keep a cell from readers.
+STAFF_TAGS = {"solution", "answer", "staff", "hidden", "remove-cell", "remove_cell", "hide-cell"}
+# A line such as "## Solution" or "**Answer:** 42". The rest of its cell is for the staff.
+ANSWER_HEADING = re.compile(
+    r"^[ \t#>*_]*(?:<summary>)?(?:(?:model|sample|reference|our) )?(?:solution|answer|mark scheme|staff only)s?"
+    r"(?: \d+)?[ \t*_]*(?::|$|</summary>)",
+    re.IGNORECASE | re.MULTILINE,
+)
+# A line that begins or ends a region for the staff, however it is marked up. A region may span several cells.
+REGION_MARKER = re.compile(r"\W*(BEGIN|END)\s+(SOLUTION|HIDDEN\s+TESTS|MARK\s+SCHEME)\b", re.IGNORECASE)
+HTML_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+FENCE = re.compile(r"^[ \t]*(```|~~~).*$", re.MULTILINE)
+# A shorter line of a solution, such as `return total`, may be quoted by chance.
+SHORTEST_SECRET = 20
+
+
+class Passage(NamedTuple):
+    """One Markdown cell."""
+
+    # Counted from the top, over all the cells.
+    number: int
+    # The line of the notebook's code at which the next code cell begins.
+    line: int
+    # What students get of it.
+    text: str
+    is_cut: bool
+
+
+def passages_of(solution: SolutionText) -> list[Passage]:
+    """Read the Markdown cells. A file that is not a notebook has none."""
+    if not solution.is_notebook:
+        return []
+    code_starts = [*solution.cell_starts, solution.text.count("\n") + 2]
+    passages, code_cells, regions = [], 0, _Regions()
+    for number, cell in enumerate(json.loads(solution.saved, strict=False).get("cells", []), 1):
+        if cell.get("cell_type") == "code":
+            code_cells += 1
+        elif cell.get("cell_type") == "markdown":
+            whole = _printable("".join(cell.get("source") or ""))
+            shown = HTML_COMMENT.sub("", regions.removed_from(whole))
+            text = "" if _is_for_staff(cell) else ANSWER_HEADING.split(shown)[0].strip()
+            passages.append(Passage(number, code_starts[code_cells], text, is_cut=text != whole))
+    return passages
+
+
+def without_quotes_of(secret_lines: Collection[str], passage: Passage) -> Passage:
+    """Empty a passage if it quotes one of these lines of the solutions."""
+    text = _squeezed(passage.text)
+    if any(len(line) >= SHORTEST_SECRET and _squeezed(line) in text for line in secret_lines):
+        return passage._replace(text="", is_cut=True)
+    return passage
+
+
+def as_task(passage: Passage) -> str:
+    """Give a passage as a docstring would have it. A fence would be taken for the output of an example."""
+    return FENCE.sub("", passage.text).strip()
+
+
+def _is_for_staff(cell: dict[str, Any]) -> bool:
+    match cell.get("metadata"):
+        case {"nbgrader": {"solution": True}}:
+            return True
+        case {"tags": list(tags)}:
+            return any(str(tag).lower() in STAFF_TAGS for tag in tags)
+    return False
+
+
+class _Regions:
+    """Follows the staff's regions from one cell to the next."""
+
+    def __init__(self) -> None:
+        self._is_inside = False
+
+    def removed_from(self, text: str) -> str:
+        kept = []
+        for line in text.split("\n"):
+            if marker := REGION_MARKER.match(line):
+                self._is_inside = marker[1].upper() == "BEGIN"
+            elif not self._is_inside:
+                kept.append(line)
+        return "\n".join(kept)
+
+
+def _printable(text: str) -> str:
+    """Make text safe to put in a comment: plain line ends, and nothing that Python cannot read."""
+    return "\n".join(text.encode(errors="replace").decode().replace("\0", "").splitlines()).strip()
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split())
