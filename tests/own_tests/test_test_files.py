@@ -432,6 +432,7 @@ def test_tests_that_use_the_code_as_they_are_collected(tmp_path):
     solution = "SIDES = [2, 3]\ndef area(side): return side * side\n"
     assignment = one_exercise(tmp_path, tests, "", **{"solution/shapes/work.py": solution})
     student = write(tmp_path / "student", {"shapes/work.py": solution.replace("side * side", "side + side")})
+    write(student, {"conftest.py": "", "__init__.py": ""})  # pytest must not take these for the tests' own
     assert check(student, "--assignment", assignment)["work"]["groups"] == {"test_area[2]": True, "test_area[3]": False}
 
 

@@ -58,6 +58,7 @@ class TestBench:
 
     def begin(self, test: str) -> None:
         self.end.begin_test()
+        self.folders.is_testing = True
         self._variables_before = self._handed_out_variables()
         self.channel.report(Began(test))
 

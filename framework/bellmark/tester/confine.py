@@ -25,7 +25,9 @@ class Confinement:
         self._has_landlock = has_landlock()
         library_path = os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep)
         places = {*sys.path, sys.base_prefix, *library_path, *SYSTEM_FILES}
+        # Whether each is a folder, by its path.
         self._readable = _outermost({Path(place).resolve() for place in places if place}, order.secrets)
+        self._readable[order.folder] = True
 
     def enter(self, scratch: str, memory_mb: int) -> None:
         """From now on, write only in `scratch`, start no program, and take at most `memory_mb` more memory."""

@@ -22,6 +22,8 @@ import numpy as np
 from bellmark.tester.material import Tests
 
 LONGEST_PATH = 1000
+# pytest looks for these beside the tests. A student's must not change how the tests are collected.
+PYTEST_FILES = "conftest.py", "__init__.py"
 # These see the real file system, even after `install`.
 _exists = functools.partial(os.access, mode=os.F_OK)
 _open, _scandir = io.open, os.scandir
@@ -48,6 +50,8 @@ class Folders:
         self.needed_a_student = False
         # Says whether a request of the student's code is being served. That must reach none of the staff's files.
         self.is_serving: Callable[[], bool] = lambda: False
+        # False while pytest collects the tests.
+        self.is_testing = False
 
     def install(self) -> None:
         """Replace the functions by which Python code reaches files."""
@@ -146,20 +150,21 @@ class Folders:
     def _merged_entries(self, path: Any) -> list[os.DirEntry[str]] | None:
         """List a folder that has data of the staff's, with the student's side of it. Give None for any other folder."""
         text = _text_of(path)
-        if text is None or not self._data or not self.scratch or self.is_serving():
+        if text is None or not self._data or self.is_serving():
             return None
-        name = self._name_of(os.path.join(text, "_"))  # noqa: PTH118
-        if name is None:
+        is_in_own = text.startswith(self.own)
+        name_of_entry = self._name_of(os.path.join(text, "entry"))  # noqa: PTH118
+        if name_of_entry is None or (is_in_own and not self.is_testing):
             return None
-        folder = name.rpartition("/")[0]
-        own_entries = []
-        for prefix in [""] if text.startswith(self.own) else self._prefixes:
-            own_entries += self._own_data_entries((prefix + folder).rstrip("/"))
+        folder = name_of_entry.rpartition("/")[0]
+        prefixes = [""] if is_in_own else self._prefixes
+        own_entries = [entry for prefix in prefixes for entry in self._own_data_entries((prefix + folder).rstrip("/"))]
         if not own_entries:
             return None
-        if text.startswith(self.own):
+        if is_in_own:
             own_entries += _entries_in(self.own, folder)
-        students_entries = [entry for entry in _entries_in(self.scratch, folder) if entry.path not in self._handed_in]
+        students_entries = _entries_in(self.scratch, folder) if self.scratch else []
+        students_entries = [entry for entry in students_entries if entry.path not in self._handed_in]
         return list({entry.name: entry for entry in (*students_entries, *own_entries)}.values())
 
     def _own_data_entries(self, folder: str) -> list[os.DirEntry[str]]:
@@ -187,7 +192,8 @@ class Folders:
             return str(Path(self.own, own_name or "")) if is_staffs else text
         if own_name:
             return str(Path(self.own, own_name))
-        if not self.scratch or (may_be_staffs and _exists(text)):
+        is_pytests_search = not self.is_testing and name.rpartition("/")[2] in PYTEST_FILES
+        if not self.scratch or is_pytests_search or (may_be_staffs and _exists(text)):
             return text
         if writes and self._own_name(str(PurePosixPath(name).parent)):
             Path(self.scratch, name).parent.mkdir(parents=True, exist_ok=True)

@@ -13,6 +13,8 @@ HIDES = re.compile(r"""\bmark\.hidden\b|\bhide_errors\b|\bvisibility\((?!(val=)?
 HIDES_ALL = re.compile(r"pytestmark = .*mark\.hidden")
 # pytest or unittest uses a name that starts so, although no test mentions it.
 USED_IMPLICITLY = re.compile(r"(?i)test|pytest|set_?up|tear_?down|__|\*|maxDiff|longMessage")
+# A top-level statement that uses one of these may be making tests, under names that it does not show.
+MAKING_TESTS = {"setattr", "globals", "locals"}
 DOTTED_NAME = re.compile(r"\w+(\.\w+)+")
 
 
@@ -132,8 +134,9 @@ def _part(node: ast.stmt, variables: set[str]) -> Part:
 def _defined(node: ast.stmt, variables: set[str]) -> set[str]:
     """Give the names that a statement defines or changes, unless it takes effect even if nothing refers to them."""
     defined = {binding.name for binding in names.bindings(node)}
-    is_function_or_class = isinstance(node, names.DEFINITIONS)
-    if not is_function_or_class:
+    if not isinstance(node, names.DEFINITIONS):
+        if names.loads(node) & MAKING_TESTS:
+            return set()
         defined |= variables.intersection(_changed(node))
     is_implicit = any(_is_used_implicitly(binding) for binding in names.bindings(node))
     is_automatic_fixture = any("autouse" in each or "name=" in each for each in _decorators(node))
