@@ -17,6 +17,8 @@ from timing import JOBS, ROOT, require
 
 FIRST_YEAR = ROOT / "benchmarks/first_year/search.py"
 SEED = 1
+# The main process hands more of its work to others when it has many jobs, so its share is measured with these.
+MANY_JOBS = 16
 # Each makes one of the six exercises of `core` wrong.
 SLIPS = [
     ("(0.0 if done else gamma * q[next_state].max())", "gamma * q[next_state].max()"),
@@ -42,9 +44,9 @@ def real(bench):
 
 
 def _first_year(bench, kind, codes):
-    def grade(chosen):
+    def grade(chosen, *options):
         students.make_class(source := bench.fresh("class"), len(chosen), lambda index: {"search.py": chosen[index]})
-        return bench.grade(source, "--assignment", FIRST_YEAR, "--seed", SEED)
+        return bench.grade(source, "--assignment", FIRST_YEAR, "--seed", SEED, *options)
 
     def rate_line(work, count, our_seconds, their_seconds):
         ours, theirs = count / our_seconds, count / their_seconds
@@ -73,7 +75,7 @@ def _first_year(bench, kind, codes):
     right = cpu_each([code for code, status in zip(codes, statuses) if status == "passed"])
     wrong = cpu_each([code for code, status in zip(codes, statuses) if status not in ("passed", "timed_out")])
     yield _wrong_line(f"a wrong {kind} attempt", wrong, right)
-    yield _share_line(f"those {len(codes):,}", whole)
+    yield _share_line(f"those {len(codes):,}", grade(codes, "--jobs", MANY_JOBS))
 
 
 def light(bench):
@@ -95,7 +97,7 @@ def core(bench):
     failures = [[each["status"] != "passed" for each in result["exercises"]] for result in _results(slipped.out)]
     require(all(sum(failed) == 1 for failed in failures), "a slip did not cost exactly one exercise")
     yield _wrong_line("a submission to `core` with one exercise wrong", slipped.cpu / size, each)
-    large = bench.grade_right_class(bench.sizes.large, "--assignment", "core")
+    large = bench.grade_right_class(bench.sizes.large, "--assignment", "core", "--jobs", MANY_JOBS)
     yield _share_line(f"{bench.sizes.large:,} submissions to `core`", large)
 
 
@@ -143,7 +145,7 @@ def _wrong_line(work, wrong, right):
 
 def _share_line(work, graded):
     compared = f"all processes: {graded.cpu:.1f} s"
-    work = f"CPU time of the main process, start-up included, for {work}"
+    work = f"CPU time of the main process, start-up included, for {work}, with {MANY_JOBS} jobs"
     return Line(work, f"{graded.own_cpu:.1f} s", compared, graded.own_cpu / graded.cpu, ("≤", 0.04))
 
 

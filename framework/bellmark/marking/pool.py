@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
 from multiprocessing.connection import wait
 from typing import Any, Generic, NamedTuple, TypeVar, cast
 
@@ -33,7 +33,7 @@ def default_jobs() -> int:
 
 def mark_all(
     suite: Suite, work: Iterable[Work[Key]], sandbox: Sandbox, jobs: int, in_processes: bool = False
-) -> Iterator[tuple[Key, Result]]:
+) -> Generator[tuple[Key, Result], None, None]:
     """Mark up to `jobs` submissions at once, and yield the results as they arrive.
 
     `work` is drawn on as needed, in the caller's thread. `in_processes` pays for a class, but not for a few references.

@@ -5,9 +5,6 @@ about five cores.
 """
 
 import contextlib
-import gc
-import os
-import signal
 import threading
 import traceback
 from multiprocessing.connection import Connection, Pipe
@@ -20,6 +17,7 @@ from bellmark.exercise.suite import Suite
 from bellmark.intake.submission import Submission
 from bellmark.marking.engine import Marking
 from bellmark.marking.result import ExerciseResult, Result
+from bellmark.sandbox import forking
 from bellmark.sandbox.box import Sandbox
 
 
@@ -50,17 +48,13 @@ class Workers(contextlib.ExitStack):
         self._forks = in_processes and sandbox.can_fork()
         self._connections: list[Connection[Any, Any]] = []
 
-    def __len__(self) -> int:
-        return len(self._connections)
-
     def start_one(self) -> "Connection[Any, Any]":
         ours, theirs = Pipe()
         self._connections.append(ours)
         if self._forks:
-            gc.freeze()  # or a worker's first collection would copy every page
             with theirs:
                 pid = self._sandbox.fork(lambda sandbox: self._work_in_process(sandbox, theirs))
-            self.callback(_end_process, pid)
+            self.callback(forking.end, pid)
         else:
             # Closing the sandbox ends whatever a thread is still running.
             threading.Thread(target=_work, args=(self._suite, self._sandbox, theirs), daemon=True).start()
@@ -68,7 +62,6 @@ class Workers(contextlib.ExitStack):
         return ours
 
     def _work_in_process(self, sandbox: Sandbox, connection: "Connection[Any, Any]") -> None:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the main process, which ends this one
         # With these closed, the end of the main process shows on each worker's connection.
         for other in self._connections:
             other.close()
@@ -112,8 +105,3 @@ def _carried_out(order: Order, suite: Suite, sandbox: Sandbox) -> Report:
         if marking.slow:
             return Report(put_off=marking.results_so_far())
     return Report(marking.finish())
-
-
-def _end_process(pid: int) -> None:
-    os.kill(pid, signal.SIGKILL)
-    os.waitpid(pid, 0)

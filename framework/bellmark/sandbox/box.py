@@ -6,7 +6,6 @@ import os
 import sys
 import tempfile
 import threading
-import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Self
@@ -15,14 +14,13 @@ import msgspec
 
 from bellmark.errors import GraderError, InputError
 from bellmark.modules import locate
-from bellmark.sandbox import scratch
+from bellmark.sandbox import forking, scratch
 from bellmark.sandbox.belongings import package_files
 from bellmark.sandbox.launcher import ForkServer, Launcher, launch
 from bellmark.sandbox.protocol import Access, Start
 from bellmark.sandbox.session import Session
 from bellmark.sandbox.watcher import Watcher
 
-THREAD_COUNTS = 25
 # Where the system has none, `zoneinfo` needs the package tzdata.
 ZONES = "/usr/share/zoneinfo"
 
@@ -66,27 +64,24 @@ class Sandbox:
         if not isinstance(self._launcher, ForkServer) or self._sessions:
             return False
         self._watcher.stop()
-        return _has_one_thread()
+        return forking.is_safe()
 
     def fork(self, work: Callable[["Sandbox"], None]) -> int:
         """Run `work` in a forked copy of this process, with a sandbox of its own, and return that process's id."""
-        from bellmark.sandbox import prctl
-
         assert isinstance(self._launcher, ForkServer)
-        server = self._launcher.branch()
-        if pid := os.fork():
-            server.let_go()
-            return pid
-        try:
-            prctl.end_with_parent()
-            self._launcher.let_go()
+        trunk, server = self._launcher, self._launcher.branch()
+
+        def work_in_branch() -> None:
+            trunk.let_go()
             branch = copy.copy(self)
             branch._launcher, branch._is_branch = server, True
             branch._begin()
             with branch:
                 work(branch)
-        finally:
-            os._exit(0)
+
+        pid = forking.fork(work_in_branch)
+        server.let_go()
+        return pid
 
     @contextlib.contextmanager
     def child(self, files: Mapping[str, bytes], memory_mb: int, serves_tests: bool = False) -> Iterator[Session]:
@@ -138,12 +133,3 @@ class Sandbox:
     def _refuse_if_closed(self) -> None:
         if self.closed:
             raise GraderError("the sandbox was closed")
-
-
-def _has_one_thread() -> bool:
-    """Count the threads of libraries too. One that has just been joined may be listed for a moment longer."""
-    for _ in range(THREAD_COUNTS):
-        if len(os.listdir("/proc/self/task")) == 1:  # noqa: PTH208
-            return True
-        time.sleep(0.002)
-    return False

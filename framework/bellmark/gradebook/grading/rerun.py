@@ -14,8 +14,8 @@ from bellmark.exercise.cache import public_suite
 from bellmark.exercise.choice import choose
 from bellmark.exercise.suite import Exercise, Suite
 from bellmark.gradebook import store
+from bellmark.gradebook.grading.markers import guarded_sandbox
 from bellmark.gradebook.grading.memory import recall
-from bellmark.gradebook.grading.run import guarded_sandbox
 from bellmark.gradebook.records import Mark, Run
 from bellmark.gradebook.typed import ClassList
 from bellmark.intake.submission import Submission

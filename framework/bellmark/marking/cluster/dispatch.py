@@ -10,7 +10,7 @@ import time
 import uuid
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -125,7 +125,7 @@ class Cluster:
             if self._refused and not self._workers:
                 raise InputError(f"Every worker at {address} was refused, so nothing was graded.")
 
-    def mark_all(self, work: Iterable[Work[Key]], most: int | None = None) -> Iterator[tuple[Key, Result]]:
+    def mark_all(self, work: Iterable[Work[Key]], most: int | None = None) -> Generator[tuple[Key, Result], None, None]:
         """As `pool.mark_all` does. In flight are two submissions for each worker's thread, and at most `most`."""
         jobs = map(_Delivery, work)
         new = next(jobs, None)
