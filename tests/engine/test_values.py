@@ -5,6 +5,7 @@ import dataclasses
 import datetime
 import enum
 import importlib
+import itertools
 import math
 import zoneinfo
 from decimal import Decimal
@@ -88,6 +89,7 @@ FRAME = pd.DataFrame(
         "size": pd.Categorical(["S", "L", "S"], ["S", "M", "L"], ordered=True),
         "band": pd.cut([1, 5, 9], [0, 4, 10]),
         "month": pd.period_range("2027-01", periods=3, freq="M"),
+        "took": pd.to_timedelta(["1s", None, "2 days"]),
         "tags": [["x"], [], ("y", 1)],
     }
 )
@@ -134,6 +136,25 @@ def test_a_table_arrives_as_it_was(table):
     (pd.testing.assert_frame_equal if table.ndim == 2 else pd.testing.assert_series_equal)(arrived(table), table)
     assert is_unchanged(wire.copied(table), wire.copied(arrived(table)))
     assert [other is table for other in TABLES] == [matches(other, table, Tolerance()) for other in TABLES]
+
+
+COLUMNS = [
+    pd.Series(cells, dtype=dtype)
+    for cells, dtypes in [
+        ([0, 1], ["bool", "uint8", "int64", "float32", "float64", "complex128", "datetime64[s]", "timedelta64[ms]"]),
+        ([0, 1000], ["int64", "datetime64[ms]", "timedelta64[us]"]),
+        ([0, 1 + 1e-7], ["float64"]), ([0, 1.01], ["float64"]), ([0, None], ["float64", "datetime64[ns]"]),
+        ([0, 2**53], ["int64", "float64"]), ([0, 2**53 + 1], ["int64", "uint64"]), (["0", "1"], ["object", "category"]),
+    ]
+    for dtype in dtypes
+]  # fmt: skip
+
+
+def test_whole_columns_match_exactly_when_their_cells_do():
+    for got, want in itertools.product(COLUMNS, repeat=2):
+        by_cell = matches(got.astype(object), want.astype(object), Tolerance())
+        assert matches(got, want, Tolerance()) == by_cell, (got, want)
+        assert matches(pd.Series(0, got), pd.Series(0, want), Tolerance()) == by_cell, (got, want)
 
 
 @pytest.mark.torch
