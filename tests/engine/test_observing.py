@@ -384,6 +384,14 @@ def test_a_base_class_can_be_required(tmp_path):
     assert "requires `Dog` to inherit from `Animal`" in results["copied"]["Dog"]["feedback"]
 
 
+def test_an_answer_may_have_a_million_numbers_and_a_larger_one_is_refused_with_the_limit(tmp_path):
+    right = "import numpy as np\ndef ones(n):\n    return np.ones(n)\n"
+    course = Course(tmp_path / "fits", "ones", stub("ones(n)"), right, "graded('ones', call(1_100_000))")
+    assert course.check(right)["ones"]["status"] == "passed"
+    course = Course(tmp_path / "too large", "ones", stub("ones(n)"), right, "graded('ones', call(2_200_000))")
+    assert "takes more than 16 MB" in course.check(right)["ones"]["feedback"]
+
+
 def test_a_call_that_raises_must_leave_its_argument_alone(tmp_path):
     refuse, debit = "    if account[0] < amount: raise ValueError\n", "    account[0] -= amount\n"
     right = f"def pay(account, amount):\n{refuse}{debit}"

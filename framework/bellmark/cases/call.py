@@ -10,6 +10,9 @@ from msgspec.structs import replace
 from bellmark.errors import GraderError
 from bellmark.values.kinds.results import Build
 
+# The largest answer that a reference may give. A table of a million numbers fits.
+MOST_ANSWER_MB = 16
+
 
 def named(target: Callable[..., Any]) -> Build:
     """Pass a function or a class itself as an argument, as in `call(named(math.sin), 0.0)`.
@@ -80,7 +83,7 @@ class Call(msgspec.Struct, array_like=True):
     repeats: int = 0
     seed: int = 0
     # The most bytes that the answer may take, which bounds the work of judging it.
-    room: int = 8 << 20
+    room: int = MOST_ANSWER_MB << 20
     # The arguments that are unpacked, as *args and **kwargs are.
     star: str | None = None
     double_star: str | None = None

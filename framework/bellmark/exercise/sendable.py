@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from bellmark.cases.call import Call
+from bellmark.cases.answers import VAST
+from bellmark.cases.call import MOST_ANSWER_MB, Call
 from bellmark.cases.source import values_in
 from bellmark.errors import GraderError
 from bellmark.exercise.allowed import is_allowed, require_importable
@@ -64,6 +65,8 @@ class Vetting:
         """An answer that a judge of the author's looks at need not be comparable."""
         for value in walk([answer]):
             if isinstance(value, Opaque) and is_compared:
+                if value.description == VAST.description:
+                    raise GraderError(f"the reference's answer takes more than {MOST_ANSWER_MB} MB. Use a smaller case")
                 advice = "call(...).first(n)" if "iterator" in value.description else "data, or ask with .then(...)"
                 problem = f"the reference's answer is or holds {_an(value.description)}, which cannot be judged"
                 raise GraderError(f"{problem}. Use {advice}")
