@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from classroom import RIGHT
 from courses import Course
 from support import IGNORES_DONE, ROOT, bellmark, check, install_plugin, q_learning_file, write
 
@@ -240,7 +241,14 @@ def test_a_built_in_exercise_never_stands_in_for_a_namesake_in_a_broken_plugin(t
 
 
 def test_nothing_is_marked_without_a_broken_plugins_kinds_of_value(tmp_path):
-    work = write(tmp_path / "work", {"q_learning.py": q_learning_file()})
+    write(tmp_path, {"hw.py": "from bellmark import exercise\n@exercise\ndef same(x: bool): return x"})
     environment = installed(tmp_path, "@bellmark.hookimpl\ndef bellmark_kinds(): raise OSError")
-    result = check(work, "--only", "q_update", env=environment, code=3)["q_update"]
+    result = check("hw.py", "--assignment", "hw.py", cwd=tmp_path, env=environment, code=3)["same"]
     assert result["status"] == "grader_error" and "failed in bellmark_kinds" in result["feedback"]
+
+
+def test_no_download_is_read_without_a_broken_plugins_layouts(room):
+    room.hand_in({"ann": RIGHT})
+    environment = installed(room.root, "import not_installed\n@bellmark.hookimpl\ndef bellmark_layouts(): return []")
+    assert "a plugin that adds layouts does not work" in room.grade(env=environment, code=3)
+    assert not room.out.exists()

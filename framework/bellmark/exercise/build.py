@@ -90,6 +90,7 @@ def _describe(exercise: Exercise, task: Task) -> None:
 
 
 def _add_kinds(assignment: Assignment) -> None:
+    assignment.plugins.require_complete("kinds")
     add_kinds(named(kind).target for kind in assignment.plugins.given("kinds"))
 
 

@@ -136,6 +136,14 @@ class Plugins:
         offered = [self.offers(kind) for kind in kinds]
         return [o.item for each in offered for name in (each if names is None else names) for o in each.get(name, [])]
 
+    def require_complete(self, kind: str) -> None:
+        """Raise `GraderError` if a plugin that may offer items of this kind does not work."""
+        self.offers(kind)  # which finds the hooks that fail
+        hook = f"bellmark_{kind[:-1]}".encode()
+        for problem, code in self._broken_code.items():
+            if any(hook in text for text in code.values()):
+                raise GraderError(f"a plugin that adds {kind} does not work. {problem}")
+
     def lacking(self, kind: str, name: str) -> str:
         """Why there may be no such item."""
         offered = self.offers(kind)
@@ -151,7 +159,7 @@ class Plugins:
             return []
         offered = self.offers("replacements").get(name, [])
         if self._fatal:
-            raise GraderError(f"a plugin that bears on what is right does not work. {self._fatal[0]}")
+            raise GraderError(f"a plugin that replaces references or graders does not work. {self._fatal[0]}")
         for problem, code in self._broken_code.items():
             if _defines(code, name):
                 raise GraderError(f"a plugin that may have its own {name} does not work. {problem}")
@@ -207,7 +215,7 @@ class Plugins:
         self.problems.append(f"The plugin {plugin} {problem}")
         # A plugin that does not work cannot be asked what it offers, so its source is searched.
         code = self._broken_code[self.problems[-1]] = _code_at(self._places[plugin])
-        if fatal or any(b"bellmark_replace" in text or b"bellmark_kind" in text for text in code.values()):
+        if fatal or any(b"bellmark_replace" in text for text in code.values()):
             self._fatal.append(self.problems[-1])
 
 

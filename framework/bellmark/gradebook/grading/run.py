@@ -78,6 +78,7 @@ class _Grading:
             with store.reading(request.out) as book:
                 known_ids |= book.students().keys()
         not_work = [path for path in (request.out, self.assignment.path, request.roster) if path]
+        self.assignment.plugins.require_complete("layouts")
         layouts = self.assignment.plugins.all("layouts")
         return open_download(request.source, self._wanted, layouts, not_work, known_ids)
 
