@@ -12,7 +12,7 @@ from bellmark.gradebook import store
 from bellmark.gradebook.marks import read_marks
 from classroom import RIGHT
 from serving import visiting
-from support import write
+from support import wait_until, write
 
 PAGES = [
     "/", "/queue", "/groups", "/group?tag=size:keeps-sign", "/mark", "/mark/essay", "/mark/size", "/students",
@@ -210,9 +210,7 @@ def test_bad_input_is_refused_in_words(server, room):
 def test_the_files_follow_a_change_and_a_stale_preview_is_not_downloaded(server, room):
     before = seen(server)
     server.post("/marks", student="ann", exercise="essay", points="9")
-    deadline = time.monotonic() + 30
-    while not (room.out / "grades.csv").exists() and time.monotonic() < deadline:
-        time.sleep(0.05)
+    wait_until((room.out / "grades.csv").exists)
     assert room.totals()["ann"] == "19" and room.result("ann")["final"]["score"] == 19
     assert "since the preview" in server.request(f"/export/download?format=csv&seen={before}")[1]
     assert "ann,19,19" in server.request("/term/download")[1]
@@ -222,9 +220,7 @@ def test_the_files_are_written_once_a_command_that_held_the_gradebook_lets_go(se
     server.post("/marks", student="ann", exercise="essay", points="9")
     with store.writing(room.out):
         time.sleep(1)  # The server tries to write them meanwhile.
-    deadline = time.monotonic() + 30
-    while not (room.out / "grades.csv").exists() and time.monotonic() < deadline:
-        time.sleep(0.05)
+    wait_until((room.out / "grades.csv").exists)
     assert room.totals()["ann"] == "19"
 
 

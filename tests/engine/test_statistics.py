@@ -21,7 +21,7 @@ def refused(draws, level):
 
 
 def markov_draws(rng, bias=0.0):
-    """Three calls of a chain whose next distribution depends on its last value."""
+    """Draw three calls of a chain whose next distribution depends on its last value. `bias` favours low values."""
     table = np.array([[0.7, 0.2995, 0.0005], [0.1, 0.1, 0.8], [0.5, 0.5, 0.0]])
     rows, values = [], [0]
     for uniform in rng.random(120) ** (1 + bias):
@@ -67,6 +67,8 @@ def test_continuous_draws(name):
 
 
 def skipping(skips):
+    """Make a Gibbs sampler that leaves out each update for which `skips(rng, update, sweep)` is true."""
+
     def gibbs_sample(network, evidence, start, sweeps, rng):
         state, samples, updates = evidence | start, [], 0
         for sweep in range(sweeps):

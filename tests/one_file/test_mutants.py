@@ -6,6 +6,8 @@ import pytest
 
 from bellmark.authoring.mutants import mutants
 
+pytestmark = pytest.mark.fast
+
 
 def changed_lines(text, name=None):
     return {mutant.after for mutant in mutants(text, name)}

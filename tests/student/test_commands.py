@@ -23,7 +23,7 @@ def answer(folder, body=Q_BODY, top=""):
 
 def in_terminal(folder, columns=80, **env):
     env = os.environ | {"TERM": "xterm", "NO_COLOR": "", "COLUMNS": str(columns)} | env
-    return pexpect.run(f"{sys.executable} -m bellmark check", cwd=folder, env=env).decode()
+    return pexpect.run(f"{sys.executable} -m bellmark check", cwd=folder, env=env, timeout=300).decode()
 
 
 def debug(folder, typed=""):

@@ -5,7 +5,6 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 
 import pexpect
 import pytest
@@ -13,7 +12,7 @@ import pytest
 from bellmark.sandbox.box import Sandbox
 from bellmark.student.checker import Checker
 from bellmark.student.workspace import find_suite
-from support import IGNORES_DONE, Q_BODY, q_learning_file, quick_assignment, right_files, write
+from support import IGNORES_DONE, PATIENCE, Q_BODY, q_learning_file, quick_assignment, right_files, wait_until, write
 
 
 def save_by_rename(folder, name, text):
@@ -26,11 +25,11 @@ def watching(tmp_path):
     folder = write(tmp_path / "work", {"q_learning.py": q_learning_file(IGNORES_DONE)})
     assignment = quick_assignment(tmp_path, seconds=600)
     command = [sys.executable, "-m", "bellmark", "check", folder, "--assignment", assignment, "--watch", "--json"]
-    lines = queue.Queue()
-    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as process:
+    lines, env = queue.Queue(), os.environ | {"TMPDIR": str(tmp_path)}
+    with subprocess.Popen(command, env=env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as process:
         threading.Thread(target=lambda: [lines.put(line) for line in process.stdout], daemon=True).start()
         try:
-            yield folder, lambda: json.loads(lines.get(timeout=60))["exercises"][0]["status"]
+            yield folder, lambda: json.loads(lines.get(timeout=PATIENCE))["exercises"][0]["status"]
         finally:
             process.send_signal(signal.SIGINT)
         assert process.wait(30) in (0, 1)
@@ -55,8 +54,8 @@ def test_every_way_of_saving_is_seen(watching):
 def test_a_save_during_an_endless_run_takes_over(watching):
     folder, status = watching
     assert status() == "failed"
-    save_by_rename(folder, "q_learning.py", q_learning_file("    while True:\n        pass\n"))
-    time.sleep(1)
+    save_by_rename(folder, "q_learning.py", q_learning_file("    open('running', 'w')\n    while True: pass\n"))
+    wait_until(lambda: any("running" in files for _, _, files in os.walk(folder.parent)))
     save_by_rename(folder, "q_learning.py", q_learning_file())
     assert status() == "passed"
 
@@ -92,6 +91,7 @@ def test_in_a_terminal_it_gives_hints_and_moves_on(tmp_path):
     write(tmp_path, {"q_learning.py": unwritten, "bellmark.yaml": "exercises: [q_update, alpha_schedule]"})
     env = os.environ | {"TERM": "xterm"}
     with pexpect.spawn(sys.executable, ["-m", "bellmark", "check", "--watch"], cwd=tmp_path, env=env) as terminal:
+        terminal.timeout = PATIENCE
         terminal.expect("q_update: failed.*q: quit")
         terminal.send("h")
         terminal.expect("Hint 1 of")
