@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 # How dates with no zone, and durations, are held in an array. A datetime holds nothing finer than microseconds.
 TIME_DTYPES = {"M": np.dtype("M8[us]"), "m": np.dtype("m8[us]")}
+ALL_ROWS = slice(None)
 
 
 class Column(NamedTuple):
@@ -37,9 +38,9 @@ class Column(NamedTuple):
     name: Any = None
     frequency: Any = None
 
-    def items(self, count: int | None = None) -> list[Any]:
-        """Give the cells as Python's own values: all of them, or the first `count`."""
-        cells = self.cells[:count]
+    def items(self, rows: slice = ALL_ROWS) -> list[Any]:
+        """Give the cells of some rows as Python's own values."""
+        cells = self.cells[rows]
         return cells if type(cells) is list else list(cells.tolist())
 
 
@@ -120,7 +121,7 @@ class Tables(Kind):
 
     def show(self, value: Any, write: "Writer") -> str:
         table = _table(value)
-        shown_rows = max(write.room, 0) + 1
+        shown_rows = slice(max(write.room, 0) + 1)
         names = _labels(table.columns)
         if table.is_series:
             arguments = [write(table.data[0].items(shown_rows))]
@@ -233,9 +234,9 @@ def _index(levels: list[Column], revive: "Reviver") -> Any:
     return type(index)(index, freq=levels[0].frequency) if levels[0].frequency else index
 
 
-def _labels(levels: list[Column], count: int | None = None) -> list[Any]:
-    """Give the labels, or the first `count`: tuples if there are several levels, and None for a missing one."""
-    labels = [[None if _is_missing(label) else label for label in level.items(count)] for level in levels]
+def _labels(levels: list[Column], rows: slice = ALL_ROWS) -> list[Any]:
+    """Give the labels of some rows: tuples if there are several levels, and None for a missing one."""
+    labels = [[None if _is_missing(label) else label for label in level.items(rows)] for level in levels]
     return labels[0] if len(levels) == 1 else list(zip(*labels))
 
 
@@ -313,19 +314,18 @@ def _compare_dtypes(got: Table, want: Table, at: "Comparison") -> None:
 def _differing_cells(got: Table, want: Table, at: "Comparison") -> "Iterator[Pair]":
     """Give the pairs of cells that need a closer look, column by column."""
     whole = at.place
-    row_labels: list[Any] = []
     for name, theirs, ours in zip(_labels(want.columns), got.data, want.data):
         rows = _rows_that_may_differ(theirs, ours, at)
         if not rows:
             continue
-        row_labels = row_labels or _labels(want.index)
         in_column = "" if want.is_series else f", column {at.show(name)}"
         cells, wanted = theirs.items(), ours.items()
         for row in rows:
             cell, other = cells[row], wanted[row]
             is_equal = type(cell) is type(other) and type(cell) in ATOMS and cell == other
             if not is_equal and not (_is_missing(cell) and _is_missing(other)):
-                yield cell, other, whole.part(f"Row {at.show(row_labels[row])}{in_column}")
+                (label,) = _labels(want.index, slice(row, row + 1))
+                yield cell, other, whole.part(f"Row {at.show(label)}{in_column}")
 
 
 def _rows_that_may_differ(got: Column, want: Column, at: "Comparison") -> Sequence[int]:
