@@ -1,5 +1,6 @@
 """Who may use the workbench, what it will not run, and what two people at once cannot lose."""
 
+import json
 import re
 import socket
 import time
@@ -132,6 +133,24 @@ def test_a_marker_during_a_regrade_loses_nothing(server, room):
     room.grade()
     assert "graded again after you opened it" in server.post("/marks", 409, **MARK, seen=before)["error"]
     assert "6 of 6" in server.request("/students/bob")[1]
+
+
+def test_marks_can_be_given_while_faulty_lines_are_looked_for(server, room):
+    room.edit("sums.yaml", "seconds: 1", "seconds: 60")
+    slow = "import time\ndef double(x):\n    time.sleep(0.2)\n    return 3 * x\n"
+    room.hand_in({"dan": slow, "eve": RIGHT.replace("2 * x", "3 * x")})
+
+    def status():
+        time.sleep(0.05)
+        return json.loads(server.request("/grade/status")[1])
+
+    server.post("/grade", source_path="class")
+    while not status()["is_marked"]:
+        pass
+    server.post("/marks", **MARK)
+    while "go" not in status():
+        pass
+    assert "sums.py:2" in server.request("/students/eve/feedback")[1] and mark_of(room, "bob", "size") == 5
 
 
 def test_marks_and_comments_for_earlier_files_wait_in_the_queue(server, browser, room):

@@ -100,6 +100,18 @@ def test_a_link_and_a_choice_outlast_regrades(room):
     assert "katherine" in room.totals()
 
 
+def test_a_link_keeps_the_mark_that_the_work_was_given_over_the_rows(room):
+    room.hand_in({"ann": RIGHT, "kat": RIGHT})
+    write(room.root, {"roster.csv": "id,name\nann,Ann Ash\nkatherine,Kat Cole\n"})
+    room.grade("--roster", "roster.csv")
+    with store.writing(room.out) as book:
+        record(
+            book, [Decision("kat", "size", "5", "Read"), Decision("katherine", "size", "0", "None")], "why", "ta", False
+        )
+    room.run("link", "out", "kat", "--row", "katherine")
+    assert room.totals()["kat"] == "9" and read_marks(room.out).students[1].comment_on("size") == "Read"
+
+
 def test_a_folder_of_stragglers_gives_no_zero_to_someone_whose_file_was_passed_over(room):
     room.hand_in({"ann": RIGHT, "bob": RIGHT})
     room.hand_in({"bob": SIGNED}, "fixed")

@@ -2,6 +2,7 @@
 
 import pytest
 
+from bellmark.gradebook.marks import read_marks
 from classroom import DOUBLE, RIGHT
 from support import write
 
@@ -59,3 +60,10 @@ def test_a_table_that_is_refused_halfway_leaves_every_file_in_place(graded):
     assert "from 0 to 6" in graded.run("override", "out", "--from", "out/grades.csv", "--reason", "slip", code=2)
     assert (graded.out / "grades.csv").read_text() == edited
     assert pages(graded) == before and graded.result("007")["final"]["score"] == 10
+
+
+def test_results_that_cannot_be_written_are_named_and_the_mark_is_kept(graded):
+    write(graded.out, {"results/.7.json.draft/in-the-way": ""})
+    override = "override", "out", "7", "size", "5", "--reason", "typo"
+    assert "results cannot be written in out" in graded.run(*override, code=2)
+    assert read_marks(graded.out).students[1].total == 9

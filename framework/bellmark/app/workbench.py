@@ -136,7 +136,7 @@ class Workbench:
         except store.Busy:
             is_done = False
         except (InputError, OSError) as error:
-            print(f"Warning: {store.GRADES} could not be written. {error}", file=sys.stderr)
+            print(f"Warning: {error}", file=sys.stderr)
             is_done = True
         if is_done:
             self._is_unpublished.clear()

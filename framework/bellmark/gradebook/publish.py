@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import msgspec
 
+from bellmark.errors import InputError
 from bellmark.files import write_whole
 from bellmark.gradebook import views
 from bellmark.gradebook.escaping import Cell, csv_text
@@ -31,9 +32,15 @@ def write_views(book: Gradebook, marks: ClassMarks, must_stop: Callable[[], bool
         book.withdraw_views()
         return True
     book.withdraw_outdated_views()
-    if not _write_results(book, marks, must_stop):
-        return False
-    _write_table(book, marks)
+    try:
+        if not _write_results(book, marks, must_stop):
+            return False
+        _write_table(book, marks)
+    except OSError as error:
+        raise InputError(
+            f"{views.GRADES} and the results cannot be written in {book.folder} ({error}). The marks and changes so "
+            "far are safe in the gradebook. Once that is mended, `bellmark grade` or the next change writes the files."
+        ) from error
     book.views_withdrawn = False
     return True
 

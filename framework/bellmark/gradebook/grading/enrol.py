@@ -8,7 +8,16 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from bellmark.gradebook.escaping import FileNames
-from bellmark.gradebook.records import Link, Person, Setup, Student
+from bellmark.gradebook.records import (
+    Comment,
+    Link,
+    Override,
+    Person,
+    Setup,
+    Student,
+    comments_in_force,
+    overrides_in_force,
+)
 from bellmark.gradebook.store import Gradebook
 from bellmark.intake.entry import Entry
 from bellmark.intake.roster.matching import Matching, Row, match
@@ -149,10 +158,7 @@ def _store(book: Gradebook, before: dict[str, Student], after: dict[str, Student
         book.remove_student(id_)
         removed.append(before[id_].stem)
         for heir in heirs.get(id_, []):
-            for override in overrides.get(id_, []):
-                book.add_override(heir, replace(override, change=0))
-            for comment in comments.get(id_, []):
-                book.add_comment(heir, replace(comment, change=0))
+            _pass_on(book, overrides.get(id_, []), comments.get(id_, []), heir)
             if id_ in policy.extensions:
                 policy.extensions.setdefault(heir, policy.extensions[id_])
     names = FileNames(before[id_].stem for id_ in after if id_ in before)
@@ -161,6 +167,18 @@ def _store(book: Gradebook, before: dict[str, Student], after: dict[str, Student
     book.put_students(student for id_, student in after.items() if student != before.get(id_))
     book.put_setting("removed", sorted(set(removed) - {student.stem for student in after.values()}))
     book.put_setting("policy", policy)
+
+
+def _pass_on(book: Gradebook, overrides: list[Override], comments: list[Comment], heir: str) -> None:
+    """Copy overrides and comments to an heir, except where staff have given the heir one already."""
+    marked = overrides_in_force(book.overrides(heir).get(heir, []))
+    commented = {comment.place for comment in comments_in_force(book.comments(heir).get(heir, []))}
+    for override in overrides:
+        if override.exercise not in marked:
+            book.add_override(heir, replace(override, change=0))
+    for comment in comments:
+        if comment.place not in commented:
+            book.add_comment(heir, replace(comment, change=0))
 
 
 def _free(id_: str, row: Row, taken: Container[str]) -> str:

@@ -149,6 +149,8 @@ def _save(request: Request, suite: Suite, unsaved: list[Found]) -> None:
 def _with_findings(marks: Marks, found: Found) -> Marks:
     """Another run may have changed a mark meanwhile. That one is left as it is."""
     for name, finding in found.findings.items():
-        if (mark := found.marks.latest[name]) == marks.latest.get(name):
+        mark = found.marks.latest[name]
+        # If two runs search at once, the other may have added its finding before this one even read the mark.
+        if mark == marks.latest.get(name) and not mark.searched:
             marks.latest[name] = replace(mark, result=finding.added_to(mark.result), fix=finding.fix, searched=True)
     return marks
