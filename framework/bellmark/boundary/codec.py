@@ -20,6 +20,8 @@ from bellmark.values.kinds.objects import Objects, fields_of
 if TYPE_CHECKING:
     from bellmark.boundary.link import BoundaryEnd
 
+# The atoms that neither end ever replaces. A text may be a path, which the tests' end does replace.
+AS_THEY_ARE = ATOMS - {str}
 SINGLETONS = {"NotImplemented": NotImplemented, "Ellipsis": Ellipsis}
 VIEWS = {type({}.keys()): "keys", type({}.values()): "values", type({}.items()): "items"}
 CONTAINERS_BY_NAME = {cls.__name__: cls for cls in CONTAINERS}
@@ -90,6 +92,8 @@ class Encoder:
         return [self.tree(value) for value in values]
 
     def tree(self, value: Any) -> Tree:
+        if type(value) in AS_THEY_ARE:
+            return value
         value = self._link.outgoing(value)
         cls, ledger = type(value), self._ledger
         if cls in ATOMS:

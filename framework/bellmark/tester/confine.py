@@ -5,11 +5,16 @@ guards.py gives the clear errors, but sees only what Python code does. Landlock 
 
 import contextlib
 import ctypes
+import io
 import os
 import sys
 from pathlib import Path
+from typing import Any
 
 from bellmark.tester.messages import Open
+
+if sys.platform == "linux":
+    import resource
 
 # What a library's C code may read besides Python's own folders.
 SYSTEM_FILES = (
@@ -22,27 +27,37 @@ class Confinement:
     """It is made once for a set of tests, and entered in each student's fork. It does nothing on other systems."""
 
     def __init__(self, order: Open) -> None:
-        self._has_landlock = has_landlock()
-        library_path = os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep)
-        places = {*sys.path, sys.base_prefix, *library_path, *SYSTEM_FILES}
-        # Whether each is a folder, by its path.
-        self._readable = _outermost({Path(place).resolve() for place in places if place}, order.secrets)
-        self._readable[order.folder] = True
+        # Landlock's rights for each path, and for the student's folder. There are none without Landlock.
+        self._rights: dict[str, Any] = {}
+        self._scratch_rights: Any = None
+        if has_landlock():
+            self._choose_rights(order)
 
     def enter(self, scratch: str, memory_mb: int) -> None:
         """From now on, write only in `scratch`, start no program, and take at most `memory_mb` more memory."""
         _limit_memory(memory_mb)
-        if not self._has_landlock:
+        if not self._rights:
             return
-        from landlock import FSAccess, Ruleset
+        from landlock import Ruleset
 
         ctypes.set_errno(0)  # the library takes any errno for a failure
         ruleset = Ruleset()
-        for place, is_folder in self._readable.items():
-            ruleset.allow(place, rules=(FSAccess.READ_FILE | FSAccess.READ_DIR) if is_folder else FSAccess.READ_FILE)
-        ruleset.allow(os.devnull, rules=FSAccess.all_file() & ~FSAccess.EXECUTE)
-        ruleset.allow(scratch, rules=FSAccess.all() & ~(FSAccess.EXECUTE | FSAccess.MAKE_CHAR | FSAccess.MAKE_BLOCK))
+        for path, rights in self._rights.items():
+            ruleset.allow(path, rules=rights)
+        ruleset.allow(scratch, rules=self._scratch_rights)
         ruleset.apply()
+
+    def _choose_rights(self, order: Open) -> None:
+        from landlock import FSAccess
+
+        library_path = os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep)
+        places = {
+            Path(place).resolve() for place in (*sys.path, sys.base_prefix, *library_path, *SYSTEM_FILES) if place
+        }
+        for place in [*_outermost(places, order.secrets), Path(order.folder)]:
+            self._rights[str(place)] = FSAccess.READ_FILE | FSAccess.READ_DIR if place.is_dir() else FSAccess.READ_FILE
+        self._rights[os.devnull] = FSAccess.all_file() & ~FSAccess.EXECUTE
+        self._scratch_rights = FSAccess.all() & ~(FSAccess.EXECUTE | FSAccess.MAKE_CHAR | FSAccess.MAKE_BLOCK)
 
 
 def has_landlock() -> bool:
@@ -59,18 +74,17 @@ def has_landlock() -> bool:
     return True
 
 
-def _outermost(places: set[Path], secrets: list[str]) -> dict[str, bool]:
-    """Give the places that exist and lie in no other and in no secret, each with whether it is a folder."""
+def _outermost(places: set[Path], secrets: list[str]) -> list[Path]:
+    """Give the places that exist, and lie neither in another of them nor in a secret."""
     hidden = {Path(secret).resolve() for secret in secrets}
     usable = {place for place in places if place.exists() and hidden.isdisjoint([place, *place.parents])}
-    return {str(place): place.is_dir() for place in usable if usable.isdisjoint(place.parents)}
+    return [place for place in usable if usable.isdisjoint(place.parents)]
 
 
 def _limit_memory(megabytes: int) -> None:
     if sys.platform == "linux":
-        import resource
-
-        pages_in_use = int(Path("/proc/self/statm").read_bytes().split()[0])
+        with io.FileIO("/proc/self/statm") as sizes:
+            pages_in_use = int(sizes.read().split()[0])
         most = pages_in_use * resource.getpagesize() + (megabytes << 20)
         with contextlib.suppress(ValueError):  # it is lower already
             resource.setrlimit(resource.RLIMIT_AS, (most, most))
