@@ -1,6 +1,7 @@
-"""Tells whether anything that a result was made from has changed, without opening a file. In any doubt, it has.
+"""Tells whether anything that a result was made from has changed, from sizes and times alone.
 
-The cache of cases and `grade` both ask this. What the staff's code reads is noted as it runs, so nobody lists it.
+The cache of cases and `grade` both ask this, and any doubt counts as a change. The files and variables that the staff's
+code reads are noted as it runs, so authors need not list them.
 """
 
 import contextlib
@@ -14,7 +15,6 @@ import threading
 import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from types import FrameType
 from typing import Any
 
 import msgspec
@@ -25,24 +25,30 @@ UNREAD = (".git", ".venv", "__pycache__", "site-packages", "node_modules")
 TICK_NS, COARSE_TICK_NS = 20_000_000, 2_000_000_000
 STAFF_FOLDER = "bellmark-staff-"
 STARTED = time.time_ns()
+# The audit events by which code reads a file, lists a folder, or asks something whose answer may change unseen.
+FILE_EVENTS = ("open", "sqlite3.connect")
+LISTING_EVENTS = ("os.listdir", "os.scandir")
+OUTSIDE_EVENTS = ("subprocess.Popen", "os.system", "socket.connect")
+NOTED_EVENTS = frozenset(FILE_EVENTS + LISTING_EVENTS + OUTSIDE_EVENTS)
+MODULE_FINDERS = ("importlib._bootstrap_external", "_frozen_importlib_external", "importlib.metadata", "zipimport")
 
 
 class Snapshot(msgspec.Struct):
     """The state of some files, folders and environment variables, and of what is installed."""
 
-    # With all that is under them.
+    # Files and folders, with all that is under them.
     roots: list[str]
     # Folders of which only the names inside count.
     listings: list[str] = []
     variables: list[str] = []
     # A folder under the roots that does not count.
     skipped: str = ""
-    # Empty if nothing can be told.
+    # A hash of the state. It is empty if a change might go unnoticed, and then the snapshot never holds.
     signature: str = ""
 
     @classmethod
     def of(cls, roots: Iterable[str | Path], skipped: Path | None = None) -> "Snapshot":
-        """Take the roots, and all that the staff's code has read, as they have been since this process began."""
+        """Take a snapshot of the roots, the loaded modules, and all that the staff's code has read."""
         modules = (vars(module).get("__file__") for module in list(sys.modules.values()) if hasattr(module, "__dict__"))
         places = {os.path.realpath(root) for root in roots}
         inside = tuple(place + os.sep for place in places) + _installations()
@@ -54,16 +60,17 @@ class Snapshot(msgspec.Struct):
         return snapshot
 
     def holds(self) -> bool:
+        """Say whether all is as it was."""
         return bool(self.signature) and self.signature == self._sign(time.time_ns())
 
     def count_as_read(self) -> None:
-        """Whatever is made from a cached result depends on all that it did."""
+        """Add this snapshot's contents to later ones, for a caller who uses the result that it stands for."""
         _reads.files.update(self.roots)
         _reads.listings.update(self.listings)
         _reads.variables.update(self.variables)
 
     def _sign(self, since: int) -> str:
-        """Hash the present state. Give nothing if a file has changed after `since`."""
+        """Hash the present state, or return an empty text if a file has changed after `since`."""
         listings = [sorted(os.listdir(folder)) if Path(folder).is_dir() else None for folder in self.listings]  # noqa: PTH208
         values = [os.environ.get(name) for name in self.variables]
         hasher = hashlib.sha256(ascii((sys.version, installed(), listings, values)).encode())
@@ -140,32 +147,32 @@ class _Reads:
         self.is_hooked = False
 
     def note(self, event: str, details: tuple[Any, ...]) -> None:
-        if self.thread is None or event not in _EVENTS or threading.get_ident() != self.thread:
+        """Take an audit event."""
+        if self.thread is None or event not in NOTED_EVENTS or threading.get_ident() != self.thread:
             return
-        if _EVENTS[event] == "outside":
+        if event in OUTSIDE_EVENTS:
             self.reached_outside = True
-        elif isinstance(details[0], str | bytes | os.PathLike) and not (event == "open" and details[2] & os.O_CREAT):
-            path = os.path.abspath(os.fsdecode(details[0]))  # noqa: PTH100
-            is_passing = path.startswith(("/proc/", "/sys/", "/dev/")) or STAFF_FOLDER in path
-            is_import = "__pycache__" in path or _is_finding_modules(sys._getframe(1))
-            if not (is_passing or is_import or (event == "open" and Path(path).is_dir())):
-                (self.files if _EVENTS[event] == "file" else self.listings).add(path)
+            return
+        if not isinstance(details[0], str | bytes | os.PathLike):  # a descriptor
+            return
+        path = os.path.abspath(os.fsdecode(details[0]))  # noqa: PTH100
+        is_temporary = path.startswith(("/proc/", "/sys/", "/dev/")) or STAFF_FOLDER in path
+        is_import = "__pycache__" in path or sys._getframe(1).f_globals.get("__name__") in MODULE_FINDERS
+        if is_temporary or is_import:
+            return
+        if event in LISTING_EVENTS:
+            self.listings.add(path)
+        elif event != "open" or _is_read_of_a_file(path, flags=details[2]):
+            self.files.add(path)
 
 
-def _is_finding_modules(frame: FrameType) -> bool:
-    return frame.f_globals.get("__name__") in (
-        "importlib._bootstrap_external",
-        "importlib.metadata",
-        "zipimport",
-        "_frozen_importlib_external",
-    )
+def _is_read_of_a_file(path: str, flags: int) -> bool:
+    return not flags & os.O_CREAT and not Path(path).is_dir()
 
 
 def _installations() -> tuple[str, ...]:
-    """Give the folders of Python and of installed packages, for which `installed` and the version speak."""
+    """Return the folders of Python and of installed packages. Changes there show in the versions."""
     return tuple(folder + os.sep for folder in (os.path.dirname(os.__file__), *site.getsitepackages()))  # noqa: PTH120
 
 
-_EVENTS = {"open": "file", "sqlite3.connect": "file", "os.listdir": "listing", "os.scandir": "listing"}
-_EVENTS |= dict.fromkeys(["subprocess.Popen", "os.system", "socket.connect"], "outside")
 _reads = _Reads()

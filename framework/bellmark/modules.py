@@ -1,4 +1,4 @@
-"""Where modules lie, and how an unpackaged folder becomes one."""
+"""Finds where modules lie, and makes an unpackaged folder importable."""
 
 import importlib.util
 import os
@@ -14,7 +14,7 @@ FRAMEWORK = Path(__file__).parent
 
 
 def mount(folder: Path) -> str:
-    """Makes it importable, in the place of any installed copy of itself. Gives the package's name."""
+    """Make a folder importable, in place of any installed copy of it, and return the package's name."""
     name = re.sub(r"\W|^(?=\d)", "_", folder.name)
     present = sys.modules.get(name)
     if folder.resolve() in [Path(place).resolve() for place in getattr(present, "__path__", [])]:
@@ -33,7 +33,7 @@ def mount(folder: Path) -> str:
 
 
 def locate(name: str) -> str:
-    """The file or folder of an installed module, or nothing."""
+    """Return the file or folder of an installed module, or an empty text if there is none."""
     try:
         spec = importlib.util.find_spec(name)
     except ImportError:

@@ -16,9 +16,9 @@ from bellmark.values.live import Reviver
 
 
 class Reuse:
-    """Makes each array, list and dict the very object of an earlier call, refilled in place, where its shape allows.
+    """Passes the same array, list or dict as in an earlier call, with new contents, where its shape allows.
 
-    That is what a training loop does, and it exposes an answer that depends on earlier calls.
+    A training loop does the same. It exposes code that caches by identity, or keeps an argument between calls.
     """
 
     def __init__(self) -> None:
@@ -36,6 +36,8 @@ class Reuse:
 
 
 class Arguments:
+    """Makes one call's arguments, and watches those that the call must leave alone."""
+
     def __init__(self, call: Call, observed: Observed, find: Callable[[str, str], Any], reuse: Reuse) -> None:
         self._call, self._find, self._reuse = call, find, reuse
         self._unwatched = observed.arguments + observed.free
@@ -47,7 +49,7 @@ class Arguments:
         self._before = b""
 
     def make(self) -> None:
-        """Make the arguments. For a repeated call, make anew its worlds and what it is free to change."""
+        """Make the arguments. If the call is repeated, only its worlds and what it may change are made again."""
         call, revive = self._call, Reviver(self._find)
         if self.values:
             for name, value in call.args.items():
@@ -72,7 +74,7 @@ class Arguments:
         return self._reuse(name, live) if is_watched else live
 
     def records(self) -> dict[str, Any]:
-        """Give what the worlds noted."""
+        """Return the `record` of each world among the arguments."""
         return {name: self.values[name].record for name in self._recipes if _is_world(self.values[name])}
 
     def changed(self) -> list[str]:
@@ -85,6 +87,7 @@ class Arguments:
         return [name for name in before if name not in now or not is_unchanged(before[name], now[name])]
 
     def _watch(self) -> None:
+        """Take a copy of the arguments that must not change."""
         for name, value in self.values.items():
             is_made = name in self._recipes
             is_exempt = is_made and (self._recipes[name].is_rng or callable(value) or _is_world(value))
@@ -99,7 +102,7 @@ class Arguments:
 
 
 def _encoded(values: dict[str, Any]) -> bytes:
-    """Give nothing for values that cannot be encoded, as when a list has been put inside itself."""
+    """Encode the values, or return no bytes if that fails, as when a list has been put inside itself."""
     try:
         return wire.encode(values)
     except Exception:
@@ -107,11 +110,12 @@ def _encoded(values: dict[str, Any]) -> bytes:
 
 
 def _is_world(value: Any) -> bool:
-    """A DataFrame with a column called `record` is no world."""
+    """Say whether a value keeps a `record` of its use. A DataFrame with a column of that name does not count."""
     return hasattr(value, "record") and not hasattr(value, "iloc")
 
 
 def _refill(old: Any, new: Any) -> Any:
+    """Return `old` with the contents of `new`, or `new` itself if they differ in type or shape."""
     cls = type(new)
     if type(old) is not cls:
         return new

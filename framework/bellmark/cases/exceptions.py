@@ -9,7 +9,7 @@ MOST_FRAMES = 6
 
 
 def describe(error: BaseException, folder: str) -> Raised:
-    """An exception as data, with only the lines that lie in `folder`."""
+    """Turn an exception into data. Of its traceback, only the lines of files in `folder` are kept."""
     places = [
         (frame.f_code.co_filename, line, frame.f_code.co_name) for frame, line in traceback.walk_tb(error.__traceback__)
     ]

@@ -33,7 +33,7 @@ class CaseFolder:
             os.chdir(self._root)
             for name in sorted(self._listing().keys() - present.keys(), reverse=True):
                 with contextlib.suppress(OSError):
-                    (self._root / name).rmdir() if (self._root / name).is_dir() else (self._root / name).unlink()
+                    _remove(self._root / name)
             for name, content in replaced.items():
                 self._put(name, content)
 
@@ -58,7 +58,7 @@ class CaseFolder:
         path = self._root / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)
-        # So that writing to it shows, however soon that is.
+        # With an old time, a write to the file shows even if it comes within one tick of the clock.
         os.utime(path, (0, 0))
 
     def _listing(self) -> dict[str, tuple[int, int] | None]:
@@ -70,7 +70,16 @@ class CaseFolder:
                 if entry.name.startswith(".") or entry.name == "__pycache__":
                     continue
                 status = entry.stat(follow_symlinks=False)
-                is_folder = entry.is_dir(follow_symlinks=False)
-                found[prefix + entry.name] = None if is_folder else (status.st_size, status.st_mtime_ns)
-                pending += [(f"{prefix}{entry.name}/", entry.path)] * is_folder
+                if entry.is_dir(follow_symlinks=False):
+                    found[prefix + entry.name] = None
+                    pending.append((f"{prefix}{entry.name}/", entry.path))
+                else:
+                    found[prefix + entry.name] = status.st_size, status.st_mtime_ns
         return found
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        path.rmdir()
+    else:
+        path.unlink()

@@ -43,11 +43,13 @@ class Observed(msgspec.Struct):
         if call.steps:
             names = [RESULT]
         else:
-            names = [RESULT] * self.result + [OUTPUT] * self.output + [EXIT_CODE] * self.exit_code
+            counts = {RESULT: self.result, OUTPUT: self.output, EXIT_CODE: self.exit_code}
+            names = [name for name in counts if counts[name]]
             names += [after_the_call(name) for name in self.arguments if name in call.args]
         return names + [the_file(name) for name in (call.surroundings.outputs if call.surroundings else ())]
 
     def answer_name(self, call: Call) -> str:
+        """Return what feedback calls this call's whole answer."""
         names = self.part_names(call)
         return names[0] if len(names) == 1 and names != [RESULT] else ANSWER
 

@@ -33,7 +33,7 @@ class Performer:
         self._reuse = Reuse()
 
     def perform(self, call: Call, reseed: bool = True) -> Outcome:
-        """Use up `call`. The outcome's value is already encoded, since the next call may overwrite it.
+        """Make a call, which may change `call`'s arguments. The value is frozen, since the next call may overwrite it.
 
         Seeding the global generators costs more than most calls, so a call with no `rng` or world may go without.
         """
@@ -56,9 +56,10 @@ class Performer:
         return outcome
 
     def _failed(self, error: BaseException) -> None:
-        """Is told of each exception, of which an outcome has only a description."""
+        """A hook for subclasses that need the exception itself, of which an outcome has only a description."""
 
     def _answer(self, call: Call, arguments: Arguments, outcome: Outcome) -> Any:
+        """Make the call once, with its input and files in place, and return the frozen answer."""
         arguments.make()
         if not call.surroundings:
             return self._joined(call, self._effects(call, arguments, outcome))
@@ -72,6 +73,7 @@ class Performer:
         return [folder.content(name, room) for name in surroundings.outputs]
 
     def _joined(self, call: Call, parts: list[Any]) -> Any:
+        """Make one frozen answer of its parts."""
         if len(parts) == 1:
             return frozen(parts[0])
         return frozen(Parts(zip(self._observed.part_names(call), parts)) if parts else None)
@@ -88,7 +90,7 @@ class Performer:
         try:
             result = consumed(self._called(call, positional, keywords), call.room, call.most_items)
         except SystemExit as leaving:
-            exit_code = leaving.code if isinstance(leaving.code, int) else int(leaving.code is not None)
+            exit_code = _exit_code(leaving)
             if observed.form != "program" or (exit_code and not observed.exit_code):
                 raise
         except Exception as error:
@@ -98,10 +100,15 @@ class Performer:
             self._failed(error)
             outcome.raised = describe(error, self._folder)
         outcome.aliased = is_one_object_repeated(result)
-        outcome.shares |= observed.fresh and shares_objects(result, [*positional, *keywords.values()])
-        parts = [_without(result, observed.ignored)] * observed.result
-        parts += [self._console.take_output()] if observed.output else []
-        parts += [exit_code] * observed.exit_code
+        if observed.fresh and shares_objects(result, [*positional, *keywords.values()]):
+            outcome.shares = True
+        parts = []
+        if observed.result:
+            parts.append(_without(result, observed.ignored))
+        if observed.output:
+            parts.append(self._console.take_output())
+        if observed.exit_code:
+            parts.append(exit_code)
         return parts + [arguments.values[name] for name in observed.arguments if name in call.args]
 
     def _called(self, call: Call, positional: list[Any], keywords: dict[str, Any]) -> Any:
@@ -152,13 +159,21 @@ class Performer:
         if (operation := _operation(step.name)) and not step.kwargs:
             return operation(target, *step.args)
         found = getattr(target, step.name)
-        is_attribute = (
-            not (callable(found) or step.args or step.kwargs) if step.is_attribute is None else step.is_attribute
-        )
+        is_attribute = step.is_attribute
+        if is_attribute is None:
+            is_attribute = not (callable(found) or step.args or step.kwargs)
         return found if is_attribute else found(*step.args, **step.kwargs)
 
 
+def _exit_code(leaving: SystemExit) -> int:
+    """Return the code that Python would exit with. A message stands for 1."""
+    if leaving.code is None:
+        return 0
+    return leaving.code if isinstance(leaving.code, int) else 1
+
+
 def _operation(name: str) -> Callable[..., Any] | None:
+    """Return the function or operator that a special method stands for, such as `len` for `__len__`."""
     if not name.startswith("__") or name in ("__name__", "__doc__", "__class__", "__dict__"):
         return None
     return BUILT_INS.get(name) or vars(operator).get(name)

@@ -11,7 +11,10 @@ from bellmark.values.kinds.results import ITEM, Build
 from bellmark.values.registry import walk
 from bellmark.values.show import source
 
-MOST_STEPS = 30
+# Of more steps than this, only the first and last few are shown, unless the caller has room for everything.
+MOST_STEPS, FEW_STEPS = 30, 10
+ROOM_FOR_EVERYTHING = 10**5
+LINE_WIDTH = 100
 
 
 def call_source(
@@ -23,18 +26,24 @@ def call_source(
     """
     args = list(_arguments(call, most))
     text = f"{name}({', '.join(args)})"
-    if len(text) > 100:
+    if len(text) > LINE_WIDTH:
         text = "\n".join([f"{name}(", *(f"    {arg}," for arg in args), ")"])
     if call.most_items:
         text = f"itertools.islice({text}, {call.most_items})"
     if call.steps:
         lines = [step_source(step, most) for step in call.steps[:steps]]
-        if len(lines) > MOST_STEPS and most < 10**5:
-            lines[10:-10] = [f"# ... {len(lines) - 20} more steps ..."]
+        if len(lines) > MOST_STEPS and most < ROOM_FOR_EVERYTHING:
+            lines[FEW_STEPS:-FEW_STEPS] = [f"# ... {len(lines) - 2 * FEW_STEPS} more steps ..."]
         text = "\n".join([f"it = {text}", *lines])
+    return "".join(_imports(call, modules)) + text
+
+
+def _imports(call: Call, modules: Mapping[str, str]) -> Iterator[str]:
     targets = {recipe.target for recipe in builds_in(call)} - {RNG.target, ITEM}
-    names = [(modules.get(module, module), name) for module, name in (target.split(":") for target in sorted(targets))]
-    return "".join(f"from {module} import {name.partition('.')[0]}\n" for module, name in names if module) + text
+    for target in sorted(targets):
+        staffs_module, name = target.split(":")
+        if module := modules.get(staffs_module, staffs_module):
+            yield f"from {module} import {name.partition('.')[0]}\n"
 
 
 def step_source(step: Step, most: int = 1500) -> str:
@@ -84,5 +93,10 @@ def _arguments(call: Call, most: int) -> Iterator[str]:
 
 
 def _quoted(text: str, most: int) -> str:
-    shown = text[:most].removesuffix("\n") + " ..." * (len(text) > most)
-    return textwrap.indent(shown, "#   ", lambda line: True) or ("#   (an empty line)" if text else "#   (empty)")
+    """Write a text as a comment."""
+    shown = text[:most].removesuffix("\n")
+    if len(text) > most:
+        shown += " ..."
+    if not shown:
+        return "#   (an empty line)" if text else "#   (empty)"
+    return textwrap.indent(shown, "#   ", lambda line: True)

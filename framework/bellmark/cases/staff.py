@@ -29,7 +29,7 @@ from bellmark.values import wire
 
 
 class StaffPerformer(Performer):
-    """Also notes the effects that are not observed yet, from which it is decided what to observe."""
+    """Makes calls of the staff's code, and notes all their effects, so that Bellmark can decide what to observe."""
 
     def __init__(self, function: Any, observed: Observed, console: Console, folder: str) -> None:
         super().__init__(function, observed, self.find_live, console, folder)
@@ -79,7 +79,7 @@ class StaffPerformer(Performer):
             raise error
 
     def find_live(self, module: str, name: str) -> Any:
-        """A name of the course may be defined twice, in the stub and in the solutions. The code gets its own."""
+        """Find a class or function. If both the stub and the solutions define it, use the running code's own."""
         home = getattr(self._function, "__module__", None) or ""
         own, found = getattr(sys.modules.get(home), name, None), pkgutil.resolve_name(f"{module}:{name}")
         is_course = isinstance(found, type) or module.partition(".")[0] == home.partition(".")[0]
@@ -88,6 +88,7 @@ class StaffPerformer(Performer):
 
 @functools.lru_cache(256)
 def _returns_in(code: CodeType) -> bool:
+    """Say whether the code can return anything but the constant None."""
     instructions = list(dis.get_instructions(code))
     # A value that is returned is the instruction's own constant, or comes from the one before.
     sources = (
@@ -104,7 +105,7 @@ def _can_return_a_value(member: Any) -> bool:
 
 @contextlib.contextmanager
 def performing(function: Any, observed: Observed, files: Mapping[str, bytes]) -> Iterator[StaffPerformer]:
-    """`files` are those that are handed out."""
+    """Give a performer that works in silence, in a folder with the handed-out `files`."""
     console = Console()
     with contextlib.ExitStack() as stack:
         folder = stack.enter_context(working_folder(files))

@@ -16,6 +16,8 @@ from typing import Any
 
 
 def variable(value: Any) -> Callable[[], Any]:
+    """Return a function that gives the value. A placeholder counts as not started."""
+
     def read() -> Any:
         if value is None or value is ...:
             raise NotImplementedError
@@ -63,9 +65,11 @@ def _ending_as_python_does() -> Iterator[None]:
         return file
 
     def at_exit(handler: Callable[..., Any], /, *args: Any, **options: Any) -> Callable[..., Any]:
-        """A library that is imported meanwhile keeps its handlers for the real end."""
-        is_programs = sys._getframe(1).f_globals.get("__name__") == "__main__"
-        (handlers.callback if is_programs else register)(handler, *args, **options)
+        """Register the program's own handlers for its end, and a library's for the end of the process."""
+        if sys._getframe(1).f_globals.get("__name__") == "__main__":
+            handlers.callback(handler, *args, **options)
+        else:
+            register(handler, *args, **options)
         return handler
 
     vars(builtins)["open"] = vars(io)["open"] = noting_open

@@ -64,7 +64,7 @@ def _may_be_of_loading(verdict: Verdict) -> bool:
 
 
 def _given_modules_note(suite: Suite, public: Verdict) -> str | None:
-    """A name may be missing because the student added it to a module that was handed out."""
+    """Explain a missing name, which the student may have added to a module that was handed out."""
     modules = [name for name in suite.files if name.endswith(".py")]
     lacks_a_name = any(raised.kind in ("NameError", "ImportError", "AttributeError") for raised in public.crashes)
     if not (modules and lacks_a_name):
@@ -73,6 +73,8 @@ def _given_modules_note(suite: Suite, public: Verdict) -> str | None:
 
 
 class Marking:
+    """The marking of one submission: call `trial`, and then `finish`."""
+
     def __init__(
         self,
         suite: Suite,
@@ -110,9 +112,10 @@ class Marking:
         self._results |= {result.name: result for result in results}
 
     def finish(self) -> Result:
+        """Run with care whatever is not settled, and return the whole result."""
         for exercise in self._pending():
             try:
-                self._record(exercise, self._run_alone(exercise))
+                self._record(exercise, self._run_with_care(exercise))
             except Exception as error:
                 if self._sandbox.closed:
                     raise
@@ -180,7 +183,8 @@ class Marking:
             self.slow = True
         return replies
 
-    def _run_alone(self, exercise: Exercise) -> ExerciseResult:
+    def _run_with_care(self, exercise: Exercise) -> ExerciseResult:
+        """Run an exercise, and again without each top-level statement that ends the child."""
         while True:
             try:
                 return self._concluded(exercise, *self._run_phases(exercise))
@@ -228,10 +232,14 @@ class Marking:
 
     def _keeps_state(self, exercise: Exercise, verdict: Verdict) -> bool:
         """Say whether cases that failed among the others pass when each comes first."""
-        suspects = verdict.certain[:STATE_CHECKS]
-        if exercise.is_random:  # a second try could pass by luck
+        if exercise.is_random:  # a second try could pass by luck, so only several crashes are evidence
             suspects = [i for i in verdict.certain if isinstance(verdict.failures[i], Crash)][:STATE_CHECKS]
-        if len(suspects) < (STATE_CHECKS if exercise.is_random else 1) or 0 in suspects:
+            has_evidence = len(suspects) == STATE_CHECKS
+        else:
+            suspects = verdict.certain[:STATE_CHECKS]
+            has_evidence = bool(suspects)
+        first_case_failed = 0 in suspects
+        if not has_evidence or first_case_failed:
             return False
         if exercise.observed.form == "program" or not may_keep_state(self._submission):
             return False
@@ -250,6 +258,7 @@ class Marking:
         hidden: Verdict | None = None,
         loading: Replies | None = None,
     ) -> ExerciseResult:
+        """Return the result, or `needs_review` if the failure may not be the student's."""
         if result.status in SETTLED:
             return result
         # Right work never needs this, and a check starts sooner without it.
@@ -268,6 +277,7 @@ class Marking:
         return reviewed(evidence)
 
     def _point_to_foundations(self, exercise: Exercise) -> None:
+        """If an exercise fails and so does one that it builds on, tell the student to fix that one first."""
         result = self._results[exercise.name]
         below = [self._results[name] for name in exercise.builds_on if name in self._results]
         failing = [other.name for other in below if other.has_lost_marks]

@@ -1,12 +1,12 @@
 """Runs an exercise's cases with care, so that a hang or a crash costs only the group in which it happens.
 
-After an accident, the other groups go on in a fresh child. Those that earn marks must fit in the time limit together.
-Once the code has hung, half a limit more is all that further hangs may take, so each call gets a share of that, or
-what fits the pace of the calls before it.
+After an accident, the other groups go on in a fresh child. The groups that earn marks must fit in the time limit
+together. Once the code has hung, further hangs may take only half a limit more in all. Each call then gets a share of
+that spare time, or more if the calls before it were slow and still answered.
 """
 
 import contextlib
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
@@ -16,12 +16,12 @@ from bellmark.cases.case import Case, Outcome
 from bellmark.exercise.suite import Exercise
 from bellmark.sandbox.session import Accident, Replies, Session, out_of_time
 
-# Of the time limit.
+# The spare time, as a share of the time limit.
 SPARE_SHARE = 0.5
 LEAST_SECONDS = 0.1
 # A group that was cut short is run again if it can then have this many times as long.
 WORTH_A_RETRY = 1.5
-# A child that is killed this many times more is taken to have killed itself.
+# A killed child is tried again this many times, in case the machine killed it. After that, its own code is the cause.
 RETRIES = 2
 
 
@@ -49,7 +49,7 @@ class Answers:
 
 
 class GroupRunner(contextlib.ExitStack):
-    """Holds the child, which serves both phases unless it has an accident."""
+    """Runs both phases of one exercise. One child serves both, unless it has an accident."""
 
     def __init__(self, exercise: Exercise, start: Callable[[], AbstractContextManager[Session]], send: Send) -> None:
         super().__init__()
@@ -59,7 +59,7 @@ class GroupRunner(contextlib.ExitStack):
         # The time left for further hangs, once there has been one.
         self._spare: float | None = None
         self._has_answered = False
-        # Of the first child, which tell how the file loaded.
+        # The replies of the first child. They tell how the file loaded.
         self.first: Replies | None = None
 
     def run(self, cases: Sequence[Case], lost: Collection[str] = ()) -> Answers:
@@ -98,7 +98,7 @@ class GroupRunner(contextlib.ExitStack):
             self._spare = limit * SPARE_SHARE if self._spare is None else self._spare - answers.seconds[at]
 
     def _retry_those_cut_short(self, cases: Sequence[Case], shared: list[int], answers: Answers) -> None:
-        """Groups that did not hang have left their shares of the spare time, which may be enough for a slow one."""
+        """Run again the groups that had a short limit, if others have left enough of the spare time unused."""
         doubtful = list(answers.cut_short.items())
         if doubtful and self._share(len(doubtful)) > WORTH_A_RETRY * min(each for _, each in doubtful):
             for at, _ in doubtful:
@@ -106,18 +106,18 @@ class GroupRunner(contextlib.ExitStack):
             self._run_shared(cases, shared, answers)
 
     def _blame_the_slowest(self, cases: Sequence[Case], kept: list[int], at: int, answers: Answers) -> None:
-        """The time may have run out in a quick group, after a slow one had taken most of it."""
-        totals: Counter[str] = Counter()
+        """Move a timeout to the group that took longest. The time may have run out in a quick group after it."""
+        totals: defaultdict[str, float] = defaultdict(float)
         for i in kept:
-            totals[cases[i].group] += answers.seconds.get(i, 0)  # type: ignore[assignment]
-        group = totals.most_common(1)[0][0]
+            totals[cases[i].group] += answers.seconds.get(i, 0)
+        group = max(totals, key=totals.__getitem__)
         slowest = max((i for i in kept if cases[i].group == group), key=lambda i: answers.seconds.get(i, 0))
         is_asleep = "asleep" in answers.accidents.pop(at).what
-        answers.accidents[at if group == cases[at].group else slowest] = out_of_time(
-            self._exercise.limits.seconds, is_asleep
-        )
+        blamed = at if group == cases[at].group else slowest
+        answers.accidents[blamed] = out_of_time(self._exercise.limits.seconds, is_asleep)
 
     def _share(self, groups: int) -> float:
+        """Divide the spare time among so many groups."""
         return max((self._spare or 0) / max(groups, 1), LEAST_SECONDS)
 
     def _attempt(
@@ -127,7 +127,8 @@ class GroupRunner(contextlib.ExitStack):
         if self._exercise.observed.form != "program":
             return self._attempt_in_one_child(cases, pending, answers, seconds, each)
         # A program starts afresh each time, whatever it does to the interpreter.
-        for part in [[i] for i in pending] or [[]]:
+        one_by_one = [[i] for i in pending] if pending else [[]]
+        for part in one_by_one:
             at = self._attempt_in_one_child(cases, part, answers, max(seconds, LEAST_SECONDS), each)
             self._end_child()
             if at is not None:

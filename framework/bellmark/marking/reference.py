@@ -52,7 +52,7 @@ def reference_work(definition: Definition, edit: str = "") -> Submission:
 
 
 def _report(exercise: Exercise, result: ExerciseResult) -> None:
-    """The feedback may quote the solution, so it goes to the staff's terminal alone."""
+    """Set the exercise's error. The feedback may quote the solution, so it goes only to the staff's terminal."""
     details = textwrap.indent(result.feedback, "    ")
     print(clean(f"The reference of {exercise.name} does not pass in the sandbox:\n{details}"), file=sys.stderr)
     exercise.error = f"its reference does not pass in the sandbox that students get ({result.state})"

@@ -14,13 +14,17 @@ MOST_SHOWN = 5
 
 def held_to_rules(suite: Suite, exercise: Exercise, submission: Submission, result: ExerciseResult) -> ExerciseResult:
     """Give the result as it is, or one with the rules that are broken and their lines."""
-    has_run = result.status in (*SETTLED, *FAILURES) and (result.score or result.status != "crashed")
-    if not has_run or not (broken := broken_rules(suite, exercise, submission)):
+    has_run = result.status in (*SETTLED, *FAILURES)
+    only_crashes = result.status == "crashed" and not result.score
+    broken = broken_rules(suite, exercise, submission) if has_run and not only_crashes else []
+    if not broken:
         return result
     places = [f"{submission.place(each.file, each.line)}: {each.message}" for each in broken[:MOST_SHOWN]]
-    text = feedback.paragraphs(BREAKS_A_RULE.advice, "\n".join(places), result.feedback * (result.status in FAILURES))
+    other_faults = result.feedback if result.status in FAILURES else None
+    text = feedback.paragraphs(BREAKS_A_RULE.advice, "\n".join(places), other_faults)
     ruled = result_of(exercise, "failed", text)
-    ruled.mistake, ruled.file, ruled.line, ruled.case = BREAKS_A_RULE.name, broken[0].file, broken[0].line, result.case
+    ruled.mistake, ruled.case = BREAKS_A_RULE.name, result.case
+    ruled.file, ruled.line = broken[0].file, broken[0].line
     return ruled
 
 

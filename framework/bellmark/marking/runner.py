@@ -21,9 +21,11 @@ from bellmark.sandbox.session import Accident, Replies, Session
 TRIAL_SECONDS = 0.5
 # A larger file is compiled in the sandbox, where the time and memory that it takes are limited.
 MOST_COMPILED_BYTES = 20_000
-# A top-level statement that ends a child is skipped from then on. After this many in one file, so is all of the file's
-# top-level work that the exercise can do without. After this many in all, nothing more is tried.
-MOST_SKIPS, ALL_SKIPS = 2, 40
+# A top-level statement that ends a child is skipped from then on. When one file has had more than this many, all its
+# top-level calls and loops are skipped too, unless the exercise needs them.
+MOST_SKIPS_IN_A_FILE = 2
+# After this many, the submission is not loaded again.
+MOST_SKIPS = 40
 
 
 class Runner:
@@ -61,9 +63,10 @@ class Runner:
     def carefully(
         self, exercise: Exercise, child: Session, cases: Sequence[Case], seconds: float, each: float | None
     ) -> Replies:
-        if len(cases) == len(exercise.public) and all(a is b for a, b in zip(cases, exercise.public)):
+        """Run cases one by one, so that an accident can be placed."""
+        if _are_the_same(cases, exercise.public):
             calls = exercise.public_calls
-        elif len(cases) == len(exercise.hidden) and all(a is b for a, b in zip(cases, exercise.hidden)):
+        elif _are_the_same(cases, exercise.hidden):
             calls = exercise.hidden_calls
         else:
             calls = Batch((case.call for case in cases), exercise.observed)
@@ -75,18 +78,23 @@ class Runner:
         return replace(exercise.target, file=self.own.home(exercise), stub=stub)
 
     def skip_statement(self, replies: Replies) -> bool:
-        """Say whether a top-level statement ended the child, and will be passed over from now on."""
+        """If a top-level statement ended the child, skip it from now on. Say whether it is worth loading again."""
         if not (replies.accident and replies.loading and replies.loading.file in self.own.files):
             return False
         statement, skips = f"{replies.loading.file}:{replies.loading.line}", self.skips()
-        if statement in skips or f"{replies.loading.file}:*" in skips or len(skips) >= ALL_SKIPS:
+        if statement in skips or f"{replies.loading.file}:*" in skips or len(skips) >= MOST_SKIPS:
             return False
         self.skipped[statement] = replies.accident
         return True
 
     def skips(self) -> list[str]:
+        """List what a child must skip, as `Job.skip` has it."""
         files = Counter(statement.rpartition(":")[0] for statement in self.skipped)
-        return [*self.skipped, *(f"{file}:*" for file, count in files.items() if count > MOST_SKIPS)]
+        return [*self.skipped, *(f"{file}:*" for file, count in files.items() if count > MOST_SKIPS_IN_A_FILE)]
+
+
+def _are_the_same(cases: Sequence[Case], phase: Sequence[Case]) -> bool:
+    return len(cases) == len(phase) and all(case is other for case, other in zip(cases, phase))
 
 
 def given_files(suite: Suite, submission: Submission) -> dict[str, bytes]:

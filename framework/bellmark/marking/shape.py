@@ -1,4 +1,4 @@
-"""What the shape of a student's files says of which runs can be spared."""
+"""Reads a student's files to tell which further runs of their code could show nothing new."""
 
 import ast
 import re
@@ -12,7 +12,7 @@ STORES = re.compile(rb"\b(global|setattr|globals|open)\b|\.\w+ *[-+|]?=(?!=)")
 
 
 def loads_alike(submission: Submission) -> bool:
-    """Say whether a file that loads at all loads the same with care. That would pass over a second copy of a stub."""
+    """Say whether a careful load gives what a quick one does. They differ only for a name that is defined twice."""
     for name, code in submission.files.items():
         if name.endswith(".py") and any(len(bound) > 1 for bound in outline_of(code).bindings.values()):
             return False

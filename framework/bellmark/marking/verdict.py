@@ -47,7 +47,7 @@ class Verdict:
 
     @property
     def certain(self) -> list[int]:
-        """The cases that are wrong taken alone."""
+        """The positions of the cases that are wrong by themselves, and not only as part of unlikely draws."""
         return [i for i, wrong in self.failures.items() if not isinstance(wrong, Unlikely) or wrong.certain]
 
     @property
@@ -75,7 +75,7 @@ def judge_some(
 
 
 def with_step_crash(case: Case, outcome: Outcome) -> Outcome:
-    """Count the first exception of a step that should raise none, or another, as the case's own."""
+    """If a step raised an exception that was not asked for, return the outcome as a crash of the whole case."""
     if not outcome.raising_steps or outcome.raised:
         return outcome
     asked = {position: name for position, name, _ in case.raising_steps}
@@ -114,7 +114,7 @@ def failures(exercise: Exercise, verdict: Verdict, level: float = FALSE_FAILURE)
 
 
 def _check_steps(exercise: Exercise, case: Case, outcome: Outcome) -> None:
-    """Each step must raise what the reference's does, and nothing else."""
+    """Raise Wrong unless each step raised what the reference's does, and nothing else."""
     if not case.call.steps or (outcome.raised and not outcome.raising_steps):
         return
     asked = {position: (name, message) for position, name, message in case.raising_steps}
@@ -134,9 +134,10 @@ def _check_steps(exercise: Exercise, case: Case, outcome: Outcome) -> None:
 
 
 def _check_exception(who: str, name: str | None, message: str | None, raised: Raised | None, result: object) -> None:
+    """Raise Wrong unless the exception `name` was raised, with `message` if that is given."""
     if not raised:
-        returned = "" if result is None else f", but returned {source(result, 80)}"
-        raise Wrong(f"{who} should raise {name}{returned or ', but raised nothing'}.")
+        instead = "raised nothing" if result is None else f"returned {source(result, 80)}"
+        raise Wrong(f"{who} should raise {name}, but {instead}.")
     if not name:
         raise Crash(f"{who} raised {raised.kind[:80]}.", symptom=f"{raised.kind}: {raised.message}")
     if name not in raised.kinds:

@@ -26,7 +26,7 @@ ZONES = "/usr/share/zoneinfo"
 
 
 class Sandbox:
-    """`packages` are importable, and `secrets` (files or folders) unreadable."""
+    """Starts children that can import `packages`, and cannot read the files and folders in `secrets`."""
 
     def __init__(
         self,
@@ -85,7 +85,7 @@ class Sandbox:
 
     @contextlib.contextmanager
     def child(self, files: Mapping[str, bytes], memory_mb: int, serves_tests: bool = False) -> Iterator[Session]:
-        """A fresh process whose folder holds `files`. Both are gone afterwards."""
+        """Start a fresh process in a folder that holds `files`. Afterwards, end it and empty the folder."""
         self._refuse_if_closed()
         try:
             folder = self._free.pop()

@@ -116,7 +116,7 @@ class Worker:
             self._writer.flush()
 
     def _load(self, job: Job) -> Any:
-        """Give the function to call, or None."""
+        """Return the function to call, or None if the file lacks it or cannot be loaded."""
         if job.target.observed.form == "program":
             return targets.Program(Path(self._folder, job.target.file))
         if self._files and job.target.file not in self._files:
@@ -129,7 +129,7 @@ class Worker:
         return self._modules.find(job.target.file, name, job.careful, job.skip, job.compiled)
 
     def _announce(self, file: str, line: int) -> None:
-        """A module that is imported inside a function is loaded as part of that call."""
+        """Tell the grader which statement runs next. A module that is imported inside a call is part of that call."""
         if self._is_loading:
             self._send(wire.encode(Loading(file, line)))
 

@@ -107,17 +107,18 @@ class Confinement:
 
     @functools.cached_property
     def _secrets(self) -> set[str]:
-        """Outside a venv, site-packages lies inside the standard library's folder."""
+        """List all that must be unreadable. That includes site-packages, which may lie in the standard library."""
         inside = [f"{folder}/{name}" for folder in sys.path for name in ("site-packages", "dist-packages")]
         sites = [*site.getsitepackages(), "/usr/lib/python3", self._access.root]
         return {os.path.realpath(path) for path in [*self._access.secrets, *inside, *sites] if Path(path).exists()}
 
     @functools.cached_property
     def _holders(self) -> set[str]:
+        """List the folders that have a secret somewhere under them."""
         return {str(parent) for secret in self._secrets for parent in Path(secret).parents}
 
     def _without_secrets(self, path: Path, real: str = "") -> Iterator[Path]:
-        """`path`, or the largest parts of it that hold no secret. `real` is where it leads, if that is known."""
+        """Yield `path`, or the largest parts of it that hold no secret. `real` is where it leads, if that is known."""
         if not real and not path.exists():
             return
         real = real or os.path.realpath(path)
@@ -153,6 +154,6 @@ def _close_all_but(keep: list[int]) -> None:
 
 
 def _library_folders() -> set[Path]:
-    """Where the C library and its neighbours lie, for the standard library's extension modules."""
+    """Find the folders of the system's libraries, which the standard library's extension modules need."""
     mapped = (line.split(maxsplit=5)[-1] for line in Path("/proc/self/maps").read_text().splitlines())
     return {path.parent for path in map(Path, mapped) if path.name.startswith(("libc.", "libc-", "libz.", "ld-musl"))}

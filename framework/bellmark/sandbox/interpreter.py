@@ -19,6 +19,7 @@ class Interpreter:
         self._sizes = [(vars(module), len(vars(module))) for module in (builtins, math, np)]
 
     def spoilt(self) -> bool:
+        """Say whether a shared module has gained a name, a thread is running, or the recursion limit has changed."""
         grown = [itertools.islice(names.values(), size, None) for names, size in self._sizes if len(names) > size]
         # A submodule that was imported meanwhile is no change.
         added = not all(isinstance(value, ModuleType) for values in grown for value in values)

@@ -100,7 +100,8 @@ class StudentModules:
         """Run each statement, and note those that fail."""
         file, flags = self._file_of(path), 0
         for node in nodes:
-            if not space.get("__doc__") and not space.get("__builtins__") and not isinstance(node, Broken):
+            is_first = not space.get("__doc__") and not space.get("__builtins__")  # `exec` adds the latter
+            if is_first and not isinstance(node, Broken):
                 space["__doc__"] = ast.get_docstring(ast.Module([node], []), clean=False)
             if self.is_announcing:
                 self._announce(file, node.lineno)
@@ -114,7 +115,7 @@ class StudentModules:
                     space[node.name] = _raiser(error)
 
     def _unskipped(self, nodes: list[Statement], file: str) -> list[Statement]:
-        """Drop the statements that ended an earlier child, and after several, all work that the exercise can spare."""
+        """Drop the statements that ended an earlier child. After several, drop all work that is not needed too."""
         if not self._skip:
             return nodes
         needed = names.needed(nodes, self._wanted)
@@ -175,7 +176,7 @@ def _text_of(path: str) -> str:
 
 
 def _execute_statement(node: ast.stmt, space: dict[str, Any], path: str, flags: int) -> int:
-    """Gives the compiler's flags for the next one."""
+    """Run one top-level statement, and return the compiler's flags for the next."""
     code = compile(ast.Module([node], []), path, "exec", flags, dont_inherit=True)
     try:
         if not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)):
@@ -203,7 +204,7 @@ def _without_stub_copies(nodes: Iterable[Statement], exercise: str) -> list[Stat
 
 
 def _is_stub(node: Statement, is_exercise: bool) -> bool:
-    """Outside the exercise itself, `pass` or `None` may be meant, as when a helper that prints is silenced."""
+    """Say whether a statement is an unfilled stub. In a helper, `pass` may be meant, as when it is silenced."""
     if isinstance(node, Broken) or not names.is_placeholder(node):
         return False
     if isinstance(node, ast.Assign | ast.AnnAssign):
@@ -212,13 +213,14 @@ def _is_stub(node: Statement, is_exercise: bool) -> bool:
 
 
 def _does_work(node: Statement) -> bool:
+    """Say whether a top-level statement calls or loops, and so might hang or crash."""
     return not isinstance(node, (*DEFINITIONS, Broken)) and any(
         isinstance(part, ast.Call | ast.While | ast.For) for part in ast.walk(node)
     )
 
 
 def _raiser(error: BaseException) -> Callable[..., NoReturn]:
-    """Stands in for a function that could not be defined."""
+    """Make a stand-in for a function that could not be defined. Calling it raises the error again."""
     trace = error.__traceback__
 
     def broken(*args: object, **kwargs: object) -> NoReturn:

@@ -40,7 +40,7 @@ def probe(secrets, outside, grader):
 
 
 def breaches(sandbox: Sandbox) -> list[str]:
-    """What student code could do but must not. Each ends the sentence "Student code could ..."."""
+    """List what student code could do here but must not. Each item ends the sentence "Student code could ..."."""
     with (
         tempfile.TemporaryDirectory(dir=sandbox.root) as folder,
         sandbox.child({"probe.py": SUBMISSION}, 256) as child,

@@ -28,14 +28,19 @@ def fill(folder: str, files: Mapping[str, bytes]) -> None:
 
 
 def overfull(folder: str, files: Mapping[str, bytes]) -> bool:
-    size, entries, pending = -sum(map(len, files.values())), -len(files), [folder]
+    """Say whether a folder holds too much, beyond the `files` that it began with."""
+    most_bytes, most_entries = MOST_BYTES + sum(map(len, files.values())), MOST_ENTRIES + len(files)
+    size = entries = 0
+    pending = [folder]
     while pending:
         try:
             with os.scandir(pending.pop()) as listing:
                 for entry in listing:
-                    size, entries = size + entry.stat(follow_symlinks=False).st_size, entries + 1
-                    pending += [entry.path] * entry.is_dir(follow_symlinks=False)
-                    if size > MOST_BYTES or entries > MOST_ENTRIES:
+                    size += entry.stat(follow_symlinks=False).st_size
+                    entries += 1
+                    if entry.is_dir(follow_symlinks=False):
+                        pending.append(entry.path)
+                    if size > most_bytes or entries > most_entries:
                         return True
         except (FileNotFoundError, NotADirectoryError):
             continue
@@ -45,7 +50,7 @@ def overfull(folder: str, files: Mapping[str, bytes]) -> bool:
 
 
 def empty(folder: str) -> None:
-    """Works at any depth and with any modes, by moving each subfolder to the top before opening it."""
+    """Remove all that is in a folder. Each subfolder is first moved to the top, so no path gets too long."""
     pending = [folder]
     for current in pending:
         for entry in list(os.scandir(current)):

@@ -25,9 +25,12 @@ MOST_JOINED_BYTES = 64 << 20
 # What the interpreter and its libraries may hold, beyond the student's limit.
 SPARE_MEMORY_MB = 200
 MOST_THREADS = 128
+SIGKILL_AND_SIGTERM = 9, 15
 
 
 class Accident(NamedTuple):
+    """A reason why a child stopped answering."""
+
     status: Literal["crashed", "timed_out", "out_of_memory", "failed"]
     # Ends the sentence "Your code ...".
     what: str
@@ -53,6 +56,8 @@ class Replies:
 
 
 class Session:
+    """One child, from its start to its end."""
+
     def __init__(self, process: Process, folder: str, files: Mapping[str, bytes], memory_mb: int) -> None:
         self._process, self.folder, self._files, self._memory_mb = process, folder, files, memory_mb
         self.clock: Clock | None = None
@@ -145,7 +150,7 @@ class Session:
         self.clock = None
 
     def ask(self, messages: list[bytes], seconds: float, most: int) -> bytes | None:
-        """Send messages that are no job, and give the one reply. After an accident there is none."""
+        """Send messages of the search for fixes, and return the one reply, or None after an accident."""
         self.clock = Clock(seconds)
         try:
             for message in messages:
@@ -165,8 +170,9 @@ class Session:
         with contextlib.suppress(psutil.Error):
             process = psutil.Process(self._pid)
             with process.oneshot():
-                cpu, statuses = sum(process.cpu_times()[:2]), {process.status()}
+                times, statuses = process.cpu_times(), {process.status()}
                 threads, memory = process.num_threads(), process.memory_info().rss
+            cpu = times.user + times.system
             if 1 < threads <= MOST_THREADS and sys.platform == "linux":
                 with contextlib.suppress(psutil.Error):  # a thread has just ended
                     statuses |= {psutil.Process(thread.id).status() for thread in process.threads()}
@@ -188,6 +194,7 @@ class Session:
                     kill(pid)
 
     def close(self) -> int:
+        """End the child, and return its exit code."""
         if self._exit_code is None:
             self.stop()
             with self._lock:
@@ -201,7 +208,7 @@ class Session:
 
 def out_of_time(seconds: float, is_asleep: bool = False) -> Accident:
     state = "asleep or waiting" if is_asleep else "running"
-    limit = f"{round(seconds, 1):g} second{'s' * (seconds != 1)}"
+    limit = "1 second" if seconds == 1 else f"{round(seconds, 1):g} seconds"
     return Accident("timed_out", f"was still {state} after the limit of {limit}")
 
 
@@ -216,6 +223,6 @@ def _ended_by(exit_code: int, memory_mb: int) -> Accident:
         return Accident("crashed", f"crashed the interpreter (code {exit_code:#x})")
     if exit_code >= 0:
         return Accident("crashed", f"ended the whole program with exit code {exit_code}, as os._exit does")
-    return Accident(
-        "crashed", f"crashed the interpreter ({signal.strsignal(-exit_code)})", killed=exit_code in (-9, -15)
-    )
+    signal_number = -exit_code
+    what = f"crashed the interpreter ({signal.strsignal(signal_number)})"
+    return Accident("crashed", what, killed=signal_number in SIGKILL_AND_SIGTERM)

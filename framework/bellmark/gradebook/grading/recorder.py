@@ -37,29 +37,38 @@ class Recorder:
         self.errors: dict[str, list[str]] = {}
 
     def work(self, entries: list[Entry], wanted: Wanted) -> Iterator[Work[Ticket]]:
+        """Read each entry, and yield those whose marks or files have changed."""
         for entry in entries:
             before = self._book.marks(entry.student)
             try:
                 work = entry.read(wanted)
                 marks = _received(before, entry, work, wanted)
             except Exception as error:
-                why = one_line(f"The work could not be read, through a fault of the grader's: {error!r:.200}")
-                failed = [result_of(exercise, "grader_error", why) for exercise in self._exercises]
-                work = Submission(entry.student)
-                names = [exercise.name for exercise in self._exercises]
-                self.record(Ticket(entry.student, work, _received(before, entry, work, wanted), names), failed)
+                self._record_unread(entry, before, wanted, error)
                 continue
-            exercises = [e for e in self._exercises if entry.source or _was_read_for(e.name, marks, work)]
-            stale = {e.name for e in exercises if not self._is_current(marks.latest.get(e.name), marks.digest)}
-            if stale or marks != before:
-                # Feedback says whether what an exercise builds on has passed.
-                names = [e.name for e in exercises if stale & {e.name, *e.builds_on}]
-                below = [name for e in self._exercises if e.name in names for name in e.builds_on]
-                yield Work(Ticket(entry.student, work, marks, names), work, names + below)
+            names = self._to_mark(entry, work, marks)
+            if names or marks != before:
+                # Feedback says whether what an exercise builds on has passed, so that is run too.
+                foundations = [name for each in self._exercises if each.name in names for name in each.builds_on]
+                yield Work(Ticket(entry.student, work, marks, names), work, names + foundations)
             else:
                 self._advance()
 
+    def _to_mark(self, entry: Entry, work: Submission, marks: Marks) -> list[str]:
+        """Name the exercises whose marks are out of date, and those that build on them."""
+        gradable = [each for each in self._exercises if entry.source or _was_read_for(each.name, marks, work)]
+        stale = {each.name for each in gradable if not self._is_current(marks.latest.get(each.name), marks.digest)}
+        return [each.name for each in gradable if stale & {each.name, *each.builds_on}]
+
+    def _record_unread(self, entry: Entry, before: Marks, wanted: Wanted, error: Exception) -> None:
+        why = one_line(f"The work could not be read, through a fault of the grader's: {error!r:.200}")
+        nothing = Submission(entry.student)
+        names = [exercise.name for exercise in self._exercises]
+        ticket = Ticket(entry.student, nothing, _received(before, entry, nothing, wanted), names)
+        self.record(ticket, [result_of(exercise, "grader_error", why) for exercise in self._exercises])
+
     def record(self, ticket: Ticket, results: list[ExerciseResult]) -> None:
+        """Commit one student's results."""
         student, work, marks, names = ticket
         # A cluster's workers were given the suite before its references were tried.
         broken = {e.name: grader_error(e, e.error) for e in self._exercises if e.error}
@@ -80,7 +89,7 @@ class Recorder:
 
 
 def _received(marks: Marks, entry: Entry, work: Submission, wanted: Wanted) -> Marks:
-    """The marks, with this work noted as the latest."""
+    """Return the marks, with this work noted as the latest."""
     if not entry.source:
         return marks
     version, digest = work.version(), work.digest()
@@ -98,6 +107,6 @@ def _received(marks: Marks, entry: Entry, work: Submission, wanted: Wanted) -> M
 
 
 def _was_read_for(name: str, marks: Marks, stored: Submission) -> bool:
-    """Stored files can be graded only for the exercises that were looked for in them."""
+    """Say whether an exercise was looked for when these stored files were read. If not, they may lack it."""
     was_read = stored.files or all(mark.result.status != "grader_error" for mark in marks.latest.values())
     return bool(was_read) and (name in marks.wanted or name in marks.latest)

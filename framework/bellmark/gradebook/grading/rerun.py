@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from bellmark.cases.case import Case
 from bellmark.cases.source import case_source
 from bellmark.errors import InputError
 from bellmark.exercise.assignment import read_assignment
@@ -22,17 +23,20 @@ from bellmark.intake.submission import Submission
 from bellmark.marking.engine import mark
 from bellmark.marking.pool import default_jobs, mark_all
 from bellmark.marking.reference import try_references
-from bellmark.marking.result import FAILURES
+from bellmark.marking.result import FAILURES, ExerciseResult
 from bellmark.sandbox.box import Sandbox
 from bellmark.text import clean, number, one_line
+from bellmark.values import wire
 
+# So many characters that no call is cut short.
 WHOLE = 10**7
+NONE_FAILS = "None of them fails alone."
 
 
 def failures_in_full(
     folder: Path, who: str, only: list[str] | None, assignment: str | None, isolate: bool
 ) -> Iterator[str]:
-    """A text for each exercise: by default, those that did not pass."""
+    """Yield a report for each of the exercises `only`, or by default for each that did not pass."""
     with store.reading(folder) as book:
         setup, runs, student = book.setup(), book.runs(), ClassList(book).find(who)
         marks, work = book.marks(student), book.submission(student)
@@ -60,23 +64,34 @@ def failures_in_full(
 
 
 def _hidden(suite: Suite, exercise: Exercise, work: Submission, sandbox: Sandbox) -> str:
-    """The hidden cases, run as public ones: alone, and then after the public ones, as they are when graded."""
-    for cases, kind in (exercise.hidden, "hidden case"), (exercise.public + exercise.hidden, "case"):
-        opened = replace(exercise, public=cases, hidden=[], mistake_data=b"\x90")
-        result = mark(replace(suite, exercises=[opened]), work, sandbox).exercises[0] if exercise.hidden else None
-        if not result or result.status == "passed":
-            continue
-        if kind == "case" and result.case is not None and result.case < len(exercise.public):
-            break
-        text = result.feedback.replace("public case", kind)
-        if exercise.tests:
-            return text.replace("public test", "test")
-        if result.case is not None:
-            whole = case_source(exercise.observed.form, exercise.name, exercise.file, cases[result.case].call, WHOLE)
-            if textwrap.indent(whole, "    ") not in text:
-                text += f"\n\nThe call in full:\n\n{clean(whole)}"
+    """Return the feedback that the hidden cases would give if they were public."""
+
+    def marked_on(cases: list[Case]) -> ExerciseResult:
+        opened = replace(exercise, public=cases, hidden=[], mistake_data=wire.encode([]))
+        return mark(replace(suite, exercises=[opened]), work, sandbox).exercises[0]
+
+    if not exercise.hidden:
+        return NONE_FAILS
+    result = marked_on(exercise.hidden)
+    if result.status != "passed":
+        return _in_full(exercise, exercise.hidden, result, "hidden case")
+    # Code that keeps state may fail only after the public cases, which is how it was graded.
+    result = marked_on(exercise.public + exercise.hidden)
+    shows_a_public_case = result.case is not None and result.case < len(exercise.public)
+    if result.status == "passed" or shows_a_public_case:
+        return NONE_FAILS
+    return _in_full(exercise, exercise.public + exercise.hidden, result, "case")
+
+
+def _in_full(exercise: Exercise, cases: list[Case], result: ExerciseResult, name_for_a_case: str) -> str:
+    """Return a result's feedback, with the failing call added if it was cut short there."""
+    text = result.feedback.replace("public case", name_for_a_case)
+    if exercise.tests:
+        return text.replace("public test", "test")
+    if result.case is None:
         return text
-    return "None of them fails alone."
+    whole = case_source(exercise.observed.form, exercise.name, exercise.file, cases[result.case].call, WHOLE)
+    return text if textwrap.indent(whole, "    ") in text else f"{text}\n\nThe call in full:\n\n{clean(whole)}"
 
 
 def _provenance(old: Mark, run: Run, fingerprint: str, work: Submission) -> str:
@@ -93,4 +108,4 @@ def _standing(status: str, score: float | None, out_of: float) -> str:
 
 
 def _section(title: str, text: str) -> str:
-    return text and f"{title}\n{textwrap.indent(text, '    ')}"
+    return f"{title}\n{textwrap.indent(text, '    ')}" if text else ""

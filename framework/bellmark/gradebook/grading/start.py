@@ -14,6 +14,7 @@ from bellmark.gradebook import store
 from bellmark.gradebook.grading.memory import recall
 from bellmark.gradebook.marks import ClassMarks
 from bellmark.gradebook.publish import publish
+from bellmark.gradebook.records import Setup
 from bellmark.gradebook.store import GRADES, RESULTS
 
 # A student's total, and the final mark of each exercise.
@@ -63,6 +64,7 @@ class LastRun(msgspec.Struct):
 
 
 def grade_class(request: Request) -> RunReport:
+    """Grade a class into the gradebook at `request.out`, which may hold earlier marks."""
     out, known, last = request.out, None, None
     if store.begun(out):
         with store.reading(out) as book:
@@ -73,12 +75,10 @@ def grade_class(request: Request) -> RunReport:
         raise InputError(f"{out} has no gradebook, and its {in_the_way[0]} would be overwritten. Choose another --out.")
     choice = recall(known, out) if known and request.assignment is None else _chosen(request)
 
-    same_seed = known and (request.seed is None or str(request.seed) == known.secret)
-    is_repeat = last and same_seed and last.asked == asked(request, choice) and not (request.again or request.replace)
-    if last and is_repeat and last.snapshot.holds():
+    if known and last and _is_repeat(request, choice, known, last):
         with store.writing(out, create=True) as book:
-            is_complete = request.marks_only or request.cluster or not book.setting("unsearched", bool)
-            report = RunReport(publish(book)) if is_complete else None
+            has_lines_to_find = book.setting("unsearched", bool) and not (request.marks_only or request.cluster)
+            report = None if has_lines_to_find else RunReport(publish(book))
         if report:
             request.on_marked(report)
             return report
@@ -92,6 +92,14 @@ def grade_class(request: Request) -> RunReport:
         return run(request, choice, known, launcher)
     finally:
         launcher.close()
+
+
+def _is_repeat(request: Request, choice: Choice, known: Setup, last: LastRun) -> bool:
+    """Say whether the last run was asked the same, and nothing that it read has changed."""
+    if request.again or request.replace:
+        return False
+    has_same_seed = request.seed is None or str(request.seed) == known.secret
+    return has_same_seed and last.asked == asked(request, choice) and last.snapshot.holds()
 
 
 def asked(request: Request, choice: Choice) -> str:

@@ -45,6 +45,8 @@ RESUME = "The marks so far are safe: run the same command to go on."
 
 @dataclass
 class _Delivery:
+    """One submission on its way to a worker."""
+
     work: Work[Any]
     # It was slow, or its worker was lost. It now goes last, and nothing queues behind it.
     late: bool = False
@@ -75,7 +77,7 @@ def connect(
     isolate: bool,
     warn: Callable[[str], None],
 ) -> Iterator["Cluster"]:
-    """A cluster with at least one worker that is fit to mark."""
+    """Connect to a cluster, and wait until at least one worker is fit to mark."""
     files = set(assignment.secret_files)
     modules = [name for name, module in list(sys.modules.items()) if getattr(module, "__file__", None) in files]
     folders, paths = list(map(str, assignment.plugins.folders)), [str(path.absolute()) for path in secrets]
@@ -97,7 +99,7 @@ def connect(
 
 
 async def _greet(address: str) -> None:
-    """Dask's client would wait for ever at a port that is open but not a scheduler's, such as the dashboard's."""
+    """Make sure that a scheduler is at the address. Dask's client would wait for ever at the dashboard's port."""
     if not address.rpartition("://")[2].rpartition(":")[0]:
         raise ValueError("give its host and port, as in tcp://127.0.0.1:8786")
     security = distributed.Security().get_connection_args("client")
@@ -126,7 +128,7 @@ class Cluster:
                 raise InputError(f"Every worker at {address} was refused, so nothing was graded.")
 
     def mark_all(self, work: Iterable[Work[Key]], most: int | None = None) -> Generator[tuple[Key, Result], None, None]:
-        """As `pool.mark_all` does. In flight are two submissions for each worker's thread, and at most `most`."""
+        """Yield results as they arrive. Each worker's thread has two submissions in hand, and all at most `most`."""
         jobs = map(_Delivery, work)
         new = next(jobs, None)
         while new or self._later or self._in_flight:
@@ -147,8 +149,11 @@ class Cluster:
 
     def _send(self, worker: _Worker, job: _Delivery | None, function: Callable[..., Any], *arguments: Any) -> None:
         async def fetch() -> Any:
-            # A lease stays where it is: only its failure is fetched.
-            return await future if job or await future.exception() or future.cancelled() else None
+            if job:
+                return await future
+            # A lease stays on its worker. It is awaited only if it has failed, to raise its error.
+            has_failed = await future.exception() or future.cancelled()
+            return await future if has_failed else None
 
         # By name, so that the scheduler needs no Bellmark, and a worker without it merely fails the task.
         named = Task(None, pkgutil.resolve_name, f"{function.__module__}:{function.__name__}")
@@ -159,7 +164,8 @@ class Cluster:
             )
         answer = asyncio.run_coroutine_threadsafe(fetch(), self._client.loop.asyncio_loop)
         worker.tasks[answer] = future, job
-        self._in_flight += bool(job)
+        if job:
+            self._in_flight += 1
         answer.add_done_callback(lambda answer: self._answers.put((worker, answer)))
 
     def _listen(self) -> None:
@@ -196,6 +202,7 @@ class Cluster:
             self._results.append((job.work.key, msgspec.msgpack.decode(value, type=Result)))
 
     def _call_roll(self) -> None:
+        """Drop the workers that have gone, and start checking those that are new."""
         with self._needing_scheduler():
             present = self._client.nthreads(callback_timeout=SILENCE_SECONDS)
         for address in self._workers.keys() - present.keys():
@@ -220,7 +227,8 @@ class Cluster:
             known = self._client.sync(self._client.scheduler.identity, callback_timeout=SILENCE_SECONDS)["workers"]
         name = known.get(worker.address, {}).get("name", worker.address)
         why = str(error) if isinstance(error, InputError) else f"it cannot run this Bellmark ({error!r})"
-        self._warn(f"The worker {name}{f' at {worker.address}' * (name != worker.address)} is refused: {why}")
+        who = name if name == worker.address else f"{name} at {worker.address}"
+        self._warn(f"The worker {who} is refused: {why}")
         self._refused.add(worker.address)
 
     def _drop(self, worker: _Worker, why: str) -> None:
@@ -244,6 +252,7 @@ class Cluster:
 
     @contextlib.contextmanager
     def _needing_scheduler(self) -> Iterator[None]:
+        """Turn the loss of the scheduler into a GraderError."""
         try:
             if self._client.status != "running":
                 raise ConnectionError

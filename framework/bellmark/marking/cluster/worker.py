@@ -35,7 +35,7 @@ class Terms(msgspec.Struct):
 
 
 class Lease:
-    """A workspace is open while Dask holds this. Dask drops it when the grader goes, however it does."""
+    """Keeps a workspace open while Dask holds it. Dask drops it when the grader ends, even by a crash."""
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a lease must stay in memory")  # spilling it to disk would close the workspace
@@ -47,7 +47,10 @@ _first_seen: dict[str, str] = {}
 
 
 def versions(suite: Suite) -> dict[str, str]:
-    """Of all that a mark depends on. Pure Python goes by a digest; a compiled package's files vary with the system."""
+    """Return the version of all that a mark depends on.
+
+    For pure Python that is a digest of the code. A compiled package gives its number, as its files vary by system.
+    """
     found = {
         "Python": ".".join(platform.python_version_tuple()[:2]),
         "Bellmark": version("bellmark"),
@@ -65,7 +68,7 @@ def versions(suite: Suite) -> dict[str, str]:
 
 
 def open_workspace(workspace: str, terms_data: bytes, suite_data: bytes) -> Lease:
-    """Raises InputError, with the reason, if this worker is unfit."""
+    """Get this worker ready for a run. Raises InputError, with the reason, if it is unfit."""
     terms, suite = msgspec.msgpack.decode(terms_data, type=Terms), Suite.from_bytes(suite_data)
     _require_same_code(terms, suite)
     sandbox, lease = Sandbox(suite.packages, [*terms.secret_paths, *_local_secrets(terms)]), Lease()
@@ -81,7 +84,7 @@ def open_workspace(workspace: str, terms_data: bytes, suite_data: bytes) -> Leas
 
 
 def mark(workspace: str, work_data: bytes, patient: bool) -> bytes | None:
-    """An encoded result. Unless `patient`, None for work that may take long."""
+    """Mark one submission, and return the encoded result. Unless `patient`, return None if it may take long."""
     suite, sandbox = _workspaces[workspace]
     submission, names = msgspec.msgpack.decode(work_data, type=tuple[Submission, list[str]])
     marking = Marking(suite.only(names), submission, sandbox)
@@ -114,7 +117,7 @@ def _require_same_code(terms: Terms, suite: Suite) -> None:
 
 
 def _local_secrets(terms: Terms) -> list[str]:
-    """The references and graders that are installed here, and the key that would let one join the cluster."""
+    """List the references and graders that are installed here, and the keys that would let one join the cluster."""
     import dask.config
 
     found = [dask.config.get(f"distributed.comm.tls.{role}.key", None) for role in ("worker", "client", "scheduler")]
