@@ -165,6 +165,7 @@ def test_what_a_rule_covers(rule, code):
     [
         ("eval('sor' + 'ted')(x)", "`eval`"),
         ("exec(x)", "`exec`"),
+        ("compile(x, x, x)", "`compile`"),
         ("getattr(builtins, 'detros'[::-1])(x)", "computed name in `builtins`"),
         ("builtins.__dict__[x]", "computed name in `builtins`"),
         ("__import__(x)", "importing a module by a computed name"),
@@ -201,12 +202,18 @@ def test_the_students_other_modules_count_but_the_staffs_do_not(code):
         "max(x, key=x.count)  # !",
         "list(map(x.count, x))  # !",
         "x.sort(key=x[:].count)  # !",
+        "x.groupby('a').transform('count')  # !",
+        "x.agg({'a': ['min', 'count']})  # !",
+        "x.agg(n=('a', 'count'))  # !",
+        "x.pivot_table('a', aggfunc='count')  # !",
+        "x.agg({'count': 'min'}, n=('count', 'max'))",
+        "x.pivot_table('count', index='count')",
         "max(x.count, 1)",
         "dict(key=x.count)",
         "list(map(str, x.count))",
     ],
 )
-def test_a_method_is_used_where_it_is_passed_as_a_function_but_a_field_is_not(line):
+def test_a_method_is_used_where_it_is_passed_as_a_function_or_by_name_but_a_field_is_not(line):
     check(Rules(forbid=("count",)), f"def f(x):\n    return {line}")
 
 

@@ -8,8 +8,10 @@ from bellmark.judges.rules.codebase import Codebase
 from bellmark.judges.rules.meanings import Defined, Imported, LibraryObject, Meaning, Member, Resolver, one
 from bellmark.judges.rules.scopes import COMPREHENSIONS, DEFINITIONS
 
-# The functions that run text as code.
-RUN_TEXT = {"builtins.eval", "builtins.exec"}
+# The functions that run text as code, or fetch whatever a text names.
+RUN_TEXT = {"builtins.eval", "builtins.exec", "builtins.compile", "pkgutil.resolve_name", "pydoc.locate"}
+# The methods of pandas that take the name of a method as text, as in `table.agg("sum")`.
+TAKE_A_METHOD_NAME = {"agg", "aggregate", "apply", "transform", "pivot_table"}
 # The functions that call their first argument.
 TAKE_A_FUNCTION = {
     *("builtins.map", "builtins.filter", "functools.partial", "functools.reduce", "operator.call"),
@@ -65,6 +67,8 @@ class ForbiddenNames:
             # The `np.random` of `np.random.rand` is judged with the whole name.
             if not (isinstance(meaning, Imported) and isinstance(parent, ast.Attribute)):
                 yield from self.against(meaning, is_called)
+        for method in self._methods_named_in(node):
+            yield from self.against(Member(method))
         if disguise := self._disguise(node, parent):
             yield f"This exercise forbids some names, so it does not allow {disguise}, which could hide one."
 
@@ -114,6 +118,21 @@ class ForbiddenNames:
         is_sort = isinstance(function, ast.Attribute) and function.attr == "sort"
         return is_sort or bool(self._resolver.library_names(function) & TAKE_A_KEY)
 
+    def _methods_named_in(self, node: ast.AST) -> list[str]:
+        """Give the methods that a call asks pandas to apply by name. The names of columns are not among them."""
+        match node:
+            case ast.Call(ast.Attribute(_, method), arguments, keywords) if method in TAKE_A_METHOD_NAME:
+                if method in self._own_members:
+                    return []
+                given = [] if method == "pivot_table" else arguments[:1]
+                for keyword in keywords:
+                    if keyword.arg in ("func", "aggfunc"):
+                        given.append(keyword.value)
+                    elif method in ("agg", "aggregate") and isinstance(keyword.value, ast.Tuple):
+                        given += keyword.value.elts[1:]  # `total=("price", "sum")` starts with a column
+                return [text for argument in given for text in _texts_in(argument)]
+        return []
+
     def _disguise(self, node: ast.AST, parent: ast.AST) -> str | None:
         """Describe the way in which an expression may fetch a forbidden thing without naming it, if there is one."""
         runners = self._resolver.library_names(node) & RUN_TEXT
@@ -145,6 +164,16 @@ class ForbiddenNames:
             case ast.Compare(ast.Call(ast.Name("type")) as left):
                 return left is not node and not isinstance(node, ast.Call)
         return False
+
+
+def _texts_in(node: ast.expr) -> list[str]:
+    """Give the text that an expression is, or the texts in its items, or in its values if it is a dict."""
+    match node:
+        case ast.Constant(str(text)):
+            return [text]
+        case ast.List(items) | ast.Dict(values=items):
+            return [text for item in items for text in _texts_in(item)]
+    return []
 
 
 def _own_members(code: Codebase) -> Iterator[str]:
