@@ -8,14 +8,14 @@ from bellmark.gradebook import settling, store
 from bellmark.reports.html import code
 
 
-class Version(NamedTuple):
+class RivalVersion(NamedTuple):
     file: str
     exercises: list[str]
     code: code.Listing | None
     is_chosen: bool
 
 
-def choices(book: store.Gradebook, student: str, exercises: Iterable[str]) -> list[list[Version]]:
+def choices(book: store.Gradebook, student: str, exercises: Iterable[str]) -> list[list[RivalVersion]]:
     """Give each choice to be made. Exercises that are in the same files make one choice."""
     work, setup, chosen = book.submission(student), book.setup(), settling.chosen_versions(book, student)
     if not work:
@@ -25,15 +25,15 @@ def choices(book: store.Gradebook, student: str, exercises: Iterable[str]) -> li
         if len(files := settling.versions_of(name, work, setup)) > 1:
             contested[tuple(files)].append(name)
 
-    def version(file: str, names: list[str]) -> Version:
+    def version(file: str, names: list[str]) -> RivalVersion:
         listing = code.answer(work, file, names[0] if len(names) == 1 else "")
         is_chosen = all(chosen.get(name) == file == work.homes.get(name) for name in names)
-        return Version(file, names, listing, is_chosen)
+        return RivalVersion(file, names, listing, is_chosen)
 
     return [_with_differences([version(file, names) for file in files]) for files, names in contested.items()]
 
 
-def _with_differences(versions: list[Version]) -> list[Version]:
+def _with_differences(versions: list[RivalVersion]) -> list[RivalVersion]:
     """Highlight the lines that not all of the versions have."""
     texts = [set(version.code.lines.values()) for version in versions if version.code]
     shared = set.intersection(*texts) if texts else set()

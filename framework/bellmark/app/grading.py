@@ -23,7 +23,7 @@ SEARCH_STOPPED = "The search for faulty lines was stopped. The marks are complet
 REPORT_SECONDS = 0.1
 
 
-class Order(msgspec.Struct):
+class GradingOrder(msgspec.Struct):
     """What to grade."""
 
     source: str
@@ -47,7 +47,7 @@ class Progress(msgspec.Struct):
 class GradingProcess:
     """Starts a run, and follows its progress."""
 
-    def __init__(self, order: Order, folder: Path, isolate: bool) -> None:
+    def __init__(self, order: GradingOrder, folder: Path, isolate: bool) -> None:
         self.order, self.progress, self.is_running = order, Progress(), True
         # With -P, nothing is imported from the current folder, which may hold students' files.
         command = [sys.executable, "-P", "-m", __name__]
@@ -80,7 +80,7 @@ class GradingProcess:
         self.is_running = False
 
 
-def _grade(order: Order, folder: Path, isolate: bool, report: Callable[[Progress], None]) -> None:
+def _grade(order: GradingOrder, folder: Path, isolate: bool, report: Callable[[Progress], None]) -> None:
     from bellmark.gradebook.grading.start import Request, RunReport, grade_class
     from bellmark.reports.summary import summary
 
@@ -123,7 +123,7 @@ def _grade(order: Order, folder: Path, isolate: bool, report: Callable[[Progress
 def _main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    order, folder, isolate = msgspec.json.decode(sys.stdin.buffer.read(), type=tuple[Order, str, bool])
+    order, folder, isolate = msgspec.json.decode(sys.stdin.buffer.read(), type=tuple[GradingOrder, str, bool])
     with os.fdopen(os.dup(sys.stdout.fileno()), "wb") as channel:
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # What a plugin prints must not get among the reports.
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Self, TypeVar, cast
 
-from bellmark.app.grading import GradingProcess, Order
+from bellmark.app.grading import GradingOrder, GradingProcess
 from bellmark.errors import InputError
 from bellmark.gradebook import store
 from bellmark.gradebook.marks import ClassMarks, MarksReader, StudentMarks
@@ -102,7 +102,7 @@ class Workbench:
                     if book.views_withdrawn:
                         self._is_unpublished.set()
 
-    def grade(self, order: Order) -> None:
+    def grade(self, order: GradingOrder) -> None:
         with self._turn():
             if self.is_grading:
                 raise store.Busy(GRADING)

@@ -8,7 +8,7 @@ from pathlib import Path
 from flask import Blueprint, Response, jsonify, request
 
 from bellmark.app import uploads, web
-from bellmark.app.grading import Order
+from bellmark.app.grading import GradingOrder
 from bellmark.app.workbench import GRADING
 from bellmark.errors import InputError
 from bellmark.gradebook import store
@@ -38,7 +38,7 @@ def start() -> Response:
         raise InputError("Choose the download from your LMS, or type where it is.")
     assignment = _assignment()
     source, roster = _path("source"), _path("roster")
-    web.bench().grade(Order(str(source), assignment, str(roster) if roster else None))
+    web.bench().grade(GradingOrder(str(source), assignment, str(roster) if roster else None))
     return web.go("/grade/progress")
 
 

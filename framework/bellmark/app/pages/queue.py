@@ -9,7 +9,7 @@ from flask import Blueprint, Response, request
 
 from bellmark.app import uploads, web
 from bellmark.app.choices import choices
-from bellmark.app.grading import Order
+from bellmark.app.grading import GradingOrder
 from bellmark.errors import InputError
 from bellmark.files import write_whole
 from bellmark.gradebook import settling, store
@@ -116,5 +116,5 @@ def supply() -> Response:
 
 
 def _grade(source: Path) -> Response:
-    web.bench().grade(Order(str(source), next=web.own_address(request.form.get("next", "/queue"))))
+    web.bench().grade(GradingOrder(str(source), next=web.own_address(request.form.get("next", "/queue"))))
     return web.go("/grade/progress")

@@ -84,7 +84,7 @@ class Named(tuple[Any, ...]):
         return self[self._names.index(name)]
 
 
-class Member:
+class EnumMember:
     """A received member of an enum."""
 
     def __init__(self, cls: ClassName, name: str | None, value: Any) -> None:
@@ -100,7 +100,7 @@ class Opaque:
 
 def class_of(value: Any) -> ClassName | None:
     """Name the class of a received object, named tuple or member of an enum."""
-    return value._class if isinstance(value, Instance | Named | Member) else None
+    return value._class if isinstance(value, Instance | Named | EnumMember) else None
 
 
 class Objects(Kind):
@@ -230,19 +230,19 @@ class NamedTuples(Lists):
 class Enums(Kind):
     """Members of enums, which match by name. A member of an IntEnum or a StrEnum also matches its own value."""
 
-    types = (Member,)
+    types = (EnumMember,)
 
     def covers(self, cls: type) -> bool:
-        return cls is Member or issubclass(cls, enum.Enum)
+        return cls is EnumMember or issubclass(cls, enum.Enum)
 
     def send(self, value: Any) -> Sequence[Any]:
-        cls = value._class if isinstance(value, Member) else ClassName.of(type(value))
+        cls = value._class if isinstance(value, EnumMember) else ClassName.of(type(value))
         return *cls.sent(), value.name, value.value if type(value.value) in ATOMS else None
 
     def receive(self, *parts: Any) -> Any:
         module, names, name, value = parts
         require(type(name) in (str, type(None)) and type(value) in ATOMS)
-        return Member(ClassName.received(module, names), name, value)
+        return EnumMember(ClassName.received(module, names), name, value)
 
     def revive(self, value: Any, revive: "Reviver") -> Any:
         if not revive.find:
@@ -254,7 +254,7 @@ class Enums(Kind):
     def compare(self, got: Any, want: Any, at: "Comparison") -> "Iterable[Pair]":
         if type(got) in ATOMS and self.plain(want) is not want:
             return [(got, want.value, at.place)]
-        if not isinstance(got, Member) or (got._class.name, got.name) != (want._class.name, want.name):
+        if not isinstance(got, EnumMember) or (got._class.name, got.name) != (want._class.name, want.name):
             raise at.differs(got, want)
         return ()
 
