@@ -54,7 +54,7 @@ def won(game: Game) -> bool:
 
 
 def _learn(code: StudentCode, features: Any, n: int, alpha: float) -> tuple[np.ndarray, list[float], list[Game]]:
-    """The weights after each game, the percentages won in the tests, and the games of the last test."""
+    """Train, and give the weights after each game, the percentages won in the tests, and the games of the last test."""
 
     def play(maze: Maze, seed: int, alpha: float, epsilon: float) -> tuple[np.ndarray, Game]:
         world = build(Pacman, maze, seed=seed)
@@ -72,7 +72,7 @@ def _learn(code: StudentCode, features: Any, n: int, alpha: float) -> tuple[np.n
 
 
 def _frames(axes: Axes, game: Game) -> str:
-    """Draws a few moments of the game, and gives them as text."""
+    """Draw a few moments of the game, and give them as text."""
     mazes = [game[0].state, *(step.next_state for step in game)]
     moves = sorted(set(np.linspace(0, len(game), FRAMES).round().astype(int).tolist()))
     marks = {".": ("o", 4, "#777777"), "P": ("o", 9, "#F0B400"), "G": ("^", 9, "#D55E00")}
@@ -102,7 +102,7 @@ def overfitting(code: StudentCode, figure: Figure) -> None:
     y = {name: np.sin(3 * at) + rng.normal(0, 0.25, len(at)) for name, at in x.items()}
 
     def columns(at: np.ndarray, degree: int = most) -> np.ndarray:
-        """1, then polynomials of rising degree that overlap far less than plain powers do."""
+        """Give the Legendre polynomials up to `degree`. They are far less correlated than plain powers."""
         return np.polynomial.legendre.legvander(at, degree)
 
     data = [part for name in x for part in (columns(x[name])[:, 1:], y[name])]

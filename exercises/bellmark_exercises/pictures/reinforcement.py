@@ -88,7 +88,7 @@ def learning_curves(code: StudentCode, figure: Figure) -> None:
     truth = np.linspace(-1, 1, WALK_STATES)
 
     def errors(lam: float, counts: range) -> np.ndarray:
-        """After each of those numbers of episodes."""
+        """Give the mean error of the runs after each of these numbers of episodes."""
         misses = []
         for episodes in runs:
             v = [np.zeros(WALK_STATES)]
@@ -99,8 +99,9 @@ def learning_curves(code: StudentCode, figure: Figure) -> None:
 
     lams = np.linspace(0, 1, 11).tolist()
     summary.plot(lams, [errors(lam, range(0, 11, 10))[1] for lam in lams], color="#999999")
+    counts = range(0, 31, 2)
     for lam in 0.0, 0.4, 0.8, 1.0:
-        curve = errors(lam, counts := range(0, 31, 2))
+        curve = errors(lam, counts)
         curves.plot(counts, curve, label=f"λ = {lam:g}")
         summary.plot(lam, curve[5], "o", markersize=9, color=curves.lines[-1].get_color())
     curves.set(title="Learning curves", xlabel="episodes", ylabel="root mean square error of V", ylim=0, xmargin=0)
@@ -109,12 +110,12 @@ def learning_curves(code: StudentCode, figure: Figure) -> None:
 
 
 def _walk(rng: np.random.Generator) -> list[tuple[int, int, float, int]]:
-    """From the middle to either end, in at most 100 steps."""
+    """Draw an episode from the middle to either end, of at most 100 steps."""
     while True:
         state, steps = WALK_STATES // 2, []
         for move in rng.choice([-1, 1], 100).tolist():
             over = state + move in (0, WALK_STATES - 1)
-            steps.append((state, 0, float(move * over), state + move))
+            steps.append((state, 0, float(move) if over else 0.0, state + move))
             state += move
             if over:
                 return steps

@@ -22,5 +22,5 @@ def uniform(low: float, high: float) -> Density:
 
 
 def mixture(share: float, first: Density, second: Density) -> Density:
-    """X comes from `first` with probability `share`, and otherwise from `second`."""
+    """Make the density of a draw from `first` with probability `share`, and otherwise from `second`."""
     return lambda x: share * first(x) + (1 - share) * second(x)

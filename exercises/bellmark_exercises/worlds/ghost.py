@@ -19,6 +19,6 @@ SENSOR = np.array(
 def probe(
     ghost: tuple[int, int], square: tuple[int, int], rng: np.random.Generator, sensor: np.ndarray = SENSOR
 ) -> tuple[int, int, int]:
-    """A reading (row, column, colour) of `square`, as `ghost_belief` takes it. Squares are (row, column)."""
+    """Draw a reading (row, column, colour) of `square`, as `ghost_belief` takes it. Squares are (row, column)."""
     distance = abs(ghost[0] - square[0]) + abs(ghost[1] - square[1])
     return *square, int(rng.choice(len(COLOURS), p=sensor[min(distance, len(sensor) - 1)]))

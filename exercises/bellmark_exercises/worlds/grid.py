@@ -36,14 +36,16 @@ class GridWorld(World):
         super().__init__(len(moves), max_steps, seed)
         self.layout, self.slip, self.step_reward, self.moves = list(layout), slip, step_reward, moves
         self._squares = "".join(layout)
-        self._starts = [i for i, square in enumerate(self._squares) if square == ("S" if "S" in self._squares else ".")]
-        if len(set(map(len, layout))) != 1 or not self._starts or not set(self._squares) <= set(".S#GPF"):
+        start_mark = "S" if "S" in self._squares else "."
+        self._starts = [state for state, square in enumerate(self._squares) if square == start_mark]
+        is_rectangle, has_known_squares = len(set(map(len, layout))) == 1, set(self._squares) <= set(".S#GPF")
+        if not (is_rectangle and has_known_squares and self._starts):
             raise ValueError("A layout needs rows of one length, made of . S # G P F, with some floor.")
         self.shape = len(layout), len(layout[0])
         self.observation_space = Discrete(len(self._squares))
 
     def model(self) -> tuple[np.ndarray, np.ndarray]:
-        """(transitions, rewards), as mdp.py takes them. Squares other than floor absorb, and pay nothing more."""
+        """Give (transitions, rewards), as mdp.py takes them. A square that is not floor leads to itself and pays 0."""
         states = len(self._squares)
         transitions, rewards = np.zeros((2, states, len(self.moves), states))
         for state, action in np.ndindex(states, len(self.moves)):
@@ -67,6 +69,7 @@ class GridWorld(World):
         return state if square == "F" else reached, ENDINGS.get(square, self.step_reward), square in ENDINGS
 
     def _reached(self, state: int, action: int, turn: int) -> int:
+        """Find the square that a move leads to. A `turn` of 1 or -1 makes it go sideways."""
         height, width = self.shape
         down, right = DIRECTIONS[self.moves[action]]
         if turn:
@@ -77,16 +80,16 @@ class GridWorld(World):
 
 
 def absorbing_grid(seed: int = 0) -> GridWorld:
-    """Two rows of three, with the goal at the top right."""
+    """Make a grid of two rows of three, with the goal at the top right."""
     return GridWorld(["..G", "..."], seed=seed)
 
 
 def slippery_grid(seed: int = 0) -> GridWorld:
-    """Three rows of four, with a pit beside the goal. One move in five goes sideways."""
+    """Make a grid of three rows of four, with a pit beside the goal. One move in five goes sideways."""
     return GridWorld(["...G", ".#.P", "...."], slip=0.2, seed=seed)
 
 
 def random_layout(rng: np.random.Generator, height: int, width: int, squares: str = "G") -> list[str]:
-    """Floor, with each of `squares` at a random place."""
+    """Make a layout of floor, with each of `squares` at a random place."""
     shuffled = rng.permutation(list(squares.ljust(height * width, "."))).reshape(height, width)
     return ["".join(row) for row in shuffled]

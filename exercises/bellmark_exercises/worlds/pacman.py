@@ -1,4 +1,4 @@
-"""A small Pacman. A state is the maze as it stands, in the text that `pacman_features` describes."""
+"""A small Pacman. A state is a maze: a string for each row, of # (wall), . (dot), P, G (ghost), g (ghost on a dot)."""
 
 import functools
 import random
@@ -32,45 +32,54 @@ class Pacman(World):
         return self.maze
 
     def _move(self, state: Maze, action: int) -> tuple[Maze, float, bool]:
-        text, width = "".join(state), len(state[0])
-        squares, offsets = list(text), _offsets(width)
-        start = text.index("P")
-        pacman = start if text[start + offsets[action]] == "#" else start + offsets[action]
-        squares[start], squares[pacman] = " ", "P"
-        reward = DOT * (text[pacman] == ".")
-        if text[pacman] in "Gg":
-            squares[pacman] = text[pacman]
-        elif "." not in squares and "g" not in squares:
+        width = len(state[0])
+        squares = list("".join(state))
+        start = squares.index("P")
+        landing = _landing(squares, start, _offsets(width)[action])
+        squares[start] = " "
+        if squares[landing] in "Gg":
+            return _rows(squares, width), CAUGHT, True
+        reward = DOT if squares[landing] == "." else 0.0
+        squares[landing] = "P"
+        if "." not in squares and "g" not in squares:
             return _rows(squares, width), reward + WIN, True
-        else:
-            for ghost in [i for i, square in enumerate(text) if square in "Gg"]:
-                to = self._luck.choice([ghost + o for o in offsets if squares[ghost + o] in " .P"] + [ghost])
-                squares[ghost] = "." if squares[ghost] == "g" else " "
-                squares[to] = "g" if squares[to] == "." else "G"
-        caught = "P" not in squares
-        return _rows(squares, width), reward + CAUGHT * caught, caught
+        self._move_ghosts(squares, width)
+        is_caught = "P" not in squares
+        return _rows(squares, width), reward + CAUGHT if is_caught else reward, is_caught
+
+    def _move_ghosts(self, squares: list[str], width: int) -> None:
+        ghosts = [place for place, square in enumerate(squares) if square in "Gg"]
+        for ghost in ghosts:
+            steps = [ghost + offset for offset in _offsets(width) if squares[ghost + offset] in " .P"]
+            to = self._luck.choice([*steps, ghost])
+            squares[ghost] = "." if squares[ghost] == "g" else " "
+            squares[to] = "g" if squares[to] == "." else "G"
 
 
 def random_maze(seed: int, rows: int = 7, columns: int = 9, dots: int = 4, ghosts: int = 1) -> Maze:
-    """Pillars, with walls between some of them. Every square can be reached, and odd sizes have no dead end."""
+    """Make a maze of pillars, with walls between some. Every square can be reached, and odd sizes have no dead end."""
     luck = random.Random(seed)
     inside = [(row, column) for row in range(1, rows - 1) for column in range(1, columns - 1)]
-    free = sum(1 << row * columns + column for row, column in inside if row % 2 or column % 2)
+    free = {row * columns + column for row, column in inside if row % 2 or column % 2}
     gaps = [row * columns + column for row, column in inside if row % 2 != column % 2]
     for gap in luck.sample(gaps, len(gaps) // 4):
-        rest, offsets = free & ~(1 << gap), _offsets(columns)
-        exits = [sum(rest >> gap + end + way & 1 for way in offsets) for end in offsets if rest >> gap + end & 1]
-        if min(exits, default=0) > 1 and sum(_ripples(1 << columns + 1, rest, columns)) == rest:
-            free = rest
-    squares = ["# "[free >> i & 1] for i in range(rows * columns)]
+        if _can_be_walled(gap, free - {gap}, columns):
+            free.remove(gap)
+    squares = [" " if place in free else "#" for place in range(rows * columns)]
     pieces = "P" + "." * dots + "G" * ghosts
-    for piece, place in zip(pieces, luck.sample([i for i, s in enumerate(squares) if s == " "], len(pieces))):
+    for piece, place in zip(pieces, luck.sample(sorted(free), len(pieces))):
         squares[place] = piece
     return _rows(squares, columns)
 
 
+def _can_be_walled(gap: int, rest: set[int], width: int) -> bool:
+    """Say whether a wall at `gap` makes no dead end, and leaves the `rest` joined to the top left square."""
+    exits = [len(_beside({end}, width) & rest) for end in _beside({gap}, width) & rest]
+    return min(exits, default=0) > 1 and set().union(*_rings({width + 1}, rest, width)) == rest
+
+
 def senses(*names: str) -> Callable[[Maze, int], np.ndarray]:
-    """A function of (maze, action) that gives these features, by default all of them:
+    """Make a function of (maze, action) that gives these features, by default all of them:
 
     bias    always 1
     danger  1 if Pacman lands on a ghost or beside one
@@ -84,35 +93,52 @@ def senses(*names: str) -> Callable[[Maze, int], np.ndarray]:
 
 @functools.lru_cache(maxsize=4096)
 def _sensed(maze: Maze) -> list[np.ndarray]:
+    """Give all the senses, for each action."""
     text, width = "".join(maze), len(maze[0])
-    if (pacman := text.find("P")) < 0:
+    if "P" not in text:  # he has been caught
         return list(np.tile([1.0, 1.0, 0.0, 0.0, 0.0], (4, 1)))
-    offsets, closer = _offsets(width), 0
-    for ripple in _ripples(_mask(text, "001001"), _mask(text, "011111"), width):
-        if ripple >> pacman & 1:
-            break
-        closer = ripple
+    pacman = text.index("P")
+    closer = _closer_to_a_dot(text, pacman, width)
     sensed = []
-    for offset in offsets:
-        to = pacman if text[pacman + offset] == "#" else pacman + offset
-        around = text[to - width : to + width + 1 : width] + text[to - 1 : to + 2]
-        sensed.append([1, "G" in around or "g" in around, text[to] in ".g", (closer >> to & 1) - 0.5, to == pacman])
+    for offset in _offsets(width):
+        to = _landing(text, pacman, offset)
+        around = text[to - width] + text[to - 1 : to + 2] + text[to + width]
+        danger, scent = "G" in around or "g" in around, 0.5 if to in closer else -0.5
+        sensed.append([1, danger, text[to] in ".g", scent, to == pacman])
     return list(np.array(sensed, dtype=float))
 
 
-def _mask(text: str, bits: str) -> int:
-    """A set of squares, with a bit for each. `bits` says which kinds belong."""
-    return int(text[::-1].translate(str.maketrans("# .PGg", bits)), 2)
+def _closer_to_a_dot(text: str, pacman: int, width: int) -> set[int]:
+    """Find the squares whose nearest dot is one move closer than Pacman's."""
+    dots = {place for place, square in enumerate(text) if square in ".g"}
+    free = {place for place, square in enumerate(text) if square != "#"}
+    closer: set[int] = set()
+    for ring in _rings(dots, free, width):
+        if pacman in ring:
+            break
+        closer = ring
+    return closer
 
 
-def _ripples(ripple: int, free: int, width: int) -> Iterator[int]:
-    while ripple:
-        yield ripple
-        free &= ~ripple
-        ripple = (ripple << 1 | ripple >> 1 | ripple << width | ripple >> width) & free
+def _rings(start: set[int], free: set[int], width: int) -> Iterator[set[int]]:
+    """Give the squares of `start`, then the free squares one move from them, then two moves, and so on."""
+    ring = start
+    while ring:
+        yield ring
+        free = free - ring
+        ring = _beside(ring, width) & free
+
+
+def _beside(places: set[int], width: int) -> set[int]:
+    return {place + offset for offset in _offsets(width) for place in places}
+
+
+def _landing(squares: Sequence[str], start: int, offset: int) -> int:
+    return start if squares[start + offset] == "#" else start + offset
 
 
 def _offsets(width: int) -> tuple[int, ...]:
+    """Give what each action adds to a square's number, which is row * width + column."""
     return -1, width, 1, -width
 
 

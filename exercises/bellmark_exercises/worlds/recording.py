@@ -21,7 +21,7 @@ class Discrete:
 
 
 class World:
-    """A subclass gives `_start` and `_move`, and takes all its chances from `_luck`.
+    """A world that records its actions. A subclass defines `_start` and `_move`, and draws only from `_luck`.
 
     The same seed and actions then give the same experience, so a judge can replay `record`.
     """
@@ -50,7 +50,7 @@ class World:
             raise ValueError(f"The action should be from 0 to {self.action_space.n - 1}, but is {action}.")
         self.record[-1].append(action)
         if self._over:
-            # Both flags, so that a loop that watches only one of them ends, and its record can show the slip.
+            # Set both flags, so that even a loop that tests only one of them ends. The record shows the extra step.
             warnings.warn("The episode is over: call reset() before the next step().", stacklevel=2)
             return self._state, 0.0, True, True, {}
         self._state, reward, terminated = self._move(self._state, action)
@@ -59,12 +59,12 @@ class World:
         return self._state, reward, terminated, truncated, {}
 
     def close(self) -> None:
-        """There is nothing to release."""
+        """Do nothing. Gymnasium's worlds have this method, so students may call it."""
 
     def _start(self) -> Any:
-        """An episode's first state. States must never be changed in place."""
+        """Give an episode's first state. States must never be changed in place."""
         raise NotImplementedError
 
     def _move(self, state: Any, action: int) -> tuple[Any, float, bool]:
-        """(next_state, reward, terminated). Raises ValueError for an action that is not allowed."""
+        """Give (next_state, reward, terminated). Raise ValueError for an action that is not allowed."""
         raise NotImplementedError
