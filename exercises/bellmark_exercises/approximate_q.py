@@ -104,13 +104,13 @@ def train_pacman(
 ) -> np.ndarray:
     """Play `episodes` games of Pacman, and return the weights that you learn, of shape (n,). Start from `weights`.
 
-    The world works like an environment in Gymnasium. A state is a maze. The actions 0, 1, 2 and 3 are always legal:
+    The world works like an environment in Gymnasium. The actions 0, 1, 2 and 3 are always legal:
 
         state, info = world.reset()                                           # begins an episode
         next_state, reward, terminated, truncated, info = world.step(action)
 
     `features(state, action)` gives an array of shape (n,). Q(state, action) is the dot product of that array and your
-    current weights w. Always use the `features` that you are given, and not your own pacman_features.
+    current weights w. A state is a maze, but you need not look inside it: just pass it to `features`.
 
     w starts as a copy of `weights`, which must not change. Keep w from one episode to the next. Begin each episode with
     a reset, and repeat these steps until `terminated` or `truncated` is true:
@@ -154,7 +154,8 @@ def least_squares(features: np.ndarray, targets: np.ndarray) -> np.ndarray:
     The squared error is the sum of (targets[i] - prediction) ** 2 over all the points. Find its exact minimum. You may
     use np.linalg.lstsq, or solve the normal equations.
 
-    (Linear Q-learning takes small steps towards this minimum, with reward + gamma * best as the target.)
+    Why: linear Q-learning takes small steps towards such a minimum. Its target is the reward plus the discounted value
+    of the best next action.
 
     Inputs:
     - `features` has shape (m, n), with one row for each of m points. `targets` has shape (m,).
@@ -196,9 +197,10 @@ def choose_capacity(
     - `held_features` has shape (h, n), and `held_targets` has shape (h,). h is between 1 and 200.
     - All features are between -100 and 100, and all targets between -1,000 and 1,000.
 
-    Example: a target of 1 means that Pacman dies. The columns are "a ghost is one step away" and "the score is 301".
-    Size 2 learns "he dies if a ghost is one step away and the score is not 301", which fits all 11 games but is
-    nonsense. Two more games with the score 301 show this: the held-out errors of sizes 0, 1 and 2 are 0.27, 0.02 and 1.
+    Example: each point is a game, and a target of 1 means that Pacman dies. Column 0 says whether a ghost is one step
+    away, and column 1 whether the score is 301. The model of size 2 learns "he dies if a ghost is one step away and the
+    score is not 301". That fits all 11 training games, but only by accident. On two held-out games with the score 301,
+    the errors of sizes 0, 1 and 2 are 0.27, 0.02 and 1, so the answer is 1.
 
     >>> scores = np.array([211, 341, 231, 121, 301, 205, 441, 219, 199, 331, 251])
     >>> near, dies = np.array([1.0] * 5 + [0.0] * 6), np.array([1.0] * 4 + [0.0] * 7)

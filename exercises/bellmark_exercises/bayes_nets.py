@@ -176,9 +176,12 @@ def gibbs_sample(
 ) -> list[dict[str, int]]:
     """Run Gibbs sampling, and return a list of `sweeps` dicts: the value of every variable after each sweep.
 
-    One sweep visits the unobserved variables in the order of `network`. It draws a new value for each, from its
-    distribution given the current values of all the others, including those that were just drawn. That distribution is
-    proportional to the variable's entry in its own table, times the entry of each of its children in the child's table.
+    One sweep visits the unobserved variables in the order of `network`. It draws a new value for each, given the
+    current values of all the others, including those that were just drawn. The chance of drawing x is proportional to
+
+        P(variable = x | its parents) * (the product, over its children, of P(the child's value | the child's parents))
+
+    where the variable has the value x among each child's parents.
 
     The observed variables never change, and they appear in every dict. Return every sweep: do not drop the first ones
     as burn-in. `start` is not one of the samples. Values may be Python or NumPy integers.

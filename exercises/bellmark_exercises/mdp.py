@@ -27,6 +27,7 @@ def policy_value(transitions: np.ndarray, rewards: np.ndarray, policy: list[int]
 
     Inputs:
     - `transitions` and `rewards` have shape (states, actions, states), with 1 to 20 states and 1 to 5 actions.
+    - Each row transitions[s, a] sums to 1, and may contain zeros.
     - Rewards are between -100 and 100. `gamma` is between 0 and 0.99.
     - No state is special: a goal is just a state that leads to itself with reward 0.
 
@@ -54,10 +55,11 @@ def value_iteration(transitions: np.ndarray, rewards: np.ndarray, gamma: float) 
 
     Inputs:
     - `transitions` and `rewards` have shape (states, actions, states), with 1 to 20 states and 1 to 5 actions.
+    - Each row transitions[s, a] sums to 1, and may contain zeros.
     - Rewards are between -100 and 100. `gamma` is between 0 and 0.99.
     - No state is special: a goal is just a state that leads to itself with reward 0.
 
-    Example: the absorbing grid has two rows of three. Entering the goal, at the top right, gives 100. From the top left
+    Example: a grid has two rows of three squares. Entering the goal, at the top right, gives 100. From the top left
     (state 0), going down (action 1) leads to a state worth 81, so it is worth 0 + 0.9 * 81.
 
     >>> from bellmark_exercises.worlds.grid import absorbing_grid

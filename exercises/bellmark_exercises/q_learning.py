@@ -185,7 +185,9 @@ def train_q_learning(
     - A world has 2 to 50 states and 2 to 4 actions. It truncates an episode after at most 100 steps.
     - Rewards are between -100 and 100. One episode may terminate in a state where other episodes continue.
 
-    Example: random moves in the absorbing grid find its optimal values.
+    Example: the grid has two rows of three squares. Entering the goal, at the top right, gives 100 and ends the
+    episode. Random moves find each square's optimal value: 100 beside the goal, and 0.9 times as much for each step
+    further away.
 
     >>> from bellmark_exercises.worlds.grid import absorbing_grid
     >>> q = train_q_learning(absorbing_grid(), 80, alpha=1.0, gamma=0.9, epsilon=1.0, rng=np.random.default_rng(0))
