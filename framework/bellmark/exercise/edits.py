@@ -1,6 +1,6 @@
 """A mistake that is written as an edit of the reference.
 
-An error here can reach a student as a grader error, so none quotes the reference or the edit.
+A student may see the errors that are raised here, so their messages never quote the reference or the edit.
 """
 
 import __future__
@@ -30,7 +30,7 @@ Changes = Mapping[str, str | Sequence[str]]
 class Edit(NamedTuple):
     # Pairs of old and new text.
     pairs: tuple[tuple[str, str], ...]
-    # The module in which it was written. That quotes the reference, so it is as secret.
+    # The module in which the edit is written. It quotes the reference, so it must be kept from students too.
     module: str
 
 
@@ -46,7 +46,8 @@ def edits_in(changes: Changes, module: str) -> list[Edit]:
     """Give one edit for each choice among the new texts."""
     choices: list[Sequence[Any]] = [new if isinstance(new, list | tuple) else [new] for new in changes.values()]
     is_text = all(isinstance(text, str) for text in itertools.chain(changes, *choices))
-    if not (changes and is_text and all(changes) and all(choices)):
+    has_empty_part = not changes or "" in changes or not all(choices)
+    if has_empty_part or not is_text:
         raise TypeError('an edit gives old text and its new text, as in {"n - 1": "n"} or {"n - 1": ["n", "n + 1"]}')
     return [Edit(tuple(zip(changes, chosen)), module) for chosen in itertools.product(*choices)]
 
@@ -73,9 +74,12 @@ def edited(definition: "Definition", edit: Edit) -> Callable[..., Any]:
 
 
 def _original(definition: "Definition") -> tuple[str, dict[str, Any]]:
-    """Give the text and the global names of the reference that the grader knows. A plugin may have replaced it."""
+    """Give the source and the global names of the reference that the edits were written for.
+
+    That is the exercise's reference, unless a plugin has replaced it with another.
+    """
     module = definition.grader.written_for
-    if module and module != definition.reference.__module__ and module != definition.stub.__module__:
+    if module and module not in (definition.reference.__module__, definition.stub.__module__):
         return inspect.getsource(sys.modules[module]), vars(sys.modules[module])
     return definition.reference_text, definition.reference_names
 
@@ -91,6 +95,7 @@ def _replaced(editable: Editable, edit: Edit) -> str:
                 raise GraderError(f"{which} is in the reference {len(starts)} times. Add what stands beside it")
             raise GraderError(f"{which} is not in the reference or its private helpers. Copy it from there exactly")
         changes.append((starts[0], starts[0] + len(old), new))
+    # Work from the end backwards, so that no change moves the places of those still to come.
     text, untouched = editable.text, len(editable.text)
     for start, end, new in sorted(changes, reverse=True):
         if end > untouched:
@@ -100,6 +105,7 @@ def _replaced(editable: Editable, edit: Edit) -> str:
 
 
 def _places(old: str, editable: Editable) -> list[int]:
+    """Find where `old` starts in the code, counting matches that overlap."""
     starts = (match.start() for match in re.finditer(f"(?={re.escape(old)})", editable.text))
     return [start for start in starts if not any(start in span for span in editable.ignored)]
 
@@ -112,11 +118,11 @@ def _editable(source: str, name: str | None) -> Editable:
         definitions = with_helpers(ast.parse("".join(lines)), name)
         if not definitions:
             raise GraderError(f"an edit needs a `def {name}` or `class {name}` at the top level of the solution's file")
-        lines = [line for node in definitions for line in lines[_first_number(node) - 1 : node.end_lineno]]
+        lines = [line for node in definitions for line in lines[_first_line_number(node) - 1 : node.end_lineno]]
     return Editable("".join(lines), list(_not_code(lines)))
 
 
-def _first_number(node: ast.FunctionDef | ast.ClassDef) -> int:
+def _first_line_number(node: ast.FunctionDef | ast.ClassDef) -> int:
     return min([node.lineno, *(decorator.lineno for decorator in node.decorator_list)])
 
 
@@ -125,6 +131,7 @@ def _not_code(lines: list[str]) -> Iterator[range]:
     text, starts = "".join(lines), [0, *itertools.accumulate(map(len, lines))]
 
     def place(number: int, byte: int) -> int:
+        """Turn a line's number and an offset in its UTF-8 bytes, as `ast` gives them, into an index of `text`."""
         return starts[number - 1] + len(lines[number - 1].encode()[:byte].decode())
 
     for token in tokenize.generate_tokens(io.StringIO(text).readline):

@@ -27,6 +27,8 @@ Generate = Callable[[np.random.Generator], Iterable[Call]]
 
 
 class Source(NamedTuple):
+    """A generator of cases, and the group that they belong to."""
+
     group: str
     generate: Generate
     hidden: bool
@@ -34,6 +36,8 @@ class Source(NamedTuple):
 
 
 class Mistake(NamedTuple):
+    """One way of making a known mistake. `Grader.mistake` describes the fields."""
+
     name: str
     advice: str
     code: Function | Edit
@@ -242,13 +246,14 @@ class Grader:
         """
 
         def register(code: Any) -> Any:
-            earlier = sum(mistake.name == name for mistake in self.mistakes)
-            self.mistakes.append(Mistake(name, advice, code, expect, symptom, surprises, earlier + 1))
+            earlier = [mistake for mistake in self.mistakes if mistake.name == name]
+            self.mistakes.append(Mistake(name, advice, code, expect, symptom, surprises, len(earlier) + 1))
             return code
 
         caller = sys._getframe(1).f_globals.get("__name__", "")
         for way in ways:
-            for code in edits_in(way, caller) if isinstance(way, Mapping) else [_as_function(way)]:
+            codes = edits_in(way, caller) if isinstance(way, Mapping) else [_as_function(way)]
+            for code in codes:
                 register(code)
         return register
 
