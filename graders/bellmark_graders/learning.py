@@ -1,11 +1,13 @@
 """The mistakes that the exercises of reinforcement learning share. Their references name the parts alike."""
 
-from bellmark_graders.advice import AddMistake
+import numpy as np
+
+from bellmark_graders.mistakes import Mistakes
 
 TARGET = "reward + gamma * future"
 
 
-def add_max_mistakes(mistake: AddMistake, values: str) -> None:
+def add_max_mistakes(mistake: Mistakes, values: str) -> None:
     """Add the wrong ways to value a state. `values` is the text of its actions' values, before `.max()`."""
     best = f"{values}.max()"
     mistake("mean-for-max", {best: f"{values}.mean()"})
@@ -18,15 +20,16 @@ def add_max_mistakes(mistake: AddMistake, values: str) -> None:
     mistake("max-misses-an-action", {best: [f"max({values}[{part}], default={best})" for part in ("1:", ":-1")]})
 
 
-def add_target_mistakes(mistake: AddMistake) -> None:
+def add_target_mistakes(mistake: Mistakes) -> None:
+    """Add the wrong ways to combine a reward with the future."""
     mistake("no-discount", {TARGET: "reward + future"})
     mistake("no-future", {TARGET: "reward"})
     mistake("no-reward", {TARGET: "gamma * future"})
     mistake("future-subtracted", {TARGET: "reward - gamma * future"})
-    mistake("alpha-gamma-swapped", {"alpha: float, gamma: float": "gamma: float, alpha: float"})
+    mistake.misreads("alpha-gamma-swapped", alpha=lambda gamma: gamma, gamma=lambda alpha: alpha)
 
 
-def add_blend_mistakes(mistake: AddMistake, blend: str) -> None:
+def add_blend_mistakes(mistake: Mistakes, blend: str) -> None:
     """Add the wrong ways to move one value from `old` towards `target`. `blend` is the text of the right way."""
     mistake("ignores-alpha", {blend: "target"})
     mistake("alpha-reversed", {blend: "alpha * old + (1 - alpha) * target"})
@@ -38,10 +41,6 @@ def add_blend_mistakes(mistake: AddMistake, blend: str) -> None:
     mistake("old-value-unchanged", {blend: "old"})
     mistake("returns-the-change", {blend: ["alpha * (target - old)", "target - old"]})
     mistake("error-sign-flipped", {blend: "old - alpha * (target - old)"})
-
-    def when_done(*answers: str) -> dict[str, list[str]]:
-        return {blend: [f"{answer} if done else {blend}" for answer in answers]}
-
     mistake("ignores-done", {"if done": "if False"})
     mistake("done-inverted", {"if done": "if not done"})
     mistake("self-loop-as-end", {"if done": "if done or state == next_state"})
@@ -50,8 +49,13 @@ def add_blend_mistakes(mistake: AddMistake, blend: str) -> None:
     mistake("done-changes-blend", when_done("alpha * reward", "old + alpha * reward", "old + reward"))
 
 
-def add_episode_mistakes(mistake: AddMistake) -> None:
-    """Add the slips of a training loop that its judge reports as symptoms."""
+def when_done(*answers: str) -> dict[str, list[str]]:
+    """Make an edit that returns one of these answers after an episode's last step."""
+    return {"return ": [f"return {answer} if done else " for answer in answers]}
+
+
+def add_trainer_mistakes(mistake: Mistakes) -> None:
+    """Add the mistakes of any loop that plays episodes and learns from each step."""
     for name, edit in {
         "ignores-truncated": {"step(action)": "step(action); truncated = False"},
         "ignores-terminated": {"step(action)": "step(action); terminated = False"},
@@ -60,5 +64,7 @@ def add_episode_mistakes(mistake: AddMistake) -> None:
         "one-episode-only": {"range(episodes)": "range(min(episodes, 1))"},
     }.items():
         mistake(name, edit, symptom=name)
-    own_seed = {"for _ in range(episodes)": "rng = np.random.default_rng(0)\n    for _ in range(episodes)"}
-    mistake("fixed-seed", own_seed, symptom="same-each-call")
+    mistake.misreads("fixed-seed", rng=lambda: np.random.default_rng(0), symptom="same-each-call")
+    mistake.misreads("no-discount", gamma=1.0)
+    mistake.misreads("never-explores", epsilon=0.0)
+    mistake.misreads("always-explores", epsilon=1.0)

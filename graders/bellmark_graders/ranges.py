@@ -1,17 +1,13 @@
-"""The ranges from which ordinary cases are drawn. Their ends are left to the directed cases, in other groups."""
+"""The ranges from which ordinary cases are drawn. Other groups test the ends of each task's ranges."""
 
 from typing import Annotated
 
 import numpy as np
-from annotated_types import Ge, Interval
+from annotated_types import Interval
 
 from bellmark import Distinct, Shape, SumsToOne
 
-Index = Annotated[int, Ge(0)]
-Number = Annotated[float, Interval(ge=-100, le=100)]
-Share = Annotated[float, Interval(gt=0, lt=1)]
-
-# Within a case, a size of one name is the same everywhere.
+# All the arrays of one case that have the size "n" are equally long.
 Numbers = Annotated[np.ndarray, Shape("n"), Interval(ge=-100, le=100)]
 Shares = Annotated[np.ndarray, Shape("n"), Interval(gt=0, lt=1)]
 Distribution = Annotated[np.ndarray, Shape("n"), SumsToOne()]

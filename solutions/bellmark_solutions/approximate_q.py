@@ -23,7 +23,8 @@ def feature_update(
 def pacman_features(maze: tuple[str, ...], action: int) -> np.ndarray:
     (pacman,) = [(row, line.index("P")) for row, line in enumerate(maze) if "P" in line]
     landing = _moved(maze, pacman, action)
-    dot, ghost = _distance(maze, landing, ".g"), _distance(maze, landing, "Gg")
+    distances = _distances(maze, landing)
+    dot, ghost = _nearest(maze, distances, ".g"), _nearest(maze, distances, "Gg")
     return np.array([1 / max(dot, 0.5), ghost])
 
 
@@ -33,14 +34,21 @@ def _moved(maze: tuple[str, ...], square: tuple[int, int], action: int) -> tuple
     return square if maze[row][column] == "#" else (row, column)
 
 
-def _distance(maze: tuple[str, ...], start: tuple[int, int], marks: str) -> int:
-    """Breadth-first search for the nearest square with one of the marks."""
-    distance, frontier, seen = 0, {start}, {start}
-    while not any(maze[row][column] in marks for row, column in frontier):
-        frontier = {_moved(maze, square, action) for square in frontier for action in range(4)} - seen
-        seen |= frontier
-        distance += 1
-    return distance
+def _distances(maze: tuple[str, ...], start: tuple[int, int]) -> dict[tuple[int, int], int]:
+    """Find the distance from `start` to every square, by breadth-first search."""
+    distances, queue = {start: 0}, [start]
+    for square in queue:
+        for action in range(4):
+            neighbour = _moved(maze, square, action)
+            if neighbour not in distances:
+                distances[neighbour] = distances[square] + 1
+                queue.append(neighbour)
+    return distances
+
+
+def _nearest(maze: tuple[str, ...], distances: dict[tuple[int, int], int], marks: str) -> int:
+    found = [distance for (row, column), distance in distances.items() if maze[row][column] in marks]
+    return min(found)
 
 
 def train_pacman(

@@ -4,7 +4,7 @@ import pytest
 
 import bellmark_graders
 from bellmark import Grader
-from bellmark_graders.advice import ADVICE
+from bellmark_graders.mistakes import ADVICE
 
 pytestmark = pytest.mark.fast
 

@@ -1,4 +1,4 @@
-"""Epsilon-greedy actions. Tied best actions are counted as one, so every way of breaking ties passes."""
+"""Judges epsilon-greedy actions. Tied best actions are counted as one, so every way of breaking ties passes."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,10 @@ from bellmark import Case, Draws, Judge, Outcome, Wrong, as_index
 
 
 def action_chances(actions: int, best: Sequence[int], epsilon: float, pool: Sequence[int] = ()) -> list[float]:
-    """Random actions come from `pool`, by default all. The first of the `best` has the chances of all of them."""
+    """Give each action's probability. The first of the `best` actions gets that of them all.
+
+    A random action comes from `pool`, or from all the actions if that is empty.
+    """
     chances = [0.0] * actions
     chances[best[0]] = 1 - epsilon
     for action in pool or range(actions):
@@ -17,7 +20,7 @@ def action_chances(actions: int, best: Sequence[int], epsilon: float, pool: Sequ
 
 
 def not_greedy(where: str, action: int, best: Sequence[int]) -> Wrong:
-    """For a trainer that strays from the best actions though it should never explore."""
+    """Describe a trainer's failure to take a best action when epsilon is 0."""
     return Wrong(
         f"Epsilon is 0, but {where} you took action {action}. "
         f"By what your earlier steps teach, the best actions there were {list(best)}."

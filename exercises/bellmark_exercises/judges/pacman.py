@@ -9,46 +9,22 @@ import numpy as np
 from bellmark import Case, Draws, Judge, Outcome, Wrong, compare
 from bellmark_exercises.judges.actions import not_greedy
 from bellmark_exercises.judges.replay import Step, learnt, refuse_copies, replay
+from bellmark_exercises.judges.rule import Rule
 
 # Actions this close to the best, as a share of the weights' size, may be taken for best ones.
 NEAR_TIE = 1e-4
 # A draw is the action itself, or this for any best one, so that it does not matter how ties are broken.
 BEST = 4
-
-# How a trainer with a known mistake reads a step of an episode.
-READINGS: dict[str, Callable[[Step, list[Step]], Step]] = {
-    "as it was": lambda step, episode: step,
-    "never terminated": lambda step, episode: step._replace(terminated=False),
-    "truncated is terminated": lambda step, episode: step._replace(terminated=step.terminated or step.truncated),
-    "from the first state": lambda step, episode: step._replace(state=episode[0].state),
-    "from the next state": lambda step, episode: step._replace(state=step.next_state),
-    "to the same state": lambda step, episode: step._replace(next_state=step.state),
-}
+# Row i says which actions are in set number i: action a is, if bit a of i is 1.
+ACTION_SETS = np.array([[number >> action & 1 for action in range(4)] for number in range(16)], dtype=bool)
 
 
 class LinearLearner(Judge):
-    """Expects what `LinearLearner.rule` gives."""
-
-    @staticmethod
-    def rule(weights: np.ndarray, alpha: float, gamma: float, epsilon: float, **_: Any) -> dict[str, Any]:
-        """The task's rule. A known mistake is this with an entry changed."""
-        return {
-            "start": weights,
-            "alpha": alpha,
-            "gamma": gamma,
-            "explores": np.full(4, epsilon / 4),
-            "reads": "as it was",
-            "forgets": False,
-            "chooses early": False,
-            "skips endings": False,
-            "repeats action": False,
-            "weight by weight": False,
-            "least future": -np.inf,
-        }
+    """The answer is the weights that are learnt in `episodes` episodes of `world`. Expects the fields of a Rule."""
 
     def assess(self, case: Case, outcome: Outcome) -> Draws | None:
-        rule, episodes = case.expected, replay(case, outcome, case.args["episodes"])
-        weights, best = self._learn(rule, episodes, case.args["features"].make())
+        rule, episodes = Rule(*case.expected), replay(case, outcome, case.args["episodes"])
+        weights, is_best = _learn(rule, episodes, case.args["features"].make())
         answers = learnt(case, outcome, weights.shape)
         try:
             compare(answers[-1], weights, self.tolerance)
@@ -56,40 +32,56 @@ class LinearLearner(Judge):
             raise Wrong(f"These are not the weights that your own steps teach. {wrong}") from None
         if not episodes:
             return None
-        draws = _choices(episodes, best, rule["explores"])
-        if 0 < rule["explores"].sum() < 1 and np.any(np.not_equal(draws.values, BEST)):
+        draws = _choices(episodes, is_best, _random_chances(rule))
+        has_explored = np.any(np.not_equal(draws.values, BEST))
+        if 0 < rule.epsilon < 1 and has_explored:
             refuse_copies(answers)
         return draws
 
-    def _learn(self, rule: dict[str, Any], episodes: list[list[Step]], features: Any) -> tuple[np.ndarray, np.ndarray]:
-        """The last weights, and which actions were best at each step."""
-        rows = functools.cache(lambda state: np.array([features(state, action) for action in range(4)]))
-        weights, read = rule["start"], READINGS[rule["reads"]]
-        seen, used = [], []
-        for episode in episodes:
-            weights = before = rule["start"] if rule["forgets"] else weights
-            for step in episode:
-                state, action, reward, next_state, terminated, _ = read(step, episode)
-                viewed = state if rule["reads"] == "from the first state" else step.state
-                seen.append(rows(viewed).dot(before if rule["chooses early"] else weights))
-                used.append(before := weights)
-                later = rows(next_state).dot(weights).tolist()
-                future = (
-                    0 if terminated else later[action] if rule["repeats action"] else max(rule["least future"], *later)
-                )
-                if not (terminated and rule["skips endings"]):
-                    row = rows(state)[action]
-                    for part in np.diag(row) if rule["weight by weight"] else (row,):
-                        weights = weights + rule["alpha"] * (reward + rule["gamma"] * future - row.dot(weights)) * part
-        values, size = np.reshape(seen, (-1, 4)), np.abs(np.reshape(used, (-1, len(weights)))).sum(axis=1)
-        return weights, values >= (values.max(axis=1) - NEAR_TIE * size - 1e-7)[:, None]
+
+def _learn(rule: Rule, episodes: list[list[Step]], features: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Give the weights that the episodes teach, and for each step a row that says which actions were best."""
+    rows = functools.cache(lambda state: np.array([features(state, action) for action in range(4)]))
+    weights = rule.weights
+    compared_values, weights_at_steps = [], []
+    for episode in episodes:
+        if rule.slip == "forgets":
+            weights = rule.weights
+        before_update = weights
+        for step in rule.as_read(episode):
+            compared_values.append(rows(step.state).dot(before_update if rule.slip == "chooses early" else weights))
+            weights_at_steps.append(weights)
+            before_update, weights = weights, _updated(rule, weights, step, rows)
+    values = np.reshape(compared_values, (-1, 4))
+    sizes = np.abs(np.reshape(weights_at_steps, (-1, len(weights)))).sum(axis=1)
+    return weights, values >= (values.max(axis=1) - NEAR_TIE * sizes - 1e-7)[:, None]
+
+
+def _updated(rule: Rule, weights: np.ndarray, step: Step, rows: Callable[[Any], np.ndarray]) -> np.ndarray:
+    """Give the weights after one step. `rows(state)` has the features of each action."""
+    if step.terminated and rule.slip == "skips endings":
+        return weights
+    target = rule.target(step, rows(step.next_state).dot(weights).tolist())
+    row = rows(step.next_state if rule.slip == "updates next state" else step.state)[step.action]
+    directions = np.diag(row) if rule.slip == "weight by weight" else [row]
+    for direction in directions:
+        weights = weights + rule.alpha * (target - row.dot(weights)) * direction
+    return weights
+
+
+def _random_chances(rule: Rule) -> np.ndarray:
+    """Give each action's chance of being taken when it is not a best one."""
+    if rule.slip == "explores three":
+        return np.array([rule.epsilon / 3] * 3 + [0.0])
+    return np.full(4, rule.epsilon / 3 if rule.slip == "explores others" else rule.epsilon / 4)
 
 
 def _choices(episodes: list[list[Step]], best: np.ndarray, explores: np.ndarray) -> Draws:
+    """Describe each action as a draw. `best` has a row for each step, and `explores` is from `_random_chances`."""
     places = [(i, t) for i, episode in enumerate(episodes) for t in range(len(episode))]
     actions = np.array([episodes[i][t].action for i, t in places])
-    # A row for each set of best actions.
-    others = explores * ~(np.arange(16)[:, None] >> np.arange(4) & 1).astype(bool)
+    # The table has a row of probabilities for each set of best actions. The set's bits are the row's number.
+    others = np.where(ACTION_SETS, 0.0, explores)
     table = np.column_stack([others, (1 - others.sum(axis=1)).clip(0)])
 
     def situation(draw: int) -> tuple[str, list[int]]:
@@ -101,7 +93,8 @@ def _choices(episodes: list[list[Step]], best: np.ndarray, explores: np.ndarray)
         return f"At {where} the best actions were {among}. Counting any of those as {BEST}, your choice"
 
     values = np.where(best[np.arange(len(actions)), actions], BEST, actions)
-    if not explores.any() and (strays := np.flatnonzero(values != BEST).tolist()):
+    strays = np.flatnonzero(values != BEST).tolist()
+    if strays and not explores.any():
         where, among = situation(strays[0])
         raise not_greedy(f"at {where}", values[strays[0]], among)
-    return Draws(table, best @ (1 << np.arange(4)), values, label=label)
+    return Draws(table, best @ np.array([1, 2, 4, 8]), values, label=label)

@@ -1,4 +1,4 @@
-"""What a trainer really experienced. Its record is untrusted, so the actions are played again in a fresh world."""
+"""Finds what a trainer experienced. Its record is untrusted, so its actions are played again in a fresh world."""
 
 from typing import Any, NamedTuple
 
@@ -18,7 +18,7 @@ class Step(NamedTuple):
 
 
 def replay(case: Case, outcome: Outcome, episodes: int, argument: str = "world") -> list[list[Step]]:
-    """That many whole episodes, or Wrong. A reset with no step after it is no episode, and does no harm.
+    """Give the episodes played, or raise Wrong unless there are `episodes` whole ones. Extra resets are allowed.
 
     Symptoms: never-resets, ignores-terminated, ignores-truncated, stops-early, one-episode-only, one-episode-fewer,
     one-episode-more.
@@ -27,7 +27,7 @@ def replay(case: Case, outcome: Outcome, episodes: int, argument: str = "world")
     if not isinstance(record, list) or not all(isinstance(actions, list) for actions in record):
         raise Wrong("The world's record could not be read.")
     world: World = case.args[argument].make()
-    count = sum(map(bool, record))
+    count = len([actions for actions in record if actions])
     played: list[list[Step]] = []
     for actions in record:
         steps = _play(world, actions)
@@ -49,7 +49,7 @@ def replay(case: Case, outcome: Outcome, episodes: int, argument: str = "world")
 
 
 def learnt(case: Case, outcome: Outcome, shape: tuple[int, ...]) -> list[np.ndarray]:
-    """The answer of each call that the case made. The record is that of the last."""
+    """Give the answer of each call that the case made. Only the last call's world has left a record."""
     answers = outcome.value if case.call.repeats else [outcome.value]
     if not isinstance(answers, list) or not answers:
         raise Wrong("The answers could not be read.")
@@ -57,13 +57,13 @@ def learnt(case: Case, outcome: Outcome, shape: tuple[int, ...]) -> list[np.ndar
 
 
 def refuse_copies(answers: list[np.ndarray]) -> None:
-    """For long runs that explored by chance. Symptom: same-each-call."""
+    """Raise Wrong if several runs that explored at random all learnt the same. Symptom: same-each-call."""
     if len(answers) > 1 and np.equal(answers, answers[0]).all():
         raise Wrong("Every call learnt the very same numbers, which chance cannot explain.", "same-each-call")
 
 
 def _play(world: World, actions: list[Any]) -> list[Step]:
-    """As far as the episode's end."""
+    """Take the actions, until they run out or the episode ends."""
     steps = []
     state, _ = world.reset()
     for action in actions:

@@ -1,10 +1,10 @@
-"""Values that an iteration settles on."""
+"""Judges the values that an iteration settles on."""
 
 from bellmark import Case, Close, Judge, Outcome, Tolerance, compare
 
 
 class Settled(Judge):
-    """Expects (answer, slack). The slack is 0, except where it describes an iteration that stopped too soon."""
+    """Expects (answer, slack). The slack adds to the tolerance, and is 0 except for the mistake of stopping early."""
 
     def assess(self, case: Case, outcome: Outcome) -> None:
         answer, slack = case.expected

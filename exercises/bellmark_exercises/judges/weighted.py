@@ -28,7 +28,7 @@ class Weighted(Chain):
         except Wrong as wrong:
             zero_possible = not all(np.all(table) for _, table in factors)
             if wrong.symptom == "too-few-steps" and zero_possible:
-                # Dropping zeros is told from other causes of a short list where it leaves nothing at all.
+                # A short list has several causes. Only an empty one shows that weights of 0 were dropped.
                 wrong.symptom = None if any(states) else "zeros-dropped"
             raise
         for samples, weights in calls:
@@ -43,8 +43,10 @@ class Weighted(Chain):
         if self._same(weights, right):
             return
         symptoms = {name for name, slip in _slips(entries) if self._same(weights, slip)}
-        if not symptoms and samples.count(samples[0]) == len(samples) > 9 and np.isin(weights, right).any():
-            symptoms = {"aliased"} if len(set(weights.tolist())) > 1 else set()
+        is_one_sample = samples.count(samples[0]) == len(samples) > 9
+        has_several_weights = len(set(weights.tolist())) > 1
+        if not symptoms and is_one_sample and has_several_weights and np.isin(weights, right).any():
+            symptoms = {"aliased"}
         i = next(i for i in range(len(right)) if not self._same(weights[i : i + 1], right[i : i + 1]))
         message = f"The {self.step} {samples[i]} should have the weight {right[i]:.8g}, but has {weights[i]:.8g}."
         raise Wrong(message, symptoms.pop() if len(symptoms) == 1 else None)
@@ -58,6 +60,8 @@ class Weighted(Chain):
 
 
 def _unzipped(answer: Any) -> tuple[list[Any], np.ndarray]:
+    """Split an answer into its samples and their weights."""
+
     def is_pair(item: Any, place: int) -> bool:
         return isinstance(item, list | tuple) and len(item) == 2 and isinstance(item[place], dict)
 
@@ -73,7 +77,7 @@ def _unzipped(answer: Any) -> tuple[list[Any], np.ndarray]:
 
 
 def _slips(entries: np.ndarray) -> list[tuple[str, np.ndarray]]:
-    """What some mistakes make of the factors' entries. With few entries, or zeros, they cannot be told apart."""
+    """Give the weights that each known mistake computes. Give none if few entries, or zeros, make them look alike."""
     right = entries.prod(axis=0)
     if len(entries) < 2 or len(right) < 3 or not right.all():
         return []

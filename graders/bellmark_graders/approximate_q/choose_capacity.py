@@ -7,8 +7,9 @@ import numpy as np
 from numpy.random import Generator
 
 from bellmark import Call, Grader, OneOf, call, generate
-from bellmark_graders.advice import add_choices, mistakes_of
+from bellmark_exercises.pictures import approximation
 from bellmark_graders.approximate_q.least_squares import points, solved, with_ones
+from bellmark_graders.mistakes import Mistakes
 from bellmark_solutions.approximate_q import choose_capacity
 
 
@@ -18,89 +19,83 @@ class Split(NamedTuple):
     held_features: np.ndarray
     held_targets: np.ndarray
 
-    def residuals(self, intercept: bool = True, refit: bool = True) -> np.ndarray:
-        """On the held-out points, a row for each size."""
-        inputs = with_ones(self.features)
-        inputs[:, 0] = intercept
-        # One system of normal equations for each size, in which the unused weights are held at 0.
-        used = np.tri(inputs.shape[1]) * inputs.any(axis=0)
-        fitted = used if refit else used[-1:]
-        systems = inputs.T @ inputs * fitted[:, :, None] * fitted[:, None] + np.eye(len(used)) * (1 - fitted[:, None])
-        weights = np.linalg.solve(systems, (self.targets @ inputs * fitted)[:, :, None])[:, :, 0] * used
-        return np.asarray(self.held_targets - weights @ with_ones(self.held_features).T)
 
-    def errors(self, **options: bool) -> np.ndarray:
-        return np.asarray((self.residuals(**options) ** 2).mean(axis=1))
+def fit_of_size(s: Split, size: int) -> np.ndarray:
+    return solved(with_ones(s.features[:, :size]), s.targets)
 
-    def fitted_to_all(self) -> "Split":
-        features, targets = np.vstack([self.features, self.held_features]), np.append(self.targets, self.held_targets)
-        return self._replace(features=features, targets=targets)
+
+def residuals(s: Split, fit: Callable[[Split, int], np.ndarray] = fit_of_size) -> np.ndarray:
+    """Give a row for each size: how far its model misses each held-out target."""
+    sizes = range(s.features.shape[1] + 1)
+    return np.array([s.held_targets - with_ones(s.held_features[:, :size]) @ fit(s, size) for size in sizes])
+
+
+def errors(s: Split, fit: Callable[[Split, int], np.ndarray] = fit_of_size) -> Any:
+    return (residuals(s, fit) ** 2).mean(axis=1)
 
 
 def least(errors: np.ndarray) -> list[int]:
-    """The sizes that tie for the least error."""
+    """List the sizes that tie for the least error."""
     return [int(size) for size in np.flatnonzero(errors <= errors.min() + 1e-6 * abs(errors.min()) + 1e-9)]
 
 
 grader = Grader(
     choose_capacity,
     judge=OneOf(),
-    expect=lambda **args: least(Split(**args).errors()),
+    expect=lambda **args: least(errors(Split(**args))),
     builds_on=["least_squares"],
+    picture=approximation.overfitting,
     hints=[
         "There are n + 1 models. The model of size k uses only features[:, :k].",
         "Each model's weights come from the training points, and its error from the held-out ones.",
         "The held-out error may rise and then fall again, so try every size.",
     ],
 )
-mistake = mistakes_of(grader)
+mistake = Mistakes(grader, choose_capacity)
 SCORES = np.array([211, 341, 231, 121, 301, 205, 441, 219, 199, 331, 251])
 NEAR, DIES = np.array([1.0] * 5 + [0.0] * 6), np.array([1.0] * 4 + [0.0] * 7)
-grader.example(
-    call(np.column_stack([NEAR, SCORES == 301]), DIES, np.array([[1.0, 1.0], [0.0, 1.0]]), np.array([1.0, 0.0])), 1
-)
+HELD = np.array([[1.0, 1.0], [0.0, 1.0]]), np.array([1.0, 0.0])
+grader.example(call(np.column_stack([NEAR, SCORES == 301]), DIES, *HELD), 1)
+grader.also_right(lambda *args: least(errors(Split(*args)))[-1])
 grader.equivalent("shape[1] + 2", "A size above n uses the same columns as n, and the first of a tie is returned.")
 grader.equivalent("np.sum((held_targets", "Every size has as many held-out points, so the sum ranks as the mean does.")
 
 
-def fitted_to_held_out(s: Split) -> list[int]:
-    """There may be fewer of them than weights, which the normal equations cannot take."""
-    inputs = with_ones(s.held_features)
-    fits = [(x := inputs[:, : size + 1]) @ solved(x, s.held_targets) for size in range(inputs.shape[1])]
-    return least(((s.held_targets - fits) ** 2).mean(axis=1))
+def fit_to_all_points(s: Split, size: int) -> np.ndarray:
+    features = np.vstack([s.features, s.held_features])
+    return solved(with_ones(features[:, :size]), np.append(s.targets, s.held_targets))
 
 
-def until_it_rises(s: Split) -> list[int]:
-    errors = s.errors()
+def until_it_rises(errors: np.ndarray) -> np.ndarray:
     rises = np.flatnonzero(np.diff(errors) > 1e-9)
-    return least(errors[: rises[0] + 1] if len(rises) else errors)
+    return errors[: rises[0] + 1] if len(rises) else errors
 
 
 # Each rule gives the sizes that the mistake may answer.
 WRONG_RULES: list[tuple[str, Callable[[Split], list[int]]]] = [
-    ("training-error", lambda s: least(s._replace(held_features=s.features, held_targets=s.targets).errors())),
-    ("training-error", fitted_to_held_out),
-    ("fits-held-out-points", lambda s: least(s.fitted_to_all().errors())),
-    ("size-off-by-one", lambda s: [size + 1 for size in least(s.errors())]),
-    ("size-off-by-one", lambda s: least(s.errors()[1:])),
-    ("skips-size-zero", lambda s: [size + 1 for size in least(s.errors()[1:])]),
-    ("skips-largest-size", lambda s: least(s.errors()[:-1])),
-    ("stops-at-first-rise", until_it_rises),
-    ("fits-once", lambda s: least(s.errors(refit=False))),
-    ("no-intercept", lambda s: least(s.errors(intercept=False))),
-    ("errors-not-squared", lambda s: least(abs(s.residuals()).mean(axis=1))),
-    ("errors-not-squared", lambda s: least(s.residuals().mean(axis=1) ** 2)),
-    ("errors-not-squared", lambda s: least(s.residuals().mean(axis=1))),
-    ("errors-not-squared", lambda s: least(-s.residuals().mean(axis=1))),
-    ("largest-error", lambda s: least(-s.errors())),
+    ("training-error", lambda s: least(errors(s._replace(held_features=s.features, held_targets=s.targets)))),
+    ("training-error", lambda s: least(errors(s._replace(features=s.held_features, targets=s.held_targets)))),
+    ("fits-held-out-points", lambda s: least(errors(s, fit_to_all_points))),
+    ("size-off-by-one", lambda s: [size + 1 for size in least(errors(s))]),
+    ("size-off-by-one", lambda s: least(errors(s)[1:])),
+    ("skips-size-zero", lambda s: [size + 1 for size in least(errors(s)[1:])]),
+    ("skips-largest-size", lambda s: least(errors(s)[:-1])),
+    ("stops-at-first-rise", lambda s: least(until_it_rises(errors(s)))),
+    ("fits-once", lambda s: least(errors(s, lambda s, size: solved(with_ones(s.features), s.targets)[: size + 1]))),
+    ("no-intercept", lambda s: least(errors(s, lambda s, size: np.append(0, solved(s.features[:, :size], s.targets))))),
+    ("errors-not-squared", lambda s: least(abs(residuals(s)).mean(axis=1))),
+    ("errors-not-squared", lambda s: least(residuals(s).mean(axis=1) ** 2)),
+    ("errors-not-squared", lambda s: least(residuals(s).mean(axis=1))),
+    ("errors-not-squared", lambda s: least(-residuals(s).mean(axis=1))),
+    ("largest-error", lambda s: least(-errors(s))),
 ]
 for name, rule in WRONG_RULES:
-    add_choices(mistake, name, lambda *args, rule=rule, **named: rule(Split(*args, **named)))
-mistake("returns-the-error", lambda *args: Split(*args).errors().min())
+    mistake.chooses(name, lambda *args, rule=rule, **named: rule(Split(*args, **named)))
+mistake("returns-the-error", lambda *args: errors(Split(*args)).min())
 
 
 def split(rng: Generator, n: int, useful: int, m: int, h: int, bound: float = 5, decimals: int = 0) -> Split:
-    """Noisy targets that depend on the first `useful` columns."""
+    """Make m training points and h held-out ones, whose noisy targets depend on the first `useful` columns."""
     features = np.vstack([points(rng, m, n, bound, decimals), generate.numbers(rng, (h, n), bound, decimals)])
     signal = features[:, :useful] @ generate.numbers(rng, useful, 1) + generate.numbers(rng, (), bound)
     targets = (signal + generate.numbers(rng, m + h, bound / 2)).round(decimals)
@@ -108,20 +103,27 @@ def split(rng: Generator, n: int, useful: int, m: int, h: int, bound: float = 5,
 
 
 def best_at(rng: Generator, size: int, n: int, *shape: Any) -> Split:
-    while least((s := split(rng, n, size, *shape)).errors()) != [size]:
-        pass
-    return s
+    """Draw splits until `size` is the only right answer."""
+    while True:
+        s = split(rng, n, size, *shape)
+        if least(errors(s)) == [size]:
+            return s
+
+
+def failed_by(rng: Generator, rule: Callable[[Split], list[int]]) -> Split:
+    """Draw splits until a mistaken rule gives a wrong answer. On most of them it is right by chance."""
+    while True:
+        s = split(rng, 3, generate.between(rng, 0, 3), 6, 3)
+        if set(rule(s)).isdisjoint(least(errors(s))):
+            return s
 
 
 @grader.cases("small models", weight=2)
 def small(rng: Generator) -> Iterator[Call]:
     for n, size in (1, 0), (1, 1), (2, 0), (2, 1), (2, 2), (3, 1), (3, 2):
         yield call(*best_at(rng, size, n, n + 2, 2))
-    # Two answers may agree by chance, so look for a case on which each mistaken rule is wrong.
     for _, rule in WRONG_RULES:
-        while not set(rule(s := split(rng, 3, generate.between(rng, 0, 3), 6, 3))).isdisjoint(least(s.errors())):
-            pass
-        yield call(*s)
+        yield call(*failed_by(rng, rule))
     first, other = best_at(rng, 0, 2, 5, 3), best_at(rng, 2, 2, 5, 3)
     yield from call(**first._asdict()).varied(**other._asdict())
 
@@ -149,12 +151,3 @@ def edges(rng: Generator) -> Iterator[Call]:
     s = best_at(rng, 1, 2, 5, 3)
     for scale in 1e-3, 1000 / max(abs(s.targets).max(), abs(s.held_targets).max()):
         yield call(*s._replace(targets=s.targets * scale, held_targets=s.held_targets * scale))
-
-
-@grader.also_right
-def largest_of_ties(features: np.ndarray, targets: np.ndarray, held: np.ndarray, held_targets: np.ndarray) -> int:
-    def error(size: int) -> float:
-        weights = np.linalg.lstsq(with_ones(features[:, :size]), targets)[0]
-        return float(np.linalg.norm(with_ones(held[:, :size]) @ weights - held_targets))
-
-    return min(range(features.shape[1], -1, -1), key=error)

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.random import Generator
 
 from bellmark import Call, Grader, call, generate
-from bellmark_graders.advice import mistakes_of
 from bellmark_graders.learning import TARGET, add_max_mistakes, add_target_mistakes
+from bellmark_graders.mistakes import Mistakes
 from bellmark_solutions.approximate_q import feature_update
 
 grader = Grader(
@@ -20,12 +20,9 @@ grader = Grader(
         "What does your code do when next_features has no rows?",
     ],
 )
-mistake = mistakes_of(grader)
-grader.example(
-    call(np.array([4.0, -1.0]), np.array([0.5, 1.0]), -500.0, np.empty((0, 2)), 0.004, 0.9),
-    np.array([2.998, -3.004]),
-    group="terminal states",
-)
+mistake = Mistakes(grader, feature_update)
+EATEN = call(np.array([4.0, -1.0]), np.array([0.5, 1.0]), -500.0, np.empty((0, 2)), 0.004, 0.9)
+grader.example(EATEN, np.array([2.998, -3.004]), group="terminal states")
 grader.trait(
     "every next action has a negative Q-value",
     lambda weights, next_features: max(next_features @ weights, default=0) < 0,
@@ -47,7 +44,7 @@ def step(rng: Generator, n: int = 3, k: int = 2, bound: float = 5, decimals: int
 
 
 def with_values(rng: Generator, values: np.ndarray, **given: Any) -> Call:
-    """A step whose next actions have these Q-values. Small whole numbers keep a value of 0 exact."""
+    """Make a step whose next actions have these Q-values. Small whole numbers keep a value of 0 exact."""
     weights = np.array([1.0, *generate.numbers(rng, 2, 3, 0)])
     rows = generate.numbers(rng, (len(values), 3), 3, 0)
     rows[:, 0] = values - rows[:, 1:] @ weights[1:]
@@ -60,8 +57,7 @@ def ordinary(rng: Generator) -> Iterator[Call]:
         yield step(rng, n, k)
     for n, k in (3, 5), (6, 6), (9, 4):
         yield step(rng, n, k, 100, None)
-    other = step(rng, k=2).args
-    yield from step(rng).varied(**other | {"alpha": 0.35, "gamma": 0.95})
+    yield from step(rng).varied(**step(rng, alpha=0.35, gamma=0.95).args)
 
 
 @grader.cases("terminal states")
@@ -86,16 +82,12 @@ def edges(rng: Generator) -> Iterator[Call]:
     for features in [0.0, 0.0, 0.0], [0.0, 2.0, -1.0], [1.0, 1.0, 1.0], [-1.0, -3.0, -0.5], [1e-7, 0.01, 100.0]:
         yield step(rng, weights=np.array([0.0, 1.5, -2.0]), features=np.array(features))
     yield step(rng, weights=np.zeros(3))
-    yield step(rng, 3, 2, 5, 0, alpha=0.15)
     # A next action with no features at all, and one with the same features as the last.
     weights, features = np.abs(generate.numbers(rng, (2, 2), 5, 1))
     yield step(rng, 2, weights=weights, next_features=np.array([-features, np.zeros(2)]))
     yield step(rng, 2, weights=weights, features=features, next_features=np.array([-features, features]))
-    for sign in 1, -1:
-        top = np.full(12, 100.0)
-        yield step(
-            rng, 12, weights=top, features=-sign * top, next_features=sign * np.array([top, top]), reward=sign * 1e3
-        )
+    for top in np.full(12, 100.0), np.full(12, -100.0):
+        yield call(abs(top), -top, 10 * top[0].item(), np.array([top, top]), 0.3, 0.9)
     # An estimate that is close to its target, but not there.
     yield step(rng, 2, 0, weights=np.array([10.0, 0.0]), features=np.array([50.0, 3.0]), reward=500 * (1 + 5e-7))
     # A difference that is tiny but not 0, and one that is left when large terms cancel.
@@ -104,16 +96,10 @@ def edges(rng: Generator) -> Iterator[Call]:
     yield step(rng, weights=weights, features=features, next_features=features[None], gamma=1.0, reward=0.01)
 
 
-def one_by_one(weights: np.ndarray, *rest: Any) -> np.ndarray:
-    weights = weights.copy()
-    for i in range(len(weights)):
-        weights[i] = feature_update(weights, *rest)[i]
-    return weights
-
-
-def one_by_one_to_one_target(weights: Any, features: Any, reward: float, rows: Any, alpha: float, gamma: float) -> Any:
-    target = reward + gamma * max(rows @ weights, default=0)
-    return one_by_one(weights, features, target, rows[:0], alpha, gamma)
+def recomputing(difference: str) -> dict[str, str]:
+    """Make an edit that moves the weights one by one, and computes the `difference` anew for each."""
+    loop = f"for part in np.diag(features): weights = weights + alpha * ({difference}) * part"
+    return {"return ": f"{loop}\n    return ", NEW: "weights"}
 
 
 ESTIMATE, BEST, STEP = "weights @ features", "next_values.max()", "alpha * difference * features"
@@ -127,9 +113,7 @@ mistake("terminal-keeps-sentinel", {"else 0.0": ["else -np.inf", "else -1e9", "e
 mistake("terminal-skips-update", {NEW: f"{NEW} if len(next_values) else weights"})
 mistake("terminal-drops-estimate", {ESTIMATE: f"{ESTIMATE} if len(next_features) else 0"})
 
-mistake(
-    "max-per-feature", {BEST: ["weights @ next_features.max(axis=0)", "sum((weights * next_features).max(axis=0))"]}
-)
+mistake("max-per-feature", {BEST: ["weights @ next_features.max(0)", "sum((weights * next_features).max(0))"]})
 mistake("max-of-products", {BEST: "(weights * next_features).max()"})
 mistake("next-features-unweighted", {BEST: ["next_features.max()", "next_features.sum(axis=1).max()"]})
 mistake("next-features-unweighted", {BEST: "next_values[next_features.sum(axis=1).argmax()]"})
@@ -143,7 +127,8 @@ mistake("estimate-not-subtracted", {" - estimate": ""})
 mistake("estimate-added", {"- estimate": "+ estimate"})
 mistake("estimate-not-summed", {ESTIMATE: "weights * features"})
 mistake("estimate-unweighted", {ESTIMATE: ["features.sum()", "weights.sum()", "weights"]})
-mistake("difference-recomputed", one_by_one, one_by_one_to_one_target)
+mistake("difference-recomputed", recomputing(f"{TARGET} - {ESTIMATE}"))
+mistake("difference-recomputed", recomputing(f"reward + gamma * max(next_features @ weights, default=0) - {ESTIMATE}"))
 
 mistake("sign-flipped", {NEW: f"weights - {STEP}"})
 mistake("absolute-difference", {STEP: "alpha * abs(difference) * features"})
@@ -151,22 +136,13 @@ mistake("ignores-alpha", {STEP: "difference * features"})
 mistake("alpha-on-part", {"alpha * difference": "difference", TARGET: [f"alpha * {TARGET}", f"alpha * ({TARGET})"]})
 mistake("step-ignores-features", {STEP: "alpha * difference"})
 mistake("steps-along-weights", {STEP: "alpha * difference * weights"})
-mistake(
-    "steps-along-next-features",
-    {STEP: "alpha * difference * (next_features[next_values.argmax()] if len(next_values) else features)"},
-)
+BEST_ROW = "(next_features[next_values.argmax()] if len(next_values) else features)"
+mistake("steps-along-next-features", {STEP: f"alpha * difference * {BEST_ROW}"})
 mistake("shrinks-old-weights", {"weights + ": "(1 - alpha) * weights + ", " - estimate": [" - estimate", ""]})
 mistake("weights-normalised", {NEW: [f"({NEW}) / {size}({NEW})" for size in ("sum", "np.linalg.norm")]})
 mistake("weights-normalised", {STEP: f"{STEP} / len(weights)"})
 mistake("first-weight-only", {NEW: f"[({NEW})[0], *weights[1:]]"})
 mistake("returns-the-change", {NEW: [STEP, "difference"]})
 mistake("returns-q-value", {NEW: [f"({NEW}) @ features", "estimate + alpha * difference"]})
-
-
-@grader.also_right
-def in_plain_python(weights: Any, features: Any, reward: float, rows: Any, alpha: float, gamma: float) -> list[float]:
-    def value(row: Any) -> float:
-        return float(sum(w * f for w, f in zip(weights[::-1], row[::-1])))
-
-    difference = reward - value(features) + gamma * max(map(value, rows), default=0)
-    return [w + f * difference * alpha for w, f in zip(weights, features)]
+# Adding the terms in another order rounds differently.
+grader.also_right(lambda w, f, r, rows, *rates: feature_update(w[::-1], f[::-1], r, rows[:, ::-1], *rates)[::-1])

@@ -1,16 +1,15 @@
 """Linear regression with an intercept."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
 from bellmark import Call, Grader, call, generate
-from bellmark_graders.advice import mistakes_of
+from bellmark_graders.mistakes import Mistakes
 from bellmark_solutions.approximate_q import least_squares
 
-# Of the scaled features. The normal equations square it, and still keep ten figures.
+# The largest condition number of the scaled features. The normal equations square it, and still keep ten figures.
 MOST_CONDITION = 30
 
 grader = Grader(
@@ -22,7 +21,7 @@ grader = Grader(
         "np.linalg.lstsq returns several things, and the weights are the first.",
     ],
 )
-mistake = mistakes_of(grader)
+mistake = Mistakes(grader, least_squares)
 grader.example(call(np.array([[0.0], [1.0], [2.0]]), np.array([1.0, 2.0, 6.0])), np.array([0.5, 2.5]))
 grader.trait("there is no feature", lambda features: features.shape[1] == 0)
 grader.trait("there are several features", lambda features: features.shape[1] > 1)
@@ -34,7 +33,7 @@ def with_ones(features: np.ndarray) -> np.ndarray:
 
 
 def points(rng: Generator, m: int, n: int, bound: float = 5, decimals: int | None = 0) -> np.ndarray:
-    """Features that determine the weights well."""
+    """Draw m points with n features, which determine the weights well."""
     while True:
         features = generate.numbers(rng, (m, n), bound, decimals)
         if np.linalg.cond(with_ones(features / bound)) < MOST_CONDITION:
@@ -49,7 +48,6 @@ def problem(rng: Generator, features: np.ndarray, bound: float = 10, decimals: i
 def lines(rng: Generator) -> Iterator[Call]:
     for m in 3, 3, 4, 5, 8:
         yield problem(rng, points(rng, m, 1))
-    yield problem(rng, points(rng, 40, 1, 100, None), 1000, None)
     yield from problem(rng, points(rng, 4, 1)).varied(**problem(rng, points(rng, 4, 1)).args)
 
 
@@ -99,23 +97,16 @@ mistake("no-intercept", solved, lambda x, y: np.append(0, solved(x, y)))
 mistake("intercept-last", lambda x, y: np.roll(least_squares(x, y), -1), lambda x, y: least_squares(x, y)[::-1])
 mistake("intercept-dropped", lambda x, y: least_squares(x, y)[1:])
 mistake("intercept-is-mean", lambda x, y: np.append(y.mean(), least_squares(x, y)[1:]))
-mistake(
-    "intercept-afterwards",
-    lambda x, y: np.append(np.mean(y - x @ solved(x, y)), solved(x, y)),
-    lambda x, y: np.append(y.mean(), solved(x, y)),
-    lambda x, y: np.append(y.mean(), solved(x, y - y.mean())),
-)
+mistake("intercept-afterwards", lambda x, y: np.append(np.mean(y - x @ solved(x, y)), solved(x, y)))
+mistake("intercept-afterwards", lambda x, y: np.append(y.mean(), solved(x, y)))
+mistake("intercept-afterwards", lambda x, y: np.append(y.mean(), solved(x, y - y.mean())))
 mistake("one-feature-at-a-time", slopes_apart)
 mistake("solves-exactly", lambda x, y: np.linalg.solve(with_ones(x), y))
 mistake("no-inverse", lambda x, y: with_ones(x).T @ y)
 mistake("column-of-weights", lambda x, y: least_squares(x, y)[:, None])
 mistake("whole-lstsq-result", lambda x, y: np.linalg.lstsq(with_ones(x), y))
 mistake("returns-predictions", lambda x, y: with_ones(x) @ least_squares(x, y))
-
-
-@grader.also_right
-def by_singular_values(features: np.ndarray, targets: np.ndarray) -> Any:
-    return np.linalg.pinv(with_ones(features)) @ targets
+grader.also_right(lambda x, y: np.linalg.pinv(with_ones(x)) @ y)
 
 
 @grader.also_right

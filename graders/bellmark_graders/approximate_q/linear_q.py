@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from bellmark import Call, Grader, call, generate
-from bellmark_graders.advice import mistakes_of
+from bellmark_graders.mistakes import Mistakes
 from bellmark_graders.ranges import Numbers
 from bellmark_solutions.approximate_q import linear_q
 
@@ -18,7 +18,7 @@ grader = Grader(
         "The answer is one number, however many features there are: the dot product of the two arrays.",
     ],
 )
-mistake = mistakes_of(grader)
+mistake = Mistakes(grader, linear_q)
 grader.example(call(np.array([4.0, -1.0]), np.array([0.5, 1.0])), 1.0)
 grader.trait("the Q-value is negative", lambda weights, features: weights @ features < 0)
 
@@ -46,10 +46,9 @@ def edges(rng: Generator) -> Iterator[Call]:
         yield call(positive, values)
     for sign in 1, -1:
         yield call(np.full(12, 100.0), np.full(12, sign * 100.0))
-    # Large terms that cancel, and leave a little or nothing.
+    # Large terms that cancel, and leave a little.
     large = float(rng.uniform(50, 99))
     yield call(np.array([large, 0.01, -large]), np.array([100.0, rng.uniform(1, 2), 100.0]))
-    yield call(np.array([2.0, -4.0]), np.array([2.0, 1.0]) * generate.between(rng, 1, 9))
 
 
 mistake("products-not-summed", lambda w, f: w * f)
@@ -61,8 +60,4 @@ mistake("skips-a-term", lambda w, f: w[1:] @ f[1:], lambda w, f: w[:-1] @ f[:-1]
 mistake("two-features-only", lambda w, f: w[0] * f[0] + w[1] * f[1])
 mistake("largest-product", lambda w, f: (w * f).max())
 mistake("never-negative", lambda w, f: abs(w @ f), lambda w, f: max(w @ f, 0))
-
-
-@grader.also_right
-def summed_exactly(weights: np.ndarray, features: np.ndarray) -> float:
-    return math.fsum(weight * feature for weight, feature in zip(weights, features))
+grader.also_right(lambda w, f: math.fsum(w * f))

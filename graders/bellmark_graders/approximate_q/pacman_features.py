@@ -1,21 +1,14 @@
 """Distances through a maze, after an action."""
 
-import functools
-import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.random import Generator
 
 from bellmark import Call, Grader, call, generate
-from bellmark_exercises.worlds.pacman import Maze, random_maze
-from bellmark_graders.advice import mistakes_of
+from bellmark_exercises.worlds.pacman import Maze, random_maze, senses
+from bellmark_graders.mistakes import Mistakes
 from bellmark_solutions.approximate_q import pacman_features
-
-Square = tuple[int, int]
-MOVES = (0, -1), (1, 0), (0, 1), (-1, 0)
 
 grader = Grader(
     pacman_features,
@@ -25,69 +18,16 @@ grader = Grader(
         "Only '#' blocks the way, and 'g' is both a ghost and a dot.",
     ],
 )
-mistake = mistakes_of(grader)
+mistake = Mistakes(grader, pacman_features)
 grader.example(call(("#######", "# P  .#", "###G###", "#######"), 2), np.array([0.5, 1.0]))
-for change in "pass  # seen", "seen &=":
-    grader.equivalent(
-        change, "A search that visits squares again is slower, but meets each first at the same distance."
-    )
-
-
-@functools.lru_cache(maxsize=256)
-def squares(maze: Maze, marks: str) -> list[Square]:
-    return [(row, column) for row, line in enumerate(maze) for column, mark in enumerate(line) if mark in marks]
-
-
-@functools.lru_cache(maxsize=256)
-def distances(maze: Maze, start: Square, blocks: str) -> dict[Square, int]:
-    found, queue = {start: 0}, [start]
-    for row, column in queue:
-        for square in (row, column - 1), (row + 1, column), (row, column + 1), (row - 1, column):
-            if square not in found and maze[square[0]][square[1]] not in blocks:
-                found[square] = found[row, column] + 1
-                queue.append(square)
-    return found
-
-
-@dataclass
-class Way:
-    """A way of measuring. The defaults are the right one."""
-
-    moves: tuple[Square, ...] = MOVES
-    blocks: str = "#"
-    dots: str = ".g"
-    ghosts: str = "Gg"
-    straight: Callable[[int, int], float] | None = None
-    choose: Callable[[list[float]], float] = min
-    finish: Callable[[float, float], Any] = lambda dot, ghost: [1 / max(dot, 0.5), ghost]
-
-    def __call__(self, maze: Maze, action: int) -> np.ndarray:
-        ((row, column),) = squares(maze, "P")
-        down, right = self.moves[action]
-        if maze[row + down][column + right] != "#":
-            row, column = row + down, column + right
-        found = distances(maze, (row, column), self.blocks)
-
-        def nearest(marks: str) -> float:
-            if self.straight:
-                return self.choose([self.straight(r - row, c - column) for r, c in squares(maze, marks)])
-            return self.choose([found.get(square, math.inf) for square in squares(maze, marks)] or [math.inf])
-
-        return np.array(self.finish(nearest(self.dots), nearest(self.ghosts)), dtype=float)
-
-
-grader.also_right(Way())
-grader.trait("Pacman lands on a dot", lambda maze, action: Way()(maze, action)[0] == 2)
-grader.trait("Pacman lands on a ghost", lambda maze, action: Way()(maze, action)[1] == 0)
+grader.trait("Pacman lands on a dot", lambda maze, action: pacman_features(maze, action)[0] == 2)
+grader.trait("Pacman lands on a ghost", lambda maze, action: pacman_features(maze, action)[1] == 0)
 grader.trait("a ghost stands on a dot", lambda maze: "g" in "".join(maze))
-grader.trait(
-    "a wall is in Pacman's way",
-    lambda maze, action: tuple(np.add(squares(maze, "P")[0], MOVES[action])) in squares(maze, "#"),
-)
+grader.trait("a wall is in Pacman's way", lambda maze, action: senses("wall")(maze, action)[0] == 1)
 
 
 def turned(maze: Maze, action: int, turns: int) -> Call:
-    """The same position, after quarter turns to the left."""
+    """Make a case, with the maze and the action both rotated by quarter turns to the left."""
     for _ in range(turns):
         maze = tuple("".join(column) for column in zip(*maze))[::-1]
     return call(maze=maze, action=(action + turns) % 4)
@@ -143,41 +83,28 @@ def landings(rng: Generator) -> Iterator[Call]:
     yield turned(walled("G", ".", "P"), 1, 0)
 
 
-def into_walls(maze: Maze, action: int) -> np.ndarray:
-    ((row, column),), (down, right) = squares(maze, "P"), MOVES[action]
-    padded = tuple(f"#{line}#" for line in ("#" * len(maze[0]), *maze, "#" * len(maze[0])))
-    found = distances(padded, (row + down + 1, column + right + 1), "#")
-    dot, ghost = (min(found[square] for square in squares(padded, marks)) for marks in (".g", "Gg"))
-    return np.array([1 / max(dot, 0.5), ghost])
+LANDING, SEARCH, DOT = "_moved(maze, pacman, action)", "_distances(maze, landing)", "1 / max(dot, 0.5)"
+DOWN, ACROSS = "row - landing[0]", "column - landing[1]"
+# For the mistakes that may find no dot, or no ghost.
+OR_FAR = {"min(found)": "min(found, default=np.inf)"}
+# The search may start inside the outer wall, so it needs another wall beyond that.
+INTO_WALLS = {
+    LANDING: "_moved([line.replace('#', ' ') for line in maze], pacman, action)",
+    SEARCH: "_distances([line + '#' for line in (*maze, maze[0])], landing)",
+}
 
-
-mistake("ignores-walls", Way(straight=lambda down, right: abs(down) + abs(right)), Way(straight=math.hypot))
-mistake("ignores-action", Way(moves=((0, 0),) * 4))
-mistake(
-    "directions-mixed",
-    Way(moves=((0, -1), (-1, 0), (0, 1), (1, 0))),
-    Way(moves=((-1, 0), (0, 1), (1, 0), (0, -1))),
-    Way(moves=((-1, 0), (1, 0), (0, -1), (0, 1))),
-)
-mistake("walks-into-walls", into_walls)
-mistake(
-    "landing-on-dot",
-    Way(finish=lambda dot, ghost: [1 / dot, ghost]),
-    *(Way(finish=lambda dot, ghost, x=x: [1 / dot if dot else x, ghost]) for x in (0, 0.5, 1, math.inf)),  # type: ignore[misc]
-)
-mistake("skips-landing-square", Way(choose=lambda found: min(filter(None, found), default=math.inf)))
-mistake("misses-ghost-on-dot", Way(dots="."), Way(ghosts="G"), Way(dots=".", ghosts="G"))
-mistake("own-square-blocks", Way(blocks="#P"))
-mistake("not-the-nearest", Way(choose=max), Way(choose=lambda found: found[0]), Way(choose=lambda found: found[-1]))
-mistake(
-    "distance-off-by-one",
-    Way(finish=lambda dot, ghost: [1 / (dot + 1), ghost]),
-    Way(finish=lambda dot, ghost: [1 / (dot + 1), ghost + 1]),
-)
-mistake(
-    "wrong-one-inverted",
-    Way(finish=lambda dot, ghost: [max(dot, 0.5), ghost]),
-    Way(finish=lambda dot, ghost: [1 / max(dot, 0.5), 1 / ghost]),
-    Way(finish=lambda dot, ghost: [1 / max(dot, 0.5), 1 / max(ghost, 0.5)]),
-)
-mistake("features-swapped", Way(finish=lambda dot, ghost: [ghost, 1 / max(dot, 0.5)]))
+for straight in f"abs({DOWN}) + abs({ACROSS})", f"np.hypot({DOWN}, {ACROSS})":
+    mistake("ignores-walls", {SEARCH: f"{{(row, column): {straight} for row, column in {SEARCH}}}"})
+for order in (0, 3, 2, 1), (3, 2, 1, 0), (3, 1, 0, 2):
+    mistake("directions-mixed", {LANDING: f"_moved(maze, pacman, {order}[action])"})
+mistake("ignores-action", {LANDING: "pacman"})
+mistake("walks-into-walls", INTO_WALLS)
+mistake("landing-on-dot", {DOT: ["1 / dot", *(f"1 / dot if dot else {other}" for other in (0, 0.5, 1, "np.inf"))]})
+mistake("skips-landing-square", {"min(found)": "min(filter(None, found), default=np.inf)"})
+mistake("misses-ghost-on-dot", OR_FAR | {'".g"': '"."', '"Gg"': ['"Gg"', '"G"']}, OR_FAR | {'"Gg"': '"G"'})
+mistake("own-square-blocks", OR_FAR | {'== "#"': 'in "#P"'})
+mistake("not-the-nearest", {"min(found)": "max(found)"})
+mistake("not-the-nearest", {"distances.items()": "sorted(distances.items())", "min(found)": ["found[0]", "found[-1]"]})
+mistake("distance-off-by-one", {DOT: "1 / (dot + 1)", "ghost]": ["ghost]", "ghost + 1]"]})
+mistake("wrong-one-inverted", {DOT: "max(dot, 0.5)"}, {"ghost]": ["1 / ghost]", "1 / max(ghost, 0.5)]"]})
+mistake("features-swapped", {f"{DOT}, ghost": f"ghost, {DOT}"})

@@ -1,7 +1,6 @@
 """Approximate Q-learning in a maze, judged on its record."""
 
-import random
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -9,27 +8,28 @@ from numpy.random import Generator
 
 from bellmark import RNG, Call, Grader, build, call, generate
 from bellmark_exercises.judges.pacman import LinearLearner
+from bellmark_exercises.judges.rule import expect_rule, with_slip
+from bellmark_exercises.pictures import approximation
 from bellmark_exercises.worlds.pacman import SENSES, Maze, Pacman, random_maze, senses
-from bellmark_graders.advice import mistakes_of
-from bellmark_graders.learning import add_episode_mistakes
+from bellmark_graders.learning import add_trainer_mistakes
+from bellmark_graders.mistakes import Mistakes
 from bellmark_solutions.approximate_q import train_pacman
 
 grader = Grader(
     train_pacman,
     judge=LinearLearner(),
-    expect=LinearLearner.rule,
+    expect=expect_rule,
     builds_on=["linear_q", "feature_update"],
+    picture=approximation.pacman,
     hints=[
         "Write a helper that gives a state's features as four rows, one for each action. Both steps need it.",
         "Update with the features of the state that you left, and only then move on to next_state.",
         "`terminated` and `truncated` both end an episode, but only `terminated` makes `best` 0.",
     ],
 )
-mistake = mistakes_of(grader)
-LAST_DOT = build(Pacman, ("####", "#P.#", "####"))
-grader.example(
-    call(LAST_DOT, build(senses, "bias", "food"), np.array([1.0, 3.0]), 1, 0.25, 0.9, 0.0, RNG), np.array([5.0, 7.0])
-)
+mistake = Mistakes(grader, train_pacman)
+LAST_DOT = build(Pacman, ("####", "#P.#", "####")), build(senses, "bias", "food")
+grader.example(call(*LAST_DOT, np.array([1.0, 3.0]), 1, 0.25, 0.9, 0.0, RNG), np.array([5.0, 7.0]))
 grader.equivalent("rng.random() <= epsilon", "A uniform draw equals epsilon with probability 0.")
 
 # What a fair player might have learnt, in the order of SENSES.
@@ -105,89 +105,37 @@ def exploring(rng: Generator) -> Iterator[Call]:
     yield games(rng, LONG_HALL, 4, 12, weights=SENSIBLE, alpha=0.01, epsilon=0.5).repeated(3)
 
 
-def follows(name: str, edit: dict[str, str], changes: dict[str, Any] | Callable[[Any], dict[str, Any]]) -> None:
-    """Add a mistake that follows the judge's rule with these `changes`, which may be a function of the arguments."""
-
-    def expect(**args: Any) -> dict[str, Any]:
-        return LinearLearner.rule(**args) | (changes(args) if callable(changes) else changes)
-
-    mistake(name, edit, expect=expect)
-
-
-def explores(name: str, edit: dict[str, str], chances: Callable[[float], list[float]]) -> None:
-    """`chances` takes epsilon, and gives the chance of taking each action at random."""
-    follows(name, edit, lambda args: {"explores": np.array(chances(args["epsilon"]))})
-
-
-EPISODES, NEXT_ROWS, RANDOM = "for _ in range(episodes)", "else options(state)", "rng.integers(4)"
+ENDED, NEXT_ROWS, RANDOM = "if terminated", "else options(state)", "rng.integers(4)"
 UPDATE = "feature_update(weights, rows[action], reward, next_rows, alpha, gamma)"
-# For an edit of `next_rows` that is to leave the next choice as it was.
+# Joined to an edit of `next_rows`, this keeps that edit from changing the next choice too.
 TRUE_ROWS = {"rows, over = next_rows": "rows, over = options(state)"}
 STEP_BY_STEP = """reward += gamma * max(next_rows @ weights, default=0)
             for part in np.diag(rows[action]):
                 weights = weights + alpha * (reward - rows[action] @ weights) * part"""
+CHOOSES_EARLY = {
+    "reset()": "reset(); old = weights",
+    "rows @ weights": "rows @ old",
+    "step(action)": "step(action); old = weights",
+}
+FORGETS = {"for _ in range": "start = weights\n    for _ in range", "reset()": "reset(); weights = start"}
+WITH_A_ZERO_ROW = {"next_rows, alpha": "np.vstack([next_rows, 0 * weights]), alpha"}
+OTHERS_ONLY = "((rows @ weights).argmax() + rng.integers(1, 4)) % 4"
 
-add_episode_mistakes(mistake)
-follows("future-after-the-end", {"if terminated": "if False"}, {"reads": "never terminated"})
-follows("truncated-as-terminal", {"if terminated": "if terminated or truncated"}, {"reads": "truncated is terminated"})
-follows("last-step-not-learnt", {UPDATE: f"weights if terminated else {UPDATE}"}, {"skips endings": True})
-follows("state-not-advanced", {"rows, over = next_rows": "rows, over = rows"}, {"reads": "from the first state"})
-follows("future-of-old-state", {NEXT_ROWS: "else rows"} | TRUE_ROWS, {"reads": "to the same state"})
-follows("updates-next-state", {"rows[action]": "features(state, action)"}, {"reads": "from the next state"})
-follows("no-max", {NEXT_ROWS: f"{NEXT_ROWS}[[action]]"} | TRUE_ROWS, {"repeats action": True})
-follows("max-starts-at-zero", {"next_rows, alpha": "np.vstack([next_rows, 0 * weights]), alpha"}, {"least future": 0.0})
-follows("difference-recomputed", {f"weights = {UPDATE}": STEP_BY_STEP}, {"weight by weight": True})
-follows("no-discount", {"alpha, gamma)": "alpha, 1)"}, {"gamma": 1})
-follows("no-future", {"alpha, gamma)": "alpha, 0)"}, {"gamma": 0})
-follows(
-    "alpha-gamma-swapped",
-    {"alpha, gamma)": "gamma, alpha)"},
-    lambda args: {"alpha": args["gamma"], "gamma": args["alpha"]},
-)
-follows(
-    "chooses-before-updating",
-    {
-        "reset()": "reset(); old = weights",
-        "rows @ weights": "rows @ old",
-        "step(action)": "step(action); old = weights",
-    },
-    {"chooses early": True},
-)
-follows(
-    "forgets-between-episodes",
-    {EPISODES: f"start = weights\n    {EPISODES}", "reset()": "reset(); weights = start"},
-    {"forgets": True},
-)
-follows("starts-from-zero", {EPISODES: f"weights = 0 * weights\n    {EPISODES}"}, lambda a: {"start": 0 * a["weights"]})
-explores("never-explores", {"< epsilon": "< 0"}, lambda epsilon: [0.0] * 4)
-explores("always-explores", {"< epsilon": "< 1"}, lambda epsilon: [0.25] * 4)
-explores("epsilon-inverted", {"< epsilon": "> epsilon"}, lambda epsilon: [(1 - epsilon) / 4] * 4)
-explores("never-explores-up", {RANDOM: "rng.integers(3)"}, lambda epsilon: [epsilon / 3] * 3 + [0])
-explores(
-    "explores-only-others",
-    {RANDOM: "((rows @ weights).argmax() + rng.integers(1, 4)) % 4"},
-    lambda epsilon: [epsilon / 3] * 4,
-)
-
-
-@grader.also_right
-def with_random_ties(world: Any, features: Any, start: Any, episodes: int, *rates: Any) -> list[float]:
-    """Plain Python, Gymnasium's way of exploring, and near-ties broken at random."""
-    (alpha, gamma, epsilon, _), weights = rates, list(start)
-
-    def values(state: Maze) -> list[float]:
-        return [sum(w * f for w, f in zip(weights[::-1], features(state, a)[::-1])) for a in range(4)]
-
-    world.reset()
-    for _ in range(episodes):
-        state, _ = world.reset()
-        while True:
-            q = values(state)
-            action = random.choice([a for a in range(4) if max(q) - q[a] <= 1e-8 + 1e-5 * abs(max(q))])
-            action = action if random.random() >= epsilon else world.action_space.sample()
-            after, reward, terminated, truncated, _ = world.step(action)
-            difference = reward - q[action] + gamma * max(values(after)) * (not terminated)
-            weights, state = [w + f * difference * alpha for w, f in zip(weights, features(state, action))], after
-            if terminated or truncated:
-                break
-    return weights
+add_trainer_mistakes(mistake)
+mistake.misreads("no-future", gamma=0.0)
+mistake.misreads("alpha-gamma-swapped", alpha=lambda gamma: gamma, gamma=lambda alpha: alpha)
+mistake.misreads("starts-from-zero", weights=lambda weights: 0 * weights)
+mistake.misreads("epsilon-inverted", epsilon=lambda epsilon: 1 - epsilon)
+mistake("future-after-the-end", {ENDED: "if False"}, expect=with_slip("never ends"))
+mistake("truncated-as-terminal", {ENDED: f"{ENDED} or truncated"}, expect=with_slip("ends at truncated"))
+mistake("last-step-not-learnt", {UPDATE: f"weights if terminated else {UPDATE}"}, expect=with_slip("skips endings"))
+mistake("state-not-advanced", {"over = next_rows": "over = rows"}, expect=with_slip("keeps first state"))
+mistake("future-of-old-state", {NEXT_ROWS: "else rows"} | TRUE_ROWS, expect=with_slip("future of old state"))
+mistake("updates-next-state", {"rows[action]": "features(state, action)"}, expect=with_slip("updates next state"))
+mistake("no-max", {NEXT_ROWS: f"{NEXT_ROWS}[[action]]"} | TRUE_ROWS, expect=with_slip("repeats action"))
+mistake("max-starts-at-zero", WITH_A_ZERO_ROW, expect=with_slip("max from zero"))
+mistake("difference-recomputed", {f"weights = {UPDATE}": STEP_BY_STEP}, expect=with_slip("weight by weight"))
+mistake("chooses-before-updating", CHOOSES_EARLY, expect=with_slip("chooses early"))
+mistake("forgets-between-episodes", FORGETS, expect=with_slip("forgets"))
+mistake("never-explores-up", {RANDOM: "rng.integers(3)"}, expect=with_slip("explores three"))
+mistake("explores-only-others", {RANDOM: OTHERS_ONLY}, expect=with_slip("explores others"))

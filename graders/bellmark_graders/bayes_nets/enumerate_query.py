@@ -6,23 +6,25 @@ import numpy as np
 from numpy.random import Generator
 
 from bellmark import Call, Grader, call
-from bellmark_graders.advice import mistakes_of
+from bellmark_exercises.pictures import reasoning
 from bellmark_graders.bayes_nets import inference
 from bellmark_graders.bayes_nets.inference import asked
 from bellmark_graders.bayes_nets.networks import RAIN, add_traits, wired
-from bellmark_solutions.bayes_nets import enumerate_query
+from bellmark_graders.mistakes import Mistakes
+from bellmark_solutions.bayes_nets import enumerate_query, variable_elimination
 
 grader = Grader(
     enumerate_query,
     raises=[ValueError],
     builds_on=["joint_probability"],
+    picture=reasoning.explaining_away,
     hints=[
         "`itertools.product` lists every combination of values of the unobserved variables.",
         "Each combination, with the evidence, is a full assignment. Add its probability to its query value's total.",
         "The totals sum to P(evidence). Divide by that, unless it is 0.",
     ],
 )
-mistake = mistakes_of(grader)
+mistake = Mistakes(grader, enumerate_query)
 grader.example(call(RAIN, "Wet", {}), np.array([0.74, 0.26]))
 grader.example(call(RAIN, "Rain", {"Wet": 1}), np.array([0.3077, 0.6923]), group="abduction")
 add_traits(grader)
@@ -31,7 +33,7 @@ grader.equivalent("-= joint_probability", "the sign cancels in normalising")
 
 @grader.cases("prediction")
 def prediction(rng: Generator) -> Iterator[Call]:
-    """From causes to effects."""
+    """Ask about an effect, given its causes."""
     network, (a, _, c) = wired(rng, [[], [0], [1]])
     yield from (call(network, c, evidence) for evidence in ({}, {a: 0}, {a: 1}))
     network, (a, _, _, d) = wired(rng, [[], [0], [0], [2, 1]], values=[2, 3])
@@ -40,7 +42,7 @@ def prediction(rng: Generator) -> Iterator[Call]:
 
 @grader.cases("abduction")
 def abduction(rng: Generator) -> Iterator[Call]:
-    """From effects to causes."""
+    """Ask about a cause, given its effects."""
     network, (a, _, c) = wired(rng, [[], [0], [1]], values=[3])
     yield from (call(network, a, {c: value}) for value in (0, 2))
     network, (a, b, c) = wired(rng, [[], [0], [0]])
@@ -58,8 +60,15 @@ def explaining_away(rng: Generator) -> Iterator[Call]:
 
 grader.cases("any network", weight=2)(inference.small_networks)
 grader.cases("impossible and unlikely evidence")(inference.unlikely_evidence)
+
+VALUES = "range(_size(network, name))"
+ADDED = "+= joint_probability(network, assignment)"
+
 inference.add_mistakes(mistake)
-mistake("others-not-summed", inference.reducing(lambda table, axis: table.take(0, axis)))
-mistake("others-not-summed", inference.reducing(lambda table, axis: table.take(-1, axis)))
+mistake("max-for-sum", {ADDED: "= max(weights[assignment[query]], joint_probability(network, assignment))"})
+mistake("assumes-two-values", {VALUES: "range(2)", "_size(network, query)": "2"})
+mistake("assumes-two-values", {VALUES: f"{VALUES} if name == query else range(2)"})
+mistake("assumes-two-values", {"_normalised(weights)": "_normalised(weights[:2])"})
+mistake("others-not-summed", {VALUES: [f"{VALUES} if name == query else [{VALUES}[{place}]]" for place in (0, -1)]})
 mistake("size-from-first-axis", {"shape[-1]": "shape[0]"})
-grader.also_right(inference.exact)
+grader.also_right(variable_elimination)

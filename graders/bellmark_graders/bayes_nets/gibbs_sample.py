@@ -7,10 +7,11 @@ from numpy.random import Generator
 
 from bellmark import RNG, Call, Chain, Grader, call, generate
 from bellmark_exercises.bayes_nets import Network
-from bellmark_graders.advice import mistakes_of
+from bellmark_exercises.pictures import reasoning
 from bellmark_graders.bayes_nets.gibbs_variants import Variant, add_mistakes
-from bellmark_graders.bayes_nets.networks import LEAST, RAIN
+from bellmark_graders.bayes_nets.networks import LEAST, RAIN, add_traits, with_tables
 from bellmark_graders.bayes_nets.sampling import flat
+from bellmark_graders.mistakes import Mistakes
 from bellmark_solutions.bayes_nets import gibbs_sample
 
 grader = Grader(
@@ -18,6 +19,7 @@ grader = Grader(
     judge=Chain(step="sweep"),
     expect=Variant().law,
     builds_on=["joint_probability"],
+    picture=reasoning.gibbs_estimate,
     hints=[
         "Keep one dict of every variable's current value. To redraw a variable, try each of its values in that dict.",
         "A value's weight is the product of the variable's own table entry and the entry of each of its children.",
@@ -25,11 +27,9 @@ grader = Grader(
     ],
 )
 grader.example(call(RAIN, {"Wet": 1}, {"Rain": 0}, 5, RNG))
-grader.trait("a variable has more than two values", lambda network: any(t.shape[-1] > 2 for _, t in network.values()))
-grader.trait("a variable has several parents", lambda network: any(len(above) > 1 for above, _ in network.values()))
-grader.trait("a table holds a 0", lambda network: any((table == 0).any() for _, table in network.values()))
+add_traits(grader)
 grader.also_right(Variant())
-add_mistakes(mistakes_of(grader))
+add_mistakes(Mistakes(grader, gibbs_sample))
 NEAR_COPY = np.where(np.eye(2) > 0, 1 - LEAST, LEAST)
 
 
@@ -40,7 +40,7 @@ def chain(rng: Generator, network: Network, observed: list[str], sweeps: int) ->
 
 
 def restless(rng: Generator, size: int, observed: int, style: str | list[str], **shape: list[int]) -> Call:
-    """Nearly deterministic tables, and a start from which the chain still moves in its second sweep.
+    """Make a case with nearly deterministic tables, in which the chain still moves in its second sweep.
 
     Almost every draw then has one likely value, which depends on the whole blanket and on the order of the visits.
     """
@@ -94,14 +94,13 @@ def coupled(rng: Generator) -> Iterator[Call]:
     for value in 1, 2:
         copies: Network = {"B": (("A",), np.eye(3)), "A": ((), generate.distribution(rng, 3, "round"))}
         yield call(copies, {}, {"A": value, "B": value}, 1, RNG).repeated(4)
+    near_copies: Network = {"A": ((), np.full(2, 0.5)), "B": (("A",), NEAR_COPY)}
     for value in 0, 1:
-        yield call(
-            {"A": ((), np.full(2, 0.5)), "B": (("A",), NEAR_COPY)}, {}, {"B": value, "A": 1 - value}, 2, RNG
-        ).repeated(8)
+        yield call(near_copies, {}, {"B": value, "A": 1 - value}, 2, RNG).repeated(8)
     # Evidence turns B in the first sweep, and A must follow in the second: as B's parent, child or fellow parent.
     even, signs = ((), np.full(2, 0.5)), dict.fromkeys("YZ", (("B",), NEAR_COPY))
     links: list[Network] = [
-        {"A": even, "B": (("A",), NEAR_COPY)},
+        near_copies,
         {"A": (("B",), NEAR_COPY), "B": even},
         {"A": even, "B": even, "Same": (("B", "A"), np.array([NEAR_COPY[::-1], NEAR_COPY]))},
     ]
@@ -127,12 +126,8 @@ def shortcuts(rng: Generator) -> Iterator[Call]:
         yield call(shape, {}, {"P": 1, "Q": 1}, 12 if shape["P"][0] or shape["Q"][0] else 1, RNG)
     # The same names and shapes with other tables, then other evidence.
     first = restless(rng, 4, 1, "peaked", values=[3])
-    network = {
-        name: (above, generate.table(rng, t.shape, "peaked", LEAST))
-        for name, (above, t) in first.args["network"].items()
-    }
+    network = with_tables(rng, first.args["network"], "peaked")
     yield from first.varied(network=network, evidence={name: (v + 1) % 3 for name, v in first.args["evidence"].items()})
-    # Each variable starts at a value of probability 1e-12, so that a single skipped update shows.
     yield forced(rng, 4).repeated(30)
 
 
@@ -144,6 +139,7 @@ def largest(rng: Generator) -> Iterator[Call]:
 
 
 def forced(rng: Generator, pairs: int) -> Call:
+    """Make a case in which each variable starts at a value of probability 1e-12, so that a skipped update shows."""
     network: Network = {}
     start = {f"X{i}": int(rng.integers(2)) for i in range(pairs)}
     for name, value in start.items():

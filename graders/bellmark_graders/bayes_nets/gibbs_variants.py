@@ -10,9 +10,11 @@ from numpy.random import Generator
 
 from bellmark import Chain, generate
 from bellmark_exercises.bayes_nets import Network
-from bellmark_graders.advice import AddMistake
+from bellmark_graders.bayes_nets import drawing
 from bellmark_graders.bayes_nets.networks import State
+from bellmark_graders.mistakes import Mistakes
 
+# The laws with these quirks would also fit a sampler that makes just a few stray draws.
 LENIENT = ("any-order", "any-start", "one-per-step")
 
 
@@ -22,7 +24,7 @@ def product(factors: list[np.ndarray]) -> Any:
 
 @dataclass
 class Variant:
-    """By default, the right sampler."""
+    """A Gibbs sampler. With the default fields, it is right."""
 
     # A variable's weights, from its own factor and those of its children. Its values lie along the last axis.
     weigh: Callable[[np.ndarray, list[np.ndarray]], Any] = lambda own, children: own * product(children)
@@ -34,7 +36,7 @@ class Variant:
     order: Callable[[Network], list[str]] = list
 
     def kernel(self, network: Network, evidence: State, name: str, fixed: State) -> tuple[str, list[str], np.ndarray]:
-        """The variable's weights for all the values of those neighbours that are not `fixed`."""
+        """Give the variable's kernel for Chain.law. It has an axis for each neighbour that is not `fixed`."""
         children = [c for c, (above, _) in network.items() if name in above and self.counts(network, evidence, name, c)]
         scopes = {node: (*network[node][0], node) for node in (name, *children)}
         sizes = {v: network[v][1].shape[-1] for scope in scopes.values() for v in scope if v == name or v not in fixed}
@@ -69,33 +71,13 @@ class Variant:
         return samples[:-1] if self.quirk == "start-first" else samples[1:]
 
 
-def likeliest(own: np.ndarray, children: list[np.ndarray]) -> Any:
-    weights = own * product(children)
-    return np.arange(weights.shape[-1]) == weights.argmax(axis=-1)[..., None]
-
-
-def one_or_the_other(weights: np.ndarray, value: int) -> np.ndarray:
-    """One of 0 and 1 has its right chance, and the other takes all the rest."""
-    two = np.zeros(weights.shape)
-    two[..., value], two[..., 1 - value] = weights[..., value], np.delete(weights, value, axis=-1).sum(axis=-1)
-    return two
-
-
-def unnormalised(own: np.ndarray, children: list[np.ndarray]) -> Any:
-    """A uniform number is compared with the running sum of raw weights, and the last value takes what is left."""
-    edges = np.minimum((own * product(children)).cumsum(axis=-1), 1)
-    edges[..., -1] = 1
-    return np.diff(edges, prepend=0)
-
-
-def redrawing(threshold: Callable[..., np.ndarray]) -> Callable[[np.ndarray, list[np.ndarray]], Any]:
-    """Each value in turn is tried with a new uniform number, and the last takes what is left."""
+def drawn_by(way: Callable[[np.ndarray], Any]) -> Callable[[np.ndarray, list[np.ndarray]], Any]:
+    """Make a `weigh` that finds the right probabilities, and then draws from them in a wrong way."""
 
     def weigh(own: np.ndarray, children: list[np.ndarray]) -> Any:
         weights = own * product(children)
-        stop = threshold(weights / weights.sum(axis=-1, keepdims=True).clip(1e-300)).clip(0, 1)
-        stop[..., -1] = 1
-        return np.diff(1 - (1 - stop).cumprod(axis=-1), prepend=0) * weights.any(axis=-1, keepdims=True)
+        totals = weights.sum(axis=-1, keepdims=True)
+        return np.where(totals > 0, way(weights / totals.clip(1e-300)), 0)
 
     return weigh
 
@@ -104,10 +86,10 @@ def is_later(network: Network, evidence: State, name: str, child: str) -> bool:
     return list(network).index(child) > list(network).index(name)
 
 
-def add_mistakes(mistake: AddMistake) -> None:
+def add_mistakes(mistake: Mistakes) -> None:
     def follows(name: str, *args: Any, **changes: Any) -> None:
         variant = Variant(*args, **changes)
-        mistake(name, variant, expect=variant.law, surprises=10 * (variant.quirk in LENIENT))
+        mistake(name, variant, expect=variant.law, surprises=10 if variant.quirk in LENIENT else 0)
 
     follows("ignores-children", lambda own, children: own)
     follows("ignores-children", lambda own, children: own, order=generate.parents_first)
@@ -123,12 +105,12 @@ def add_mistakes(mistake: AddMistake) -> None:
     follows("later-children-only", counts=is_later)
 
     follows("binary-only", lambda own, children: own * product(children) * (np.arange(own.shape[-1]) < 2))
-    follows("binary-only", lambda own, children: one_or_the_other(own * product(children), 0))
-    follows("binary-only", lambda own, children: one_or_the_other(own * product(children), 1))
-    follows("takes-likeliest", likeliest)
-    follows("not-normalised", unnormalised)
-    follows("new-number-for-each-value", redrawing(np.array))
-    follows("new-number-for-each-value", redrawing(lambda p: p.cumsum(axis=-1)))
+    follows("binary-only", drawn_by(drawing.zero_or_else_one))
+    follows("binary-only", drawn_by(drawing.one_or_else_zero))
+    follows("takes-likeliest", drawn_by(drawing.likeliest))
+    follows("not-normalised", lambda own, children: drawing.by_running_sum(own * product(children)))
+    follows("new-number-for-each-value", drawn_by(drawing.new_number_for_each))
+    follows("new-number-for-each-value", drawn_by(lambda p: drawing.new_number_for_each(p.cumsum(axis=-1))))
     follows("ignores-weights", lambda own, children: np.ones(1))
 
     follows("one-variable-per-sweep", quirk="one-per-step")
@@ -147,7 +129,7 @@ def add_mistakes(mistake: AddMistake) -> None:
     mistake("one-sample-too-many", {"samples = []": "samples = [dict(state)]"}, symptom="one-step-more")
     mistake("sample-after-each-variable", {record: f"    {record}"}, symptom="step-for-each-draw")
     mistake("last-state-only", {"return samples": "return state"}, symptom="one-state")
-    mistake("fixed-seed", {"samples = []": "samples, rng = [], np.random.default_rng(0)"}, symptom="same-each-call")
+    mistake.misreads("fixed-seed", rng=lambda: np.random.default_rng(0), symptom="same-each-call")
     reseeding = {
         "samples = []": "samples, seed = [], rng.integers(2**32)",
         "range(sweeps):": "range(sweeps):\n        rng = np.random.default_rng(seed)",

@@ -1,22 +1,16 @@
 """The cases and mistakes that the two exercises of exact inference share."""
 
-import functools
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.random import Generator
 
 from bellmark import Call, call, generate
 from bellmark_exercises.bayes_nets import Network
-from bellmark_graders.advice import AddMistake
 from bellmark_graders.bayes_nets import networks
 from bellmark_graders.bayes_nets.networks import State, any_network, wired
-from bellmark_graders.impossible import add_impossible_evidence_mistakes, normalised
-
-Factor = tuple[list[str], Any]
-# Takes a variable and the factors that mention it, and gives the factors that take their place.
-Eliminate = Callable[[str, list[Factor]], list[Factor]]
+from bellmark_graders.evidence import add_evidence_mistakes
+from bellmark_graders.mistakes import Mistakes
 
 
 def asked(rng: Generator, network: Network, query: str, observed: list[str]) -> Call:
@@ -25,9 +19,9 @@ def asked(rng: Generator, network: Network, query: str, observed: list[str]) -> 
 
 
 def small_networks(rng: Generator) -> Iterator[Call]:
-    """Up to the limits of enumeration."""
-    yield asked(rng, network := any_network(rng, 1), next(iter(network)), [])
+    """Make networks up to the largest that enumeration must handle."""
     shapes: list[tuple[int, int, dict[str, list[int]]]] = [
+        (1, 0, {}),
         (3, 1, {"parents": [0]}),
         (3, 2, {"values": [4]}),
         (4, 0, {"values": [2, 3]}),
@@ -58,90 +52,33 @@ def unlikely_evidence(rng: Generator) -> Iterator[Call]:
         yield call(network, "Cause", signs)
 
 
-def multiplied(first: Factor, second: Factor) -> Factor:
-    scope = list(dict.fromkeys(first[0] + second[0]))
-    operands = first[1], [*map(scope.index, first[0])], second[1], [*map(scope.index, second[0])]
-    return scope, np.einsum(*operands, range(len(scope)))
+def ignoring(network: Network, names: Iterable[str]) -> Network:
+    """Replace these variables' tables by 1s, which is the same as leaving them out of every product."""
+    return network | {name: (network[name][0], np.ones_like(network[name][1])) for name in names}
 
 
-def summed(name: str, factors: list[Factor], reduce: Callable[..., Any] = np.sum) -> list[Factor]:
-    scope, table = functools.reduce(multiplied, factors)
-    return [([v for v in scope if v != name], reduce(table, axis=scope.index(name)))]
+def without_observed_roots(network: Network, evidence: State) -> Network:
+    return ignoring(network, [name for name in evidence if not network[name][0]])
 
 
-def weights(
-    network: Network,
-    query: str,
-    evidence: State,
-    eliminate: Eliminate = summed,
-    counts: Callable[[str], bool] = lambda name: True,
-) -> Any:
-    """P(query, evidence), by elimination with the children first. `counts` says whose tables are used."""
-    factors = [
-        (
-            [v for v in (*above, name) if v not in evidence],
-            table[(*(evidence.get(v, np.s_[:]) for v in (*above, name)),)],
-        )
-        for name, (above, table) in network.items()
-        if counts(name)
-    ]
-    for name in reversed(generate.parents_first(network)):
-        if name != query and name not in evidence:
-            used = [factor for factor in factors if name in factor[0]]
-            factors = [factor for factor in factors if name not in factor[0]] + eliminate(name, used)
-    return functools.reduce(multiplied, factors)[1]
+def without_constants(network: Network, evidence: State) -> Network:
+    return ignoring(network, [name for name in evidence if set(network[name][0]) <= set(evidence)])
 
 
-def eliminating(eliminate: Eliminate) -> Callable[..., Any]:
-    return lambda network, query, evidence: normalised(weights(network, query, evidence, eliminate))
+def near_query(network: Network, query: str, evidence: State) -> Network:
+    """Ignore each table that no chain of unobserved variables links to the query."""
+    scopes = {name: {name, *parents} - set(evidence) for name, (parents, _) in network.items()}
+    linked = {query}
+    for _ in network:
+        linked = linked.union(*(scope for scope in scopes.values() if scope & linked))
+    return ignoring(network, [name for name in network if not scopes[name] & linked])
 
 
-def reducing(reduce: Callable[..., Any]) -> Callable[..., Any]:
-    return eliminating(lambda name, factors: summed(name, factors, reduce))
-
-
-exact = eliminating(summed)
-
-
-def add_mistakes(mistake: AddMistake) -> None:
-    add_impossible_evidence_mistakes(mistake)
-    mistake("not-normalised", weights)
-    mistake("ignores-evidence", lambda network, query, evidence: exact(network, query, {}))
-    mistake(
-        "zero-taken-for-unobserved", lambda net, query, seen: exact(net, query, {v: x for v, x in seen.items() if x})
-    )
-    mistake("observed-tables-left-out", leaving_out(lambda name, above, seen: name in seen))
-    mistake("max-for-sum", reducing(np.max))
-    mistake("assumes-two-values", reducing(first_two), lambda *args: normalised(weights(*args)[:2]))
-    mistake("assumes-two-values", lambda *args: normalised(reducing(first_two)(*args)[:2]))
-    mistake(
-        "constant-factors-dropped",
-        lambda network, query, seen: exact({name: network[name] for name in connected(network, query)}, query, seen),
-        leaving_out(lambda name, above, seen: name in seen and not above),
-        leaving_out(all_observed),
-        leaving_out(all_observed, lambda name, factors: [factor for factor in summed(name, factors) if factor[0]]),
-    )
+def add_mistakes(mistake: Mistakes) -> None:
+    add_evidence_mistakes(mistake)
+    mistake.misreads("observed-tables-left-out", network=lambda network, evidence: ignoring(network, evidence))
+    for change in without_observed_roots, without_constants, near_query:
+        mistake.misreads("constant-factors-dropped", network=change)
+    mistake.misreads("constant-factors-dropped", network=lambda network, query: near_query(network, query, {}))
     for misread in networks.MISREAD_PARENTS:
-        mistake("parents-in-wrong-order", lambda network, *rest, misread=misread: exact(misread(network), *rest))
-
-
-def connected(network: Network, query: str) -> list[str]:
-    found, families = {query}, [{name, *above} for name, (above, _) in network.items()]
-    while (more := found.union(*(family for family in families if family & found))) != found:
-        found = more
-    return [name for name in network if name in found]
-
-
-def leaving_out(is_left_out: Callable[..., bool], eliminate: Eliminate = summed) -> Callable[..., Any]:
-    """`is_left_out` says of a variable, its parents and the evidence whether its table goes unused."""
-    return lambda network, query, seen: normalised(
-        weights(network, query, seen, eliminate, lambda name: not is_left_out(name, network[name][0], seen))
-    )
-
-
-def all_observed(name: str, parents: tuple[str, ...], evidence: State) -> bool:
-    return {name, *parents} <= evidence.keys()
-
-
-def first_two(table: np.ndarray, axis: int) -> Any:
-    return table.take([0, 1], axis).sum(axis)
+        mistake.misreads("parents-in-wrong-order", network=misread)

@@ -8,9 +8,9 @@ from numpy.random import Generator
 
 from bellmark import Call, Grader, Tolerance, call, generate
 from bellmark_exercises.bayes_nets import Network
-from bellmark_graders.advice import mistakes_of
 from bellmark_graders.bayes_nets import networks
 from bellmark_graders.bayes_nets.networks import State, any_network
+from bellmark_graders.mistakes import Mistakes
 from bellmark_solutions.bayes_nets import joint_probability
 
 grader = Grader(
@@ -21,7 +21,7 @@ grader = Grader(
         "The entry's index is a tuple: the parents' values, in the order of the tuple of parents, then its own value.",
     ],
 )
-mistake = mistakes_of(grader)
+mistake = Mistakes(grader, joint_probability)
 grader.example(call(networks.RAIN, {"Wet": 1, "Rain": 1}), 0.18)
 networks.add_traits(grader)
 
@@ -71,12 +71,9 @@ mistake("roots-left-out", {"list(network)": f"[name for name in network if {PARE
 mistake("own-value-first", {AXES: f"(name, *{PARENTS})"})
 mistake("parents-in-wrong-order", {PARENTS: OTHER_ORDERS})
 mistake("list-as-index", {"float(": "(", "tuple(": "list("})
-mistake(
-    "list-as-index",
-    {"float(": "(", ENTRY: f"[[state[v] for v in {PARENTS}]][state[name]]"},
-    symptom=r"IndexError: index \d is out of bounds for axis 0 with size 0",
-)
-mistake("values-by-position", lambda network, state: joint_probability(network, dict(zip(network, state.values()))))
+NO_ROWS = r"IndexError: index \d is out of bounds for axis 0 with size 0"
+mistake("list-as-index", {"float(": "(", ENTRY: f"[[state[v] for v in {PARENTS}]][state[name]]"}, symptom=NO_ROWS)
+mistake.misreads("values-by-position", assignment=lambda network, assignment: dict(zip(network, assignment.values())))
 mistake("returns-logarithm", {"math.prod(float(": "sum(np.log("})
 
 

@@ -10,10 +10,11 @@ from numpy.random import Generator
 from bellmark import RNG, Call, Grader, Tolerance, call, generate
 from bellmark_exercises.bayes_nets import Network
 from bellmark_exercises.judges.weighted import Weighted
-from bellmark_graders.advice import mistakes_of
 from bellmark_graders.bayes_nets import networks, sampling
 from bellmark_graders.bayes_nets.networks import State
 from bellmark_graders.bayes_nets.sampling import in_bulk
+from bellmark_graders.evidence import without_zeros
+from bellmark_graders.mistakes import Mistakes
 from bellmark_solutions.bayes_nets import likelihood_weighting
 
 
@@ -34,7 +35,7 @@ grader = Grader(
         "Each sample starts with a new dict, and with a weight of 1.",
     ],
 )
-mistake = mistakes_of(grader)
+mistake = Mistakes(grader, likelihood_weighting)
 grader.example(call(networks.RAIN, {"Wet": 1}, 5, RNG))
 networks.add_traits(grader)
 
@@ -47,13 +48,8 @@ def case(rng: Generator, network: Network, observed: list[str], count: int) -> C
 
 @grader.cases("weights", weight=2)
 def weights(rng: Generator) -> Iterator[Call]:
-    for parents, observed in (
-        ([[], [0]], [0]),
-        ([[], [0], [0]], [1, 2]),
-        ([[], [0], [1]], [0, 2]),
-        ([[], [0], [1], [2, 0]], [1, 3]),
-        ([[], [0], [1, 0], [2]], [0, 1, 3]),
-    ):
+    shapes: list[list[list[int]]] = [[[], [0]], [[], [0], [0]], [[], [0], [1], [2, 0]], [[], [0], [1, 0], [2]]]
+    for parents, observed in zip(shapes, [[0], [1, 2], [1, 3], [0, 1, 3]]):
         network, names = networks.wired(rng, parents, [3], "mixed" if len(parents) > 3 else "round")
         yield case(rng, network, [names[i] for i in observed], 12)
     network, (*_, effect) = networks.tangled(rng)
@@ -94,22 +90,15 @@ def fair(rng: Generator) -> Iterator[Call]:
 def long_run(rng: Generator) -> Iterator[Call]:
     # The evidence favours the rare values and rules out the commonest, but must not sway the draws.
     fit = np.array([0.4, 0, 0.8, 0.95])
-    yield call({"A": ((), sampling.UNEVEN), "B": (("A",), np.stack([1 - fit, fit], axis=1))}, {"B": 1}, 1000, RNG)
+    yield call(sampling.UNEVEN | {"B": (("A",), np.stack([1 - fit, fit], axis=1))}, {"B": 1}, 1000, RNG)
 
 
-def samples_from(name: str, change: sampling.Change, observed_too: bool) -> None:
-    def seen(network: Network, evidence: State) -> Network:
-        return change(network) | {name: network[name] for name in evidence if not observed_too}
-
-    mistake(
-        name,
-        lambda network, evidence, count, rng: likelihood_weighting(seen(network, evidence), evidence, count, rng),
-        expect=lambda network, evidence, count, rng: law(seen(network, evidence), evidence, count, rng),
-    )
+def for_unobserved(change: sampling.Change) -> Callable[[Network, State], Network]:
+    return lambda network, evidence: change(network) | {name: network[name] for name in evidence}
 
 
 def weighs(name: str, weighed: Callable[[Network, State], list[str]]) -> None:
-    """`weighed` names the variables whose entries make up the weight."""
+    """Add a mistake whose weight is the product of the entries of the variables that `weighed` lists."""
 
     def sampler(network: Network, evidence: State, count: int, rng: Generator) -> Any:
         tables = [(network[name][1], (*network[name][0], name)) for name in weighed(network, evidence)]
@@ -119,11 +108,10 @@ def weighs(name: str, weighed: Callable[[Network, State], list[str]]) -> None:
     mistake(name, sampler, expect=lambda **args: law(**args, weighed=weighed(args["network"], args["evidence"])))
 
 
+sampling.add_mistakes(mistake)
 for name, change in sampling.WRONG_TABLES:
-    samples_from(name, change, observed_too=False)
-for change in networks.MISREAD_PARENTS:
-    samples_from("parents-in-wrong-order", change, observed_too=True)
-sampling.add_symptoms(mistake)
+    mistake.misreads(name, network=for_unobserved(change))
+mistake.misreads("zero-taken-for-unobserved", evidence=without_zeros)
 
 weighs("weight-of-whole-sample", lambda network, evidence: list(network))
 weighs("weighs-drawn-variables", lambda network, evidence: [name for name in network if name not in evidence])
@@ -141,16 +129,7 @@ mistake("too-few-samples", {PAIRS: f"{PAIRS}[:1]"}, symptom="too-few-steps")
 mistake("two-lists", {PAIRS: "samples, weights"}, symptom="two-lists")
 mistake("weight-first", {PAIRS: "list(zip(weights, samples))"}, symptom="weight-first")
 mistake("one-dict-reused", {"zip(samples": "zip(samples[-1:] * count"}, symptom="aliased")
-mistake(
-    "evidence-left-out",
-    {"zip(samples": "zip([{v: s[v] for v in unobserved} for s in samples]"},
-    symptom="fixed-left-out",
-)
+DRAWN_ONLY = "zip([{name: sample[name] for name in unobserved} for sample in samples]"
+mistake("evidence-left-out", {"zip(samples": DRAWN_ONLY}, symptom="fixed-left-out")
 mistake("draws-evidence", {" if name not in evidence": ""}, symptom="fixed-changed")
-mistake("own-seed", {"samples = ": "rng = np.random.default_rng(0); samples = "}, symptom="same-each-call")
-mistake(
-    "zero-taken-for-unobserved",
-    lambda network, seen, count, rng: in_bulk(network, {v: seen[v] for v in seen if seen[v]}, count, rng),
-    expect=lambda network, evidence, count, rng: law(network, {v: x for v, x in evidence.items() if x}, count, rng),
-)
 grader.also_right(in_bulk)

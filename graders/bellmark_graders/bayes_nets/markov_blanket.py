@@ -6,8 +6,8 @@ from numpy.random import Generator
 
 from bellmark import Call, Grader, call, generate
 from bellmark_exercises.bayes_nets import Network
-from bellmark_graders.advice import mistakes_of
 from bellmark_graders.bayes_nets.networks import RAIN, any_network, wired
+from bellmark_graders.mistakes import Mistakes
 from bellmark_solutions.bayes_nets import markov_blanket
 
 grader = Grader(
@@ -17,7 +17,7 @@ grader = Grader(
         "Add all the parents of each child. One of them is the variable itself: leave that one out.",
     ],
 )
-mistake = mistakes_of(grader)
+mistake = Mistakes(grader, markov_blanket)
 grader.example(call(RAIN, "Rain"), {"Wet"})
 grader.trait("the variable has children", lambda network, variable: bool(below(network, [variable])))
 grader.trait("the variable has no children", lambda network, variable: not below(network, [variable]))
@@ -66,7 +66,7 @@ def below(network: Network, names: Iterable[str]) -> set[str]:
 
 
 def going_on(step: Callable[[Network, set[str]], set[str]]) -> Callable[..., set[str]]:
-    """The blanket, with all that `step` reaches from the variable."""
+    """Make a mistake that adds to the blanket everything that repeating `step` reaches."""
 
     def blanket(network: Network, variable: str) -> set[str]:
         reached = step(network, {variable})
@@ -77,13 +77,9 @@ def going_on(step: Callable[[Network, set[str]], set[str]]) -> Callable[..., set
     return blanket
 
 
-def as_list(network: Network, variable: str) -> list[str]:
-    families = [(child, *parents) for child, (parents, _) in network.items() if variable in parents]
-    return [*network[variable][0], *(name for family in families for name in family if name != variable)]
-
-
 PARENTS = "*network[variable][0]"
 BLANKET = f"{PARENTS}, *children, *their_parents"
+FAMILIES = "*(name for child in children for name in (child, *network[child][0]))"
 SIBLINGS = "*(sibling for parent in network[variable][0] for sibling in _children(network, parent))"
 
 mistake("fellow-parents-left-out", {BLANKET: f"{PARENTS}, *children"})
@@ -95,12 +91,7 @@ mistake("siblings-included", {BLANKET: f"{BLANKET}, {SIBLINGS}"})
 mistake("ancestors-included", going_on(above))
 mistake("descendants-included", going_on(below))
 mistake("name-split-into-letters", {"*children": "*''.join(children)"})
-mistake("names-repeated", as_list)
+mistake("names-repeated", {f"{{{BLANKET}}} - {{variable}}": f"[v for v in ({PARENTS}, {FAMILIES}) if v != variable]"})
 mistake("includes-itself", {"- {variable}": ["", "| {variable}"]})
 mistake("removes-what-is-absent", {"return {": "set(their_parents).remove(variable); return {"})
-
-
-@grader.also_right
-def sharing_a_table(network: Network, variable: str) -> list[str]:
-    families = [(name, *parents) for name, (parents, _) in network.items()]
-    return [name for name in network if name != variable and any({name, variable} <= {*each} for each in families)]
+grader.also_right(lambda *args: sorted(markov_blanket(*args), reverse=True))

@@ -37,7 +37,7 @@ def any_network(rng: Generator, size: int, style: str | Sequence[str] = "round",
 def wired(
     rng: Generator, parents: Sequence[Sequence[int]], values: Sequence[int] = (2,), style: str = "round"
 ) -> tuple[Network, list[str]]:
-    """A network in which variable i has the parents `parents[i]`, in a shuffled dict, and the variables' names."""
+    """Make a shuffled network in which variable i has the parents `parents[i]`. Give it and the variables' names."""
     names = generate.names(rng, len(parents), generate.pick(rng, ["letters", "words", "nested"]))
     size = [generate.pick(rng, values) for _ in names]
     network = {
@@ -52,7 +52,7 @@ def with_tables(rng: Generator, network: Network, style: str = "round") -> Netwo
 
 
 def rare_signs(rng: Generator, count: int) -> tuple[Network, State]:
-    """A cause with that many children, and values for them that have a probability near 1e-6 each."""
+    """Make a cause with `count` children, and evidence on them in which each value has a probability near 1e-6."""
     rare = np.array(generate.shuffled(rng, [LEAST, 1.02 * LEAST, 1.05 * LEAST]))
     signs: Network = {f"Sign{i}": (("Cause",), np.stack([1 - rare, rare], axis=1)) for i in range(count)}
     network = signs | {"Cause": ((), generate.distribution(rng, 3, "round"))}
@@ -60,7 +60,7 @@ def rare_signs(rng: Generator, count: int) -> tuple[Network, State]:
 
 
 def _misread(order: Callable[[Network, tuple[str, ...]], list[str]]) -> Callable[[Network], Network]:
-    """The network as code sees it that indexes each table with the parents in that order.
+    """Make a change to a network, with the same effect as indexing each table with the parents in another `order`.
 
     Where such an index would be out of range, the row is all zeros.
     """
@@ -68,7 +68,8 @@ def _misread(order: Callable[[Network, tuple[str, ...]], list[str]]) -> Callable
     def change(network: Network) -> Network:
         changed, size = dict(network), sizes(network)
         for name, (above, table) in network.items():
-            if (used := tuple(order(network, above))) != above:
+            used = tuple(order(network, above))
+            if used != above:
                 padded = np.zeros([4] * len(above) + [size[name]])
                 padded[tuple(map(slice, table.shape))] = table
                 changed[name] = used, padded[tuple(slice(size[parent]) for parent in used)]
@@ -85,11 +86,9 @@ MISREAD_PARENTS = [
 
 
 def tangled(rng: Generator, style: str = "round") -> tuple[Network, list[str]]:
-    """Three causes and their effect, whose parents are neither sorted nor in the dict's order, nor those reversed."""
+    """Make three causes and their effect, whose table gives other rows under each of MISREAD_PARENTS."""
     names = sorted(generate.names(rng, 4, "letters"))
     a, b, c, effect = names
-    network: Network = {effect: ((b, c, a), generate.table(rng, (2, 2, 2, 2), "round"))}
-    # Rows that differ for certain, however the parents are mixed up.
-    first = rng.permutation(np.arange(1, 9) / 10) if style == "round" else np.array([0, 0, 0, 1, 1, 1, 0, 1.0])
-    network[effect][1][:] = np.stack([first, (1 - first).round(1)], axis=-1).reshape(2, 2, 2, 2)
+    chances = rng.permutation(np.arange(1, 9) / 10) if style == "round" else np.array([0, 0, 0, 1, 1, 1, 0, 1.0])
+    network: Network = {effect: ((b, c, a), np.stack([chances, (1 - chances).round(1)], axis=-1).reshape(2, 2, 2, 2))}
     return network | {name: ((), np.array([p, 1 - p])) for name, p in {c: 0.5, a: 0.4, b: 0.75}.items()}, names

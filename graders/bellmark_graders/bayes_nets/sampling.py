@@ -9,23 +9,23 @@ from numpy.random import Generator
 
 from bellmark import Chain, generate
 from bellmark_exercises.bayes_nets import Network
-from bellmark_graders.advice import AddMistake
-from bellmark_graders.bayes_nets import networks
+from bellmark_graders.bayes_nets import drawing, networks
 from bellmark_graders.bayes_nets.networks import State
+from bellmark_graders.mistakes import Mistakes
 
 Change = Callable[[Network], Network]
-# The rarest value is last, where faulty ways of drawing put what is left over.
-UNEVEN = np.array([0.3, 0.5, 0.16, 0.04])
+# Faulty ways of drawing show best on uneven rows. They give what is left to the last value, so that is the rarest.
+UNEVEN: Network = {"A": ((), np.array([0.3, 0.5, 0.16, 0.04]))} | dict.fromkeys("CDE", ((), np.array([0.7, 0.3])))
 
 
 def law(network: Network, evidence: State, count: int) -> Any:
-    """Every parents-first order gives the same distribution, so the judge may use one of its own."""
+    """Give the law of `count` samples. Every order that puts parents first gives the same, so any will do here."""
     order = [name for name in generate.parents_first(network) if name not in evidence]
     return Chain.law(dict.fromkeys(order, 0) | evidence, count, [(name, *network[name]) for name in order])
 
 
 def lively(rng: Generator, size: int, style: str | list[str] = "peaked", **shape: Any) -> Network:
-    """Even odds at the roots, so that many rows are used, and rows with one likely value, so that a wrong one shows."""
+    """Make a network that shows a wrong row: its roots have even odds, and each other row has one likely value."""
     network = networks.any_network(rng, size, style, **shape)
     return {name: (up, table if up else np.full(len(table), 1 / len(table))) for name, (up, table) in network.items()}
 
@@ -44,24 +44,12 @@ def telling_networks(rng: Generator) -> Iterator[Network]:
 
 
 def flat(rng: Generator, size: int) -> Network:
-    """Unrelated variables with even odds, on which any dependence between draws shows best."""
+    """Make unrelated variables with even odds, on which any dependence between draws shows best."""
     return {name: ((), np.full(4, 0.25)) for name in generate.names(rng, size, "letters")}
 
 
 def each_table(change: Callable[[np.ndarray], Any]) -> Change:
-    return lambda network: {
-        name: (above, np.broadcast_to(change(table), table.shape) * 1.0) for name, (above, table) in network.items()
-    }
-
-
-def two_values(zero: Callable[[np.ndarray], Any]) -> Change:
-    """`zero` gives the chance of drawing 0. Otherwise 1 is drawn."""
-    return each_table(lambda t: np.stack([zero(t), 1 - zero(t), *[zero(t) * 0] * (t.shape[-1] - 2)], axis=-1).clip(0))
-
-
-def first_to_succeed(passed_by: Callable[[np.ndarray], Any]) -> Change:
-    """Each value in turn is tried, and the last takes the rest. `passed_by` gives the chance of getting past each."""
-    return each_table(lambda t: -np.diff(passed_by(t[..., :-1]), prepend=1, append=0) + 0.0)
+    return lambda network: {name: (above, change(table)) for name, (above, table) in network.items()}
 
 
 def undrawn_parents_are_zero(network: Network) -> Network:
@@ -74,26 +62,28 @@ def undrawn_parents_are_zero(network: Network) -> Network:
 
 # Mistakes that amount to sampling rightly from another network.
 WRONG_TABLES: list[tuple[str, Change]] = [
-    ("likeliest-value", each_table(lambda t: np.arange(t.shape[-1]) == t.argmax(axis=-1)[..., None])),
-    ("ignores-probabilities", each_table(lambda t: 1 / t.shape[-1])),
-    ("ignores-parents", each_table(lambda t: t.reshape(-1, t.shape[-1])[0])),
-    ("ignores-parents", each_table(lambda t: t.reshape(-1, t.shape[-1]).mean(0))),
-    ("assumes-two-values", two_values(lambda t: t[..., 0])),
-    ("assumes-two-values", two_values(lambda t: 1 - t[..., 1])),
-    ("not-cumulative", first_to_succeed(lambda t: (1 - t).cumprod(axis=-1))),
-    ("not-cumulative", first_to_succeed(lambda t: 1 - np.maximum.accumulate(t, axis=-1))),
+    ("likeliest-value", each_table(drawing.likeliest)),
+    ("ignores-probabilities", each_table(drawing.evenly)),
+    ("ignores-parents", each_table(lambda t: np.full(t.shape, t.reshape(-1, t.shape[-1])[0]))),
+    ("ignores-parents", each_table(lambda t: np.full(t.shape, t.reshape(-1, t.shape[-1]).mean(axis=0)))),
+    ("assumes-two-values", each_table(drawing.zero_or_else_one)),
+    ("assumes-two-values", each_table(drawing.one_or_else_zero)),
+    ("not-cumulative", each_table(drawing.new_number_for_each)),
+    ("not-cumulative", each_table(drawing.one_number_for_all)),
 ]
 NOT_A_ROW = "ValueError: (p must be 1-dimensional|a must be a positive integer unless no samples)"
 
 
-def add_symptoms(mistake: AddMistake) -> None:
-    """These go by the exception or the judge's finding, since their draws depend on how `rng` is used."""
+def add_mistakes(mistake: Mistakes) -> None:
+    for misread in networks.MISREAD_PARENTS:
+        mistake.misreads("parents-in-wrong-order", network=misread)
+    mistake.misreads("own-seed", rng=lambda: np.random.default_rng(0), symptom="same-each-call")
     mistake("children-before-parents", {"_parents_first(network)": "list(network)"}, symptom="KeyError: '")
     mistake("not-one-row", {"tuple(sample": "list(sample"}, symptom=NOT_A_ROW)
 
 
 def in_bulk(network: Network, evidence: State, count: int, rng: Generator) -> list[tuple[State, float]]:
-    """Right, and unlike the reference: all the samples at once, by inverting the cumulative distribution."""
+    """Draw weighted samples in another right way: all at once, by inverting the cumulative distribution."""
     columns: dict[str, np.ndarray] = {}
     weights = np.ones(count)
     for name in generate.parents_first(generate.shuffled_keys(rng, network)):

@@ -7,9 +7,9 @@ from numpy.random import Generator
 
 from bellmark import Call, Grader, call, generate
 from bellmark_exercises.bayes_nets import Network
-from bellmark_graders.advice import mistakes_of
 from bellmark_graders.bayes_nets import inference, networks
-from bellmark_graders.bayes_nets.inference import asked, eliminating, summed
+from bellmark_graders.bayes_nets.inference import asked
+from bellmark_graders.mistakes import Mistakes
 from bellmark_solutions.bayes_nets import variable_elimination
 
 grader = Grader(
@@ -23,7 +23,7 @@ grader = Grader(
         "A factor that has no variables left is a plain number. Keep it: if it is 0, the evidence is impossible.",
     ],
 )
-mistake = mistakes_of(grader)
+mistake = Mistakes(grader, variable_elimination)
 SLIP: Network = networks.RAIN | {"Slip": (("Wet",), np.array([[0.9, 0.1], [0.5, 0.5]]))}
 grader.example(call(SLIP, "Rain", {"Slip": 1}), np.array([0.549, 0.451]))
 networks.add_traits(grader)
@@ -41,7 +41,7 @@ def loops(rng: Generator) -> Iterator[Call]:
 
 
 def sticky(rng: Generator, parents: list[list[int]], values: int) -> tuple[Network, list[str]]:
-    """Each variable mostly copies a parent, so that one end of a long network still tells of the other."""
+    """Make a network whose variables mostly copy a parent, so that even distant evidence changes the answer."""
     network, names = networks.wired(rng, parents, [values], "mixed")
     for name, (above, table) in network.items():
         if above:
@@ -65,6 +65,12 @@ def large(rng: Generator) -> Iterator[Call]:
     yield call(network, "Cause", signs)
 
 
+SUM, LEFT = "table.sum(axis=scope.index(name))", "_multiplied(factors)[1]"
+FIRST_TWO = "table.take([0, 1], scope.index(name)).sum(axis=scope.index(name))"
+WITH_VARIABLE = "[factor for factor in factors if name in factor[0]]"
+EACH_SUMMED = "[(s, t.sum(s.index(name), keepdims=True)) for s, t in factors if name in s]"
+
 inference.add_mistakes(mistake)
-mistake("sums-before-multiplying", eliminating(lambda name, factors: [summed(name, [factor])[0] for factor in factors]))
-grader.also_right(inference.exact)
+mistake("max-for-sum", {"table.sum(": "table.max("})
+mistake("assumes-two-values", {SUM: FIRST_TWO, LEFT: [LEFT, f"{LEFT}[:2]"]}, {LEFT: f"{LEFT}[:2]"})
+mistake("sums-before-multiplying", {WITH_VARIABLE: EACH_SUMMED})

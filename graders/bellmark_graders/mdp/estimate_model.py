@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from bellmark import Call, Grader, call, generate
-from bellmark_graders.advice import mistakes_of
+from bellmark_graders.mistakes import Mistakes
 from bellmark_solutions.mdp import estimate_model
 
 Experience = list[tuple[int, int, float, int]]
@@ -20,7 +20,7 @@ grader = Grader(
         "Both divisions can be by 0. The task says what to use then, and it is different for the two tables.",
     ],
 )
-mistake = mistakes_of(grader)
+mistake = Mistakes(grader, estimate_model)
 grader.example(
     call([(0, 0, 2.0, 1), (0, 0, -1.0, 0), (0, 0, 3.0, 1), (0, 0, 7.0, 1)], 2, 1),
     [np.array([[[0.25, 0.75]], [[0.5, 0.5]]]), np.array([[[-1.0, 4.0]], [[0.0, 0.0]]])],
@@ -32,9 +32,11 @@ grader.trait(
 
 
 def steps(rng: Generator, states: int, actions: int, count: int, every_move: bool = False, rough: bool = False) -> Call:
-    moves = [tuple(move) for move in rng.integers([states, actions, states], size=(count, 3)).tolist()]
-    moves = generate.shuffled(rng, moves + list(np.ndindex(states, actions, states)) * every_move)
-    rewards = generate.numbers(rng, len(moves), *((100,) if rough else (9, 0))).tolist()
+    """Make `count` random steps and, with `every_move`, one of each kind. Rewards are whole, unless `rough`."""
+    moves = rng.integers([states, actions, states], size=(count, 3)).tolist()
+    if every_move:
+        moves = generate.shuffled(rng, [*moves, *np.ndindex(states, actions, states)])
+    rewards = generate.numbers(rng, len(moves), 100 if rough else 9, None if rough else 0).tolist()
     experience = [(s, a, reward, t) for (s, a, t), reward in zip(moves, rewards)]
     return call(experience=experience, n_states=states, n_actions=actions)
 

@@ -1,66 +1,68 @@
 """What the graders of the two planners share: random models, and the mistakes that both invite."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
-from bellmark import Tolerance, generate
+from bellmark import Call, Tolerance, call, generate
 from bellmark_exercises.worlds.grid import GridWorld, random_layout
-from bellmark_graders.advice import AddMistake
+from bellmark_graders.mistakes import Mistakes
 
-Args = dict[str, Any]
 ACCURACY = Tolerance(relative=0, absolute=1e-3)
 
 
-def model(rng: Generator, states: int, actions: int, style: str | list[str] = "round", **given: Any) -> Args:
-    """The discount is mostly small, so that iterating is quick."""
+def planning(transitions: np.ndarray, rewards: np.ndarray, gamma: float) -> Call:
+    return call(transitions=transitions, rewards=rewards, gamma=gamma)
+
+
+def model(
+    rng: Generator, states: int, actions: int, style: str | list[str] = "round", gamma: float | None = None
+) -> Call:
+    """Make a random model. The discount is small, so that iterating is quick."""
     transitions = generate.table(rng, (states, actions, states), style)
-    rewards = generate.numbers(rng, transitions.shape, *((9, 0) if style in ("round", "certain") else (100,)))
-    return {"transitions": transitions, "rewards": rewards, "gamma": generate.pick(rng, [0.2, 0.4, 0.6])} | given
+    bound, decimals = (9, 0) if style in ("round", "certain") else (100, None)
+    rewards = generate.numbers(rng, transitions.shape, bound, decimals)
+    return planning(transitions, rewards, generate.pick(rng, [0.2, 0.4, 0.6]) if gamma is None else gamma)
 
 
-def grid(rng: Generator, height: int, width: int, squares: str, **settings: Any) -> Args:
-    transitions, rewards = GridWorld(random_layout(rng, height, width, squares), **settings).model()
-    return {"transitions": transitions, "rewards": rewards, "gamma": 0.8}
-
-
-def certain_moves(rng: Generator) -> Iterator[Args]:
+def certain_moves(rng: Generator) -> Iterator[Call]:
     for states, actions in (2, 2), (3, 2), (3, 3), (4, 2):
         yield model(rng, states, actions, "certain")
-    yield grid(rng, 2, 3, "G")
+    yield planning(*GridWorld(random_layout(rng, 2, 3, "G")).model(), 0.8)
     # A corridor, whose one reward must travel its whole length.
     for layout, moves in ("G" + "." * 19, "<"), ("." * 19 + "P", ">"):
-        transitions, rewards = GridWorld([layout], moves=moves).model()
-        yield {"transitions": transitions, "rewards": rewards, "gamma": generate.pick(rng, [0.8, 0.9, 0.95])}
+        yield planning(*GridWorld([layout], moves=moves).model(), generate.pick(rng, [0.8, 0.9, 0.95]))
 
 
-def random_moves(rng: Generator) -> Iterator[Args]:
+def random_moves(rng: Generator) -> Iterator[Call]:
     for states, actions in (2, 1), (2, 2), (2, 2), (2, 3), (3, 2), (3, 3):
         yield model(rng, states, actions)
     yield model(rng, 5, 3, ["zeros", "mixed", "tiny", "certain"])
-    yield grid(rng, 2, 3, "GP", slip=0.2, step_reward=-1.0)
+    yield planning(*GridWorld(random_layout(rng, 2, 3, "GP"), slip=0.2, step_reward=-1.0).model(), 0.8)
 
 
-def edges(rng: Generator) -> Iterator[Args]:
+def edges(rng: Generator) -> Iterator[Call]:
     for states, actions in (1, 1), (1, 5), (20, 5):
         yield model(rng, states, actions, "mixed")
     for gamma in 0.0, 1e-3:
         yield model(rng, 3, 2, "mixed", gamma=gamma)
     for sign in -1, -1, 0, 1:
-        args = model(rng, 2, 3)
-        yield args | {"rewards": sign * abs(args["rewards"])}
+        transitions, rewards, gamma = model(rng, 2, 3).args.values()
+        yield planning(transitions, sign * abs(rewards), gamma)
     # Moves that are rare, but count.
     transitions = np.array([[[1 - 5e-4, 5e-4]], [[0, 1]]])
-    yield model(rng, 2, 1, transitions=transitions, rewards=np.array([[[0, 100]], [[0, rng.uniform(50, 100)]]]))
+    yield planning(transitions, np.array([[[0, 100]], [[0, rng.uniform(50, 100)]]]), 0.4)
     # The slowest to settle, beside a state that is settled at once.
-    rewards = np.diag([generate.pick(rng, [-100.0, 100.0]), 0, generate.between(rng, 1, 9)])[:, None]
-    yield {"transitions": np.eye(3)[:, None], "rewards": rewards, "gamma": 0.99}
+    sign = generate.pick(rng, [-1, 1])
+    rewards = np.diag([sign * 100.0, 0, sign * generate.between(rng, 1, 9)])[:, None]
+    yield planning(np.eye(3)[:, None], rewards, 0.99)
 
 
 def solve(transitions: np.ndarray, rewards: np.ndarray, gamma: float) -> tuple[np.ndarray, np.ndarray]:
-    """The optimal V and Q, by policy iteration, which is exact and quick whatever the discount."""
+    """Find the optimal V and Q by policy iteration, which is exact and quick whatever the discount."""
     states, paid = np.arange(len(transitions)), (transitions * rewards).sum(axis=2)
     policy = paid.argmax(axis=1)
     while True:
@@ -71,55 +73,57 @@ def solve(transitions: np.ndarray, rewards: np.ndarray, gamma: float) -> tuple[n
         policy = q.argmax(axis=1)
 
 
-def add_mistakes(mistake: AddMistake, exact: Callable[..., Any], iterate: Callable[..., Any]) -> None:
-    """`exact` and `iterate` take the exercise's arguments, and `iterate` also `stop(sweep, changes)`."""
+def only_stays(transitions: np.ndarray) -> Any:
+    """Say of each state whether every action leads back to it, for certain."""
+    return transitions.diagonal(axis1=0, axis2=2).min(axis=0) == 1
 
-    def misread(name: str, *changes: Callable[[np.ndarray, np.ndarray, float], tuple[Any, Any]]) -> None:
-        mistake(name, *(lambda p, r, *rest, f=f: exact(*f(p, r, rest[-1]), *rest) for f in changes))
 
-    def stopping(stop: Callable[[int, np.ndarray], Any], in_place: bool = False) -> Callable[..., Any]:
-        return lambda *args: iterate(*args, stop=stop, in_place=in_place)
+def add_mistakes(mistake: Mistakes, exact: Callable[..., Any], iterate: Callable[..., Any]) -> None:
+    """Add the mistakes of both planners. `iterate` takes the exercise's arguments, and the options of `sweeps`."""
 
     def unsettled(**args: Any) -> tuple[Any, float]:
-        """As far off as 10 sweeps, or stopping at a change of 0.1, can leave it."""
+        """Give the answer, and how far from it code may be that stops after 10 sweeps or at a change of 0.1."""
         gamma, most = args["gamma"], abs(args["rewards"]).max()
-        return exact(*args.values()), max(gamma**9 * most, gamma * 0.1) / (1 - gamma)
+        return exact(**args), max(gamma**9 * most, gamma * 0.1) / (1 - gamma)
 
-    misread("discounts-reward", lambda p, r, gamma: (p, gamma * r))
-    misread(
-        "rewards-not-weighted",
-        lambda p, r, gamma: (p, r.sum(axis=2, keepdims=True)),
-        lambda p, r, gamma: (p, r.mean(axis=2, keepdims=True)),
-    )
-    misread("likeliest-move-only", lambda p, r, gamma: (np.eye(len(p))[p.argmax(axis=2)], r))
-    misread(
-        "staying-is-an-end", lambda p, r, gamma: (p, r * (p.diagonal(axis1=0, axis2=2).min(axis=0) < 1)[:, None, None])
-    )
-    mistake("one-sweep", *(stopping(lambda sweep, changes: True, in_place) for in_place in (False, True)))
-    mistake(
-        "change-without-abs",
-        *(stopping(lambda sweep, changes: changes.max() < 1e-6, in_place) for in_place in (False, True)),
-    )
-    mistake(
-        "stops-too-soon",
-        stopping(lambda sweep, changes: sweep == 1000 or abs(changes).max() < 1e-6),
-        stopping(lambda sweep, changes: abs(changes).max() < 1e-3),
-        expect=unsettled,
-    )
+    mistake.misreads("discounts-reward", rewards=lambda rewards, gamma: gamma * rewards)
+    mistake.misreads("rewards-not-weighted", rewards=lambda rewards: rewards.sum(axis=2, keepdims=True))
+    mistake.misreads("rewards-not-weighted", rewards=lambda rewards: rewards.mean(axis=2, keepdims=True))
+    mistake.misreads("likeliest-move-only", transitions=likeliest_moves)
+    mistake.misreads("staying-is-an-end", rewards=unpaid_for_staying)
+    for in_place in False, True:
+        mistake("one-sweep", partial(iterate, most=1, in_place=in_place))
+        mistake("change-without-abs", partial(iterate, size=np.array, in_place=in_place))
+    mistake("stops-too-soon", partial(iterate, most=1000), partial(iterate, threshold=1e-3), expect=unsettled)
+
+
+def likeliest_moves(transitions: np.ndarray) -> Any:
+    return np.eye(len(transitions))[transitions.argmax(axis=2)]
+
+
+def unpaid_for_staying(transitions: np.ndarray, rewards: np.ndarray) -> np.ndarray:
+    return np.where(only_stays(transitions)[:, None, None], 0, rewards)
 
 
 def sweeps(
-    transitions: np.ndarray, rewards: np.ndarray, gamma: float, stop: Callable[[int, np.ndarray], Any], in_place: bool
+    transitions: np.ndarray,
+    rewards: np.ndarray,
+    gamma: float,
+    most: int = 10_000,
+    threshold: float = 1e-6,
+    size: Callable[[np.ndarray], np.ndarray] = np.abs,
+    in_place: bool = False,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Value iteration. If `in_place`, each state sees the new values of those before it."""
+    """Iterate until the `size` of every change is below `threshold`. If `in_place`, new values are used at once."""
     paid, weights = (transitions * rewards).sum(axis=2), gamma * transitions
-    v, q, sweep = np.zeros(len(paid)), np.zeros(paid.shape), 0
-    # Where states lead only to themselves the order makes no difference.
-    one_by_one = in_place and (transitions.diagonal(axis1=0, axis2=2) < 1).any()
-    while True:
-        old, sweep = v.copy(), sweep + 1
-        for states in range(len(v)) if one_by_one else [slice(None)]:
+    v, q = np.zeros(len(paid)), np.zeros(paid.shape)
+    # Updating all the states together is quicker, and gives the same if they lead only to themselves.
+    turns = range(len(v)) if in_place and not only_stays(transitions).all() else [slice(None)]
+    for _ in range(most):
+        old = v.copy()
+        for states in turns:
             q[states] = paid[states] + weights[states] @ v
             v[states] = q[states].max(axis=-1)
-        if stop(sweep, v - old):
-            return v, q
+        if size(v - old).max() < threshold:
+            break
+    return v, q

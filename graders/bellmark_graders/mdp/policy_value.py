@@ -9,13 +9,13 @@ from numpy.random import Generator
 from bellmark import Call, Grader, call
 from bellmark_exercises.judges.settled import Settled
 from bellmark_exercises.worlds.grid import absorbing_grid
-from bellmark_graders.advice import mistakes_of
 from bellmark_graders.mdp import models
+from bellmark_graders.mistakes import Mistakes
 from bellmark_solutions.mdp import policy_value
 
 
 def followed(p: np.ndarray, r: np.ndarray, policy: Any) -> tuple[np.ndarray, np.ndarray]:
-    """The model whose one action is the policy's."""
+    """Make the model whose only action is the policy's."""
     chosen = np.arange(len(p)), policy, None
     return p[chosen], np.broadcast_to(r, p.shape)[chosen]
 
@@ -39,52 +39,46 @@ grader = Grader(
         "Keep a copy of the old values, and stop when the largest change, up or down, is tiny.",
     ],
 )
-mistake = mistakes_of(grader)
+mistake = Mistakes(grader, policy_value)
 grader.example(call(np.array([[[0.5, 0.5]], [[0, 1]]]), np.array([[[0, 11.0]], [[0, 0]]]), [0, 0], 0.9), [10.0, 0.0])
 grader.example(call(*absorbing_grid().model(), [2, 2, 0, 2, 2, 3], 0.9), [90.0, 100.0, 0.0, 81.0, 90.0, 100.0])
 grader.trait("every reward is negative", lambda rewards: rewards.max() < 0)
 grader.trait("`gamma` is 0.8 or more", lambda gamma: gamma >= 0.8)
-grader.also_right(lambda *args: iterate(*args, stop=lambda _, changes: abs(changes).max() <= 1e-6, in_place=True))
+grader.also_right(lambda *args: iterate(*args, in_place=True))
 
 
-def with_policy(rng: Generator, args: models.Args) -> Call:
-    states, actions, _ = args["transitions"].shape
-    return call(**args, policy=rng.permutation((np.arange(states) - 1) % actions).tolist())
+def with_policies(rng: Generator, cases: Iterator[Call]) -> Iterator[Call]:
+    for case in cases:
+        states, actions, _ = case.args["transitions"].shape
+        # It uses as many different actions as it can, always including the last.
+        policy = (np.arange(states) - 1) % actions
+        yield call(**case.args, policy=rng.permutation(policy).tolist())
 
 
 @grader.cases("random moves and rewards", weight=2)
 def random_moves(rng: Generator) -> Iterator[Call]:
-    yield from (with_policy(rng, args) for args in models.random_moves(rng))
-    first, other = call(**models.model(rng, 2, 2), policy=[0, 1]), models.model(rng, 2, 2, gamma=0.5)
-    yield from first.varied(**other, policy=[1, 1])
+    yield from with_policies(rng, models.random_moves(rng))
+    first, other = call(**models.model(rng, 2, 2).args, policy=[0, 1]), models.model(rng, 2, 2, gamma=0.5)
+    yield from first.varied(**other.args, policy=[1, 1])
 
 
-@grader.cases("certain moves")
-def certain_moves(rng: Generator) -> Iterator[Call]:
-    return (with_policy(rng, args) for args in models.certain_moves(rng))
-
-
-@grader.cases("edges of the ranges")
-def edges(rng: Generator) -> Iterator[Call]:
-    return (with_policy(rng, args) for args in models.edges(rng))
-
-
-def transposed(p: np.ndarray, r: np.ndarray, policy: list[int], gamma: float) -> np.ndarray:
-    p, r = followed(p, r, policy)
-    return np.linalg.solve(np.eye(len(p)) - gamma * p[:, 0].T, (p * r).sum(axis=(1, 2)))
+grader.cases("certain moves")(lambda rng: with_policies(rng, models.certain_moves(rng)))
+grader.cases("edges of the ranges")(lambda rng: with_policies(rng, models.edges(rng)))
 
 
 def ends_where_policy_stays(p: np.ndarray, r: np.ndarray, policy: list[int], gamma: float) -> np.ndarray:
-    moves_on = followed(p, r, policy)[0][:, 0].diagonal() < 1
-    return exact(p, r * moves_on[:, None, None], policy, gamma)
+    p, r = followed(p, r, policy)
+    return models.solve(p, models.unpaid_for_staying(p, r), gamma)[0]
 
+
+MEAN_OVER_ACTIONS = {
+    "transitions[states, policy]": "transitions.mean(axis=1)",
+    "moves * rewards[states, policy]": "(transitions * rewards).mean(axis=1)",
+}
 
 models.add_mistakes(mistake, exact, iterate)
 mistake("staying-is-an-end", ends_where_policy_stays)
 mistake("best-action-not-policy", lambda p, r, policy, gamma: models.solve(p, r, gamma)[0])
-mistake(
-    "mean-over-actions",
-    lambda p, r, policy, gamma: exact(p.mean(1, keepdims=True), (p * r).sum(2).mean(1)[:, None, None], 0, gamma),
-)
-mistake("transitions-transposed", transposed)
-mistake("future-subtracted", lambda p, r, policy, gamma: exact(p, r, policy, -gamma))
+mistake("mean-over-actions", MEAN_OVER_ACTIONS)
+mistake("transitions-transposed", {"gamma * moves": "gamma * moves.T"})
+mistake("future-subtracted", {"- gamma": "+ gamma"})

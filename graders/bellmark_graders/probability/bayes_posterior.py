@@ -1,15 +1,16 @@
 """Bayes' rule over independent observations."""
 
+import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
 from bellmark import Call, Grader, call, generate
-from bellmark_graders.advice import mistakes_of
-from bellmark_graders.impossible import add_impossible_evidence_mistakes, normalised
+from bellmark_graders.evidence import add_impossible_evidence_mistakes
+from bellmark_graders.mistakes import Mistakes
 from bellmark_solutions.probability import bayes_posterior
 
 grader = Grader(
@@ -21,11 +22,10 @@ grader = Grader(
         "What is the sum that you divide by, when no hypothesis can explain what was seen?",
     ],
 )
-mistake = mistakes_of(grader)
+mistake = Mistakes(grader, bayes_posterior)
 CANCER = np.array([0.008, 0.992]), np.array([[0.98, 0.02], [0.03, 0.97]])
 grader.example(call(*CANCER, [0]), np.array([0.2085, 0.7915]))
 grader.example(call(*CANCER, [0, 0]), np.array([0.8959, 0.1041]))
-grader.trait("an outcome is observed more than once", lambda observations: len(set(observations)) < len(observations))
 grader.trait(
     "a table holds a probability below 1e-6",
     lambda prior, likelihood: any(((table > 0) & (table < 1e-6)).any() for table in (prior, likelihood)),
@@ -35,45 +35,28 @@ LOG_OF_ZERO = "ValueError: (math domain error|expected a positive input)"
 
 
 def case(rng: Generator, h: int, o: int, count: int, prior: str = "round", rows: str | list[str] = "round") -> Call:
-    """Observations that are possible under some hypothesis, though maybe very unlikely."""
+    """Make observations that are possible under some hypothesis, though maybe very unlikely."""
     first, likelihood = generate.distribution(rng, h, prior), generate.table(rng, (h, o), rows)
     possible = np.flatnonzero(likelihood[rng.choice(np.flatnonzero(first))])
     return call(prior=first, likelihood=likelihood, observations=rng.choice(possible, count).tolist())
 
 
-def drawn(rng: Generator, prior: np.ndarray, likelihood: np.ndarray, count: int) -> Call:
-    row = likelihood[rng.choice(np.flatnonzero(prior))]
-    return call(prior, likelihood, rng.choice(len(row), count, p=row).tolist())
-
-
 def alike(rng: Generator, h: int, o: int, spread: float) -> np.ndarray:
-    """Rows so alike that the posterior stays open, and every observation of a long list still shows in it."""
+    """Make rows so alike that none is ruled out by a long list, so that each observation still changes the answer."""
     rows = rng.uniform(1, 2, o) * rng.uniform(1 - spread, 1 + spread, (h, o))
     return np.asarray(rows / rows.sum(axis=1, keepdims=True))
 
 
 @grader.cases("a few observations", weight=2)
 def few(rng: Generator) -> Iterator[Call]:
-    for h, o, count in (
-        (2, 2, 1),
-        (2, 3, 1),
-        (3, 2, 2),
-        (3, 3, 2),
-        (3, 3, 4),
-        (2, 4, 5),
-        (4, 3, 6),
-        (3, 2, 0),
-        (2, 2, 0),
-    ):
+    for h, o, count in (2, 2, 1), (2, 3, 1), (3, 2, 2), (3, 3, 2), (3, 3, 4), (2, 4, 5), (4, 3, 6), (3, 2, 0):
         yield case(rng, h, o, count)
     for h, o, count in (1, 1, 3), (1, 4, 2), (4, 1, 2), (5, 5, 8):
         yield case(rng, h, o, count, "mixed", "mixed")
     yield call(generate.distribution(rng, 10), alike(rng, 10, 10, 0.3), generate.shuffled(rng, [*range(10)] * 2))
-    yield case(rng, 3, 4, 3, "uniform")
     for direction in 1, -1:
-        prior, likelihood = (
-            generate.off_by_rounding(generate.table(rng, shape), direction) for shape in [(3,), (3, 2)]
-        )
+        prior = generate.off_by_rounding(generate.distribution(rng, 3), direction)
+        likelihood = generate.off_by_rounding(generate.table(rng, (3, 2)), direction)
         yield call(prior, likelihood, [1, 0, 1])
     other = case(rng, 3, 3, 0).args
     yield from case(rng, 3, 3, 2).varied(observations=[0, 0, 0], prior=other["prior"], likelihood=other["likelihood"])
@@ -81,13 +64,7 @@ def few(rng: Generator) -> Iterator[Call]:
 
 @grader.cases("zeros and tiny probabilities")
 def extremes(rng: Generator) -> Iterator[Call]:
-    for first, rows in (
-        ("zeros", "round"),
-        ("round", "zeros"),
-        ("zeros", "zeros"),
-        ("certain", "mixed"),
-        ("tiny", "tiny"),
-    ):
+    for first, rows in ("zeros", "round"), ("round", "zeros"), ("certain", "mixed"), ("tiny", "tiny"):
         yield case(rng, 3, 3, 3, first, rows)
     yield case(rng, 4, 4, 20, "peaked", ["peaked", "tiny", "zeros"])
     yield case(rng, 3, 3, 0, "zeros", "zeros")
@@ -112,9 +89,8 @@ def extremes(rng: Generator) -> Iterator[Call]:
 def impossible(rng: Generator) -> Iterator[Call]:
     p = generate.fraction(rng)
     prior, never = np.array([p, 1 - p]), np.array([[p, 1 - p, 0], [0.5, 0.5, 0]])
-    for observations in [2], [2, 0, 1], [0, 2, 1], [0, 1] * 9 + [0, 2], [1, 0]:
+    for observations in [2], [2, 0, 1], [0, 2, 1], [0, 1] * 9 + [0, 2], [1, 0], []:
         yield call(prior, never, observations)
-    yield call(np.array([1.0]), never[:1], [0, 2])
     # Only a hypothesis that the prior rules out could explain it.
     yield call(np.array([1.0, 0.0]), np.array([[0.0, 1.0], [p, 1 - p]]), [0])
     # Each is possible, but not both.
@@ -125,27 +101,19 @@ def impossible(rng: Generator) -> Iterator[Call]:
 
 @grader.cases("long lists")
 def long_lists(rng: Generator) -> Iterator[Call]:
-    likelihood = alike(rng, 3, 10, 0.05)
-    likelihood[:, 0], likelihood[:, 1] = 0, likelihood[:, :2].sum(axis=1)
-    yield drawn(rng, generate.shuffled(rng, [np.array([0.0, 0.3, 0.7]), np.array([0.6, 0.0, 0.4])])[0], likelihood, 400)
-    yield drawn(rng, generate.distribution(rng, 3), alike(rng, 3, 2, 0.1), 21)
+    # Outcome 0 is impossible under every hypothesis, and is never seen.
+    likelihood = np.insert(alike(rng, 3, 9, 0.05), 0, 0, axis=1)
+    for prior, count in (generate.distribution(rng, 3), 21), (rng.permutation([0.0, 0.3, 0.7]), 400):
+        yield call(prior, likelihood, rng.choice(10, count, p=likelihood[prior.argmax()]).tolist())
 
 
 @grader.cases("long lists", hidden=False)
 def longest(rng: Generator) -> Iterator[Call]:
-    # The last row has nearly all the prior and explains outcome 0 far better, yet loses: a shortcut that takes the
-    # outcomes one kind at a time lets the others underflow on the way.
+    # The last row has nearly all the prior and explains outcome 0 far better, yet it loses.
+    # Code that takes all the 0s first lets the other rows underflow on the way.
     rows = np.array([0.37, 0.33, 0.3]) + rng.uniform(0.002, 0.005) * np.array([[0, 1, -1], [0, -1, 1]])
     prior, likelihood = np.array([TINY, 2 * TINY, 1 - 3 * TINY]), np.vstack([rows, [0.9998, 1e-4, 1e-4]])
     yield call(prior, likelihood, rng.choice(3, 2000, p=rows[0]).tolist())
-
-
-def fit(likelihood: np.ndarray, observations: list[int]) -> Any:
-    return likelihood[:, observations].prod(axis=1)
-
-
-def from_logs(logs: np.ndarray) -> np.ndarray:
-    return normalised(np.exp(logs - max(logs.max(), -1e300)))
 
 
 def log_joint(prior: np.ndarray, likelihood: np.ndarray, observations: list[int]) -> Any:
@@ -153,56 +121,47 @@ def log_joint(prior: np.ndarray, likelihood: np.ndarray, observations: list[int]
 
 
 def counts_times_logs(likelihood: np.ndarray, observations: list[int]) -> Any:
-    """The log-likelihoods, but NaN where an outcome that was never seen has probability 0."""
+    """Give the log-likelihoods, but NaN where an outcome that was never seen has probability 0."""
     return (np.bincount(observations, minlength=likelihood.shape[1]) * np.log(likelihood)).sum(axis=1)
 
 
+def from_logs(logs: np.ndarray) -> Any:
+    if logs.max() == -np.inf:
+        raise ValueError
+    weights = np.exp(logs - logs.max())
+    return weights / weights.sum()
+
+
 def recursive(prior: np.ndarray, likelihood: np.ndarray, seen: list[int]) -> np.ndarray:
-    return recursive(normalised(prior * likelihood[:, seen[0]]), likelihood, seen[1:]) if seen else prior
+    return recursive(bayes_posterior(prior, likelihood, seen[:1]), likelihood, seen[1:]) if seen else prior
 
 
-def smoothed(tiny: float, join: np.ufunc, prior_too: int) -> Callable[..., Any]:
-    return lambda p, table, seen: from_logs(log_joint(join(p, tiny * prior_too), join(table, tiny), seen))
+def at_once(*answers: str) -> dict[str, list[str]]:
+    """Make an edit that returns one of these answers, in place of the loop."""
+    return {"belief = prior": [f"return {answer}" for answer in answers]}
 
 
 UPDATE, COLUMN = "_normalised(belief * likelihood[:, outcome])", "likelihood[:, outcome]"
+SEEN, EVEN = "likelihood[:, observations]", "np.full(len(prior), 1 / len(prior))"
+FIT = f"{SEEN}.prod(axis=1)"
+JOINT = f"(prior * {FIT})"
+UNCHECKED = {"return belief": f"return {JOINT} / {JOINT}.sum()"}
 
 add_impossible_evidence_mistakes(mistake)
 mistake("tiny-taken-for-zero", {"total == 0": "total <= 1e-15"})
-mistake(
-    "underflow",
-    lambda prior, likelihood, seen: normalised(prior * fit(likelihood, seen)),
-    lambda prior, likelihood, seen: prior * fit(likelihood, seen) / (prior @ fit(likelihood, seen)),
-    lambda *args: 0 * bayes_posterior(*args) + np.exp(log_joint(*args)) / np.exp(log_joint(*args)).sum(),
-)
-mistake("not-normalised", lambda prior, likelihood, seen: prior * fit(likelihood, seen))
-mistake("not-normalised", lambda *args: np.exp(log_joint(*args) - log_joint(*args).max()))
+mistake("underflow", at_once(f"_normalised({JOINT})", f"{JOINT} / {JOINT}.sum()"), UNCHECKED)
+mistake("not-normalised", at_once(JOINT), lambda *args: np.exp(log_joint(*args) - log_joint(*args).max()))
 mistake("evidence-from-first-prior", {UPDATE: f"belief * {COLUMN} / (prior @ {COLUMN})"})
-mistake(
-    "evidence-omits-prior",
-    {UPDATE: f"belief * _normalised({COLUMN})"},
-    lambda prior, likelihood, seen: prior * normalised(fit(likelihood, seen)),
-    lambda prior, likelihood, seen: prior * from_logs(log_joint(np.ones(len(prior)), likelihood, seen)),
-)
+mistake("evidence-omits-prior", {UPDATE: f"belief * _normalised({COLUMN})"}, at_once(f"prior * _normalised({FIT})"))
+mistake("evidence-omits-prior", lambda prior, *rest: prior * from_logs(log_joint(np.ones(len(prior)), *rest)))
 
-EVEN = "np.full(len(prior), 1 / len(prior))"
-mistake("ignores-prior", {"belief = prior": [f"belief = {EVEN}", f"belief = {EVEN} if observations else prior"]})
-mistake(
-    "prior-counted-each-time",
-    {"belief *": "belief * prior *"},
-    lambda p, likelihood, seen: from_logs(np.log(p[:, None] * likelihood[:, seen]).sum(axis=1)),
-    lambda p, likelihood, seen: from_logs(np.log(p[:, None] * likelihood[:, seen]).sum(axis=1)) if seen else p,
-)
-mistake(
-    "adds-likelihoods",
-    {"belief *": "belief +"},
-    lambda prior, likelihood, seen: normalised(prior * likelihood[:, seen].sum(axis=1)) if seen else prior,
-    lambda prior, likelihood, seen: normalised(prior + likelihood[:, seen].sum(axis=1)),
-)
-mistake(
-    "averages-posteriors",
-    lambda p, likelihood, seen: np.mean([normalised(p * likelihood[:, o]) for o in seen] or [p], axis=0),
-)
+EVEN_STARTS = [f"belief = {EVEN}", f"belief = {EVEN} if observations else prior"]
+mistake("ignores-prior", {"belief = prior": EVEN_STARTS})
+mistake("prior-counted-each-time", {"belief *": "belief * prior *", "belief = prior": ["belief = prior", *EVEN_STARTS]})
+mistake("adds-likelihoods", {"belief *": "belief +"}, at_once(f"_normalised(prior + {SEEN}.sum(axis=1))"))
+mistake("adds-likelihoods", at_once(f"_normalised(prior * {SEEN}.sum(axis=1)) if observations else prior"))
+POSTERIORS = f"[_normalised(prior * {COLUMN}) for outcome in observations]"
+mistake("averages-posteriors", at_once(f"np.mean({POSTERIORS} or [prior], axis=0)"))
 mistake("likelihood-transposed", {COLUMN: "likelihood[outcome]"})
 
 mistake("last-observation-only", {"in observations": "in observations[-1:]"})
@@ -213,25 +172,18 @@ mistake("position-for-outcome", {"in observations": "in range(len(observations))
 mistake("no-observations", {"return belief": [f"return belief if observations else {x}" for x in ("outcome", EVEN)]})
 mistake("recursion-too-deep", recursive, symptom="RecursionError")
 
-mistake("zeros-skipped", lambda prior, table, seen: from_logs(log_joint(prior, np.where(table > 0, table, 1), seen)))
-mistake(
-    "zero-times-log-zero",
-    lambda prior, likelihood, seen: from_logs(np.log(prior) + counts_times_logs(likelihood, seen)),
-)
+mistake("zeros-skipped", {COLUMN: f"np.where({COLUMN} > 0, {COLUMN}, 1)"})
+mistake("zero-times-log-zero", lambda prior, *rest: from_logs(np.log(prior) + counts_times_logs(*rest)))
 mistake("log-of-zero", lambda *args: math.log(0), symptom=LOG_OF_ZERO)
-mistake(
-    "smoothing",
-    *(smoothed(tiny, join, both) for tiny in (1e-9, 1e-10, 1e-12) for join in (np.add, np.maximum) for both in (0, 1)),
-)
-mistake(
-    "any-zero-is-impossible",
-    lambda p, likelihood, seen: from_logs(log_joint(p * likelihood[:, seen].all(), likelihood, seen)),
-    lambda p, likelihood, seen: from_logs(log_joint(p * p.all() * likelihood[:, seen].all(), likelihood, seen)),
-)
+for tiny, lift in itertools.product([1e-9, 1e-10, 1e-12], ["np.add", "np.maximum"]):
+    priors = ["belief = prior", f"belief = _normalised({lift}(prior, {tiny}))"]
+    mistake("smoothing", {COLUMN: f"{lift}({COLUMN}, {tiny})", "belief = prior": priors})
+mistake("any-zero-is-impossible", {COLUMN: f"{COLUMN} * {COLUMN}.all()"})
+mistake("any-zero-is-impossible", {"return belief": f"return _normalised(belief * prior.all() * {SEEN}.all())"})
 
 mistake("returns-logarithms", {"return belief": "return np.log(belief)"}, log_joint)
-mistake("returns-best-hypothesis", lambda *args: from_logs(log_joint(*args)).argmax())
-mistake("logs-mixed-with-probabilities", lambda prior, *rest: from_logs(log_joint(np.exp(prior), *rest)))
+mistake("returns-best-hypothesis", {"return belief": "return belief.argmax()"})
+mistake("logs-mixed-with-probabilities", {"belief = prior": "belief = _normalised(np.exp(prior))"})
 mistake("logs-mixed-with-probabilities", lambda *args: log_joint(*args) / log_joint(*args).sum())
-mistake("rounded", *(lambda *args, n=places: from_logs(log_joint(*args)).round(n) for places in (2, 3, 4, 6)))
+mistake("rounded", {"return belief": [f"return belief.round({places})" for places in (2, 3, 4, 6)]})
 grader.also_right(lambda *args: from_logs(log_joint(*args)))

@@ -1,13 +1,12 @@
 """A joint from conditionals."""
 
-import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.random import Generator
 
 from bellmark import Call, Grader, call, generate
-from bellmark_graders.advice import mistakes_of
+from bellmark_graders.mistakes import Mistakes
 from bellmark_graders.probability.marginalize import WEATHER
 from bellmark_solutions.probability import chain_rule
 
@@ -18,7 +17,7 @@ grader = Grader(
         "The joint so far has one axis fewer than the next table. NumPy lines up their last axes, not their first.",
     ],
 )
-mistake = mistakes_of(grader)
+mistake = Mistakes(grader, chain_rule)
 grader.example(call([np.array([0.5, 0.5]), np.array([[0.8, 0.2], [0.4, 0.6]])]), WEATHER)
 grader.trait("there are more than two variables", lambda conditionals: len(conditionals) > 2)
 grader.trait("the variables differ in size", lambda conditionals: len(set(conditionals[-1].shape)) > 1)
@@ -36,7 +35,7 @@ def two(rng: Generator) -> Iterator[Call]:
 @grader.cases("longer chains", weight=2)
 def longer(rng: Generator) -> Iterator[Call]:
     yield from (case(rng, shape) for shape in [(2, 2, 2), (3, 3, 3), (2, 3, 4), (3, 2, 2), (2, 2, 2, 2)])
-    # Few values early on, or the answer of the mistake with outer products would be vast.
+    # The first variables have few values, to keep the answer of the mistake outer-product small.
     yield case(rng, (1, 2, 1, 2, 2, 3), "mixed")
     first, last = case(rng, (2, 2, 2)), generate.table(rng, (2, 2, 2))
     yield from first.varied(conditionals=[*first.args["conditionals"][:2], last])
@@ -59,11 +58,3 @@ mistake("sums-out-earlier", {STEP: "np.tensordot(joint, conditional, joint.ndim)
 mistake("adds-for-multiplies", {STEP: "joint[..., np.newaxis] + conditional"})
 mistake("two-tables-only", lambda tables: chain_rule(tables[:2]), lambda tables: chain_rule(tables[-2:]))
 mistake("axes-reversed", {"return joint": "return joint.T"})
-
-
-@grader.also_right
-def entry_by_entry(conditionals: list[np.ndarray]) -> np.ndarray:
-    joint = np.zeros(conditionals[-1].shape)
-    for index in np.ndindex(joint.shape):
-        joint[index] = math.prod(table[index[: table.ndim]] for table in conditionals)
-    return joint

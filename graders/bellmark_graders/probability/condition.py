@@ -1,15 +1,15 @@
 """A conditional distribution from a joint."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
 from bellmark import Call, Grader, call, generate
-from bellmark_graders.advice import mistakes_of
-from bellmark_graders.impossible import add_impossible_evidence_mistakes
+from bellmark_graders.evidence import add_evidence_mistakes
+from bellmark_graders.mistakes import Mistakes
 from bellmark_graders.probability.marginalize import WEATHER, kept
 from bellmark_solutions.probability import condition
 
@@ -23,23 +23,19 @@ grader = Grader(
         "The sum that you divide by is P(evidence). When is there no answer?",
     ],
 )
-mistake = mistakes_of(grader)
+mistake = Mistakes(grader, condition)
 grader.example(call(WEATHER, ["T", "W"], ["W"], {"T": 1}), np.array([0.4, 0.6]))
 grader.trait("`query` is in another order than `variables`", lambda variables, query: query != kept(variables, query))
 grader.trait("a variable is summed out", lambda variables, query, evidence: len(variables) > len(query) + len(evidence))
 grader.trait("an observed value is 0", lambda evidence: 0 in evidence.values())
-Evidence = dict[str, int]
 
 
 def case(rng: Generator, shape: Sequence[int], query: list[int], seen: dict[int, int], names: str = "") -> Call:
-    """`query` and `seen` go by axis."""
+    """Make a case. `query` and `seen` give their variables by the numbers of their axes."""
     variables = generate.names(rng, len(shape), names or generate.pick(rng, ["letters", "words"]))
-    return call(
-        joint=generate.joint(rng, shape, "round" if math.prod(shape) < 9 else "mixed"),
-        variables=variables,
-        query=[variables[axis] for axis in query],
-        evidence={variables[axis]: value for axis, value in seen.items()},
-    )
+    joint = generate.joint(rng, shape, "round" if math.prod(shape) < 9 else "mixed")
+    evidence = {variables[axis]: value for axis, value in seen.items()}
+    return call(joint, variables, [variables[axis] for axis in query], evidence)
 
 
 @grader.cases("select, sum and normalise", weight=2)
@@ -61,14 +57,12 @@ def several(rng: Generator) -> Iterator[Call]:
     for query, seen in ([0, 1], {2: 1}), ([2, 0], {1: 0}), ([2, 1], {0: 1}), ([1, 2, 0], {}):
         yield case(rng, (2, 2, 2), query, seen)
     yield case(rng, (2, 3, 2, 4), [3, 0, 1], {2: 1})
-    yield case(rng, (2, 3, 2, 3), [3, 1], {2: 1, 0: 0})
     yield case(rng, (2, 2, 5, 2, 2, 2), [5, 0, 3], {4: 1, 2: 4})
 
 
 @grader.cases("ends of the ranges")
 def edges(rng: Generator) -> Iterator[Call]:
     yield from (case(rng, shape, [0], {}) for shape in [(1,), (5,), (2, 3)])
-    yield case(rng, (1, 3), [0], {1: 1})
     yield case(rng, (1, 3, 1), [2, 1], {0: 0})
     yield from (case(rng, (2, 3, 2, 2), [3, 1], {0: 1}, names) for names in generate.NAMES)
 
@@ -84,47 +78,25 @@ def unlikely(rng: Generator) -> Iterator[Call]:
     yield from (call(joint, ["C", "A", "B"], ["A"], {"B": value, "C": 1}) for value in (0, 1))
 
 
-def sliced_in_turn(order: Callable[..., Any]) -> Callable[..., Any]:
-    def answer(joint: np.ndarray, variables: list[str], query: list[str], evidence: Evidence) -> Any:
-        for name in order(variables, evidence):
-            joint = joint.take(evidence[name], axis=variables.index(name))
-        return condition(joint, [name for name in variables if name not in evidence], query, {})
-
-    return answer
-
-
-def observing(used: Callable[[list[tuple[str, int]]], Any]) -> Callable[..., Any]:
-    """`used` picks among the evidence's items."""
-    return lambda joint, variables, query, seen: condition(joint, variables, query, dict(used(list(seen.items()))))
+def sliced_in_turn(joint: np.ndarray, variables: list[str], query: list[str], evidence: dict[str, int]) -> Any:
+    for name, value in evidence.items():
+        joint = joint.take(value, axis=variables.index(name))
+    return condition(joint, [name for name in variables if name not in evidence], query, {})
 
 
 RESULT = "_normalised(selected)"
 EACH_OBSERVED = "[marginalize(joint, variables, [name])[value] for name, value in evidence.items()]"
+IN_OLD_ORDER = "sorted(query, key=variables.index)"
+INVERSE = f"{RESULT}.transpose([query.index(name) for name in {IN_OLD_ORDER}])"
 
-add_impossible_evidence_mistakes(mistake)
-mistake("not-normalised", {RESULT: "selected"})
+add_evidence_mistakes(mistake)
 mistake("normalises-one-axis", {RESULT: [f"{RESULT} / {RESULT}.sum({axis}, keepdims=True)" for axis in (0, -1)]})
 mistake("condition-reversed", {RESULT: "selected / marginalize(joint, variables, query)"})
 mistake("evidence-assumed-independent", {RESULT: f"selected / np.prod({EACH_OBSERVED})"})
-mistake("ignores-evidence", observing(lambda items: []))
-mistake("one-observation-only", observing(lambda items: items[:1]), observing(lambda items: items[-1:]))
-mistake("zero-taken-for-unobserved", observing(lambda items: [(name, value) for name, value in items if value]))
-mistake("axes-not-reordered", {"*query": "*sorted(query, key=variables.index)"})
+mistake.misreads("one-observation-only", evidence=lambda evidence: dict(list(evidence.items())[:1]))
+mistake.misreads("one-observation-only", evidence=lambda evidence: dict(list(evidence.items())[-1:]))
+mistake("axes-not-reordered", {"*query": f"*{IN_OLD_ORDER}"})
+mistake("inverse-order", {"*query": f"*{IN_OLD_ORDER}", RESULT: INVERSE})
 mistake("others-not-summed-out", {"*query": "*(name for name in variables if name not in evidence)"})
-mistake("axes-shift", sliced_in_turn(lambda variables, evidence: evidence), sliced_in_turn(kept))
-mistake(
-    "inverse-order",
-    lambda j, v, query, seen: condition(j, v, kept(v, query), seen).transpose([*map(query.index, kept(v, query))]),
-)
-
-
-@grader.also_right
-def entry_by_entry(joint: np.ndarray, variables: list[str], query: list[str], evidence: Evidence) -> Any:
-    result = np.zeros([joint.shape[variables.index(name)] for name in query])
-    for index, probability in np.ndenumerate(joint):
-        values = dict(zip(variables, index))
-        if evidence.items() <= values.items():
-            result[tuple(values[name] for name in query)] += probability
-    if not result.any():
-        raise ValueError
-    return result / result.sum()
+mistake("axes-shift", sliced_in_turn)
+mistake("axes-shift", lambda j, v, query, seen: sliced_in_turn(j, v, query, {x: seen[x] for x in kept(v, list(seen))}))

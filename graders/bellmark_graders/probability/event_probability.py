@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from bellmark import Call, Grader, call, generate
-from bellmark_graders.advice import mistakes_of
+from bellmark_graders.mistakes import Mistakes
 from bellmark_graders.probability.marginalize import WEATHER
 from bellmark_solutions.probability import event_probability
 
@@ -17,7 +17,7 @@ grader = Grader(
         "Which outcomes belong to 'A or B'? Each of them counts once, even if it is in both.",
     ],
 )
-mistake = mistakes_of(grader)
+mistake = Mistakes(grader, event_probability)
 HOT = np.array([[True, True], [False, False]])
 grader.example(call(WEATHER, HOT, HOT.T), 0.7)
 grader.trait("the events overlap", lambda a, b: (a & b).any())
@@ -25,18 +25,17 @@ grader.trait("an event holds no outcome", lambda a, b: not a.any() or not b.any(
 
 
 def case(rng: Generator, shape: tuple[int, ...], regions: str = "ab+-", style: str = "round") -> Call:
-    """Outcomes take turns to be in each region: in A alone, in B alone, in both (+) or in neither (-)."""
+    """Share the outcomes out among the `regions`: in A alone (a), in B alone (b), in both (+) or in neither (-)."""
     where = rng.permutation(np.resize(list(regions), int(np.prod(shape)))).reshape(shape)
     a, b = ((where == own) | (where == "+") for own in "ab")
-    return call(joint=generate.joint(rng, shape, style), a=a, b=b)
+    return call(a=a, b=b, joint=generate.joint(rng, shape, style))
 
 
 @grader.cases("overlapping events", weight=2)
 def overlapping(rng: Generator) -> Iterator[Call]:
     for shape in (4,), (5,), (2, 2), (2, 3), (3, 3), (2, 1, 3), (2, 3, 2), (2, 5, 2, 2):
         yield case(rng, shape)
-    other = case(rng, (3, 3)).args
-    yield from case(rng, (3, 3)).varied(a=other["a"], b=other["b"], joint=other["joint"])
+    yield from case(rng, (3, 3)).varied(**case(rng, (3, 3)).args)
 
 
 @grader.cases("disjoint, nested, empty and certain events")

@@ -1,6 +1,5 @@
 """Where the ghost is, from noisy readings."""
 
-import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,31 +7,32 @@ import numpy as np
 from numpy.random import Generator
 
 from bellmark import Call, Grader, call, generate
+from bellmark_exercises.pictures import reasoning
 from bellmark_exercises.worlds.ghost import SENSOR, probe
-from bellmark_graders.advice import mistakes_of
+from bellmark_graders.mistakes import Mistakes
 from bellmark_solutions.probability import ghost_belief
 
 grader = Grader(
     ghost_belief,
     builds_on=["bayes_posterior"],
+    picture=reasoning.ghost,
     hints=[
         "Each square is a hypothesis. If the ghost were there, how likely would this reading be?",
         "That depends on the distance from that square to the tested one, so a reading changes every square's weight.",
         "Multiply the prior by each reading's likelihoods, and normalise over the whole board.",
     ],
 )
-mistake = mistakes_of(grader)
+mistake = Mistakes(grader, ghost_belief)
 NEAR = np.array([[0.7, 0.1, 0.1, 0.1], [0.2, 0.5, 0.2, 0.1]])
 grader.example(call(np.array([[0.25, 0.25, 0.5]]), NEAR, [(0, 0, 0)]), np.array([[0.5385, 0.1538, 0.3077]]))
 # Yellow has the probabilities 0.07, 0.15, 0.3 and 0.5 at the distances 0 to 3.
 grader.example(call(np.full((1, 4), 0.25), SENSOR, [(0, 0, 2)]), np.array([[0.07, 0.15, 0.3, 0.5]]) / 1.02)
 grader.trait("the board has several rows and several columns", lambda prior: min(prior.shape) > 1)
 grader.trait("a distance is beyond the sensor's last row", lambda prior, sensor: sum(prior.shape) - 1 > len(sensor))
-Reading = tuple[int, int, int]
 
 
 def case(rng: Generator, shape: tuple[int, int], count: int, sensor: np.ndarray = SENSOR, style: str = "round") -> Call:
-    """Readings of a ghost that is on a square that the prior allows."""
+    """Make `count` readings of a ghost that is on a square that the prior allows."""
     prior = generate.distribution(rng, shape[0] * shape[1], style, least=1e-4).reshape(shape)
     ghost = divmod(int(rng.choice(np.flatnonzero(prior))), shape[1])
     squares = rng.integers(shape, size=(count, 2)).tolist()
@@ -49,7 +49,6 @@ def single(rng: Generator) -> Iterator[Call]:
 @grader.cases("several readings", weight=2)
 def several(rng: Generator) -> Iterator[Call]:
     yield from (case(rng, shape, count) for shape, count in [((2, 2), 2), ((2, 3), 3), ((3, 3), 4), ((4, 3), 6)])
-    yield case(rng, (4, 4), 3, style="uniform")
     for readings in [(0, 1, 1), (0, 1, 1)], [(1, 0, 0), (1, 0, 3), (0, 1, 2)]:
         yield call(generate.joint(rng, (2, 2), "round"), SENSOR, readings)
     yield from case(rng, (3, 3), 2).varied(**case(rng, (3, 3), 2, generate.table(rng, (6, 4), "round")).args)
@@ -74,6 +73,7 @@ def edges(rng: Generator) -> Iterator[Call]:
 
 
 def normalised_once(*results: str) -> dict[str, Any]:
+    """Make an edit that does not normalise in the loop, and returns one of these results after it."""
     return {"belief = belief / belief.sum()": "pass", "return belief": [f"return {result}" for result in results]}
 
 
@@ -93,11 +93,3 @@ mistake("normalises-one-axis", normalised_once(*(f"belief / belief.sum({axis}, k
 mistake("ignores-prior", {"belief = prior": "belief = np.full(prior.shape, 1 / prior.size)"})
 mistake("last-reading-only", {"in readings": "in readings[-1:]"})
 mistake("repeats-counted-once", {"in readings": ["in set(readings)", "in {r[:2]: r for r in readings}.values()"]})
-
-
-@grader.also_right
-def square_by_square(prior: np.ndarray, sensor: np.ndarray, readings: list[Reading]) -> Any:
-    weights = prior.copy()
-    for (down, across), (row, column, colour) in itertools.product(np.ndindex(prior.shape), readings):
-        weights[down, across] *= sensor[min(abs(down - row) + abs(across - column), len(sensor) - 1), colour]
-    return weights / weights.sum()

@@ -1,7 +1,7 @@
 """The area under a density. Answers are compared with the exact area, so that no rule of integration is favoured."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from bellmark import Call, Grader, Tolerance, build, call, generate
 from bellmark_exercises.worlds.densities import Density, exponential, mixture, normal, uniform
-from bellmark_graders.advice import mistakes_of
+from bellmark_graders.mistakes import Mistakes
 from bellmark_solutions.probability import interval_probability
 
 # P(X <= x), by the name of the density.
@@ -34,7 +34,7 @@ grader = Grader(
         "Take each strip's height at its middle. Use a constant number of strips, since intervals differ in length.",
     ],
 )
-mistake = mistakes_of(grader)
+mistake = Mistakes(grader, interval_probability)
 grader.example(call(build(normal, 0.0, 1.0), -1.0, 1.0), 0.6827)
 grader.example(call(build(uniform, 0.0, 0.5), 0.1, 0.4), 0.6)
 grader.trait("the density exceeds 1", lambda density, a, b: density.make()(np.linspace(a, b, 50)).max() > 1)
@@ -44,7 +44,7 @@ grader.equivalent("strips = 501", "one more strip is as accurate")
 
 
 def bell(rng: Generator, mean: float, deviation: float) -> Call:
-    """From a tail to just past the peak, so that the ends differ in height."""
+    """Make a normal density, and an interval from a tail to just past the peak, whose ends differ in height."""
     near, far = generate.fraction(rng), 2 + generate.fraction(rng)
     a, b = (round(mean + deviation * end, 6) for end in generate.pick(rng, [(-near, far), (-far, near)]))
     return call(density=build(normal, mean, deviation), a=a, b=b)
@@ -76,53 +76,28 @@ def edges(rng: Generator) -> Iterator[Call]:
     yield call(build(uniform, 0.0, point), 2.0, 3.0)
 
 
-def heights(density: Density, a: float, b: float, strips: int) -> Any:
-    return density(np.linspace(a, b, strips + 1))
+def edit(strips: Sequence[int], *heights: str) -> dict[str, Any]:
+    """Make an edit with any of these numbers of strips, in which strip i has any of these heights."""
+    return {"500": [str(count) for count in strips], MIDDLE: list(heights)}
 
 
-def trapezoids(density: Density, a: float, b: float, strips: int = 1000) -> Any:
-    return np.trapezoid(heights(density, a, b, strips), dx=(b - a) / strips)
+def points_times(width: str, *strips: int) -> dict[str, Any]:
+    """Make an edit that adds up the heights at all the strips' edges, a and b included, each times `width`."""
+    return edit(strips, LEFT) | {"* width for": f"* {width} for", "range(strips)": "range(strips + 1)"}
 
 
-def middles(density: Density, a: float, b: float, strips: int = 1000) -> Any:
-    return heights(density, a, b, 2 * strips)[1::2]
+MIDDLE, LEFT, RIGHT = "density(a + (i + 0.5) * width)", "density(a + i * width)", "density(a + (i + 1) * width)"
+TRAPEZOID = f"({LEFT} + {RIGHT}) / 2"
 
-
-mistake(
-    "density-as-cumulative",
-    lambda density, a, b: density(b) - density(a),
-    lambda density, a, b: abs(density(b) - density(a)),
-)
-mistake(
-    "width-left-out",
-    lambda *args: middles(*args).sum(),
-    lambda *args: middles(*args).mean(),
-    *(lambda f, a, b, n=n: heights(f, a, b, n).sum() for n in (99, 999, 1000)),
-    lambda f, a, b: heights(f, a, b, 1000)[:-1].sum(),
-    lambda f, a, b: heights(f, a, b, 999).mean(),
-)
-mistake(
-    "one-strip",
-    lambda density, a, b: density((a + b) / 2) * (b - a),
-    lambda density, a, b: trapezoids(density, a, b, 1),
-)
-mistake(
-    "too-few-strips",
-    *(lambda f, a, b, n=n: trapezoids(f, a, b, n) for n in (10, 20, 100)),
-    *(lambda f, a, b, n=n: middles(f, a, b, n).mean() * (b - a) for n in (10, 20)),
-)
-mistake(
-    "height-at-strip-edge",
-    *(lambda f, a, b, n=n: heights(f, a, b, n)[:-1].mean() * (b - a) for n in (100, 1000)),
-    *(lambda f, a, b, n=n: heights(f, a, b, n)[1:].mean() * (b - a) for n in (100, 1000)),
-)
-mistake(
-    "ends-counted-in-full",
-    *(lambda f, a, b, n=n: heights(f, a, b, n).sum() * (b - a) / n for n in (100, 1000)),
-    *(lambda f, a, b, n=n: heights(f, a, b, n).mean() * (b - a) for n in (99, 100, 1000)),
-)
-mistake("density-capped", lambda f, a, b: np.minimum(middles(f, a, b), 1).mean() * (b - a))
-grader.also_right(trapezoids)
+mistake("density-as-cumulative", lambda f, a, b: f(b) - f(a), lambda f, a, b: abs(f(b) - f(a)))
+mistake("width-left-out", edit([1000], MIDDLE) | {"* width for": ["for", "/ strips for"]})
+mistake("width-left-out", edit([1000], LEFT) | {"* width for": "for"})
+mistake("width-left-out", points_times("1", 99, 999, 1000), points_times("1 / (strips + 1)", 999))
+mistake("one-strip", edit([1], MIDDLE, TRAPEZOID))
+mistake("too-few-strips", edit([10, 20], MIDDLE, TRAPEZOID), edit([100], TRAPEZOID))
+mistake("height-at-strip-edge", edit([100, 1000], LEFT, RIGHT))
+mistake("ends-counted-in-full", points_times("width", 100, 1000), points_times("(b - a) / (strips + 1)", 99, 100, 1000))
+mistake("density-capped", edit([1000], f"min({MIDDLE}, 1)"))
 
 
 @grader.also_right

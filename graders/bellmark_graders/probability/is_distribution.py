@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from bellmark import Call, Grader, call, generate
-from bellmark_graders.advice import mistakes_of
+from bellmark_graders.mistakes import Mistakes
 from bellmark_solutions.probability import is_distribution
 
 grader = Grader(
@@ -16,7 +16,7 @@ grader = Grader(
         "With floats, adding 0.1 ten times may not give exactly 1. Test how far the sum is from 1, above or below.",
     ],
 )
-mistake = mistakes_of(grader)
+mistake = Mistakes(grader, is_distribution)
 grader.example(call(np.array([0.6, 0.1, 0.3, 0.0])), True)
 grader.example(call(np.array([0.6, 0.2, 0.3, -0.1])), False)
 grader.trait("`values` has more than one axis", lambda values: values.ndim > 1)
@@ -25,7 +25,7 @@ grader.equivalent("<= 1e-09", "no sum lies between 1e-12 and 1e-4 from 1")
 
 
 def with_entry(values: np.ndarray, place: int, entry: float) -> np.ndarray:
-    """A neighbour makes up the difference, so that the sum stays 1."""
+    """Set one entry, and change its neighbour so that the sum stays 1."""
     values.flat[place - 1] += values.flat[place] - entry
     values.flat[place] = entry
     return values
@@ -37,8 +37,8 @@ def signs(rng: Generator) -> Iterator[Call]:
         yield call(generate.distribution(rng, size, style))
     for place, entry in (0, -0.1), (1, -0.01), (3, -0.25), (2, -9.0), (2, -1e-13), (0, -1e-300), (1, -0.0):
         yield call(with_entry(generate.distribution(rng, 4, "round"), place, entry))
-    for values in [0.5, -0.5], [0.6, 0.6, -0.2], [10.0, -10.0, 1.0], [-0.25, -0.75]:
-        yield call(np.array(generate.shuffled(rng, values)))
+    yield call(rng.permutation([-0.25, -0.75]))
+    yield call(rng.permutation([10.0, -10.0, 1.0]))
 
 
 @grader.cases("a sum of 1")

@@ -1,4 +1,4 @@
-"""The most probable hypothesis. An index says little, so cases are chosen on which the wrong rules disagree with it."""
+"""The most probable hypothesis. A wrong rule often gives the right index, so cases are chosen to fail each."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -8,15 +8,8 @@ import numpy as np
 from numpy.random import Generator
 
 from bellmark import Call, Grader, OneOf, call, generate
-from bellmark_graders.advice import add_choices, mistakes_of
-from bellmark_graders.probability.bayes_posterior import (
-    CANCER,
-    LOG_OF_ZERO,
-    case,
-    counts_times_logs,
-    from_logs,
-    log_joint,
-)
+from bellmark_graders.mistakes import Mistakes
+from bellmark_graders.probability.bayes_posterior import CANCER, LOG_OF_ZERO, case, counts_times_logs, log_joint
 from bellmark_solutions.probability import bayes_posterior, log_likelihood, map_hypothesis
 
 # Takes the prior, the likelihood and the observations, and gives a score for each hypothesis.
@@ -43,7 +36,7 @@ grader = Grader(
         "In logarithms that product is a sum, which cannot underflow. A probability of 0 becomes -inf.",
     ],
 )
-mistake = mistakes_of(grader)
+mistake = Mistakes(grader, map_hypothesis)
 grader.example(call(*CANCER, [0]), 1)
 grader.example(call(*CANCER, [0, 0]), 0)
 
@@ -61,17 +54,19 @@ WRONG_RULES: list[tuple[str, Rule]] = [
 ]
 
 
+def failed_by(rng: Generator, rule: Rule, h: int, o: int, count: int) -> Call:
+    """Draw cases until a wrong rule gives a wrong answer."""
+    while True:
+        drawn = case(rng, h, o, count)
+        if set(right(**drawn.args)).isdisjoint(winners(rule)(**drawn.args)):
+            return drawn
+
+
 @grader.cases("prior and likelihood", weight=2)
 def few(rng: Generator) -> Iterator[Call]:
     for _, rule in WRONG_RULES:
-        # Each wrong rule loses on two cases. Shuffling the prior is a cheap way to try again.
-        for h, o, count in (3, 2, 3), (4, 3, 4):
-            while True:
-                args = case(rng, h, o, count).args
-                tries = (args | {"prior": rng.permutation(args["prior"])} for _ in range(4))
-                if found := next((each for each in tries if not {*right(**each)} & {*winners(rule)(**each)}), None):
-                    yield call(**found)
-                    break
+        yield failed_by(rng, rule, 3, 2, 3)
+        yield failed_by(rng, rule, 4, 3, 4)
     # These two tell the rules that misuse the prior from the one that ignores it.
     for fit in 0.4, 0.6:
         yield from in_any_order(rng, [0.9, 0.1], [[fit, 1 - fit], [0.5, 0.5]], [0])
@@ -81,7 +76,7 @@ def few(rng: Generator) -> Iterator[Call]:
 
 
 def in_any_order(rng: Generator, prior: list[float], likelihood: list[list[float]], seen: list[int]) -> Iterator[Call]:
-    """Twice, with the hypotheses shuffled and then reversed, so that no place is favoured."""
+    """Make a case with the hypotheses shuffled, and again in the reverse order."""
     order = rng.permutation(len(prior))
     yield from (call(np.array(prior)[each], np.array(likelihood)[each], seen) for each in (order, order[::-1]))
 
@@ -119,15 +114,13 @@ def lifted(small: float) -> Rule:
 
 
 for name, rule in WRONG_RULES:
-    add_choices(mistake, name, winners(rule))
-add_choices(mistake, "zero-made-small", *(winners(lifted(small)) for small in (1e-10, 1e-12, 1e-15)))
-add_choices(
-    mistake, "zero-times-log-zero", winners(lambda prior, table, seen: np.log(prior) + counts_times_logs(table, seen))
-)
+    mistake.chooses(name, winners(rule))
+mistake.chooses("zero-made-small", *(winners(lifted(small)) for small in (1e-10, 1e-12, 1e-15)))
+mistake.chooses("zero-times-log-zero", winners(lambda p, table, seen: np.log(p) + counts_times_logs(table, seen)))
 mistake("underflow", lambda prior, likelihood, seen: np.argmax(prior * likelihood[:, seen].prod(axis=1)))
 mistake("log-of-zero-raises", lambda *args: math.log(0), symptom=LOG_OF_ZERO)
 mistake("always-first", lambda *args: 0)
-mistake("returns-probability", lambda *args: log_joint(*args).max(), lambda *args: from_logs(log_joint(*args)).max())
+mistake("returns-probability", lambda *args: log_joint(*args).max(), lambda *args: bayes_posterior(*args).max())
 
 
 @grader.also_right

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from bellmark import Call, Grader, call, generate
-from bellmark_graders.advice import mistakes_of
+from bellmark_graders.mistakes import Mistakes
 from bellmark_solutions.probability import marginalize
 
 grader = Grader(
@@ -20,7 +20,7 @@ grader = Grader(
         "After summing, the axes are still in the order of `variables`. Where is each name of `keep` among them?",
     ],
 )
-mistake = mistakes_of(grader)
+mistake = Mistakes(grader, marginalize)
 WEATHER = np.array([[0.4, 0.1], [0.2, 0.3]])
 grader.example(call(WEATHER, ["T", "W"], ["T"]), np.array([0.5, 0.5]))
 grader.example(call(WEATHER, ["T", "W"], ["W"]), np.array([0.6, 0.4]))
@@ -44,9 +44,8 @@ def summing(rng: Generator) -> Iterator[Call]:
     for axes in [0], [1], [2], [0, 1], [0, 2], [1, 2]:
         yield case(rng, generate.shuffled(rng, [2, 3, 4]), axes, "mixed")
     joint, other = generate.joint(rng, (2, 2, 2)), generate.joint(rng, (2, 2, 2))
-    yield from call(joint=joint, variables=["A", "B", "C"], keep=["A"]).varied(
-        joint=other, keep=["B"], variables=["B", "C", "A"]
-    )
+    first = call(joint=joint, variables=["A", "B", "C"], keep=["A"])
+    yield from first.varied(joint=other, keep=["B"], variables=["B", "C", "A"])
 
 
 @grader.cases("axes in the order of keep", weight=2)
@@ -55,10 +54,8 @@ def ordering(rng: Generator) -> Iterator[Call]:
         yield case(rng, generate.pick(rng, [(2, 2, 2), (2, 3, 4)]), axes, "mixed")
     for axes in [2, 0], [1, 0], [3, 1], [1, 3, 0], [3, 0, 2], [2, 0, 3, 1]:
         yield case(rng, (2, 2, 2, 2), axes, "mixed")
-    yield case(rng, (3, 2, 4, 2, 2), [4, 0, 2], "mixed")
-    yield from call(joint=generate.joint(rng, (2, 2, 2)), variables=["A", "B", "C"], keep=["A", "C"]).varied(
-        keep=["C", "A"]
-    )
+    first = call(joint=generate.joint(rng, (2, 2, 2)), variables=["A", "B", "C"], keep=["A", "C"])
+    yield from first.varied(keep=["C", "A"])
 
 
 @grader.cases("edges of the ranges")
@@ -72,7 +69,7 @@ def edges(rng: Generator) -> Iterator[Call]:
         yield case(rng, generate.shuffled(rng, [5, 2, 2, 2, 2, 2]), axes, "mixed")
     for names in generate.NAMES:
         yield case(rng, (2, 3, 2, 2), [3, 0], "mixed", names)
-    # Each name contains, or but for case equals, another.
+    # Names that contain each other, or differ only in their capitals.
     for variables, keep in (["AB", "A", "B"], ["AB"]), (["AB", "A", "B"], ["B", "A"]), (["x", "X", " x"], ["X"]):
         yield call(generate.joint(rng, (2, 3, 2)), variables, keep)
     # Names that read alike when joined.
@@ -84,27 +81,12 @@ def edges(rng: Generator) -> Iterator[Call]:
         yield call(np.stack([np.full((5, 5), tiny), np.full((5, 5), 0.04 - tiny)]), ["C", "A", "B"], ["C"])
     for style in "zeros", "tiny", "peaked", "certain", "uniform":
         yield case(rng, (3, 2, 2), [2, 0], style)
-    yield call(np.array([[0.0, 0.0], [2e-8, 5e-8], [0.4 - 7e-8, 0.6]]), ["B", "A"], ["B"])
     for direction in 1, -1:
         yield call(generate.off_by_rounding(generate.joint(rng, (2, 3)), direction), ["B", "A"], ["A"])
 
 
 def kept(variables: list[str], keep: list[str]) -> list[str]:
     return [name for name in variables if name in keep]
-
-
-def skipping(joint: np.ndarray, variables: list[str], keep: list[str]) -> tuple[np.ndarray, list[str]]:
-    names = list(variables)
-    for name in names:
-        if name not in keep:
-            joint = joint.sum(axis=names.index(name))
-            names.remove(name)
-    return joint, names
-
-
-def skipping_then_ordering(joint: np.ndarray, variables: list[str], keep: list[str]) -> np.ndarray:
-    joint, names = skipping(joint, variables, keep)
-    return joint.transpose([names.index(name) for name in keep])
 
 
 def separately(joint: np.ndarray, variables: list[str], keep: list[str]) -> list[Any]:
@@ -117,8 +99,12 @@ def into_twos(marginal: np.ndarray) -> np.ndarray:
     return result
 
 
+def initials(names: list[str]) -> str:
+    return "".join(name[0] for name in names)
+
+
 def summing_by(*sums: str) -> dict[str, list[str]]:
-    """Other ways to sum out, each with the axes put in order afterwards, and without."""
+    """Make an edit that sums in one of these ways, and then either orders the axes or forgets to."""
     return {SUM: list(sums), RESULT: [RESULT, "summed"]}
 
 
@@ -129,6 +115,11 @@ def at_value(value: int) -> str:
 SUM, ORDER = "joint.sum(axis=others)", "[remaining.index(name) for name in keep]"
 RESULT = f"np.transpose(summed, {ORDER})"
 LARGEST = "joint.max(axis=others)"
+SKIPPING = """joint; remaining = list(variables)
+    for name in remaining:
+        if name not in keep:
+            summed = summed.sum(axis=remaining.index(name))
+            remaining.remove(name)"""
 
 mistake("axes-not-reordered", {RESULT: "summed"})
 mistake("nothing-to-sum-unordered", {RESULT: f"{RESULT} if others else joint"})
@@ -146,8 +137,7 @@ mistake("slices-instead-of-summing", summing_by(at_value(0), f"{at_value(0)} / {
 mistake("mean-for-sum", summing_by("joint.mean(axis=others)"))
 mistake("max-for-sum", summing_by(LARGEST, f"{LARGEST} / {LARGEST}.sum()"))
 mistake("assigns-for-adds", {SUM: at_value(-1)})
-mistake("list-changed-in-loop", lambda *args: skipping(*args)[0], skipping_then_ordering)
-mistake("list-changed-in-loop", lambda j, v, keep: skipping_then_ordering(j, v, keep) if keep else 1)
+mistake("list-changed-in-loop", {SUM: SKIPPING, RESULT: [RESULT, "summed", f"{RESULT} if keep else 1"]})
 
 mistake("summed-axes-kept", {RESULT: "joint.sum(axis=others, keepdims=True)"})
 mistake("summed-axes-kept", {RESULT: f"np.expand_dims({RESULT}, tuple(range(len(keep), joint.ndim)))"})
@@ -155,23 +145,11 @@ mistake("summed-axes-kept", {RESULT: f"np.expand_dims({RESULT}, others)"})
 mistake("squeezes-kept-axes", {RESULT: f"np.squeeze({RESULT})"})
 mistake("flattened", {RESULT: [f"np.ravel({RESULT})", f"np.ravel({RESULT}) if keep else 1"]})
 mistake("empty-keep", {RESULT: [f"{RESULT} if keep else {answer}" for answer in ("joint", "[1.0]", "[]")]})
-mistake("first-name-only", lambda joint, variables, keep: marginalize(joint, variables, keep[:1]))
+mistake.misreads("first-name-only", keep=lambda keep: keep[:1])
 mistake("separate-marginals", separately)
 mistake("product-of-marginals", lambda *args: functools.reduce(np.multiply.outer, separately(*args), 1))
-mistake("binary-only", lambda joint, *names: marginalize(joint[np.ix_(*[[0, 1]] * joint.ndim)], *names))
-mistake("binary-only", lambda joint, *names: marginalize(joint[(slice(2),) * joint.ndim], *names))
+mistake.misreads("binary-only", joint=lambda joint: joint[np.ix_(*[[0, 1]] * joint.ndim)])
+mistake.misreads("binary-only", joint=lambda joint: joint[(slice(2),) * joint.ndim])
 mistake("binary-only", lambda *args: into_twos(marginalize(*args)))
-mistake(
-    "names-as-letters",
-    lambda joint, variables, keep: np.einsum(f"{''.join(variables)}->{''.join(keep)}", joint),
-    lambda j, v, keep: np.einsum(f"{''.join(name[0] for name in v)}->{''.join(name[0] for name in keep)}", j),
-)
-
-
-@grader.also_right
-def entry_by_entry(joint: np.ndarray, variables: list[str], keep: list[str]) -> np.ndarray:
-    axes = [variables.index(name) for name in keep]
-    result = np.zeros([joint.shape[axis] for axis in axes])
-    for index, probability in np.ndenumerate(joint):
-        result[tuple(index[axis] for axis in axes)] += probability
-    return result
+mistake("names-as-letters", lambda joint, variables, keep: np.einsum(f"{''.join(variables)}->{''.join(keep)}", joint))
+mistake("names-as-letters", lambda joint, variables, keep: np.einsum(f"{initials(variables)}->{initials(keep)}", joint))

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from bellmark import Call, Grader, call, generate
-from bellmark_graders.advice import mistakes_of
+from bellmark_graders.mistakes import Mistakes
 from bellmark_graders.ranges import Distribution, Shares
 from bellmark_solutions.probability import total_probability
 
@@ -17,7 +17,7 @@ grader = Grader(
         "The answer is an average of `conditional`, in which more likely events count more.",
     ],
 )
-mistake = mistakes_of(grader)
+mistake = Mistakes(grader, total_probability)
 grader.example(call(np.array([0.008, 0.992]), np.array([0.98, 0.03])), 0.0376)
 grader.trait("there are more than two events", lambda prior: len(prior) > 2)
 

@@ -7,7 +7,7 @@ from fractions import Fraction
 from numpy.random import Generator
 
 from bellmark import Call, Grader, call, generate
-from bellmark_graders.advice import mistakes_of
+from bellmark_graders.mistakes import Mistakes
 from bellmark_solutions.q_learning import alpha_schedule
 
 grader = Grader(
@@ -17,7 +17,7 @@ grader = Grader(
         "Check that all of the denominator is inside parentheses, and that you divide with / and not with //.",
     ],
 )
-mistake = mistakes_of(grader)
+mistake = Mistakes(grader, alpha_schedule)
 grader.example(call(3), 0.25)
 grader.also_right(lambda visits: Fraction(1, visits + 1))
 

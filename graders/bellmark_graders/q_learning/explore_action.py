@@ -8,19 +8,23 @@ import numpy as np
 from numpy.random import Generator
 
 from bellmark import Call, Grader, OneOf, call, generate
-from bellmark_graders.advice import add_choices, mistakes_of
+from bellmark_graders.mistakes import Mistakes
 from bellmark_graders.q_learning.tables import best_from_zero, best_of, close_call, distinct, hard_rows
 from bellmark_solutions.q_learning import explore_action
 
-# From a state's values and visits, and k.
+# Computes the actions' scores from their values, their visits and k.
 Score = Callable[[np.ndarray, np.ndarray, float], np.ndarray]
 
 
-def allowed(score: Score) -> Callable[..., list[int]]:
-    return lambda q, visits, state, k: best_of(score(q[state], visits[state], k), within=1e-9)
+def right_scores(q: np.ndarray, n: np.ndarray, k: float) -> Any:
+    return q + k / (1 + n)
 
 
-right = allowed(lambda q, n, k: q + k / (1 + n))
+def allowed(score: Score, best: Callable[..., list[Any]] = best_of) -> Callable[..., list[Any]]:
+    return lambda q, visits, state, k: best(score(q[state], visits[state], k), within=1e-9)
+
+
+right = allowed(right_scores)
 grader = Grader(
     explore_action,
     judge=OneOf(),
@@ -31,15 +35,15 @@ grader = Grader(
         "Each action has a count of its own. One that was never tried gets all of k as its bonus.",
     ],
 )
-mistake = mistakes_of(grader)
+mistake = Mistakes(grader, explore_action)
 grader.example(call(np.array([[5.0, 4.0]]), np.array([[5, 1]]), 0, 6.0), 1)
 grader.trait("an action was never tried", lambda visits, state: visits[state].min() == 0)
-grader.trait("every score is negative", lambda q, visits, state, k: (q + k / (1 + visits))[state].max() < 0)
+grader.trait("every score is negative", lambda q, visits, state, k: right_scores(q, visits, k)[state].max() < 0)
 grader.also_right(lambda *args: np.int64(right(*args)[-1]))
 
 
 def scoring(rng: Generator, scores: np.ndarray, counts: Any, k: float, states: int = 2) -> Call:
-    """A case in which the state's actions have these scores, as far as the range of q allows."""
+    """Make a case in which the state's actions have these scores, as far as the range of q allows."""
     q, state = distinct(rng, states, len(scores)).clip(-1000, 1000), int(rng.integers(states))
     visits = rng.integers(6, size=q.shape)
     visits[state] = counts
@@ -73,12 +77,8 @@ def edges(rng: Generator) -> Iterator[Call]:
     yield scoring(rng, generate.row(rng, 50, 900, "best last"), rng.integers(10**6, size=50), 3.0, states=50)
 
 
-def from_zero(unset: int | None, q: np.ndarray, visits: np.ndarray, state: int, k: float) -> list[int | None]:
-    return best_from_zero(q[state] + k / (1 + visits[state]), unset, within=1e-9)
-
-
 def ranks_by(name: str, *scores: Score) -> None:
-    add_choices(mistake, name, *map(allowed, scores))
+    mistake.chooses(name, *map(allowed, scores))
 
 
 ranks_by("no-bonus", lambda q, n, k: q)
@@ -91,5 +91,6 @@ ranks_by("bonus-rounded-down", lambda q, n, k: q + k // (1 + n))
 ranks_by("square-root-bonus", lambda q, n, k: q + k / np.sqrt(1 + n))
 ranks_by("untried-first", lambda q, n, k: np.where(n > 0, q + k / (1 + n), np.inf))
 ranks_by("untried-first", lambda q, n, k: np.where((n > 0) | (k == 0), q + k / (1 + n), q + 1e4))
-add_choices(mistake, "max-starts-at-zero", *(partial(from_zero, unset) for unset in (0, -1, None)))
+for unset in 0, -1, None:
+    mistake.chooses("max-starts-at-zero", allowed(right_scores, partial(best_from_zero, unset=unset)))
 mistake("score-for-action", {"int(scores.argmax())": "scores.max()"})

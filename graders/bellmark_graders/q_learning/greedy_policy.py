@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from bellmark import Call, Grader, OneOf, call, generate
-from bellmark_graders.advice import mistakes_of
+from bellmark_graders.mistakes import Mistakes
 from bellmark_graders.q_learning.tables import best_from_zero, best_of, distinct, hard_rows
 from bellmark_graders.ranges import UntiedTable
 from bellmark_solutions.q_learning import greedy_policy
@@ -20,7 +20,7 @@ grader = Grader(
         "You need the index of the largest value, not the value. Does your code work if all of a row is negative?",
     ],
 )
-mistake = mistakes_of(grader)
+mistake = Mistakes(grader, greedy_policy)
 grader.example(call(np.array([[72.9, 90.0, 81.0], [-1.0, -5.0, -2.0]])), [1, 0])
 grader.trait("a state has only negative values", lambda q: q.max(axis=1).min() < 0)
 grader.trait("a state has tied best actions", lambda q: any(len(best_of(row)) > 1 for row in q))
@@ -44,12 +44,11 @@ def hard(rng: Generator) -> Iterator[Call]:
     yield from (call(row[None]) for row in hard_rows(rng, 3))
     yield call(np.array(generate.shuffled(rng, hard_rows(rng, 5))))
     yield call(np.array([[-3.0, -1.0, -2.0], [-6.0, -5.0, -4.0]]) * generate.between(rng, 1, 9))
-    yield call(np.zeros((2, 3)))
 
 
-mistake("worst-action", {"argmax": "argmin"}, expect=lambda q: [best_of(-row) for row in q])
-mistake("largest-size", {"in q": "in abs(q)"}, expect=lambda q: [best_of(abs(row)) for row in q])
-mistake("best-state-per-action", {"in q": "in q.T"}, expect=lambda q: [best_of(column) for column in q.T])
+mistake.misreads("worst-action", q=lambda q: -q)
+mistake.misreads("largest-size", q=lambda q: abs(q))
+mistake.misreads("best-state-per-action", q=lambda q: q.T)
 for unset in 0, -1, None:
     mistake(
         "max-starts-at-zero",

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.random import Generator
 
 from bellmark import Call, Grader, call, generate
-from bellmark_graders.advice import mistakes_of
 from bellmark_graders.learning import TARGET, add_blend_mistakes, add_max_mistakes, add_target_mistakes
+from bellmark_graders.mistakes import Mistakes
 from bellmark_solutions.q_learning import q_update
 
 grader = Grader(
@@ -19,7 +19,7 @@ grader = Grader(
         "After the last step there is no future, but the old value is still multiplied by 1 - alpha and added.",
     ],
 )
-mistake = mistakes_of(grader)
+mistake = Mistakes(grader, q_update)
 grader.example(call(np.array([[72.9, 0.0], [81.0, 100.0]]), 0, 1, 0.0, 1, 1.0, 0.9, False), 90.0)
 grader.trait("`next_state` equals `state`", lambda state, next_state: state == next_state)
 grader.trait("every value in q[next_state] is negative", lambda q, next_state: q[next_state].max() < 0)
@@ -30,11 +30,12 @@ grader.trait("q[state, action] is 0", lambda q, state, action: q[state, action] 
 def step(
     rng: Generator, shape: tuple[int, int] = (3, 4), style: str = "", old: float | None = None, **given: Any
 ) -> Call:
-    """A step between two states. With a `style` for the next state's row it has awkward numbers, else round ones."""
-    state, next_state = (rng.permutation(shape[0]).tolist() * 2)[:2]
-    bound, decimals = (1e-5 if style == "tiny" else 1000, None) if style else (10, 1)
+    """Make a step with round numbers. With a `style` for the next state's row, the numbers are not round."""
+    state, next_state = np.resize(rng.permutation(shape[0]), 2).tolist()
+    bound, decimals = {"": 10, "tiny": 1e-5}.get(style, 1000), None if style else 1
     q = generate.numbers(rng, shape, bound, decimals)
-    args = {"q": q, "state": state, "action": int(rng.integers(shape[1])), "next_state": next_state, "done": False}
+    action = int(rng.integers(shape[1]))
+    args: dict[str, Any] = {"q": q, "state": state, "action": action, "next_state": next_state, "done": False}
     args |= {"reward": float(generate.numbers(rng, (), bound, decimals))}
     args |= {"alpha": generate.fraction(rng), "gamma": generate.fraction(rng)} | given
     if style:
@@ -120,4 +121,5 @@ mistake("rounded", {RESULT: [f"int({RESULT})", *(f"round({RESULT}, {places})" fo
 @grader.also_right
 def by_the_error(q: np.ndarray, state: int, action: int, reward: float, next_state: int, *rest: float) -> Any:
     alpha, gamma, done = rest
-    return q[state, action] + alpha * (reward + gamma * max(q[next_state]) * (not done) - q[state, action])
+    future = 0 if done else max(q[next_state])
+    return q[state, action] + alpha * (reward + gamma * future - q[state, action])

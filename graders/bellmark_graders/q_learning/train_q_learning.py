@@ -1,24 +1,23 @@
 """The whole loop, judged on the record of what it did."""
 
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 from numpy.random import Generator
 
 from bellmark import RNG, Call, Grader, build, call, generate
-from bellmark_exercises.judges.q_trainer import QTrainer, Rule
+from bellmark_exercises.judges.q_trainer import QTrainer
+from bellmark_exercises.judges.rule import expect_rule, with_slip
+from bellmark_exercises.pictures.reinforcement import GRID_Q
 from bellmark_exercises.worlds.grid import GridWorld, absorbing_grid, random_layout
-from bellmark_graders.advice import mistakes_of
-from bellmark_graders.learning import add_episode_mistakes
-from bellmark_graders.mdp.value_iteration import GRID_Q
+from bellmark_graders.learning import add_trainer_mistakes
+from bellmark_graders.mistakes import Mistakes
 from bellmark_solutions.q_learning import train_q_learning
 
 grader = Grader(
     train_q_learning,
     judge=QTrainer(),
-    expect=lambda alpha, gamma, epsilon, **_: tuple(Rule(alpha, gamma, epsilon)),
+    expect=expect_rule,
     builds_on=["q_update", "alpha_schedule", "epsilon_greedy"],
     hints=[
         "Make the table and the counts once. Then one loop goes over episodes, and another, inside it, over steps.",
@@ -26,14 +25,14 @@ grader = Grader(
         "`terminated` and `truncated` both end the inner loop, but only `terminated` makes `best` 0.",
     ],
 )
-mistake = mistakes_of(grader)
+mistake = Mistakes(grader, train_q_learning)
 # Eighty episodes leave a value unlearnt with a chance far below 1e-6.
-grader.example(call(build(absorbing_grid), 80, 1.0, 0.9, 1.0, RNG), np.array(GRID_Q))
+grader.example(call(build(absorbing_grid), 80, 1.0, 0.9, 1.0, RNG), GRID_Q)
 grader.trait("`alpha` is None", lambda alpha: alpha is None)
 
 
 def run(rng: Generator, layout: list[str], episodes: int, alpha: float | None, epsilon: float, **settings: Any) -> Call:
-    """Steps cost something, so that ties in the table soon break."""
+    """Make a run in a grid. Each step has a cost by default, so that few values in the table stay tied."""
     gamma = settings.pop("gamma", generate.pick(rng, [0.6, 0.8, 0.9]))
     settings = {"step_reward": -float(generate.between(rng, 1, 5)), "max_steps": 12} | settings
     world = build(GridWorld, layout, **settings, seed=int(rng.integers(10**6)))
@@ -78,18 +77,6 @@ def endings(rng: Generator) -> Iterator[Call]:
     yield run(rng, ["FSG"], 20, generate.fraction(rng), 1.0, moves="<v>", max_steps=1, step_reward=5.0)
 
 
-def follows(name: str, edit: dict[str, str], **changes: Any) -> None:
-    """Add a mistake that follows the judge's rule with these `changes`. Each may be a function of the right value."""
-
-    def expect(alpha: float | None, gamma: float, epsilon: float, **_: Any) -> tuple[Any, ...]:
-        right = Rule(alpha, gamma, epsilon)._asdict()
-        return tuple(
-            (right | {key: new(right[key]) if callable(new) else new for key, new in changes.items()}).values()
-        )
-
-    mistake(name, edit, expect=expect)
-
-
 def valuing_next_at(value: str) -> dict[str, str]:
     return {"reward, next_state, rate, gamma": f"reward + gamma * {value} * (not terminated), next_state, rate, 0"}
 
@@ -103,39 +90,20 @@ CHOOSES_EARLY = {
 }
 OTHERS_ONLY = "(q[state].argmax() + (rng.random() < epsilon) * rng.integers(1, q.shape[1])) % q.shape[1]"
 
-add_episode_mistakes(mistake)
+add_trainer_mistakes(mistake)
+mistake.misreads("epsilon-reversed", epsilon=lambda epsilon: 1 - epsilon)
+mistake.misreads("zero-alpha-as-none", alpha=lambda alpha: alpha or None)
+mistake.misreads("visits-forgotten", alpha=lambda alpha: 1.0 if alpha is None else alpha)
 mistake("never-resets", {"visits = ": "start = world.reset(); visits = ", RESET: "start"}, symptom="never-resets")
-follows("no-discount", {"rate, gamma": "rate, 1"}, gamma=1.0)
-follows("truncated-as-done", {DONE: f"{DONE} or truncated"}, ends=("terminated", "truncated"))
-follows("ignores-done", {DONE: "gamma, False"}, ends=())
-follows("state-not-advanced", {"state, over = next_state": "state, over = state"}, quirk="stale-state")
-follows("table-reset", {RESET: f"{RESET}; q *= 0"}, quirk="fresh-table")
-follows("chooses-before-updating", CHOOSES_EARLY, quirk="chooses-early")
-follows("on-policy", CHOOSES_EARLY | valuing_next_at("q[next_state, planned]"), quirk="on-policy")
-follows("max-starts-at-zero", valuing_next_at("max(0, *q[next_state])"), least_future=0.0)
-follows("counts-visit-first", {VISITS: f"{VISITS} + 1"}, first_count=1)
-follows("visits-not-by-pair", {VISITS: "visits[state].sum()"}, counted_by=("state",))
-follows("visits-not-by-pair", {VISITS: "visits.sum()"}, counted_by=())
-follows("visits-forgotten", {RESET: f"{RESET}; visits *= 0"}, counted_by=("episode", "state", "action"))
-follows("visits-forgotten", {VISITS: "0"}, alpha=lambda alpha: 1.0 if alpha is None else alpha)
-follows("zero-alpha-as-none", {"alpha is None": "not alpha"}, alpha=lambda alpha: alpha or None)
-follows("epsilon-reversed", {"state, epsilon": "state, 1 - epsilon"}, epsilon=lambda epsilon: 1 - epsilon)
-follows("never-explores", {"state, epsilon": "state, 0"}, epsilon=0.0)
-follows("always-explores", {"state, epsilon": "state, 1"}, epsilon=1.0)
-follows("explores-others-only", {CHOICE: OTHERS_ONLY}, quirk="explores-others")
-
-
-@grader.also_right
-def with_lists(world: Any, episodes: int, alpha: float | None, gamma: float, epsilon: float, rng: Generator) -> Any:
-    actions, visits = range(world.action_space.n), Counter[Any]()
-    q = [[0.0 for _ in actions] for _ in range(world.observation_space.n)]
-    for _ in range(episodes):
-        (state, _), terminated, truncated = world.reset(), False, False
-        while not (terminated or truncated):
-            action = max(actions, key=q[state].__getitem__) if rng.random() >= epsilon else generate.pick(rng, actions)
-            reached, reward, terminated, truncated, _ = world.step(action)
-            visits[state, action] += 1
-            rate = 1 / visits[state, action] if alpha is None else alpha
-            q[state][action] += rate * (reward + gamma * max(q[reached]) * (not terminated) - q[state][action])
-            state = reached
-    return q
+mistake("truncated-as-done", {DONE: f"{DONE} or truncated"}, expect=with_slip("ends at truncated"))
+mistake("ignores-done", {DONE: "gamma, False"}, expect=with_slip("never ends"))
+mistake("state-not-advanced", {"over = next_state": "over = state"}, expect=with_slip("keeps first state"))
+mistake("table-reset", {RESET: f"{RESET}; q *= 0"}, expect=with_slip("forgets"))
+mistake("chooses-before-updating", CHOOSES_EARLY, expect=with_slip("chooses early"))
+mistake("on-policy", CHOOSES_EARLY | valuing_next_at("q[next_state, planned]"), expect=with_slip("on-policy"))
+mistake("max-starts-at-zero", valuing_next_at("max(0, *q[next_state])"), expect=with_slip("max from zero"))
+mistake("counts-visit-first", {VISITS: f"{VISITS} + 1"}, expect=with_slip("counts from one"))
+mistake("visits-not-by-pair", {VISITS: "visits[state].sum()"}, expect=with_slip("counts by state"))
+mistake("visits-not-by-pair", {VISITS: "visits.sum()"}, expect=with_slip("counts all steps"))
+mistake("visits-forgotten", {RESET: f"{RESET}; visits *= 0"}, expect=with_slip("counts by episode"))
+mistake("explores-others-only", {CHOICE: OTHERS_ONLY}, expect=with_slip("explores others"))

@@ -1,4 +1,4 @@
-"""What the graders of returns and traces share."""
+"""Episodes for the graders of returns and traces."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -15,18 +15,18 @@ EPISODE = [(0, 1, 1.0, 1), (1, 1, 2.0, 2), (2, 0, 8.0, 0)]
 
 
 def through(rng: Generator, path: Sequence[int], actions: int = 2, rough: bool = False) -> Episode:
-    """An episode along a path of states. Its rewards are small whole numbers, unless `rough`."""
-    rewards = generate.numbers(rng, len(path) - 1, *((1000,) if rough else (9, 0))).tolist()
+    """Make an episode along a path of states. Its rewards are small whole numbers, unless `rough`."""
+    rewards = generate.numbers(rng, len(path) - 1, 1000 if rough else 9, None if rough else 0).tolist()
     return [(int(s), int(rng.integers(actions)), reward, int(t)) for s, reward, t in zip(path, rewards, path[1:])]
 
 
 def wander(rng: Generator, states: int, steps: int) -> list[int]:
-    """A path that meets every state before it meets any again."""
+    """Make a path that meets every state before it meets any again."""
     return [*rng.permutation(states).tolist(), *rng.integers(states, size=steps).tolist()][: steps + 1]
 
 
 def lookahead(rng: Generator, steps: int, shape: tuple[int, int] = (4, 2), style: str = "", **given: Any) -> Any:
-    """The arguments q, episode and gamma. With a `style` for the rows of q the numbers are awkward, else round."""
+    """Make the arguments q, episode and gamma. The numbers are round, unless q's rows have a `style`."""
     if style:
         q = np.array([generate.row(rng, shape[1], 1000, style) for _ in range(shape[0])])
     else:
@@ -38,7 +38,7 @@ def lookahead(rng: Generator, steps: int, shape: tuple[int, int] = (4, 2), style
 
 
 def hard_lookaheads(rng: Generator) -> Iterator[dict[str, Any]]:
-    """Of three steps or more."""
+    """Make lookaheads of three steps or more, at the edges of the ranges."""
     for style in generate.ROWS:
         yield lookahead(rng, 3, (3, 3), style)
     for gamma in generate.unit_edges(rng):
@@ -51,7 +51,7 @@ def hard_lookaheads(rng: Generator) -> Iterator[dict[str, Any]]:
 
 
 def faint_lookaheads(rng: Generator) -> Iterator[dict[str, Any]]:
-    """Of 11 steps. One late reward, or one late estimate, is the whole answer, however little is left of it."""
+    """Make lookaheads of 11 steps, whose answer is all from one late reward or estimate, heavily discounted."""
     prize, chain = float(generate.between(rng, 500, 1000)), [(state, 0, 0.0, state + 1) for state in range(11)]
     yield {"q": np.zeros((12, 1)), "episode": [*chain[:9], (9, 0, prize, 10), chain[10]]}
     yield {"q": prize * np.eye(12)[:, [10]], "episode": chain}

@@ -1,17 +1,16 @@
 """The weighted mean of the n-step returns."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
 from bellmark import Call, Grader, call, generate
 from bellmark_exercises.temporal_difference import Episode
-from bellmark_graders.advice import mistakes_of
 from bellmark_graders.learning import add_max_mistakes
+from bellmark_graders.mistakes import Mistakes
 from bellmark_graders.temporal_difference.episodes import EPISODE, Q, faint_lookaheads, hard_lookaheads, lookahead
-from bellmark_solutions.temporal_difference import lambda_return
+from bellmark_solutions.temporal_difference import lambda_return, n_step_return
 
 grader = Grader(
     lambda_return,
@@ -21,7 +20,7 @@ grader = Grader(
         "Each weight is lam times the one before, except the last: G(T) gets all the weight that is left.",
     ],
 )
-mistake = mistakes_of(grader)
+mistake = Mistakes(grader, lambda_return)
 for lam, gives in (0.25, 7.0), (0.0, 6.0), (1.0, 4.0):
     grader.example(call(Q, EPISODE, lam, 0.5), gives, group="a blend of returns" if lam % 1 else "lam is 0 or 1")
 grader.trait("the episode has one step", lambda episode: len(episode) == 1)
@@ -49,21 +48,26 @@ def edges(rng: Generator) -> Iterator[Call]:
     yield call(**lookahead(rng, 100, (50, 50), "best last", gamma=1.0), lam=0.98)
 
 
-def returns(q: np.ndarray, episode: Episode, gamma: float) -> np.ndarray:
-    """G(1) to G(T)."""
-    _, _, rewards, reached = map(np.array, zip(*episode))
-    discounts, best = gamma ** np.arange(len(episode)), q[reached].max(axis=1)
-    best[-1] = 0
-    return np.asarray(np.cumsum(discounts * rewards) + gamma * discounts * best)
+def weighted(early: Callable[[float, int], float], last: Callable[[float, int], float]) -> Callable[..., float]:
+    """Make a weighted sum of the n-step returns. `last(lam, T)` weighs G(T), and `early(lam, n)` each other G(n)."""
+
+    def answer(q: np.ndarray, episode: Episode, lam: float, gamma: float) -> float:
+        weights = [early(lam, n) for n in range(1, len(episode))] + [last(lam, len(episode))]
+        return sum(weight * n_step_return(q, episode, n, gamma) for n, weight in enumerate(weights, 1))
+
+    return answer
 
 
-def weighted(weigh: Callable[[float, np.ndarray], Any]) -> Callable[..., Any]:
-    """`weigh` gives the returns' weights from lam and their n."""
-    return lambda q, episode, lam, gamma: weigh(lam, np.arange(len(episode)) + 1) @ returns(q, episode, gamma)
+def power(lam: float, n: int) -> float:
+    return lam ** (n - 1)
 
 
-def weights(lam: float, n: np.ndarray) -> np.ndarray:
-    return np.asarray(lam ** (n - 1) * np.where(n < len(n), 1 - lam, 1))
+def share(lam: float, n: int) -> float:
+    return (1 - lam) * lam ** (n - 1)
+
+
+def rescaled(q: np.ndarray, episode: Episode, lam: float, gamma: float) -> float:
+    return weighted(power, power)(q, episode, lam, gamma) / sum(lam**n for n in range(len(episode)))
 
 
 LAST_STEP = "_, _, total, _ = episode[-1]"
@@ -73,17 +77,11 @@ STATE_LEFT = {"for _, _,": "for state, action,", "q[next_state].max()": ["q[stat
 add_max_mistakes(mistake, "q[next_state]")
 mistake("current-state-for-next", STATE_LEFT, STATE_LEFT | TO_THE_END)
 mistake("estimate-after-the-end", TO_THE_END, {LAST_STEP: "total = episode[-1][2] + gamma * max(q[episode[-1][3]])"})
-mistake("lambda-reversed", {"(1 - lam) *": "lam *", "lam * total": "(1 - lam) * total"})
-mistake("lambda-gamma-swapped", {"lam: float, gamma: float": "gamma: float, lam: float"})
-mistake("no-one-minus-lambda", weighted(lambda lam, n: lam ** (n - 1)))
-mistake("weights-rescaled", weighted(lambda lam, n: lam ** (n - 1) / (lam ** (n - 1)).sum()))
-mistake(
-    "whole-return-misweighted",
-    weighted(lambda lam, n: (1 - lam) * lam ** (n - 1)),
-    weighted(lambda lam, n: weights(lam, n) * np.where(n < len(n), 1, 0)),
-    weighted(lambda lam, n: weights(lam, n) * np.where(n < len(n), 1, lam)),
-    weighted(lambda lam, n: weights(lam, n) * np.where(n < len(n), 1, 2 - lam)),
-)
-mistake("powers-start-at-one", {"float(total)": "lam * total"})
-mistake("powers-start-at-one", weighted(lambda lam, n: weights(lam, n) * np.where(n < len(n), lam, 1)))
-grader.also_right(weighted(weights))
+mistake.misreads("lambda-reversed", lam=lambda lam: 1 - lam)
+mistake.misreads("lambda-gamma-swapped", lam=lambda gamma: gamma, gamma=lambda lam: lam)
+mistake("no-one-minus-lambda", weighted(power, power))
+mistake("weights-rescaled", rescaled)
+for last in share, lambda lam, n: 0, lambda lam, n: lam**n, lambda lam, n: share(lam, n) + power(lam, n):
+    mistake("whole-return-misweighted", weighted(share, last))
+mistake("powers-start-at-one", {"float(total)": "lam * total"}, weighted(lambda lam, n: share(lam, n + 1), power))
+grader.also_right(weighted(share, power))

@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 from numpy.random import Generator
 
 from bellmark import Call, Grader, call, generate
-from bellmark_exercises.temporal_difference import Episode
-from bellmark_graders.advice import mistakes_of
 from bellmark_graders.learning import add_max_mistakes
+from bellmark_graders.mistakes import Mistakes
 from bellmark_graders.temporal_difference.episodes import EPISODE, Q, faint_lookaheads, hard_lookaheads, lookahead
 from bellmark_solutions.temporal_difference import n_step_return
 
@@ -19,7 +17,7 @@ grader = Grader(
         "The estimate is added only if steps are left after the n-th. Which state has the agent reached by then?",
     ],
 )
-mistake = mistakes_of(grader)
+mistake = Mistakes(grader, n_step_return)
 for n, gives in enumerate([6.0, 12.0, 4.0, 4.0], 1):
     grader.example(call(Q, EPISODE, n, 0.5), gives, group="the episode goes on" if n < 3 else "the episode ends first")
 grader.trait("`n` equals the number of steps", lambda episode, n: n == len(episode))
@@ -62,12 +60,4 @@ mistake("action-taken-for-best", {"q[reached].max()": ["q[reached, episode[n - 1
 mistake("rewards-not-discounted", {"gamma**t * reward": "reward"})
 mistake("first-reward-discounted", {"gamma**t": "gamma ** (t + 1)"}, {"float(total)": "gamma * total"})
 mistake("one-step-too-many", {"episode[:n]": "episode[: n + 1]"})
-mistake("one-step-too-many", lambda q, episode, n, gamma: n_step_return(q, episode, n + 1, gamma))
-
-
-@grader.also_right
-def backwards(q: np.ndarray, episode: Episode, n: int, gamma: float) -> float:
-    total: float = q[episode[n - 1][3]].max() if n < len(episode) else 0.0
-    for _, _, reward, _ in reversed(episode[:n]):
-        total = reward + gamma * total
-    return total
+mistake.misreads("one-step-too-many", n=lambda n: n + 1)
