@@ -58,7 +58,7 @@ def verify(assignment: str | None, only: list[str] | None, seeds: int, jobs: int
     choice = choose(assignment, Path())
     chosen = read_assignment(choice)
     tasks = chosen.select(only)
-    chosen.plugins.given(*KINDS)  # calling every hook brings the plugins' problems to light
+    chosen.plugins.provided(*KINDS)  # calling every hook brings the plugins' problems to light
     gaps = len(chosen.plugins.problems)
     options.warn(chosen.warnings)
     name_width = max(len(task.name) for task in tasks)

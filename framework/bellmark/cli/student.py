@@ -55,7 +55,7 @@ def list_exercises(assignment: str | None, as_json: bool) -> None:
 def _tasks_of(assignment: str | None) -> list[tuple[str, str, float]]:
     """Give each exercise's name, file and points, without building any case."""
     chosen = options.read(assignment)
-    chosen.plugins.given("solutions", "graders")  # loading them adds their problems to the warnings
+    chosen.plugins.provided("solutions", "graders")  # loading them adds their problems to the warnings
     options.warn(chosen.warnings)
     return [(task.name, task.definition.file, task.points) for task in chosen.tasks]
 

@@ -20,11 +20,13 @@ POPULAR_PACKAGES = frozenset("""
 
 
 def allowed_packages(packages: list[str], secrets: list[str]) -> list[str]:
-    """The assignment's packages, with those that they need. Import names, in and out."""
+    """List the import names of the assignment's packages and of all that they depend on."""
     for name in packages:
-        if not (place := locate(name)):
+        place = locate(name)
+        if not place:
             raise InputError(f"The assignment allows the package {name}, which is not installed. Give its import name.")
-        if secret := next((path for path in secrets if Path(path).is_relative_to(place)), None):
+        secret = next((path for path in secrets if Path(path).is_relative_to(place)), None)
+        if secret:
             raise InputError(
                 f"The assignment lets students import {name}, which holds the secret {secret}. "
                 "Allow only the module that they need, such as mycourse.worlds."
@@ -34,12 +36,15 @@ def allowed_packages(packages: list[str], secrets: list[str]) -> list[str]:
 
 
 def is_allowed(module: str, packages: Collection[str]) -> bool:
-    is_ours = module.partition(".")[0] in {"bellmark", *sys.stdlib_module_names}
-    return is_ours or any(f"{module}.".startswith(f"{package}.") for package in packages)
+    """Say whether student code may import a module, given the allowed packages."""
+    top = module.partition(".")[0]
+    if top == "bellmark" or top in sys.stdlib_module_names:
+        return True
+    return any(f"{module}.".startswith(f"{package}.") for package in packages)
 
 
 def require_importable(modules: Iterable[str], packages: Collection[str], plugins: Collection[str]) -> None:
-    """`modules` must be allowed and so, where they belong to one of the `plugins`, must all that they import."""
+    """Raise GraderError unless the modules are allowed. For a module of the `plugins`, follow its imports too."""
     pending = [(module, "its cases use") for module in sorted(modules)]
     for module, user in pending:
         if not is_allowed(module, packages):
@@ -56,7 +61,7 @@ def imports_of(
     optional: bool = False,
     is_module: Callable[[str], object] = sys.modules.__contains__,
 ) -> Iterator[str]:
-    """The modules that this code imports. Those under `if` or `try` are taken to be `optional`."""
+    """Yield the modules that some code of `package` imports. Those under `if` or `try` count only with `optional`."""
     pending: list[ast.AST] = [ast.parse(source)]
     for node in pending:
         if isinstance(node, ast.Import):
@@ -71,7 +76,7 @@ def imports_of(
 
 
 def distribution_in(requirement: str) -> str:
-    """The normalised name with which a requirement begins."""
+    """Give the normalised name of the distribution in a requirement such as "Foo_Bar>=1"."""
     return re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", requirement)[0]).lower()
 
 
@@ -82,17 +87,19 @@ def _usable(name: str) -> str:
 
 
 def _dependencies(packages: list[str]) -> list[str]:
-    """A plugin's own are the staff's, and are left out."""
+    """List the import names of all that the packages depend on. What a plugin depends on is for the staff alone."""
     import importlib.metadata as metadata
 
     plugins = {entry.module.partition(".")[0] for entry in metadata.entry_points(group="bellmark")}
-    if not (outside := {name.partition(".")[0] for name in packages} - {"numpy", *plugins, *sys.stdlib_module_names}):
+    libraries = {name.partition(".")[0] for name in packages} - {"numpy", *plugins, *sys.stdlib_module_names}
+    if not libraries:
         return []
+    # The distributions that provide each import name.
     owners = {name: set(map(distribution_in, dists)) for name, dists in metadata.packages_distributions().items()}
     installed = set().union(*owners.values())
-    needed = [owner for name in outside.intersection(packages) for owner in owners.get(name, ())]
-    for owner in needed:
-        lines = [line for line in metadata.requires(owner) or [] if "extra" not in line.partition(";")[2]]
-        needed += installed.intersection(map(distribution_in, lines)).difference(needed)
+    needed = [owner for name in libraries.intersection(packages) for owner in owners.get(name, ())]
+    for owner in needed:  # the list grows as requirements are found
+        required = [line for line in metadata.requires(owner) or [] if "extra" not in line.partition(";")[2]]
+        needed += installed.intersection(map(distribution_in, required)).difference(needed)
     names = {name for name, dists in owners.items() if dists & set(needed) and name.isidentifier()}
     return sorted(names - plugins - {"__pycache__"})

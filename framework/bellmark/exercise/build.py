@@ -1,4 +1,4 @@
-"""Works an assignment out into its suite. An exercise whose grader fails carries the error, and spoils no other."""
+"""Builds an assignment's suite. If one exercise's grader fails, that exercise records the error and the rest go on."""
 
 import sys
 import traceback
@@ -31,9 +31,16 @@ def build_suite(assignment: Assignment, only: list[str] | None = None, seed: int
     exercises = [_exercise(assignment, task, seed, stubs) for task in assignment.select(only)]
     for exercise in exercises:
         stubs[exercise.file] = with_notes(stubs[exercise.file], exercise)
-    engine, files = engine_digest(assignment), assignment.given.files
     return Suite(
-        assignment.name, exercises, stubs, packages, seed, engine, assignment.warnings, files, assignment.reveal
+        name=assignment.name,
+        exercises=exercises,
+        stubs=stubs,
+        packages=packages,
+        seed=seed,
+        engine=engine_digest(assignment),
+        warnings=assignment.warnings,
+        files=assignment.given.files,
+        reveal=assignment.reveal,
     )
 
 
@@ -44,13 +51,14 @@ def add_hidden(suite: Suite, assignment: Assignment, secret: int) -> Suite:
     for exercise in exercises:
         if exercise.error:
             continue
+        definition = definitions[exercise.name]
         try:
-            if isinstance(tested := definitions[exercise.name], TestedExercise):
-                tested.add_hidden(exercise)
+            if isinstance(definition, TestedExercise):
+                definition.add_hidden(exercise)
                 continue
             _add_kinds(assignment)
             with assignment.given.for_staff_code():
-                CaseMaker(assignment, definitions[exercise.name], exercise, suite.stubs).add_hidden(secret)
+                CaseMaker(assignment, definition, exercise, suite.stubs).add_hidden(secret)
         except Exception as error:
             # The cause may quote a hidden case, so it goes to the staff's terminal alone.
             print(f"The hidden cases of {exercise.name} could not be built: {_explain(error)}", file=sys.stderr)
@@ -82,8 +90,9 @@ def _describe(exercise: Exercise, task: Task) -> None:
     exercise.judge_class = named(type(judge)).target
     exercise.judge_settings = {key: value for key, value in msgspec.structs.asdict(judge).items() if key != "tolerance"}
     exercise.judge_settings["exact_type"] |= grader.exact_type
-    own = judge.tolerance if judge.tolerance != Tolerance() else exercise.tolerance
-    exercise.tolerance = msgspec.structs.replace(grader.tolerance or own, **task.tolerance)
+    # The most specific tolerance counts: the task's, the grader's, the judge's, and last the assignment's.
+    fallback = judge.tolerance if judge.tolerance != Tolerance() else exercise.tolerance
+    exercise.tolerance = msgspec.structs.replace(grader.tolerance or fallback, **task.tolerance)
     exercise.groups, exercise.group_seconds = dict(grader.groups), dict(grader.group_seconds)
     exercise.hints, exercise.builds_on, exercise.rules = grader.hints, grader.builds_on, grader.rules
     exercise.picture = named(grader.picture).target if grader.picture else None
@@ -91,7 +100,7 @@ def _describe(exercise: Exercise, task: Task) -> None:
 
 def _add_kinds(assignment: Assignment) -> None:
     assignment.plugins.require_complete("kinds")
-    add_kinds(named(kind).target for kind in assignment.plugins.given("kinds"))
+    add_kinds(named(kind).target for kind in assignment.plugins.provided("kinds"))
 
 
 def _refuse_secret_files(assignment: Assignment, secrets: list[str]) -> None:
@@ -104,6 +113,7 @@ def _refuse_secret_files(assignment: Assignment, secrets: list[str]) -> None:
 
 
 def _explain(error: Exception) -> str:
+    """Describe an error, with the last line of the author's own code that it passed through."""
     if isinstance(error, GraderError):
         return str(error)
     frames = traceback.extract_tb(error.__traceback__)

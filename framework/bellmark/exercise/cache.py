@@ -23,7 +23,7 @@ MOST_ENTRIES = 50
 
 
 class CachedSuite(msgspec.Struct):
-    # Of all that the suite was made from.
+    # The state of the files that the suite was made from.
     snapshot: Snapshot
     suite: bytes
     # Unpackaged plugins, from which the suite's judges and worlds are imported.
@@ -41,13 +41,8 @@ def public_suite(
 ) -> Suite:
     """Give the cached suite, or build it. A caller who has read the `assignment` already passes it on."""
     path = _path(choice, only, seed)
-    with contextlib.suppress(OSError, ValueError, msgspec.DecodeError):
-        entry = msgspec.msgpack.decode(path.read_bytes(), type=CachedSuite)
-        if (entry.is_tried or not try_references) and entry.snapshot.holds():
-            for folder in entry.folders:
-                mount(Path(folder))
-            entry.snapshot.count_as_read()
-            return Suite.from_bytes(entry.suite)
+    if cached := _load(path, must_be_tried=bool(try_references)):
+        return cached
 
     from bellmark.exercise.assignment import read_assignment
     from bellmark.exercise.build import build_suite
@@ -65,6 +60,7 @@ def public_suite(
 
 
 def forget_suite(choice: Choice, only: list[str] | None) -> None:
+    """Delete the cached suite of the assignment's own seed, if there is one."""
     with contextlib.suppress(OSError):
         _path(choice, only, None).unlink()
 
@@ -75,7 +71,20 @@ def _path(choice: Choice, only: list[str] | None, seed: int | None) -> Path:
     return platformdirs.user_cache_path("bellmark") / f"{hashlib.sha256(repr(key).encode()).hexdigest()[:32]}.suite"
 
 
+def _load(path: Path, must_be_tried: bool) -> Suite | None:
+    """Read a cached suite, unless it is missing, damaged or out of date."""
+    with contextlib.suppress(OSError, ValueError, msgspec.DecodeError):
+        entry = msgspec.msgpack.decode(path.read_bytes(), type=CachedSuite)
+        if (entry.is_tried or not must_be_tried) and entry.snapshot.holds():
+            for folder in entry.folders:
+                mount(Path(folder))
+            entry.snapshot.count_as_read()
+            return Suite.from_bytes(entry.suite)
+    return None
+
+
 def _store(path: Path, entry: CachedSuite) -> None:
+    """Write an entry, and delete the oldest if there are too many."""
     path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     write_whole(path, msgspec.msgpack.encode(entry))
     for old in sorted(path.parent.glob("*.suite"), key=os.path.getmtime)[:-MOST_ENTRIES]:

@@ -1,10 +1,10 @@
-"""Runs an exercise's generators, reference and known mistakes once, and keeps what they gave as data."""
+"""Runs an exercise's generators, reference and known mistakes once, and stores the results as its cases."""
 
 import contextlib
 import hashlib
 import inspect
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -39,6 +39,13 @@ EXAMPLE_TOLERANCE = Tolerance(relative=5e-4)
 THE_VALUE = Source("the value", lambda rng: [call()], hidden=True, public=False)
 
 
+class Written(NamedTuple):
+    """A call as a generator or an example gave it, and its group."""
+
+    group: str
+    call: Call
+
+
 def derive(*parts: object) -> int:
     """Make a seed from which none of its parts can be worked out."""
     return int.from_bytes(hashlib.sha256(repr(parts).encode()).digest()[:16])
@@ -53,22 +60,24 @@ class CaseMaker:
         self._definition, self._exercise, self._grader = definition, exercise, definition.grader
         self._files = assignment.given.files
         self._vetting = Vetting(assignment, definition, stubs)
-        self._sources = self._grader.sources or [THE_VALUE] * (definition.form == "variable")
-        if not self._sources:
+        if not self._grader.sources and definition.form != "variable":
             raise GraderError("its grader has no cases")
+        self._sources = self._grader.sources or [THE_VALUE]
 
     def add_public(self, seed: int) -> None:
+        """Make the public cases, and decide what is observed of every case."""
         exercise, grader = self._exercise, self._grader
         exercise.groups = exercise.groups or {THE_VALUE.group: 1.0}
-        examples = [(group or next(iter(exercise.groups)), as_sent(each)) for each, _, group in grader.examples]
-        # Cases that are only ever hidden have their say in what is observed, and are then dropped.
-        public = examples + self._generated(seed, hidden=False)
-        unseen = [] if all(source.public for source in self._sources) else self._generated(seed, None)
-        if odd := set(exercise.groups) ^ {group for group, _ in public + unseen}:
-            raise GraderError(f"the group {odd.pop()!r} has no generated case")
-        calls = self._bound([each for _, each in public + unseen], seed, hidden=False)
+        first_group = next(iter(exercise.groups))
+        public = [Written(group or first_group, as_sent(each)) for each, _, group in grader.examples]
+        public += self._generated(lambda source: source.public, seed, False)
+        # Generators that are never public also help to decide what is observed. These calls of theirs are then dropped.
+        written = public + self._generated(lambda source: not source.public, seed, None)
+        if unmatched := set(exercise.groups) ^ {each.group for each in written}:
+            raise GraderError(f"the group {unmatched.pop()!r} has no generated case")
+        calls = self._bound(written, seed, hidden=False)
         outcomes = self._observe(calls)
-        cases = self._cases([group for group, _ in public + unseen], calls, outcomes)
+        cases = self._cases(written, calls, outcomes)
         self._loosen_for_coarse_numbers(cases)
         self._check_reference(cases, outcomes, [gives for _, gives, _ in grader.examples])
         exercise.public = cases[: len(public)]
@@ -78,30 +87,32 @@ class CaseMaker:
             self._add_mistakes(exercise.public)
 
     def add_hidden(self, secret: int) -> None:
+        """Make the hidden cases, under what `add_public` decided."""
         exercise = self._exercise
-        written = self._generated(secret, hidden=True)
-        calls = self._bound([each for _, each in written], secret, hidden=True)
+        written = self._generated(lambda source: source.hidden, secret, True)
+        calls = self._bound(written, secret, hidden=True)
         outcomes = self._run_reference(calls)
-        # What the reference changes only here, a student may change too.
+        # If the reference changes an argument in hidden cases only, a student may change it too.
         if changed := sorted({name for outcome in outcomes for name in outcome.changed}):
             exercise.observed = replace(exercise.observed, free=exercise.observed.free + changed)
-        exercise.hidden = self._cases([group for group, _ in written], calls, outcomes)
+        exercise.hidden = self._cases(written, calls, outcomes)
         self._check_reference(exercise.hidden, outcomes, [])
         if not exercise.public:
             self._add_mistakes(exercise.hidden)
 
-    def _generated(self, seed: int, hidden: bool | None) -> list[tuple[str, Call]]:
-        """Run the generators of the hidden cases, of the public ones or, given None, of those that are never public."""
+    def _generated(self, is_wanted: Callable[[Source], bool], seed: int, salt: object) -> list[Written]:
+        """Run the wanted generators. Under one seed, each `salt` gives other cases."""
         written = []
         for position, source in enumerate(self._sources):
-            if {True: source.hidden, False: source.public, None: not source.public}[hidden]:
-                rng = np.random.default_rng(derive(seed, hidden, self._exercise.name, "cases", position))
-                written += [(source.group, as_sent(each)) for each in source.generate(rng)]
+            if is_wanted(source):
+                rng = np.random.default_rng(derive(seed, salt, self._exercise.name, "cases", position))
+                written += [Written(source.group, as_sent(each)) for each in source.generate(rng)]
         return written
 
-    def _bound(self, calls: list[Call], seed: int, hidden: bool) -> list[Call]:
+    def _bound(self, written: list[Written], seed: int, hidden: bool) -> list[Call]:
+        """Name each call's arguments as the stub does, give it a seed of its own, and check that it can be sent."""
         name, signature = self._exercise.name, self._definition.signature
-        bound = [each.bound(signature, derive(seed, hidden, name, i) % 2**62) for i, each in enumerate(calls)]
+        bound = [each.call.bound(signature, derive(seed, hidden, name, i) % 2**62) for i, each in enumerate(written)]
         for each in bound:
             self._vetting.arguments(each)
             if self._definition.form == "program":
@@ -122,63 +133,81 @@ class CaseMaker:
         trial = observe.Trial(calls, outcomes, performer)
         exercise.observed, undecided = observe.decide(form, self._grader, exercise.task, trial)
         exercise.observed.free = list(dict.fromkeys(exercise.observed.free + guess.free))
-        exercise.questions = [
-            f"The reference of {exercise.name} returns a value and changes "
-            f"{arguments_of(Step(name)) if name in exercise.observed.methods else f'`{name}`'}. "
-            f"Must a student change it too? Say must_change=[{name!r}] or may_change=[{name!r}]. "
-            "Until then they may, but need not."
-            for name in undecided
-        ]
+        exercise.questions = list(map(self._question_about, undecided))
         return outcomes if exercise.observed == guess else self._run_reference(calls)
 
+    def _question_about(self, name: str) -> str:
+        """Ask the author whether a student must change an argument, or a method's arguments, as the reference does."""
+        what = arguments_of(Step(name)) if name in self._exercise.observed.methods else f"`{name}`"
+        return (
+            f"The reference of {self._exercise.name} returns a value and changes {what}. "
+            f"Must a student change it too? Say must_change=[{name!r}] or may_change=[{name!r}]. "
+            "Until then they may, but need not."
+        )
+
     def _unwatchable(self, calls: list[Call], find: Callable[[str, str], Any]) -> list[str]:
-        """Name the arguments that are built as objects of a library."""
+        """Name the arguments that are built as objects of a library, in which a change need not be a fault."""
         recipes = {(name, arg.target): arg for each in calls for name, arg in each.args.items() if type(arg) is Build}
         names = []
         for (name, _), recipe in recipes.items():
             with contextlib.suppress(Exception):  # the reference has met the same fault, and it is reported from there
                 made = None if recipe.is_rng else Reviver(find).whole(recipe)
-                names += [name] * (not (callable(made) or hasattr(made, "record") or self._vetting.is_watchable(made)))
+                is_function_or_world = callable(made) or hasattr(made, "record")
+                if not is_function_or_world and not self._vetting.is_watchable(made):
+                    names.append(name)
         return list(dict.fromkeys(names))
 
     def _run_reference(self, calls: list[Call]) -> list[Outcome]:
         reference, observed = self._definition.reference, self._exercise.observed
         if observed.files or observed.methods:
-            with performing(reference, observed, self._files) as performer:
-                performer.is_trial = True
-                trial = observe.Trial(calls, [performer.run(each) for each in calls], performer)
-            for each, surroundings in zip(calls, list(observe.files_to_read(trial, self._files))):
-                each.surroundings = surroundings if observed.files else each.surroundings
-                each.steps = [replace(step, is_attribute=step.name in performer.attributes) for step in each.steps]
+            self._complete(calls)
         return perform_here(reference, calls, observed, self._files)
 
-    def _cases(self, groups: list[str], calls: list[Call], outcomes: list[Outcome]) -> list[Case]:
-        exercise, grader = self._exercise, self._grader
-        cases = []
-        for group, each, outcome in zip(groups, calls, outcomes):
-            each.room = _room(each, outcome)
-            case = Case(group, each, answer_name=exercise.observed.answer_name(each))
-            if outcome.raised:
-                case.raises, case.message = self._asked_for(outcome.raised, each), self._message(outcome.raised)
-                case.expected = self._effects_before_raising(each, outcome)
-            else:
-                case.raising_steps = [
-                    (position, self._asked_for(raised, each), self._message(raised))
-                    for position, raised in outcome.raising_steps
-                ]
-                is_compared = type(exercise.judge) in (Close, AnyOrder) and not grader.expect
-                self._vetting.answer(outcome.value, is_compared)
-                case.expected = self._expected(grader.expect, each, outcome.value) if grader.expect else outcome.value
-                if isinstance(exercise.judge, Alike) and each.repeats:
-                    case.expected = self._sample(each)
-            cases.append(case)
+    def _complete(self, calls: list[Call]) -> None:
+        """Try the calls, and note in each which files to read back, and which of its steps read attributes."""
+        observed = self._exercise.observed
+        with performing(self._definition.reference, observed, self._files) as performer:
+            performer.is_trial = True
+            trial = observe.Trial(calls, [performer.run(each) for each in calls], performer)
+        for each, surroundings in zip(calls, list(observe.files_to_read(trial, self._files))):
+            if observed.files:
+                each.surroundings = surroundings
+            each.steps = [replace(step, is_attribute=step.name in performer.attributes) for step in each.steps]
+
+    def _cases(self, written: list[Written], calls: list[Call], outcomes: list[Outcome]) -> list[Case]:
+        """Make the cases, and note in the exercise what the student's side needs for their values."""
+        exercise = self._exercise
+        cases = [self._case(group, each, outcome) for (group, _), each, outcome in zip(written, calls, outcomes)]
         exercise.modules = exercise.modules | self._vetting.modules
         exercise.libraries |= self._vetting.libraries
         exercise.kinds = list(dict.fromkeys(exercise.kinds + self._vetting.kinds))
         return cases
 
+    def _case(self, group: str, each: Call, outcome: Outcome) -> Case:
+        """Make a case of a call, from what the reference did with it."""
+        judge, expect = self._exercise.judge, self._grader.expect
+        each.room = _room(each, outcome)
+        case = Case(group, each, answer_name=self._exercise.observed.answer_name(each))
+        if outcome.raised:
+            case.raises, case.message = self._asked_for(outcome.raised, each), self._message(outcome.raised)
+            case.expected = self._effects_before_raising(each, outcome)
+            return case
+        case.raising_steps = [
+            (position, self._asked_for(raised, each), self._message(raised))
+            for position, raised in outcome.raising_steps
+        ]
+        self._vetting.answer(outcome.value, is_compared=type(judge) in (Close, AnyOrder) and not expect)
+        if self._is_sampled(each):
+            case.expected = self._sample(each)
+        else:
+            case.expected = self._expected(expect, each, outcome.value) if expect else outcome.value
+        return case
+
+    def _is_sampled(self, each: Call) -> bool:
+        return isinstance(self._exercise.judge, Alike) and each.repeats > 0
+
     def _sample(self, each: Call) -> dict[str, Any]:
-        """Sum up many more of the reference's answers, under a seed that no student's call has."""
+        """Summarise many more of the reference's answers, under a seed that no student's call has."""
         more = replace(each, repeats=Alike.sample_size(each.repeats), seed=derive(each.seed) % 2**62, room=1 << 28)
         (outcome,) = self._run_reference([more])
         if outcome.raised:
@@ -186,7 +215,10 @@ class CaseMaker:
         return Alike.summary(outcome.value)
 
     def _effects_before_raising(self, each: Call, outcome: Outcome) -> Any:
-        """Give what else is observed of a call that raises. Work that stops half done may rightly differ."""
+        """Give the output, files and arguments to expect of a call that raises, or None to expect nothing of them.
+
+        If the reference has already changed an argument when it raises, right code may have got less or more far.
+        """
         observed = self._exercise.observed
         if type(self._exercise.judge) is not Close or self._grader.expect or outcome.value is None:
             return None
@@ -196,27 +228,29 @@ class CaseMaker:
 
     def _asked_for(self, raised: Raised | None, each: Call) -> str:
         """Name the exception of the task that the reference raised. Any other is the grader's fault."""
-        names = {kind.__name__ for kind in self._grader.raises}
-        asked = [kind for kind in raised.kinds if kind in names] if raised else []
-        if raised and self._definition.form == "variable":
+        if not raised:
+            return ""
+        if self._definition.form == "variable":
             raise GraderError("its reference is None or `...`, as a stub is. Choose an answer that is a value")
-        if raised and not asked:
-            advice = f"If the task asks for that, say raises=[{raised.kind}]"
-            raise GraderError(f"the reference raised {raised.kind}: {raised.message}, on {self._shown(each)}. {advice}")
-        return asked[0] if asked else ""
+        names = {kind.__name__ for kind in self._grader.raises}
+        for kind in raised.kinds:
+            if kind in names:
+                return kind
+        advice = f"If the task asks for that, say raises=[{raised.kind}]"
+        raise GraderError(f"the reference raised {raised.kind}: {raised.message}, on {self._shown(each)}. {advice}")
 
     def _message(self, raised: Raised) -> str | None:
         return raised.message if self._grader.exact_message else None
 
     def _loosen_for_coarse_numbers(self, cases: list[Case]) -> None:
-        """Right code that adds in another order differs by more than the default tolerance in float32 and float16."""
+        """Widen the default tolerance for float32 and float16, in which the order of a sum changes more digits."""
         if self._exercise.tolerance == Tolerance():
             tolerance = tolerance_for([case.args for case in cases], [case.expected for case in cases])
             self._exercise.tolerance = tolerance
-            vars(self._exercise).pop("judge", None)
+            vars(self._exercise).pop("judge", None)  # the cached judge has the old tolerance
 
     def _check_reference(self, cases: list[Case], outcomes: list[Outcome], gives: list[Any]) -> None:
-        """A grader that fails its own reference must mark nobody."""
+        """Raise GraderError if the reference fails a case, or differs from what the first cases' examples `gives`."""
         draws = []
         for position, (case, outcome) in enumerate(zip(cases, outcomes)):
             try:
@@ -224,7 +258,9 @@ class CaseMaker:
                     raise Wrong("its result shares an object with the arguments or with itself, so it is not `fresh`")
                 if position < len(gives) and gives[position] is not None:
                     compare(outcome.value, _like(outcome.value, gives[position]), EXAMPLE_TOLERANCE)
-                if not case.raises and (drawn := self._exercise.assess(case, outcome)):
+                if case.raises or self._is_sampled(case.call):  # a sample is the reference's own answers
+                    continue
+                if drawn := self._exercise.assess(case, outcome):
                     draws.append(drawn)
             except Wrong as wrong:
                 raise GraderError(f"the reference fails {self._shown(case.call)}: {wrong}") from wrong
@@ -240,6 +276,7 @@ class CaseMaker:
         self._exercise.mistake_data = wire.encode(known)
 
     def _known(self, mistake: Mistake, cases: list[Case], calls: bytes) -> KnownMistake:
+        """Store what is needed to recognise a mistake. `calls` are encoded, so that each mistake gets fresh ones."""
         known = KnownMistake(mistake.name, mistake.advice, symptom=mistake.symptom, surprises=mistake.surprises)
         function = mistake.function(self._definition)
         if mistake.expect:
@@ -277,7 +314,7 @@ def _takes_any_number(function: Callable[..., Any]) -> bool:
 
 
 def _like(answer: Any, expected: Any) -> Any:
-    """An author writes the expected output as plain text."""
+    """Turn an author's expected text into a printout, if the answer is one."""
     return Printout(expected) if isinstance(answer, Printout) and isinstance(expected, str) else expected
 
 
@@ -289,7 +326,10 @@ def _bare(outcome: Outcome) -> Outcome:
 
 
 def _room(each: Call, reference: Outcome) -> int:
-    """Allow far more than a right answer needs, and so round a number that it says nothing of the answer."""
-    # Another agent may take many more steps in a world.
+    """Choose the most bytes that a student's answer may take.
+
+    It is far more than the reference needs, and a power of 2, so that it gives nothing away about the answer.
+    """
+    # A world's record may be much longer for right code that explores differently.
     least = (64 << 10 if reference.records else 8 << 10) + 1024 * len(each.steps) + 32 * each.repeats
     return 1 << (least + 16 * len(wire.encode(reference)) + 4 * len(wire.encode(each))).bit_length()

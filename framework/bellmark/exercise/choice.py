@@ -7,31 +7,29 @@ from bellmark.errors import InputError
 
 FOLDER_FILE = "bellmark.yaml"
 DEFAULT = "core"
+FILE_ENDINGS = (".yaml", ".yml", ".py", ".ipynb")
 
 
 class Choice(NamedTuple):
     # An installed assignment's name, or the file as the user gave it.
     name: str
     path: Path | None = None
-    # False for a file that was merely found, which may be a student's.
+    # False for a file that the user did not name. It was found in a folder, so it may be a student's.
     trusted: bool = True
 
 
 def choose(given: str | None, *folders: Path) -> Choice:
-    """What `--assignment` says, else the assignment of the first of `folders` that has one, else the default."""
+    """Choose what `--assignment` says or, without it, the assignment of the first of `folders` that has one."""
     if given is None:
-        found = (folder / FOLDER_FILE for folder in folders)
-        return next(
-            (Choice(str(path), path.absolute(), trusted=False) for path in found if path.is_file()), Choice(DEFAULT)
-        )
+        found = [folder / FOLDER_FILE for folder in folders if (folder / FOLDER_FILE).is_file()]
+        return Choice(str(found[0]), found[0].absolute(), trusted=False) if found else Choice(DEFAULT)
     path = Path(given)
-    if path.is_dir() and (path.name != given or (given != DEFAULT and any(path.glob("*.ipynb")))):
+    is_bare = path.name == given
+    # A bare word is an installed assignment's name, even beside a folder of that name, unless that has notebooks.
+    if path.is_dir() and (not is_bare or (given != DEFAULT and any(path.glob("*.ipynb")))):
         return Choice(given, path.absolute())
-    if (
-        path.suffix.lower() not in (".yaml", ".yml", ".py", ".ipynb")
-        and path.name == given
-        and not (path.suffix and path.is_file())
-    ):
+    names_a_file = path.suffix.lower() in FILE_ENDINGS or (path.suffix and path.is_file())
+    if is_bare and not names_a_file:
         return Choice(given)
     if not path.is_file():
         raise InputError(f"There is no assignment file {given}.")

@@ -10,7 +10,7 @@ from bellmark.modules import locate, named_data_files
 
 
 class CourseCode:
-    """One package may hold both worlds and solutions, so it is taken module by module."""
+    """Copies of a course's modules. They are gathered one by one, since a package may also hold solutions."""
 
     def __init__(self, is_wanted: Callable[[str], bool], secrets: Collection[Path] = ()) -> None:
         """`is_wanted` says of a module's name whether it is to be copied. One among the `secrets` is refused."""
@@ -20,7 +20,8 @@ class CourseCode:
 
     def add_package(self, name: str) -> None:
         """Add all of a package, since students may import any part."""
-        if not (path := self._file_of(name)):
+        path = self._file_of(name)
+        if not path:
             return
         user = f"the allowed package {name}"
         self._add_parents(name.rpartition(".")[0])
@@ -37,7 +38,8 @@ class CourseCode:
         if name in self._seen:
             return
         self._seen.add(name)
-        if not (path := self._file_of(name)) or not path.is_file():
+        path = self._file_of(name)
+        if not path or not path.is_file():
             return
         if path.resolve() in self._secrets:
             raise InputError(
@@ -54,16 +56,19 @@ class CourseCode:
             self.files[folder + file.relative_to(path.parent).as_posix()] = file.read_bytes()
 
     def add_imports(self, code: bytes, package: str, user: str) -> None:
+        """Add the modules that some code of `package` imports."""
         for module in imports_of(code, package, optional=True, is_module=self._file_of):
             self.add(module, user)
 
     def _add_parents(self, package: str) -> None:
-        """They are empty unless something is imported from them, as they are in the sandbox."""
+        """Add an empty `__init__.py` for a package and those above it, as the sandbox has. `add` may replace it."""
         parts = package.split(".") if package else []
         for depth in range(len(parts)):
             self.files.setdefault("/".join([*parts[: depth + 1], "__init__.py"]), b"")
 
     def _file_of(self, name: str) -> Path | None:
-        if not name or not self._is_wanted(name) or not (place := locate(name)):
+        """Find a module's file, if it is one to copy."""
+        place = locate(name) if name and self._is_wanted(name) else None
+        if not place:
             return None
         return Path(place, "__init__.py") if Path(place).is_dir() else Path(place)

@@ -14,12 +14,15 @@ from bellmark.sandbox.imports import AllowedPackages
 
 
 class Given:
+    """The files of an assignment's `files` setting."""
+
     def __init__(self, paths: dict[str, Path] | None = None) -> None:
         # Where each lies, by the name that students know it under.
         self.paths = paths or {}
 
     @cached_property
     def files(self) -> dict[str, bytes]:
+        """Each file's content, as students get it."""
         files = {name: path.read_bytes() for name, path in self.paths.items()}
         for name in self._modules.values():
             file = f"{name.replace('.', '/')}.py"
@@ -38,7 +41,8 @@ class Given:
         for name, path in self.paths.items():
             top, *inner = name.split("/")
             if name.endswith(".py") and top.removesuffix(".py") not in sys.stdlib_module_names:
-                places[top.removesuffix(".py")] = str(path.parents[len(inner) - 1] if inner else path)
+                top_path = path.parents[len(inner) - 1] if inner else path
+                places[top.removesuffix(".py")] = str(top_path)
         if places:
             sys.meta_path.insert(0, AllowedPackages(places, []))
 
@@ -50,12 +54,16 @@ class Given:
 
     def module_names(self) -> dict[str, str]:
         """Give the students' name for each handed-out module that the staff's code has imported, under any name."""
-        loaded = {name: vars(module).get("__file__") for name, module in list(sys.modules.items()) if self._modules}
-        names = {path.name for path in self._modules}
-        paths = {
-            name: Path(file) for name, file in loaded.items() if isinstance(file, str) and Path(file).name in names
-        }
-        return {name: self._modules[path.resolve()] for name, path in paths.items() if path.resolve() in self._modules}
+        if not self._modules:
+            return {}
+        file_names = {path.name for path in self._modules}
+        found = {}
+        for name, module in list(sys.modules.items()):
+            file = vars(module).get("__file__")
+            # Resolving a path is slow, so compare the file's name first.
+            if isinstance(file, str) and Path(file).name in file_names and Path(file).resolve() in self._modules:
+                found[name] = self._modules[Path(file).resolve()]
+        return found
 
     def with_plain_imports(self, text: str, path: Path) -> str:
         """Rewrite the imports that reach a handed-out module through the plugin's package, which students lack."""
@@ -72,7 +80,9 @@ class Given:
         return "\n".join(lines)
 
     def _plain_import(self, node: ast.ImportFrom, path: Path) -> str | None:
-        if not (base := _imported_place(node, path)):
+        """Write an import of handed-out modules by the students' names for them. Give None for any other import."""
+        base = _imported_place(node, path)
+        if not base:
             return None
         if module := self._modules.get(base.with_suffix(".py").resolve()):
             return ast.unparse(ast.ImportFrom(module, node.names, 0))
@@ -83,6 +93,7 @@ class Given:
 
     @cached_property
     def _modules(self) -> dict[Path, str]:
+        """The name by which students import each handed-out module, by its real path."""
         code = {name: path for name, path in self.paths.items() if name.endswith(".py")}
         return {path.resolve(): name[:-3].replace("/", ".").removesuffix(".__init__") for name, path in code.items()}
 
@@ -92,7 +103,7 @@ def _imported_place(node: ast.ImportFrom, path: Path) -> Path | None:
     parts = node.module.split(".") if node.module else []
     if node.level:
         return path.resolve().parents[node.level - 1].joinpath(*parts)
-    package = sys.modules.get(parts[0])
-    spec = package and hasattr(package, "__path__") and importlib.util.find_spec(parts[0])
+    is_loaded_package = hasattr(sys.modules.get(parts[0]), "__path__")
+    spec = importlib.util.find_spec(parts[0]) if is_loaded_package else None
     folders = spec.submodule_search_locations if spec else None
     return Path(next(iter(folders)), *parts[1:]) if folders else None

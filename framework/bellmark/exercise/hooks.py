@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 hookspec = pluggy.HookspecMarker("bellmark")
 hookimpl = pluggy.HookimplMarker("bellmark")
+"""Marks a plugin's function as one of the hooks, such as `bellmark_exercises`. Use it as a decorator."""
 
 
 @hookspec
@@ -70,4 +71,5 @@ def bellmark_exporters() -> Iterable[Any]:
     return ()
 
 
+# What plugins provide: each hook's name without its prefix.
 KINDS = [name.removeprefix("bellmark_") for name in list(globals()) if name.startswith("bellmark_")]

@@ -27,6 +27,8 @@ HOOKS = [f"bellmark_{kind}" for kind in hooks.KINDS]
 
 
 class Provided(NamedTuple):
+    """One item that a hook gave, and where it came from."""
+
     plugin: str
     item: Any
     # The folder or the distribution that the plugin is part of. An exercise's name belongs to its source.
@@ -49,8 +51,9 @@ class Plugins:
     def __init__(
         self, folders: Sequence[Path] = (), setting: Callable[[], AbstractContextManager[None]] = noting_reads
     ) -> None:
-        """The plugins' code is run within `setting()`."""
+        """Load the plugins. Their code always runs inside the context that `setting()` makes."""
         self.folders, self._setting = list(folders), setting
+        # By plugin: the folder or distribution that it is part of.
         self._sources: dict[str, str] = {}
         self.problems: list[str] = []
         self._offers: dict[str, dict[str, list[Provided]]] = {}
@@ -78,38 +81,34 @@ class Plugins:
         return {module.__name__.partition(".")[0]: module for module in self.modules}
 
     def offers(self, kind: str) -> dict[str, list[Provided]]:
-        """Everything that the hook `bellmark_<kind>` gives, by name."""
+        """Give all that the plugins provide through the hook `bellmark_<kind>`, by name."""
         if kind not in self._offers:
-            found: dict[str, list[Provided]] = {}
-            for hook in getattr(self._manager.hook, f"bellmark_{kind}").get_hookimpls():
-                try:
-                    with self._running(hook.plugin_name):
-                        named = [(_name_of(item), item) for item in hook.function()]
-                except (Exception, SystemExit) as error:
-                    self._report(hook.plugin_name, f"failed in bellmark_{kind}: {_placed(error)}")
-                    continue
-                for name, item in named:
-                    found.setdefault(name, []).append(Provided(hook.plugin_name, item, self._sources[hook.plugin_name]))
-            self._offers[kind] = found
-            for name, offers in found.items():
-                if len(offers) > 1 and (rivals := self._rivals(kind, name)):
+            self._offers[kind] = self._call_hooks(kind)
+            for name, offers in self._offers[kind].items():
+                rivals = self._rivals(kind, name) if len(offers) > 1 else []
+                if rivals:
                     self.problems.append(duplicated(kind, name, rivals))
         return self._offers[kind]
 
     def offers_for(self, source: str, kind: str, name: str) -> list[Provided]:
         """Give the stubs, references or graders of a name that may belong to the exercise of that source."""
         offers = self.offers(kind).get(name, [])
-        courses = {stub.source for stubs in self.offers("exercises").values() for stub in stubs}
-        # A plugin with no stubs supplies others' exercises. One with stubs does so only where theirs lack a part.
-        own = [offer for offer in offers if offer.source == source or offer.source not in courses]
-        taken = {stub.source for stub in self.offers("exercises").get(name, [])}
-        if len(taken) > 1 and any(offer.source == source for offer in own):
-            return [offer for offer in own if offer.source == source]
-        return own or [offer for offer in offers if offer.source not in taken]
+        stubs = self.offers("exercises")
+        with_stubs = {stub.source for each in stubs.values() for stub in each}
+        with_this_stub = {stub.source for stub in stubs.get(name, [])}
+        own = [offer for offer in offers if offer.source == source]
+        if own and len(with_this_stub) > 1:
+            return own
+        # A plugin with no stubs at all exists to supply other plugins' exercises.
+        usual = [offer for offer in offers if offer.source == source or offer.source not in with_stubs]
+        # One that has other stubs supplies this exercise only if nothing else does.
+        return usual or [offer for offer in offers if offer.source not in with_this_stub]
 
     def module_offering(self, item: Any) -> ModuleType:
-        offers = (offer for found in self._offers.values() for each in found.values() for offer in each)
-        module = inspect.getmodule(self._manager.get_plugin(next(o.plugin for o in offers if o.item is item)))
+        """Find the module of the plugin that provided an item."""
+        offers = (offer for by_name in self._offers.values() for each in by_name.values() for offer in each)
+        plugin = next(offer.plugin for offer in offers if offer.item is item)
+        module = inspect.getmodule(self._manager.get_plugin(plugin))
         assert module
         return module
 
@@ -117,24 +116,27 @@ class Plugins:
         return source in map(str, self.folders)
 
     def one(self, kind: str, name: str, source: str | None = None) -> Any:
-        """The item of that name, or its replacement. A missing or doubled one is an error that names the plugins."""
+        """Give the item of that name, or its replacement. A missing or doubled one is an error."""
         offers = self.offers(kind).get(name, []) if source is None else self.offers_for(source, kind, name)
         rivals = self._replacements(kind, name, source) or offers
         if len(rivals) > 1:
             raise GraderError(duplicated(kind, name, rivals))
         if not rivals:
             fault = GraderError if kind in ("solutions", "graders", "judges") else InputError
-            raise fault(self.lacking(kind, name))
+            raise fault(self.explain_missing(kind, name))
         return rivals[0].item
 
     def judge(self, judge: Judge | str) -> Judge:
         """Give a grader's judge. If it is a name, make the judge that a plugin provides under it."""
         return self.one("judges", judge)() if isinstance(judge, str) else judge
 
-    def given(self, *kinds: str, names: Collection[str] | None = None) -> list[Any]:
-        """All items of these kinds, or those of `names`, doubled ones too."""
-        offered = [self.offers(kind) for kind in kinds]
-        return [o.item for each in offered for name in (each if names is None else names) for o in each.get(name, [])]
+    def provided(self, *kinds: str, names: Collection[str] | None = None) -> list[Any]:
+        """List the items of these kinds, doubled ones too. With `names`, list only the items of those names."""
+        items = []
+        for by_name in map(self.offers, kinds):
+            for name in by_name if names is None else names:
+                items += [offer.item for offer in by_name.get(name, [])]
+        return items
 
     def require_complete(self, kind: str) -> None:
         """Raise `GraderError` if a plugin that may offer items of this kind does not work."""
@@ -144,8 +146,8 @@ class Plugins:
             if any(hook in text for text in code.values()):
                 raise GraderError(f"a plugin that adds {kind} does not work. {problem}")
 
-    def lacking(self, kind: str, name: str) -> str:
-        """Why there may be no such item."""
+    def explain_missing(self, kind: str, name: str) -> str:
+        """Say that there is no such item, with the plugins' problems or else with similar names."""
         offered = self.offers(kind)
         if self.problems:
             return f"There is no {kind[:-1]} {name!r}. {' '.join(self.problems)}"
@@ -154,7 +156,22 @@ class Plugins:
     def all(self, kind: str) -> list[Any]:
         return [self.one(kind, name) for name in self.offers(kind)]
 
+    def _call_hooks(self, kind: str) -> dict[str, list[Provided]]:
+        """Call one hook of each plugin. A plugin whose hook fails is reported, and provides nothing through it."""
+        found: dict[str, list[Provided]] = {}
+        for hook in getattr(self._manager.hook, f"bellmark_{kind}").get_hookimpls():
+            try:
+                with self._running(hook.plugin_name):
+                    named = [(_name_of(item), item) for item in hook.function()]
+            except (Exception, SystemExit) as error:
+                self._report(hook.plugin_name, f"failed in bellmark_{kind}: {_placed(error)}")
+                continue
+            for name, item in named:
+                found.setdefault(name, []).append(Provided(hook.plugin_name, item, self._sources[hook.plugin_name]))
+        return found
+
     def _replacements(self, kind: str, name: str, source: str | None) -> list[Provided]:
+        """List the replacements for a reference or a grader. Raise GraderError if a broken plugin may have one."""
         if kind not in ("solutions", "graders"):
             return []
         offered = self.offers("replacements").get(name, [])
@@ -178,7 +195,10 @@ class Plugins:
 
     @contextlib.contextmanager
     def _running(self, plugin: str) -> Iterator[None]:
-        """Python's bytecode misses an edit of equal length within a second, so none is written for a folder."""
+        """Enter the context for a plugin's code.
+
+        A folder's plugin gets no bytecode, because Python would miss an edit of equal length within the same second.
+        """
         before = sys.dont_write_bytecode
         sys.dont_write_bytecode |= self.is_folder(self._sources[plugin])
         try:
@@ -188,7 +208,7 @@ class Plugins:
             sys.dont_write_bytecode = before
 
     def _register(self, name: str, source: str, place: Path | str, load: Callable[[], object]) -> None:
-        """`place` is the plugin's folder, or the name of its module."""
+        """Load a plugin, or report why that fails. `place` is its folder, or the name of its module."""
         self._places[name], self._sources[name] = place, source
         try:
             with self._running(name):
@@ -201,6 +221,10 @@ class Plugins:
                 self._manager.unregister(name=name)
             self._report(name, f"could not be loaded: {_placed(error)}")
             return
+        self._check_hooks(name, plugin)
+
+    def _check_hooks(self, name: str, plugin: object) -> None:
+        """Report each hook of a plugin that is unmarked, misspelt or a wrapper."""
         callers = self._manager.get_hookcallers(plugin) or []
         marked = {caller.name: hook for caller in callers for hook in caller.get_hookimpls() if hook.plugin is plugin}
         for hook in sorted({*marked, *HOOKS}):
@@ -233,6 +257,7 @@ def _defines(code: dict[Path, bytes], name: str) -> bool:
 
 
 def _placed(error: BaseException) -> str:
+    """Describe an error, with the top-level line that it came from."""
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.name == "<module>"]
     return f"{error!r} ({Path(frames[-1].filename).name}:{frames[-1].lineno})" if frames else repr(error)
 
@@ -248,5 +273,5 @@ def duplicated(kind: str, name: str, rivals: Iterable[Provided]) -> str:
 
 
 def _import_folder(folder: Path) -> ModuleType:
-    """A folder is a package whose `plugin.py` has the hooks."""
+    """Import a folder as a package, and give its `plugin.py`, which has the hooks."""
     return importlib.import_module(f"{mount(folder)}.plugin")

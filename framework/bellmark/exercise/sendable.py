@@ -1,5 +1,6 @@
 """Refuses, when a suite is built, whatever could not be sent to a student's code or judged fairly."""
 
+import math
 import re
 import sys
 from collections.abc import Iterable
@@ -38,20 +39,23 @@ def as_sent(call: Any) -> Call:
 
 
 class Vetting:
-    """Looks over an exercise's arguments and answers, and notes what the student's side needs to make them."""
+    """Checks an exercise's arguments and answers, and notes what the student's side needs to make them."""
 
     def __init__(self, assignment: Assignment, definition: Definition, stubs: dict[str, str]) -> None:
         self._assignment, self._definition, self._stubs = assignment, definition, stubs
         self._given = assignment.given.module_names()
         handed_out = [*stubs.values(), *(data.decode(errors="replace") for data in self._given_code())]
         self._known_words = set(re.findall(r"\w+", "\n".join(handed_out)))
+        # The classes and functions that have been checked already.
         self._vetted: set[Any] = set()
-        # For the exercise's Target.
+        # For each of the staff's modules that the cases mention, the student's: "" for the exercise's own file.
         self.modules: dict[str, str] = {}
+        # The plugins' kinds of value that the cases use, and whether they use pandas or PyTorch.
         self.kinds: list[str] = []
         self.libraries = False
 
     def arguments(self, call: Call) -> None:
+        """Check a call's arguments, and note in the call whether they are plain data."""
         data = [value for value in call.args.values() if type(value) is not Build]
         call.is_plain = all(_is_live_as_received(value) for value in walk(data))
         for value in walk(values_in(call)):
@@ -62,8 +66,10 @@ class Vetting:
             self._vet(value, f"pass it with build(...), or {ADD_A_KIND}")
 
     def answer(self, answer: Any, is_compared: bool) -> None:
-        """An answer that a judge of the author's looks at need not be comparable."""
+        """Check one of the reference's answers. Unless it `is_compared` with the student's, it may hold anything."""
         for value in walk([answer]):
+            if type(value) in (list, tuple):
+                continue  # they are always fit, and a random function's answers have very many
             if isinstance(value, Opaque) and is_compared:
                 if value.description == VAST.description:
                     raise GraderError(f"the reference's answer takes more than {MOST_ANSWER_MB} MB. Use a smaller case")
@@ -76,17 +82,25 @@ class Vetting:
             raise GraderError("the reference's answer holds NaN, which matches nothing outside a pandas table")
 
     def is_watchable(self, made: Any) -> bool:
-        """Say whether a change in a built argument shows a fault. A library's object may just fill a cache."""
+        """Say whether a change in a built argument is a fault. A library's object may change just to fill a cache."""
         classes = filter(None, (class_of(value) for value in walk(wire.copied(made)) if isinstance(value, Instance)))
         return not any(self._is_library(cls.module) for cls in classes)
 
     def _vet(self, value: Any, advice: str) -> None:
-        if (library := LIBRARIES.get(type(value))) and library not in self._assignment.packages:
-            raise GraderError(f"its cases use {library}, which must be among the assignment's `packages`")
-        self.libraries |= bool(library)
-        if ":" in (kind := name_of(kind_of(value))) and kind not in self.kinds:
+        """Check one part of a value. `advice` says what to do if it is an object that cannot be sent."""
+        if library := LIBRARIES.get(type(value)):
+            if library not in self._assignment.packages:
+                raise GraderError(f"its cases use {library}, which must be among the assignment's `packages`")
+            self.libraries = True
+        kind = name_of(kind_of(value))
+        is_from_plugin = ":" in kind
+        if is_from_plugin and kind not in self.kinds:
             self._require_importable(kind.partition(":")[0])
             self.kinds.append(kind)
+        self._vet_class(value, advice)
+
+    def _vet_class(self, value: Any, advice: str) -> None:
+        """Check that students have an object's class, and have been told of its fields."""
         cls = class_of(value)
         fields = tuple(shown_fields(value._fields)) if isinstance(value, Instance) else ()
         if not cls or (cls, fields) in self._vetted:
@@ -95,8 +109,9 @@ class Vetting:
         if isinstance(value, Instance) and self._is_library(cls.module):
             raise GraderError(f"a {cls.name} of {cls.module} cannot be sent or compared: {advice}")
         self._place(cls.module, cls.names[0])
-        is_students = self.modules.get(cls.module) == ""
-        if is_students and (unstated := [name for name in fields if name not in self._known_words]):
+        is_in_stub = self.modules.get(cls.module) == ""
+        unstated = [name for name in fields if name not in self._known_words]
+        if is_in_stub and unstated:
             raise GraderError(f"a {cls.name} has the field {unstated[0]}, which the stub never mentions: {advice}")
 
     def _place(self, module: str, name: str) -> None:
@@ -106,7 +121,8 @@ class Vetting:
         self._vetted.add((module, name))
         if "<" in name:
             raise GraderError(f"its cases use {name}, which must be defined at the top level of a module, with a name")
-        defines = re.compile(rf"(?m)^(?:(?:class|def) +{name.partition('.')[0]}\b|{name.partition('.')[0]} *=)")
+        outermost = name.partition(".")[0]
+        defines = re.compile(rf"(?m)^(?:(?:class|def) +{outermost}\b|{outermost} *=)")
         homes = [file for file, text in self._stubs.items() if defines.search(text)]
         if module in self._given:
             self.modules[module] = self._given[module]
@@ -139,7 +155,7 @@ def _has_nan(value: Any) -> bool:
         return False
     if isinstance(value, np.ndarray):
         return value.dtype.kind in "fc" and bool(np.isnan(value).any())
-    return any(type(part) is float and part != part for part in kind_of(value).parts(value))
+    return any(type(part) is float and math.isnan(part) for part in kind_of(value).parts(value))
 
 
 def _an(description: str) -> str:

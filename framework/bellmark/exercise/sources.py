@@ -25,7 +25,7 @@ ENGINE = [FRAMEWORK / part for part in ("values", "cases", "judges", "sandbox", 
 
 
 def digest(roots: Iterable[str | Path], endings: tuple[str, ...] = ("",)) -> str:
-    """Of the content of files and folders, wherever they are installed."""
+    """Hash the content of some files and folders, but not their paths. In a folder, only these endings count."""
     hasher = hashlib.sha256()
     for root in roots:
         paths = [str(root)] if Path(root).is_file() else []
@@ -74,27 +74,30 @@ def root_of(item: Any) -> str | None:
 
 
 def _shipped(assignment: "Assignment") -> list[Any]:
-    """List the stubs, the judges, the kinds and the allowed modules of plugins."""
+    """List what plugins provide that runs at marking time: stubs, judges, kinds and the modules that are allowed."""
     plugins, names = assignment.plugins, [task.name for task in assignment.tasks]
-    judges = [item.judge for item in plugins.given("graders", "replacements", names=names) if isinstance(item, Grader)]
-    named = plugins.given("judges", names=[judge for judge in judges if isinstance(judge, str)])
+    judges = [
+        item.judge for item in plugins.provided("graders", "replacements", names=names) if isinstance(item, Grader)
+    ]
+    named = plugins.provided("judges", names=[judge for judge in judges if isinstance(judge, str)])
     worlds = [plugins.packages.get(name.partition(".")[0]) for name in assignment.packages]
-    stubs = plugins.given("exercises", names=names)
-    return [*stubs, *named, *map(type, judges), *plugins.given("kinds"), *filter(None, worlds)]
+    stubs = plugins.provided("exercises", names=names)
+    return [*stubs, *named, *map(type, judges), *plugins.provided("kinds"), *filter(None, worlds)]
 
 
 def _secret_items(plugins: "Plugins") -> list[Any]:
     """List the references, and the generators, mistakes and other right solutions of the graders."""
-    ours, items = set(map(root_of, plugins.modules)), []
-    for item in plugins.given("solutions", "graders", "replacements"):
+    plugin_roots = set(map(root_of, plugins.modules))
+    items = []
+    for item in plugins.provided("solutions", "graders", "replacements"):
         if not isinstance(item, Grader):
             items.append(item)
             continue
-        # A library's function may serve as a mistake, and is no secret for that.
+        items += [source.generate for source in item.sources]
         tried: list[Any] = [*item.right, *(mistake.code for mistake in item.mistakes)]
         tried = [sys.modules.get(code.module) if isinstance(code, Edit) else code for code in tried]
-        items += [source.generate for source in item.sources]
-        items += [code for code in tried if isinstance(code, Program) or root_of(code) in ours]
+        # A library's function may serve as a mistake, which does not make that library a secret.
+        items += [code for code in tried if isinstance(code, Program) or root_of(code) in plugin_roots]
     return items
 
 

@@ -7,8 +7,10 @@ def defined_by(node: ast.stmt) -> str:
     """Name the function, class or variable that a statement defines, if it defines one."""
     if isinstance(node, ast.FunctionDef | ast.ClassDef):
         return node.name
-    target = node.targets[0] if isinstance(node, ast.Assign) else getattr(node, "target", None)
-    return target.id if isinstance(node, ast.Assign | ast.AnnAssign) and isinstance(target, ast.Name) else ""
+    match node:
+        case ast.Assign([ast.Name(name), *_]) | ast.AnnAssign(ast.Name(name)):
+            return name
+    return ""
 
 
 def first_line(node: ast.stmt, lines: list[str]) -> int:

@@ -2,6 +2,7 @@
 
 import ast
 import textwrap
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -22,20 +23,28 @@ from bellmark.values.registry import walk
 
 CHANGEABLE = (list, dict, set, np.ndarray, Instance, Table, Tensor)
 WIDTH = 100
+QUOTES = '"""'
 
 
 def stub_files(assignment: Assignment) -> dict[str, str]:
-    """Give each file's text as the author wrote it, less the exercises of other assignments."""
-    parts: dict[str, dict[str, None]] = {}
+    """Give the text of each file that a student starts from, without the exercises of other assignments."""
+    # Exercises of one file usually give the same text, which is then needed once.
+    parts: dict[str, list[str]] = defaultdict(list)
     starters: dict[str, str] = {}
     for task in assignment.tasks:
         if not isinstance(task.definition, TestedExercise):
-            parts.setdefault(task.definition.file, {})[task.definition.stub_text()] = None
+            parts[task.definition.file].append(task.definition.stub_text())
             continue
         for file, text in task.definition.stubs.items():
             if starters.setdefault(file, text) != text:
                 raise InputError(f"Two exercises have different starters named {file}. Give them one, or rename one.")
-    texts = {file: "\n\n".join(each) for file, each in parts.items()}
+    texts = {file: "\n\n".join(dict.fromkeys(each)) for file, each in parts.items()}
+    _require_usable(texts, assignment)
+    return starters | texts
+
+
+def _require_usable(texts: dict[str, str], assignment: Assignment) -> None:
+    """Refuse a stub that a handed-out file would replace, or that imports what students cannot."""
     allowed = [*assignment.packages, *assignment.given.importable, *(file.removesuffix(".py") for file in texts)]
     for file, text in texts.items():
         if file in assignment.given.paths:
@@ -43,7 +52,6 @@ def stub_files(assignment: Assignment) -> dict[str, str]:
         if lacking := [module for module in imports_of(text, "") if not is_allowed(module, allowed)]:
             advice = "List it among the assignment's `files`, or by its full name among its `packages`."
             raise InputError(f"The stubs in {file} import {lacking[0]}, which students cannot. {advice}")
-    return starters | texts
 
 
 def notes_on(exercise: Exercise, stub_text: str) -> Iterator[str]:
@@ -68,7 +76,7 @@ def notes_on(exercise: Exercise, stub_text: str) -> Iterator[str]:
         yield "The answer must have exactly the stated types."
     yield from exercise.rules.sentences()
     for group, seconds in exercise.group_seconds.items():
-        yield f"The cases of {group!r} have {seconds:g} second{'s' * (seconds != 1)} in all."
+        yield f"The cases of {group!r} have {seconds:g} {'second' if seconds == 1 else 'seconds'} in all."
 
 
 def with_notes(text: str, exercise: Exercise) -> str:
@@ -79,21 +87,32 @@ def with_notes(text: str, exercise: Exercise) -> str:
     is_program = exercise.observed.form == "program"
     owner = module if is_program else next((node for node in module.body if defined_by(node) == exercise.name), None)
     sentences = " ".join(exercise.notes)
-    if isinstance(owner, ast.Module | ast.FunctionDef | ast.ClassDef) and ast.get_docstring(owner):
-        docstring = owner.body[0]
-        last = (docstring.end_lineno or 1) - 1
-        head, quotes, tail = lines[last].rpartition('"""')
-        if quotes and not tail.strip():
-            margin = " " * docstring.col_offset
-            if not lines[docstring.lineno - 1].lstrip().startswith(("r", "R")):
-                sentences = sentences.replace("\\", "\\\\")
-            sentences = sentences.replace('"""', '\\"\\"\\"')
-            paragraph = textwrap.fill(sentences, WIDTH, initial_indent=margin, subsequent_indent=margin)
-            lines[last : last + 1] = [*[head] * bool(head.strip()), "", paragraph, margin + quotes]
-            return "\n".join(lines)
-    first = min((getattr(part, "lineno", 1) for part in [owner, *getattr(owner, "decorator_list", [])]), default=1)
-    lines.insert(first - 1, textwrap.fill(sentences, WIDTH, initial_indent="# ", subsequent_indent="# "))
+    if docstring := _extendable_docstring(owner, lines):
+        _add_paragraph(sentences, docstring, lines)
+    else:
+        first = min(getattr(part, "lineno", 1) for part in [owner, *getattr(owner, "decorator_list", [])])
+        lines.insert(first - 1, textwrap.fill(sentences, WIDTH, initial_indent="# ", subsequent_indent="# "))
     return "\n".join(lines)
+
+
+def _extendable_docstring(owner: ast.AST | None, lines: list[str]) -> ast.stmt | None:
+    """Find a docstring whose last line ends in three double quotes."""
+    if not isinstance(owner, ast.Module | ast.FunctionDef | ast.ClassDef) or not ast.get_docstring(owner):
+        return None
+    docstring = owner.body[0]
+    return docstring if lines[(docstring.end_lineno or 1) - 1].rstrip().endswith(QUOTES) else None
+
+
+def _add_paragraph(sentences: str, docstring: ast.stmt, lines: list[str]) -> None:
+    """Put a paragraph before a docstring's closing quotes, changing `lines` in place."""
+    is_raw = lines[docstring.lineno - 1].lstrip().startswith(("r", "R"))
+    escaped = sentences if is_raw else sentences.replace("\\", "\\\\")
+    escaped = escaped.replace(QUOTES, '\\"' * 3)
+    margin, last = " " * docstring.col_offset, (docstring.end_lineno or 1) - 1
+    before_quotes = lines[last].rpartition(QUOTES)[0]
+    kept = [before_quotes] if before_quotes.strip() else []
+    paragraph = textwrap.fill(escaped, WIDTH, initial_indent=margin, subsequent_indent=margin)
+    lines[last : last + 1] = [*kept, "", paragraph, margin + QUOTES]
 
 
 def _is_changeable(value: object) -> bool:

@@ -29,7 +29,11 @@ if TYPE_CHECKING:
 
 
 class KnownMistake(msgspec.Struct):
-    """One way of making a mistake, told by one of: its outcomes, what the judge would expect of it, or a symptom."""
+    """One way of making a mistake.
+
+    It is recognised by one of three things: its `outcomes` on the cases, what the judge would have `expected` on each
+    if the mistake were right, or its `symptom`.
+    """
 
     name: str
     advice: str
@@ -40,6 +44,8 @@ class KnownMistake(msgspec.Struct):
 
 
 class Exercise(msgspec.Struct, dict=True):
+    """One exercise of a suite: its cases, and the settings by which they are judged."""
+
     name: str
     file: str
     # The stub's docstring.
@@ -53,7 +59,7 @@ class Exercise(msgspec.Struct, dict=True):
     groups: dict[str, float] = {}
     public: list[Case] = []
     hidden: list[Case] = []
-    # An encoded list of KnownMistake, opened only after a failure.
+    # An encoded list of KnownMistake, by default the empty one. It is decoded only after a failure.
     mistake_data: bytes = b"\x90"
     hints: list[str] = []
     builds_on: list[str] = []
@@ -88,6 +94,7 @@ class Exercise(msgspec.Struct, dict=True):
         return Target(self.file, self.name, self.observed, self.modules, self.kinds)
 
     def require_sound(self) -> None:
+        """Raise GraderError if the grader could not be built."""
         if self.error:
             raise GraderError(f"The grader of {self.name} failed: {self.error}")
 
@@ -125,6 +132,8 @@ class Exercise(msgspec.Struct, dict=True):
 
 
 class Suite(msgspec.Struct):
+    """An assignment under one seed, as plain data."""
+
     # The assignment's name.
     name: str
     exercises: list[Exercise]
@@ -143,6 +152,7 @@ class Suite(msgspec.Struct):
 
     @property
     def wanted(self) -> Wanted:
+        """What intake looks for in a student's files."""
         programs = [exercise.name for exercise in self.exercises if exercise.observed.form in WHOLE_FILES]
         given = [*self.files, *self.test_files]
         return Wanted({exercise.name: exercise.file for exercise in self.exercises}, self.stubs, programs, given)
@@ -164,7 +174,7 @@ class Suite(msgspec.Struct):
         return msgspec.structs.replace(self, exercises=self.named(names))
 
     def fingerprint(self, exercise: Exercise) -> str:
-        """Changes whenever the same files might get another result for this exercise."""
+        """Hash all that bears on an exercise's result, apart from the student's files."""
         return hashlib.sha256(wire.encode([exercise, self.packages, self.engine, self.files, self.reveal])).hexdigest()
 
     def to_bytes(self) -> bytes:

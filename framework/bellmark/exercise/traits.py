@@ -11,7 +11,10 @@ from bellmark.cases.case import Case
 
 
 def traits_of(case: Case, live: Mapping[str, Any], authored: Mapping[str, Callable[..., Any]]) -> list[str]:
-    """The author's own come first, since they say most. They are given the `live` arguments."""
+    """List the facts about a case, the author's own first, since they say most.
+
+    Each of the `authored` tests is called with those of the `live` arguments that it names.
+    """
     traits = [
         text
         for text, holds in authored.items()
@@ -34,18 +37,30 @@ def _facts(value: Any) -> Iterator[str]:
     elif isinstance(value, str):
         yield from _facts_of_text(value)
     elif isinstance(value, list | tuple | dict | set | np.ndarray):
-        yield "is empty" if len(value) == 0 else "is not empty"
-        yield from (f"has more than {bound} items" for bound in (100, 20) if len(value) > bound)
-        if len(value):
-            yield "has one item" if len(value) == 1 else "has more than one item"
+        yield from _facts_of_length(len(value))
         if isinstance(value, list | tuple):
             yield from _facts_of_items(value)
-        if isinstance(value, np.ndarray) and value.size and value.dtype.kind in "if":
-            facts = {"holds a 0": (value == 0).any(), "holds a negative number": (value < 0).any()}
-            facts |= {"has an axis of length 1": 1 in value.shape, "has more than two axes": value.ndim > 2}
-            if value.ndim == 2:
-                facts["is square" if value.shape[0] == value.shape[1] else "is not square"] = True
-            yield from (fact for fact, holds in facts.items() if holds)
+        elif isinstance(value, np.ndarray) and value.size and value.dtype.kind in "if":
+            yield from _facts_of_array(value)
+
+
+def _facts_of_length(length: int) -> Iterator[str]:
+    yield "is not empty" if length else "is empty"
+    yield from (f"has more than {bound} items" for bound in (100, 20) if length > bound)
+    if length:
+        yield "has one item" if length == 1 else "has more than one item"
+
+
+def _facts_of_array(array: np.ndarray) -> Iterator[str]:
+    facts = {
+        "holds a 0": (array == 0).any(),
+        "holds a negative number": (array < 0).any(),
+        "has an axis of length 1": 1 in array.shape,
+        "has more than two axes": array.ndim > 2,
+        "is square": array.ndim == 2 and array.shape[0] == array.shape[1],
+        "is not square": array.ndim == 2 and array.shape[0] != array.shape[1],
+    }
+    return (fact for fact, holds in facts.items() if holds)
 
 
 def _facts_of_text(text: str) -> Iterator[str]:
@@ -67,8 +82,12 @@ def _facts_of_items(items: list[Any] | tuple[Any, ...]) -> Iterator[str]:
         yield "is a tuple"
     if not items or not (types <= {int, float} or types == {str}):
         return
-    facts = {"has a repeated item": len(set(items)) < len(items), "is not in order": list(items) != sorted(items)}
-    facts["has an even number of items" if len(items) % 2 == 0 else "has an odd number of items"] = True
+    facts = {
+        "has a repeated item": len(set(items)) < len(items),
+        "is not in order": list(items) != sorted(items),
+        "has an even number of items": len(items) % 2 == 0,
+        "has an odd number of items": len(items) % 2 == 1,
+    }
     if types != {str}:
         facts |= {"holds a 0": 0 in items, "holds a negative number": min(items) < 0}
         facts["holds only negative numbers"] = max(items) < 0

@@ -127,14 +127,19 @@ def _needs_texts(properties: Iterable[Property]) -> bool:
 
 
 def _tallies(answers: Sequence[Any], with_texts: bool) -> Tallies:
-    """Count the values of each measure. Equal answers are measured once."""
-    encoded = list(map(wire.encode, answers))
-    distinct = dict(zip(encoded, answers))
+    """Count the values of each measure. The texts are needed where answers repeat, and then each is measured once."""
     tallies: Tallies = defaultdict(Counter)
-    for key, count in Counter(encoded).items():
-        for measure, value in _measures(plain(distinct[key]), with_texts):
+    for answer, count in _distinct(answers) if with_texts else zip(answers, itertools.repeat(1)):
+        for measure, value in _measures(plain(answer), with_texts):
             tallies[measure][value] += count
     return tallies
+
+
+def _distinct(answers: Sequence[Any]) -> list[tuple[Any, int]]:
+    """List each different answer, with how often it occurs."""
+    encoded = list(map(wire.encode, answers))
+    by_encoding = dict(zip(encoded, answers))
+    return [(by_encoding[key], count) for key, count in Counter(encoded).items()]
 
 
 def _measures(answer: Any, with_texts: bool) -> Iterator[tuple[str, float | str]]:
@@ -176,6 +181,8 @@ def _leaves(value: Any, depth: int) -> list[float | str]:
         is_likely_to_recur = type(item) is int or (type(item) is str and len(item) < 80)
         if is_likely_to_recur:
             leaves.append(_remembered_atom(item))
+        elif type(item) is float:
+            leaves.append(_atom(item))
         else:
             leaves += _leaves(item, depth - 1)
     return leaves[:MOST_LEAVES]

@@ -9,7 +9,7 @@ from importlib import resources
 from pathlib import Path
 from string import Template
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from bellmark.cases import targets
 from bellmark.changes import files_read
@@ -25,12 +25,14 @@ from bellmark.exercise.statements import defined_by, first_line
 from bellmark.exercise.variable import Variable
 from bellmark.judges.base import Judge
 
-# Where a reference's modules lie in the submission that is made of it. A hidden folder is no case's business.
+# The folder for a reference's modules, in the submission that is made of it. It is hidden, so that no case sees it.
 COPIES = ".reference"
 BUILT_IN = "bellmark"
 
 
 class PluginExercise(Definition):
+    """An exercise that a plugin provides: a function, a class, a variable or a program."""
+
     def __init__(
         self, plugins: Plugins, name: str, names: Collection[str], path: Path, packages: list[str], given: Given
     ) -> None:
@@ -62,7 +64,7 @@ class PluginExercise(Definition):
         path = _file_of(self._stub)
         if str(path) in secrets_of(self._plugins):
             raise InputError(f"{path} holds stubs, which students get, and a reference or grader too. Move those out.")
-        # A helper or a base class has no grader, and stays.
+        # Drop the exercises of other assignments. A helper or a base class has no grader, and so stays.
         graded = self._plugins.offers("graders")
         others = {
             name for name in graded.keys() - self._names if self._plugins.offers_for(self._source, "graders", name)
@@ -99,9 +101,17 @@ class PluginExercise(Definition):
         module, path = self._where(solution)
         stubs = "" if isinstance(self._stub, Path) else self._stub.__module__
         copies = self._copies([module, stubs])
-        packages = sorted({name.partition("/")[0] for name in copies if "/" in name})
-        values = {"copies": COPIES, "packages": packages, "stubs": stubs, "solutions": module, "path": path}
-        values |= {"edit": edit, "file": self.file, "name": self.name, "given": self._given.module_names()}
+        values = {
+            "copies": COPIES,
+            "packages": sorted({name.partition("/")[0] for name in copies if "/" in name}),
+            "stubs": stubs,
+            "solutions": module,
+            "path": path,
+            "edit": edit,
+            "file": self.file,
+            "name": self.name,
+            "given": self._given.module_names(),
+        }
         template = resources.files(__package__).joinpath("reference.py.txt").read_text("utf-8")
         text = Template(template).substitute({key: repr(value) for key, value in values.items()})
         if self.form == "program":  # a function may be a program's reference
@@ -114,7 +124,7 @@ class PluginExercise(Definition):
 
     @property
     def sources(self) -> list[str]:
-        items = self._plugins.given("exercises", "solutions", "replacements", names=[self.name])
+        items = self._plugins.provided("exercises", "solutions", "replacements", names=[self.name])
         return [root for item in items if (root := root_of(item))]
 
     @cached_property
@@ -136,7 +146,7 @@ class PluginExercise(Definition):
         for module in filter(None, [inspect.getmodule(solution), *self._plugins.modules]):
             if names := [name for name, item in vars(module).items() if item is solution]:
                 return module.__name__, names[0]
-        # It is made inside a hook.
+        # No module has a name for it, so it is made inside a hook.
         return self._plugins.module_offering(solution).__name__, ""
 
     def _copies(self, modules: list[str]) -> dict[str, bytes]:
@@ -154,14 +164,30 @@ class PluginExercise(Definition):
         return code.files
 
 
+class _Claim(NamedTuple):
+    """How likely it is that an assignment means one source's stub. The earlier fields weigh more."""
+
+    # The source is among the assignment's `plugins`.
+    is_listed: bool
+    holds_assignment: bool
+    # How many of the assignment's exercises the source has.
+    exercises: int
+    is_not_built_in: bool
+
+
 def _best_claims(plugins: Plugins, name: str, names: Collection[str], assignment: Path) -> list[Provided]:
     """Find the stub that an assignment means by a name. If there are several, it is ambiguous."""
     offered = plugins.offers("exercises")
 
-    def claim(offer: Provided) -> tuple[bool, bool, int, bool]:
-        is_beside = assignment.resolve().is_relative_to(root_of(offer.item) or assignment / "nowhere")
-        shared = sum(any(other.source == offer.source for other in offered.get(each, [])) for each in names)
-        return plugins.is_folder(offer.source), is_beside, shared, offer.source != BUILT_IN
+    def claim(offer: Provided) -> _Claim:
+        root = root_of(offer.item)
+        shared = [each for each in names if any(other.source == offer.source for other in offered.get(each, []))]
+        return _Claim(
+            is_listed=plugins.is_folder(offer.source),
+            holds_assignment=bool(root and assignment.resolve().is_relative_to(root)),
+            exercises=len(shared),
+            is_not_built_in=offer.source != BUILT_IN,
+        )
 
     if len(offered[name]) == 1:
         return offered[name]
@@ -181,9 +207,9 @@ def _file_of(item: Any) -> Path:
 
 
 def _data_read_by(package: ModuleType) -> dict[str, bytes]:
+    """Give the data files inside a package, or beside a lone module, that the staff's code has read."""
     folder = Path(next(iter(getattr(package, "__path__", [])), Path(package.__file__ or "").parent))
-    top = folder.parent if hasattr(package, "__path__") else folder
-    prefix = f"{package.__name__}/" if top != folder else ""
+    prefix = f"{package.__name__}/" if hasattr(package, "__path__") else ""
     read = [path for path in map(Path, sorted(files_read())) if path.is_relative_to(folder) and path.is_file()]
     return {prefix + path.relative_to(folder).as_posix(): path.read_bytes() for path in read if path.suffix != ".py"}
 
@@ -191,24 +217,41 @@ def _data_read_by(package: ModuleType) -> dict[str, bytes]:
 def _without(text: str, names: set[str]) -> str:
     """Drop the definitions with these names that nothing else uses, and the imports that only they used."""
     body = ast.parse(text).body
-    dropped: list[ast.stmt] = [node for node in body if defined_by(node) in names]
-    while needed := [node for node in dropped if defined_by(node) in _names_used(body, dropped)]:
-        dropped = [node for node in dropped if node not in needed]
+    dropped = _unneeded(body, names)
     if not dropped:
         return text
-    orphans = _names_used(dropped, []) - _names_used(body, dropped)
-    for node in body:
-        is_optional = isinstance(node, ast.ImportFrom) and node.module != "__future__"
-        if is_optional and orphans.issuperset(alias.asname or alias.name for alias in node.names):  # type: ignore[attr-defined]
-            dropped.append(node)
+    orphans = _names_used(dropped) - _names_used([node for node in body if node not in dropped])
+    dropped += [node for node in body if _imports_only(node, orphans)]
     lines = text.split("\n")
-    for node in sorted(dropped, key=lambda node: -node.lineno):
-        first = node.lineno - 1 if isinstance(node, ast.ImportFrom) else first_line(node, lines)
-        while first and not lines[first - 1].strip() and not isinstance(node, ast.ImportFrom):
-            first -= 1
+    for node in sorted(dropped, key=lambda node: node.lineno, reverse=True):
+        first = node.lineno - 1 if isinstance(node, ast.ImportFrom) else _start_with_blank_lines(node, lines)
         del lines[first : node.end_lineno]
     return "\n".join(lines).replace("\n\n\n\n", "\n\n\n").strip("\n") + "\n"
 
 
-def _names_used(body: list[ast.stmt], ignored: list[ast.stmt]) -> set[str]:
-    return {name.id for node in body if node not in ignored for name in ast.walk(node) if isinstance(name, ast.Name)}
+def _unneeded(body: list[ast.stmt], names: set[str]) -> list[ast.stmt]:
+    """List the definitions with these names that the rest of the file does not need, directly or indirectly."""
+    unneeded = [node for node in body if defined_by(node) in names]
+    while True:
+        used = _names_used([node for node in body if node not in unneeded])
+        if not any(defined_by(node) in used for node in unneeded):
+            return unneeded
+        unneeded = [node for node in unneeded if defined_by(node) not in used]
+
+
+def _imports_only(node: ast.stmt, names: set[str]) -> bool:
+    if not isinstance(node, ast.ImportFrom) or node.module == "__future__":
+        return False
+    return names.issuperset(alias.asname or alias.name for alias in node.names)
+
+
+def _start_with_blank_lines(node: ast.stmt, lines: list[str]) -> int:
+    """Give the index of a definition's first line, counting its comment and the blank lines above that."""
+    first = first_line(node, lines)
+    while first and not lines[first - 1].strip():
+        first -= 1
+    return first
+
+
+def _names_used(statements: list[ast.stmt]) -> set[str]:
+    return {name.id for node in statements for name in ast.walk(node) if isinstance(name, ast.Name)}

@@ -52,7 +52,7 @@ def suite_with(name: str, assignment: str | None, folder: Path) -> Suite:
 
     choice = choose(assignment, folder, Path())
     plugins = read_assignment(choice).plugins
-    graders = plugins.given("graders", "replacements")
+    graders = plugins.provided("graders", "replacements")
     require_picture(name, [grader.name for grader in graders if getattr(grader, "picture", None)])
     if assignment is None:
         choice = next(filter(has_it, [choice, *map(Choice, plugins.offers("assignments"))]), choice)
