@@ -17,6 +17,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
+import authoring
 import classes
 import others
 import targets
@@ -32,7 +33,8 @@ ROWS = {
     for row in (
         *(classes.real, classes.mixed, classes.light, classes.core),
         *(targets.cold, targets.save, targets.hangs, targets.rerun, targets.scale),
-        *(others.commands, others.handout, others.notebook, others.intake, cluster, workbench, own_tests),
+        *(others.commands, others.handout, others.notebook, others.intake, authoring.authoring),
+        *(cluster, workbench, own_tests),
     )
 }
 

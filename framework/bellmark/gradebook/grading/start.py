@@ -1,5 +1,6 @@
 """Where `grade` starts. It ends at once if nothing has changed, and otherwise goes on in run.py."""
 
+import gc
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
@@ -87,8 +88,11 @@ def grade_class(request: Request) -> RunReport:
 
     launcher = launch()  # first, so that it warms up during the imports
     try:
+        gc.disable()  # the imports make no garbage, so collecting would only cost time
         from bellmark.gradebook.grading.run import run
 
+        gc.freeze()
+        gc.enable()
         return run(request, choice, known, launcher)
     finally:
         launcher.close()
