@@ -13,7 +13,7 @@ class Watcher:
         self._sessions = sessions
         self._thread: threading.Thread | None = None
         self._must_stop = threading.Event()
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
 
     def start(self) -> None:
         """Start the thread, unless it is running."""
