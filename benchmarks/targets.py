@@ -1,13 +1,14 @@
 """The rows on a student's wait, on hangs, on grading again and on scale."""
 
 import contextlib
+import itertools
 import json
-import re
 import shutil
 import signal
 import subprocess
 import time
-from pathlib import Path
+
+import psutil
 
 import students
 from bellmark.errors import InputError
@@ -18,6 +19,8 @@ from timing import JOBS, require, write
 
 # Between saves, as between a person's.
 PAUSE_SECONDS = 0.15
+# Reading the memory takes CPU time from the run that is being timed.
+POLLS_FOR_A_READING = 10
 
 
 def cold(bench):
@@ -101,17 +104,35 @@ def rerun(bench):
 
 def scale(bench):
     def note_peak(pid, seconds):
-        peaks.extend(map(int, re.findall(r"VmHWM:\s+(\d+) kB", Path(f"/proc/{pid}/status").read_text())))
+        """Add up all the processes, with each shared page counted once."""
+        if next(polls) % POLLS_FOR_A_READING == 0:
+            with contextlib.suppress(psutil.Error):
+                main = psutil.Process(pid)
+                peaks.append(sum(_memory(process) for process in [main, *main.children(recursive=True)]))
 
+    polls = itertools.count()
     peaks, large, huge = [], bench.sizes.large, bench.sizes.huge
     bench.grade_right_class(JOBS, "--assignment", LIGHT)
     runs = {size: bench.grade_right_class(size, "--assignment", LIGHT, poll=note_peak) for size in (large, huge)}
-    few, many, megabytes = runs[large].seconds, runs[huge].seconds, max(peaks) * 1024 / 1e6
+    few, many, megabytes = runs[large].seconds, runs[huge].seconds, max(peaks) / 1e6
     work = f"{huge:,} submissions, on the light tests"
     yield Line(work, duration(many), f"{large:,}: {duration(few)}", many / few, ("≤", 11))
-    yield Line("the grader's peak memory", f"{megabytes:.0f} MB", "300 MB", megabytes / 300, ("≤", 1))
+    yield Line(
+        "the peak memory of all the grader's processes together",
+        f"{megabytes:.0f} MB",
+        "300 MB",
+        megabytes / 300,
+        ("≤", 1),
+    )
     for size, run in runs.items():
         yield from report_and_exports(bench, run.out, size)
+
+
+def _memory(process):
+    try:
+        return process.memory_full_info().pss
+    except psutil.Error:  # a student's child has just ended
+        return 0
 
 
 def report_and_exports(bench, out, size):
