@@ -20,6 +20,17 @@ from support import wait_until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's signals and limits")
 SLEEPER = DOUBLE + "import time\ndef size(x):\n    time.sleep(600)\n"
+# A run that, between publishing its marks and searching for faulty lines, waits for a whole second run.
+OVERTAKEN = """
+import subprocess, sys
+from pathlib import Path
+from bellmark.gradebook.grading.start import Request, grade_class
+
+def second_run(report):
+    subprocess.run([sys.executable, "-m", "bellmark", "grade", "class", "--out", "out"], check=True)
+
+grade_class(Request(Path("class"), Path("out"), "sums.yaml", jobs=1, on_marked=second_run))
+"""
 
 
 def start(room):
@@ -138,6 +149,12 @@ def test_a_full_disk_is_named_and_loses_nothing(graded):
     assert saved[:2] == [10, 7] and None in saved
     assert f"{saved.count(None)} graded in this run" in graded.grade()
     assert set(graded.totals().values()) == {"10", "7"}
+
+
+def test_two_runs_that_search_at_once_add_a_faulty_line_once(room):
+    room.hand_in({"ann": RIGHT.replace("2 * x", "3 * x")})
+    subprocess.run([sys.executable, "-c", OVERTAKEN], cwd=room.root, check=True, capture_output=True)
+    assert room.result("ann")["exercises"][0]["feedback"].count("sums.py:2") == 1
 
 
 def test_a_folder_that_cannot_be_locked(graded):
