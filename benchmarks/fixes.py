@@ -21,7 +21,7 @@ from bellmark.gradebook.records import Mark
 
 
 def bellmark(*args: object) -> float:
-    """Run a command, and give its CPU seconds with those of all its processes."""
+    """Run a command, and return its CPU seconds. These include its children's, since it waits for each of them."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     subprocess.run([sys.executable, "-m", "bellmark", *map(str, args)], check=True, stdout=subprocess.DEVNULL)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -34,30 +34,35 @@ def marks_in(folder: Path) -> dict[str, dict[str, Mark]]:
 
 
 def search(assignment: str, source: str, out: Path) -> float:
-    """Give the CPU seconds of a run that has only the search left to do."""
+    """Mark a class, and return the CPU seconds of a second run, which has only the search left to do."""
     command = "grade", source, "--assignment", assignment, "--out", out, "--seed", 1
     bellmark(*command, "--marks-only")
     return bellmark(*command)
 
 
 def lines_changed(mark: Mark) -> int:
-    """A replaced line counts once, as does one that is added or removed."""
+    """Count the lines that a mark's fix replaces, adds or removes."""
     replacements = mark.fix.replacements if mark.fix else []
     return sum(max(each.last - each.first + 1, each.text.count("\n")) for each in replacements)
 
 
 def attempts(scratch: Path, assignment: str, source: str) -> None:
     seconds = search(assignment, source, scratch / "marks")
-    sizes = [sum(map(lines_changed, marks.values())) for marks in marks_in(scratch / "marks").values()]
+    everyone = [list(marks.values()) for marks in marks_in(scratch / "marks").values()]
+    searched = [marks for marks in everyone if any(mark.searched for mark in marks)]
+    fixed = [marks for marks in searched if 0 < sum(map(lines_changed, marks)) <= 3]
+    located = [marks for marks in fixed if any(mark.result.located for mark in marks)]
+
     bellmark("export", scratch / "marks", "--format", "fixes", "--to", scratch / "fixed")
-    bellmark(
-        "grade", scratch / "fixed", "--assignment", assignment, "--out", scratch / "again", "--seed", 2, "--marks-only"
-    )
+    command = "grade", scratch / "fixed", "--assignment", assignment, "--out", scratch / "again", "--seed", 2
+    bellmark(*command, "--marks-only")
     again = marks_in(scratch / "again").values()
-    holding = sum(all(mark.result.status == "passed" for mark in marks.values()) for marks in again)
-    print(f"{len(sizes)} attempts, {sum(0 < size <= 3 for size in sizes)} with a fix of at most three lines")
-    print(f"{seconds:.1f} CPU seconds, {seconds / len(sizes):.2f} for each")
-    print(f"{holding} of {len(again)} fixes pass under another seed")
+    holding = [marks for marks in again if all(mark.result.status == "passed" for mark in marks.values())]
+
+    print(f"{len(everyone)} attempts, {len(searched)} of them searched")
+    print(f"{len(fixed)} with a fix of at most three lines, {len(located)} of which point the student to those lines")
+    print(f"{seconds:.1f} CPU seconds, {seconds / len(everyone):.2f} for each attempt")
+    print(f"{len(holding)} of {len(again)} fixes pass under another seed")
 
 
 def slips(scratch: Path, assignment: str, source: str, listing: str) -> None:

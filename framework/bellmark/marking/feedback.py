@@ -68,7 +68,7 @@ def failure(
     advice = [mistake.advice for mistake in mistakes]
     if len(advice) > 1:
         advice = ["Your answers fit more than one known mistake:", *(f"- {line}" for line in advice)]
-    changes = _changed_arguments(verdict, case)
+    changes = _changed_arguments(verdict, shown)
     if changes and CHANGES_ARGUMENTS in mistakes:
         advice, changes = [*advice, changes], ""
     if outcome.raised and "SyntaxError" in outcome.raised.kinds:
@@ -93,14 +93,17 @@ def failure(
     )
 
 
-def _changed_arguments(verdict: Verdict, case: Case) -> str:
+def _changed_arguments(verdict: Verdict, shown: int) -> str:
+    """Name the arguments that the code changed, and say so if that was not in the case that is shown."""
+    case = verdict.cases[shown]
     changeable = [*case.args, *dict.fromkeys(arguments_of(step) for each in verdict.cases for step in each.call.steps)]
     changed = [name for name in changeable if any(name in outcome.changed for outcome in verdict.outcomes)]
-    return (
-        f"Your code changed {listed(f'`{name}`' if name in case.args else name for name in changed)}."
-        if changed
-        else ""
-    )
+    if not changed:
+        return ""
+    names = listed(f"`{name}`" if name in case.args else name for name in changed)
+    if verdict.outcomes[shown].changed:
+        return f"Your code changed {names}."
+    return f"In another case, your code changed {names}."
 
 
 def _rounded(text: str, digits: int) -> str:

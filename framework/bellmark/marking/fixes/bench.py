@@ -1,50 +1,61 @@
-"""What the search needs of a way to try code, whatever kind of exercise it is for."""
+"""The interface through which the search tries code. One bench runs an exercise's cases, another its test files."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from bellmark.marking.fixes.edits.clues import Clues
+from bellmark.sandbox.variants.messages import Spot
 
 # The text of each piece of the code.
 Texts = tuple[str, ...]
 
 
-@dataclass
-class Survey:
-    """How one version of the code fails."""
+class Survey(NamedTuple):
+    """How one version of the code did on many cases."""
 
     # From 0 for code that passes, to 1.
     badness: float
     # Equal for versions that behave alike.
-    behaviour: Hashable
+    behaviour: Hashable = None
+    # How many of its lines never ran.
+    idle_lines: int = 0
+    # The checks that it passes.
+    passed: frozenset[Hashable] = frozenset()
 
 
 class Estimate(NamedTuple):
-    """How a variant did on the few cases that were tried."""
+    """How a variant did on a few cases, beside the version that it was made from."""
 
     badness: float
-    # None if so little is known that the variant is not worth a further edit.
-    behaviour: Hashable
-    passes: bool
+    behaviour: Hashable = None
+    passes: bool = False
+    # How many more of its lines never ran.
+    more_idle_lines: int = 0
+    # It gets past the place where that version crashed.
+    clears_crash: bool = False
 
 
 class Bench(Protocol):
-    # What has been spent, and may be. A unit is about a microsecond on a fast machine, but no clock is read.
+    # The work done so far, and the most that may be. A unit is about a microsecond, but no clock is read.
     work: float
     budget: float
+    # Its estimates are good enough to choose which edits deserve a further edit.
+    guides_chains: bool
 
     def survey(self, texts: Texts) -> Survey | None:
-        """Try a version on many cases. Give None if it fails none of them, or cannot be run."""
+        """Try a version on many cases. Return None if it fails none of them, or cannot be run."""
 
     def clues(self, texts: Texts) -> Clues:
-        """Look closer at a version that has been surveyed."""
+        """Watch a surveyed version run, to learn which edits are likely."""
 
     def estimates(self, texts: Texts, variants: Sequence[tuple[int, str]]) -> list[Estimate | None]:
-        """Try variants of a surveyed version, each with one piece changed. None is for one that is no better."""
+        """Try the first variants of a surveyed version. Each has a new text for one piece. None means no better."""
 
     def passes(self, texts: Texts, base: Texts) -> bool:
-        """Try a variant of `base` on every case."""
+        """Try a variant of the surveyed version `base` on every case."""
+
+    def lines_run(self, texts: Texts) -> set[Spot] | None:
+        """Return the lines that a fix runs in any case, or None if that cannot be seen."""
 
     def be_more_patient(self) -> bool:
-        """Give the variants more steps, if they may have had too few. Say whether that was so."""
+        """Allow variants more steps if they may have had too few, and return whether that was done."""

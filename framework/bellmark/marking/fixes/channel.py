@@ -56,6 +56,10 @@ class Channel(contextlib.ExitStack):
         # One of them ended the child. Only the first is given up, so a caller who goes on will find which.
         return [Tried([], [])] if len(variants) == 1 else self._one_by_one(texts, variants, probes)
 
+    def run_one(self, texts: Sequence[str], probes: list[Probe]) -> Tried:
+        """Try the code as it stands."""
+        return self.run(texts, [(0, texts[0])], probes)[0]
+
     def watch(self, texts: Sequence[str], probes: list[Probe], with_values: bool = False) -> list[Sighting]:
         """Give a sighting for each probe, or none at all."""
         reply = self._ask(Request(list(texts), [(0, texts[0])], probes, {}, ALLOWANCE, True, with_values))

@@ -17,7 +17,17 @@ def closeness(case: Case, outcome: Outcome) -> float:
         return UNDEFINED_NAME if "NameError" in outcome.raised.kinds else CRASH
     if outcome.value is None:
         return NO_ANSWER
+    if is_echo(case, outcome.value) and not is_echo(case, case.expected):
+        return FARTHEST
     return FARTHEST + (NEAREST - FARTHEST) * _likeness(outcome.value, case.expected)
+
+
+def is_echo(case: Case, answer: Any) -> bool:
+    """Say whether an answer is a list or text that begins just as one of the arguments does."""
+    sequences = [value for value in case.args.values() if isinstance(value, list | tuple | str)]
+    if not sequences or not isinstance(answer, list | tuple | str):
+        return False
+    return any(len(value) == len(answer) and _items(value) == _items(answer) for value in sequences)
 
 
 def _likeness(got: Any, want: Any) -> float:
@@ -27,9 +37,15 @@ def _likeness(got: Any, want: Any) -> float:
     if ours is None or theirs is None:
         return 0.3 * (type(got) is type(want))
     most = max(len(ours), len(theirs), 1)
-    in_place = sum(a == b for a, b in zip(ours, theirs)) / most
+    in_place = sum(a == b for a, b in zip(ours, theirs))
     present = len(set(ours) & set(theirs)) / max(len({*ours, *theirs}), 1)
-    return 0.1 + 0.15 * min(len(ours), len(theirs)) / most + 0.45 * present + 0.3 * in_place
+    return (
+        0.1
+        + 0.15 * min(len(ours), len(theirs)) / most
+        + 0.3 * present
+        + 0.25 * in_place / most
+        + 0.2 * in_place / max(len(ours), 1)
+    )
 
 
 def _items(value: Any) -> list[str] | None:

@@ -23,7 +23,7 @@ from bellmark.marking.fixes.edits.outline import Outline
 from bellmark.marking.fixes.edits.proposals import Proposer
 from bellmark.marking.fixes.finding import Finding
 from bellmark.marking.fixes.record import fixed_files
-from bellmark.marking.fixes.search import Search, Version
+from bellmark.marking.fixes.search import Fixes, Search
 from bellmark.marking.result import ExerciseResult
 from bellmark.marking.rules import broken_rules
 from bellmark.marking.runner import Runner
@@ -69,7 +69,7 @@ def findings(
                 raise
             print(f"No line was found in {exercise.name}: {clean(traceback.format_exc(-3))}", file=sys.stderr)
             finding = Finding()
-        earlier += [finding] if finding.fix and finding not in earlier else []
+        earlier += [finding] if finding.located and finding not in earlier else []
         yield exercise.name, Finding(fix=finding.fix) if suite.reveal == "nothing" else finding
 
 
@@ -120,7 +120,7 @@ class Locator:
         finding = self._of_fixes(fixes) if fixes else Finding()
         if self._stop.is_set():
             return Finding()
-        if result.case is None or self._exercise.tests or (fixes and result.status != "timed_out"):
+        if result.case is None or self._exercise.tests or (finding.located and result.status != "timed_out"):
             return finding
         return self._with_what_was_seen(finding, result.case, has_timed_out=result.status == "timed_out")
 
@@ -130,7 +130,7 @@ class Locator:
         is_used = any(piece.holds(finding.file or "", finding.line or 0) for piece in used)
         return is_used and self._passes(fixed_files(self._work.files, finding.fix.replacements), [self._exercise])
 
-    def _search(self, result: ExerciseResult, reference: str | None) -> list[Version]:
+    def _search(self, result: ExerciseResult, reference: str | None) -> Fixes | None:
         functions = [piece.name for piece in self._pieces if piece.name]
         proposer = Proposer(functions, self._suggestions(reference) if reference else None)
         texts = tuple(piece.text for piece in self._pieces)
@@ -191,12 +191,14 @@ class Locator:
         result = mark(suite, replace(self._work, files=files), self._sandbox)
         return all(each.status == "passed" for each in result.exercises)
 
-    def _of_fixes(self, fixes: list[Version]) -> Finding:
-        best, *others = fixes
+    def _of_fixes(self, fixes: Fixes) -> Finding:
+        best = fixes.best
         variables = {name for outline in self._outlines.values() for name in outline.variables}
         fix = wording.record_of(self._work.files, replacements_for(self._pieces, best.texts), variables)
+        if fixes.is_workaround:
+            return Finding(fix=fix)
         pointers = wording.pointers_of(self._pieces, best)
-        rivals = [wording.pointers_of(self._pieces, other)[0] for other in others]
+        rivals = [wording.pointers_of(self._pieces, other)[0] for other in fixes.rivals]
         passing = f"every {'' if self._exercise.hidden else 'public '}{'test' if self._exercise.tests else 'case'}"
         text = wording.of_fix(self._work, pointers, rivals, passing)
         if self._suite.reveal == "fix" and not any(step.edit.is_borrowed for step in best.steps):
@@ -212,7 +214,9 @@ class Locator:
         if finding.located:
             return finding._replace(text=paragraphs(about_loop, finding.text))
         text = paragraphs(about_loop, wording.of_variables(self._work, self._pieces, sighting))
-        return Finding(text, loop.file, loop.line) if loop else Finding(text)
+        if loop:
+            return finding._replace(text=text, file=loop.file, line=loop.line)
+        return finding._replace(text=text)
 
     def _watched(self, case: int, steps: int) -> Sighting | None:
         """Run one public case in a child of its own, which has seen no hidden case and no edit."""

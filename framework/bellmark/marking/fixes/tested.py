@@ -1,7 +1,6 @@
 """Tries code on an exercise's own tests. Each try takes two processes, so only the likeliest single edits get one."""
 
 import ast
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from bellmark.cases.case import Case, Outcome
@@ -23,6 +22,8 @@ UNMENTIONED = 2.0
 
 
 class TestsBench:
+    guides_chains = False
+
     def __init__(
         self,
         exercise: Exercise,
@@ -38,7 +39,7 @@ class TestsBench:
         self.work, self.budget = 0.0, float(TRY_WORK * MOST_TRIES)
 
     def survey(self, texts: Texts) -> Survey:
-        return Survey(1.0, None)
+        return Survey(1.0)
 
     def clues(self, texts: Texts) -> Clues:
         outcome = self._failure(texts)
@@ -47,9 +48,7 @@ class TestsBench:
         clues.hangs = self._result.status == "timed_out"
         if raised := outcome.raised:
             places = (self._spot(frame.file, frame.line) for frame in reversed(raised.frames))
-            clues.exception, clues.crash = raised.kind, next(filter(None, places), None)
-            name = re.search(r"'(\w+)'", raised.message) if "NameError" in raised.kinds else None
-            clues.undefined = name[1] if name else ""
+            clues.note_exception(raised, next(filter(None, places), None))
         return clues
 
     def estimates(self, texts: Texts, variants: Sequence[tuple[int, str]]) -> list[Estimate | None]:
@@ -57,12 +56,15 @@ class TestsBench:
         self.work += TRY_WORK
         runner = self._runner_for((*texts[:piece], text, *texts[piece + 1 :]))
         is_right = runner.all_pass(self._exercise, self._first, self._seconds(self._first))
-        return [Estimate(1.0, None, passes=True) if is_right else None]
+        return [Estimate(1.0, passes=True) if is_right else None]
 
     def passes(self, texts: Texts, base: Texts) -> bool:
         self.work += TRY_WORK
         phases = [cases for cases in (self._exercise.public, self._exercise.hidden) if cases]
         return all(self._runner_for(texts).all_pass(self._exercise, cases, self._seconds(cases)) for cases in phases)
+
+    def lines_run(self, texts: Texts) -> None:
+        return None
 
     def be_more_patient(self) -> bool:
         return False

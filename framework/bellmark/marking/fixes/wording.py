@@ -10,12 +10,12 @@ from typing import NamedTuple
 from bellmark.intake.submission import Submission
 from bellmark.marking.fixes.code import Piece, text_of
 from bellmark.marking.fixes.edits.borrowed import TOKEN
-from bellmark.marking.fixes.edits.edit import Span
+from bellmark.marking.fixes.edits.edit import Question, Span
 from bellmark.marking.fixes.edits.outline import LOOPS, Outline, last_line
 from bellmark.marking.fixes.record import Fix, Replacement, fixed_files
-from bellmark.marking.fixes.search import Version
+from bellmark.marking.fixes.version import Step, Version
 from bellmark.parsing import tree_of
-from bellmark.sandbox.variants.messages import Change, Sighting
+from bellmark.sandbox.variants.messages import Change, Sighting, Spot
 from bellmark.text import clean, one_line
 
 # Of a line that is shown.
@@ -28,39 +28,61 @@ class Pointer(NamedTuple):
 
     file: str
     line: int
-    # The line, and under it the marks.
-    excerpt: str
+    code: str
+    # The carets that go under the code.
+    marks: str
     question: str = ""
 
 
 def pointer_at(piece: Piece, span: Span, question: str = "") -> Pointer:
+    """Quote the line on which a span starts, and underline the span. A long line is cut around it."""
     text, start = piece.text, span[0]
     line_start, line_end = text.rfind("\n", 0, start) + 1, text.find("\n", start)
-    before, marked = text[line_start:start].lstrip(), text[start : min(span[1], line_end)]
-    before = before if len(before) < MOST_CHARACTERS / 2 else f"... {before[-MOST_CHARACTERS // 2 :]}"
-    before, marked, after = (
-        clean(part.replace("\t", " ")) for part in (before, marked, text[start + len(marked) : line_end])
-    )
-    shown, marks = (before + marked + after).rstrip(), " " * len(before) + "^" * max(len(marked), 1)
-    excerpt = f"    {shown[:MOST_CHARACTERS]}{' ...' * (len(shown) > MOST_CHARACTERS)}\n    {marks[:MOST_CHARACTERS]}"
-    return Pointer(piece.file, piece.line + text.count("\n", 0, start), excerpt, question)
+    end = min(span[1], line_end)
+    parts = text[line_start:start].lstrip(), text[start:end], text[end:line_end]
+    before, marked, after = (clean(part.replace("\t", " ")) for part in parts)
+    if len(before) >= MOST_CHARACTERS // 2:
+        before = f"... {before[-MOST_CHARACTERS // 2 :]}"
+    code = (before + marked + after).rstrip()
+    if len(code) > MOST_CHARACTERS:
+        code = f"{code[:MOST_CHARACTERS]} ..."
+    marks = " " * len(before) + "^" * max(len(marked), 1)
+    return Pointer(piece.file, piece.line + text.count("\n", 0, start), code, marks[:MOST_CHARACTERS], question)
 
 
 def pointers_of(pieces: Sequence[Piece], version: Version) -> list[Pointer]:
-    """Point at each part that a fix changes, once. An edit that a later one has undone changes nothing."""
-    found: dict[tuple[int, Span], Pointer] = {}
-    undone = []
-    for piece, edit, origin in version.steps:
-        pointer = pointer_at(pieces[piece], origin, edit.question.value.format(edit.subject))
-        line = pieces[piece].text.split("\n")[pointer.line - pieces[piece].line]
-        is_within_line = all(start < end and "\n" not in new and new for start, end, new in edit.splices)
-        if is_within_line and version.texts[piece].split("\n").count(line) >= pieces[piece].text.split("\n").count(
-            line
-        ):
-            undone.append(pointer)
-        else:
-            found.setdefault((piece, origin), pointer)
-    return list(found.values()) or undone
+    """Point at each part that a fix changes. Edits of one part share a pointer, which asks about the first."""
+    lasting = [step for step in version.steps if not _is_undone(step, version)]
+    distinct: list[Step] = []
+    for step in lasting or version.steps:
+        if not any(_is_same_part(step, earlier) for earlier in distinct):
+            distinct.append(step)
+    return [
+        pointer_at(pieces[piece], origin, edit.question.value.format(edit.subject)) for piece, edit, origin in distinct
+    ]
+
+
+def _is_undone(step: Step, version: Version) -> bool:
+    """Say whether a later edit has put the line of a step back as it was."""
+    original = version.original[step.piece]
+    lines = original.split("\n")
+    line = lines[original.count("\n", 0, step.origin[0])]
+    is_replacement = all(start < end and new for start, end, new in step.edit.splices)
+    is_still_there = version.texts[step.piece].split("\n").count(line) >= lines.count(line)
+    return is_replacement and _is_within_lines(step) and is_still_there
+
+
+def _is_same_part(first: Step, second: Step) -> bool:
+    if first.piece != second.piece:
+        return False
+    overlaps = first.origin[0] < second.origin[1] and second.origin[0] < first.origin[1]
+    return first.origin == second.origin or (overlaps and _is_within_lines(first) and _is_within_lines(second))
+
+
+def _is_within_lines(step: Step) -> bool:
+    """Say whether an edit only changes what lines say, and adds, moves or indents none."""
+    is_move = step.edit.question in (Question.INDENTATION, Question.PLACE)
+    return not is_move and not any("\n" in new for _, _, new in step.edit.splices)
 
 
 def of_fix(work: Submission, pointers: list[Pointer], rivals: list[Pointer], passing: str) -> str:
@@ -69,7 +91,7 @@ def of_fix(work: Submission, pointers: list[Pointer], rivals: list[Pointer], pas
         blocks = [f"A small change at {_place(work, pointers[0])} would make it pass {passing}:\n{_asked(pointers[0])}"]
     else:
         blocks = [f"Small changes at these {len(pointers)} places, together, would make it pass {passing}."]
-        ordered = sorted(pointers, key=lambda pointer: pointer[:2])
+        ordered = sorted(pointers, key=lambda pointer: (pointer.file, pointer.line))
         blocks += [f"{_place(work, pointer)}:\n{_asked(pointer)}" for pointer in ordered]
     blocks += [f"A change at {_place(work, rival)} instead would do as well:\n{_asked(rival)}" for rival in rivals]
     return "\n\n".join(blocks)
@@ -98,21 +120,26 @@ def loop_of(pieces: Sequence[Piece], sighting: Sighting) -> Pointer | None:
 
 
 def of_loop(work: Submission, loop: Pointer) -> str:
-    return f"It keeps going round the loop at {_place(work, loop)}:\n{loop.excerpt.rpartition(chr(10))[0]}"
+    return f"It keeps going round the loop at {_place(work, loop)}:\n    {loop.code}"
 
 
 def of_variables(work: Submission, pieces: Sequence[Piece], sighting: Sighting) -> str:
-    def row(change: Change) -> str:
-        number, line = change.spot
-        place = work.place(pieces[number].file, pieces[number].line + line - 1) if number in range(len(pieces)) else ""
-        values = [f"{name[:40]} = {text[:70]}" for name, text in change.values.items()][:MOST_VARIABLES]
-        return one_line(f"    {place}  {', '.join(values)}")
+    """Show how the variables changed as a call ran, and the line from which it returned."""
 
+    def place_of(spot: Spot) -> str:
+        number, line = spot
+        return work.place(pieces[number].file, pieces[number].line + line - 1) if number in range(len(pieces)) else ""
+
+    def row(change: Change) -> str:
+        values = [f"{name[:40]} = {text[:70]}" for name, text in change.values.items()][:MOST_VARIABLES]
+        return one_line(f"    {place_of(change.spot)}  {', '.join(values)}")
+
+    ending = [one_line(f"The last line to run was {place_of(sighting.ending)}.")] if sighting.ending else []
     if not sighting.first_changes:
-        return ""
+        return "".join(ending)
     gap = ["    ..."] if sighting.left_out > 0 else []
     rows = [*map(row, sighting.first_changes[:10]), *gap, *map(row, sighting.last_changes[:10])]
-    return "\n".join(["Your variables, as that call ran:", *rows])
+    return "\n".join(["Your variables, as that call ran:", *rows, *ending])
 
 
 def record_of(files: Mapping[str, bytes], replacements: list[Replacement], variables: set[str]) -> Fix:
@@ -136,4 +163,4 @@ def _place(work: Submission, pointer: Pointer) -> str:
 
 
 def _asked(pointer: Pointer) -> str:
-    return f"{pointer.excerpt}\n{pointer.question}"
+    return f"    {pointer.code}\n    {pointer.marks}\n{pointer.question}"

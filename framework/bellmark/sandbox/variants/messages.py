@@ -63,6 +63,8 @@ class Sighting(msgspec.Struct):
     first_changes: list[Change] = []
     last_changes: list[Change] = []
     left_out: int = 0
+    # The last line that ran, if the call returned and raised nothing on its way.
+    ending: Spot | None = None
 
 
 class Tried(msgspec.Struct, array_like=True):
@@ -71,6 +73,8 @@ class Tried(msgspec.Struct, array_like=True):
     # For each probe until it was dropped: the outcome's number, and the steps taken.
     outcomes: list[int]
     steps: list[int]
+    # How many different lines ran, in all the probes together.
+    lines_run: int = 0
 
 
 class Reply(msgspec.Struct):

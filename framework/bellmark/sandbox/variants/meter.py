@@ -27,6 +27,8 @@ class Meter:
         # Of the last run.
         self.steps = 0
         self.has_overrun = False
+        # The file and number of each line that has run since this was last cleared.
+        self.lines: set[tuple[str, int]] = set()
         vars(time).update(sleep=lambda seconds: self._spend(int(seconds * STEPS_IN_A_SECOND)))
         if sys.platform != "win32":
             signal.signal(signal.SIGVTALRM, self._on_alarm)
@@ -34,12 +36,13 @@ class Meter:
     def run(self, action: Callable[[], T], limit: int, watcher: Callable[..., None] | None = None) -> T | None:
         """Give what `action` does, or None if it overruns. `watcher` is told of each step, and of the steps left."""
         self._left, self._library_calls = limit, 0
-        folder, result = self._folder, None
+        folder, lines, result = self._folder, self.lines, None
 
         def on_step(frame: FrameType, event: str, argument: Any) -> Any:
             self._left -= 1
             if self._left < 0:
                 raise Overrun
+            lines.add((frame.f_code.co_filename, frame.f_lineno))
             if watcher:
                 watcher(frame, event, self._left)
             return on_step

@@ -104,6 +104,7 @@ class VariantRunner:
         loading_steps = self._meter.steps
         if function is None:
             return Tried([UNFINISHED], [loading_steps])
+        self._meter.lines.clear()
         performer = Performer(function, self._target.observed, self._find, self._console, self._folder)
         for probe in request.probes:
             watcher = Watcher(probe.limit, request.with_values) if request.watch else None
@@ -114,6 +115,7 @@ class VariantRunner:
                 self._sightings.append(watcher.sighting())
             elif number == UNFINISHED or raised == "MemoryError" or (raised and probe.must_not_raise):
                 break
+        tried.lines_run = len(self._meter.lines)
         return tried
 
     def _load(self, pieces: list[CodeType | None]) -> Any:

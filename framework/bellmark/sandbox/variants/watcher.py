@@ -33,15 +33,18 @@ class Watcher:
         self._visits: dict[Spot, int] = {}
         self._states: set[object] = set()
         self._outermost = float("inf")
+        self._has_raised = False
         # For each frame under way: the line that it began last, and its variables as they were then.
         self._frames: dict[int, tuple[Spot, dict[str, str]]] = {}
         self._later: deque[Change] = deque(maxlen=LAST_CHANGES)
 
     def __call__(self, frame: FrameType, event: str, steps_left: int) -> None:
         name = frame.f_code.co_filename.rpartition(os.sep)[2]
+        self._has_raised |= event == "exception"
         if not name.isdigit() or event == "exception":
             return
         spot = int(name), frame.f_lineno
+        self._seen.ending = spot if event == "return" else None
         self._visits[spot] = self._visits.get(spot, 0) + 1
         if self._visits[spot] <= VISITS_FOR_SORTS + (event == "return"):
             self._note_sorts(frame)
@@ -54,6 +57,8 @@ class Watcher:
         self._seen.lines = set(self._visits)
         self._seen.last_changes = list(self._later)
         self._seen.left_out -= len(self._later)
+        if self._has_raised:
+            self._seen.ending = None
         return self._seen
 
     def _note_sorts(self, frame: FrameType) -> None:

@@ -19,7 +19,10 @@ TOKEN = re.compile(r"""(?:self\.)?\w+(?:\.\d+)?|"[^"\n]*"|'[^'\n]*'|[<>=!+\-*/]=
 LEAST_LIKENESS = 0.5
 # How many of the student's variables are tried for each of the reference's, and how many versions of one text.
 MOST_PARTNERS, MOST_VERSIONS = 2, 4
-MOST_LINES = 150
+# How many pairings of names are looked at for one text, and how many lines are compared to pair them.
+MOST_PAIRINGS, MOST_LINES = 64, 150
+# A line that starts with one of these may take the place of any other that does.
+HEADERS = ("if ", "for ", "while ")
 
 
 class Phrase(NamedTuple):
@@ -56,12 +59,18 @@ class Suggestions:
                 self._expressions += self._translated(outline, node, outline.source(node))
 
     def _translated(self, outline: Outline, node: ast.AST, text: str) -> Iterator[Phrase]:
+        """Write a text of the reference's in the student's names, in the few likeliest ways."""
         names = [name for name in dict.fromkeys(NAME.findall(text)) if name in outline.variables]
-        choices = [list(enumerate(self._partners.get(name, [name]))) for name in names]
-        versions = itertools.islice(itertools.product(*choices), 64)
-        for version in sorted(versions, key=lambda each: sum(rank for rank, _ in each))[:MOST_VERSIONS]:
-            new = _renamed(text, {name: partner for name, (_, partner) in zip(names, version)})
-            yield Phrase(new, Counter(TOKEN.findall(new)), node, 0.7 * sum(rank for rank, _ in version))
+        choices = [self._partners.get(name, [name]) for name in names]
+
+        def doubt(partners: tuple[str, ...]) -> int:
+            return sum(choice.index(partner) for choice, partner in zip(choices, partners))
+
+        pairings = itertools.islice(itertools.product(*choices), MOST_PAIRINGS)
+        one_to_one = [partners for partners in pairings if len(set(partners)) == len(partners)]
+        for partners in sorted(one_to_one, key=doubt)[:MOST_VERSIONS]:
+            new = _renamed(text, dict(zip(names, partners)))
+            yield Phrase(new, Counter(TOKEN.findall(new)), node, 0.7 * doubt(partners))
 
     def has(self, head: str) -> bool:
         """Say whether the reference has this very statement."""
@@ -102,7 +111,8 @@ class Suggestions:
             for phrase in self._statements if is_statement else self._expressions:
                 shared = sum(min(count, phrase.tokens[token]) for token, count in tokens.items())
                 likeness = 2 * shared / (tokens.total() + phrase.tokens.total())
-                if likeness >= LEAST_LIKENESS:
+                is_same_header = any(text.startswith(word) and phrase.text.startswith(word) for word in HEADERS)
+                if likeness >= LEAST_LIKENESS or is_same_header:
                     found.append((phrase, 3.0 + 5 * (1 - likeness) + phrase.cost))
             self._matches[text, is_statement] = found
         return self._matches[text, is_statement]

@@ -35,6 +35,7 @@ ORDERINGS = ["reverse=True", "key=lambda item: item[0]", "key=lambda item: item[
 OPTIONS = dict.fromkeys(["sum", "max", "min", "mean", "argmax", "argmin", "prod", "any", "all", "cumsum"], AXES)
 OPTIONS |= {"sort": ORDERINGS, "sorted": ORDERINGS, "enumerate": ["1"], "pop": ["0"], "get": ["0"], "round": ["2", "1"]}
 OPTIONS |= dict.fromkeys(["zeros", "ones", "array", "zeros_like", "full"], ("dtype=float", "dtype=int"))  # type: ignore[arg-type]
+OPTIONS |= {"max": [*AXES, *ORDERINGS[1:]], "min": [*AXES, *ORDERINGS[1:]]}
 OPTIONS |= {"print": ['end=""', 'end=" "', 'sep=""']}
 EXCEPTIONS = ("ValueError", "TypeError", "KeyError", "IndexError", "ZeroDivisionError")
 
@@ -46,6 +47,7 @@ def call_edits(site: Site, node: ast.expr) -> Iterator[Edit]:
             yield from _arguments(site, node)
             yield from _unwrapped(site, node)
             yield from _removals(site, node)
+            yield from _new_list_instead(site, node)
         case ast.Attribute():
             yield from _attribute(site, node)
         case ast.Subscript():
@@ -155,8 +157,36 @@ def _removals(site: Site, node: ast.Call) -> Iterator[Edit]:
     owner = site.outline.atom(node.func.value)
     if node.func.attr == "remove" and not isinstance(site.outline.parents[node], ast.Expr):
         yield site.put(node, _all_but(owner, site.outline.source(node.args[0])), 2.5, Question.RETURNED)
+    elif node.func.attr == "remove" and site.clues.may_be(node.func.value, {"list"}):
+        yield site.put(node, _pop_last(owner, site.outline.source(node.args[0])), 3.0, Question.OCCURRENCE)
     if node.func.attr == "pop":
         yield from (site.put(node.args[0], f"{owner}.index({name})", 4.0, Question.PART) for name in site.variables)
+
+
+def _new_list_instead(site: Site, node: ast.Call) -> Iterator[Edit]:
+    """Build a new list where a method changes one in place, if its result is used or an argument has changed."""
+    if not isinstance(node.func, ast.Attribute):
+        return
+    outline = site.outline
+    owner = outline.atom(node.func.value)
+    arguments = [outline.source(part) for part in (*node.args, *node.keywords)]
+    match node.func.attr, arguments:
+        case "reverse", []:
+            text = f"{owner}[::-1]"
+        case "sort", _:
+            text = f"sorted({', '.join([owner, *arguments])})"
+        case "append", [item]:
+            text = f"{owner} + [{item}]"
+        case _:
+            return
+    if not isinstance(outline.parents[node], ast.Expr):
+        yield site.put_operation(node, text, 0.9, Question.RETURNED)
+    elif site.clues.changed and isinstance(node.func.value, ast.Name):
+        yield site.put(node, f"{owner} = {text}", 2.0, Question.CHANGED, owner)
+
+
+def _pop_last(items: str, unwanted: str) -> str:
+    return f"{items}.pop(-1 - {items}[::-1].index({unwanted}))"
 
 
 def _all_but(items: str, unwanted: str) -> str:

@@ -1,8 +1,10 @@
 """What running the code has shown, which tells the likely edits from the rest."""
 
 import ast
+import re
 from dataclasses import dataclass, field
 
+from bellmark.cases.case import Raised
 from bellmark.sandbox.variants.messages import Spot
 
 NUMBERS = frozenset({"int", "float"})
@@ -35,6 +37,10 @@ class Clues:
     hangs: bool = False
     # What is printed is part of the answer.
     prints_count: bool = False
+
+    def note_exception(self, raised: Raised, spot: Spot | None) -> None:
+        name = re.search(r"'(\w+)'", raised.message) if "NameError" in raised.kinds else None
+        self.exception, self.crash, self.undefined = raised.kind, spot, name[1] if name else ""
 
     def sorts_of(self, node: ast.expr) -> set[str]:
         """Give the sorts of value that an expression may have, or none if that is not known."""

@@ -13,7 +13,10 @@ class Question(Enum):
     """What a student is asked about the part that an edit changes. None of them gives the edit away."""
 
     VARIABLE = "Is this the variable that you mean?"
+    VARIABLE_THROUGHOUT = "Is `{}` the variable that you mean, here and where it is used next?"
     UNDEFINED = "Where does this name get its value? Is it the one that you mean?"
+    UNBOUND = "Has `{}` always been given a value by now? Think of a loop that never runs, or a branch that is skipped."
+    PAST_THE_END = "Can this index be past the end of `{}` by the time that this line runs?"
     VALUE = "Is this the value that you mean?"
     OFF_BY_ONE = "Could this be off by one?"
     OPERATOR = "Is this the operator that you mean?"
@@ -32,6 +35,11 @@ class Question(Enum):
     INCOMPLETE = "Is something missing from this?"
     TYPE = "What kind of value is this, and what kind is needed here?"
     PART = "Is this the item, or the part, that you mean?"
+    PARTS = "Should this line work on whole items, or on one part of each?"
+    WHOLE_ITEM = "Should `{}` hold a whole item, or one part of it? Look at each line that sets or uses it."
+    OCCURRENCE = "When several items are equal, which of them does this remove?"
+    ITERATED = "What happens to this loop when its body changes `{}`?"
+    SHADOWED = "`{}` already has a value. What happens to that value here?"
     RANGE = "Does this go through exactly the values that you need?"
     EXPRESSION = "Is this what you mean to compute?"
     COPY = "Is this a copy, or the very same object?"
@@ -46,7 +54,7 @@ class Question(Enum):
     MISSING_AFTER = "Is a step missing after this?"
     MISSING_AFTER_BLOCK = "Is a step missing after the end of the block that begins here?"
     MISSING_BEFORE = "Is a step missing before this?"
-    FALLS_OFF = "Once this statement has run to its end, what does the function return?"
+    FALLS_OFF = "What does the function return if it gets past this statement, and any block under it?"
     EXCEPTION = "Is this the exception that you mean?"
 
 
@@ -62,6 +70,8 @@ class Edit(NamedTuple):
     subject: str = ""
     # It holds code of the reference's.
     is_borrowed: bool = False
+    # It makes a statement the same as one of the reference's.
+    meets_reference: bool = False
 
     def applied(self, text: str) -> str:
         for start, end, new in reversed(self.splices):

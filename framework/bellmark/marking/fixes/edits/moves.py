@@ -22,6 +22,7 @@ def move_edits(site: Site) -> Iterator[Edit]:
     yield from _outwards(outline, block, position)
     yield from _inwards(outline, node, block[position + 1 :])
     yield from _along(outline, block, position)
+    yield from _under_else(outline, node, block[position + 1 :])
     if isinstance(node, ast.If) and not node.orelse and (indent := outline.indent_of(node)) is not None:
         header = outline.offset(node.lineno), outline.offset(node.body[0].lineno), ""
         splices = header, *_indenting(outline, node.body, indent)
@@ -71,6 +72,20 @@ def _inwards(outline: Outline, node: ast.stmt, following: list[ast.stmt]) -> Ite
     for later in following[:FARTHEST]:
         if isinstance(later, LOOPS) and not any(blocks(node)) and (indent := outline.indent_of(later.body[0])):
             yield _moved(outline, [node], outline.offset(later.body[0].lineno), indent, 3.2)
+
+
+def _under_else(outline: Outline, node: ast.stmt, following: list[ast.stmt]) -> Iterator[Edit]:
+    """Put the next statements under a new `else` of an `if`, or of a loop that may be left by `break`."""
+    if not isinstance(node, ast.If | ast.For | ast.While) or node.orelse:
+        return
+    inner_indent = outline.indent_of(node.body[0])
+    can_skip_else = isinstance(node, ast.If) or any(isinstance(each, ast.Break) for each in ast.walk(node))
+    if inner_indent is None or not can_skip_else:
+        return
+    at = outline.end_of(node)
+    for count in range(1, min(len(following), MOST_TOGETHER) + 1):
+        splices = (at, at, f"{outline.indent_of(node)}else:\n"), *_indenting(outline, following[:count], inner_indent)
+        yield Edit(splices, 3.0 + 0.5 * count, Question.PLACE, outline.head(following[0]))
 
 
 def _along(outline: Outline, block: list[ast.stmt], position: int) -> Iterator[Edit]:

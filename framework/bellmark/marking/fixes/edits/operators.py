@@ -21,6 +21,7 @@ COMPARISONS = {
     "!=": ["==", "not in", "<", ">", "<=", ">="], "in": ["not in", "=="], "not in": ["in", "!="],
     "is": ["==", "is not"], "is not": ["!=", "is"],
 }  # fmt: skip
+OPPOSITES = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 OPERATOR = re.compile(r"not\s+in|is\s+not|[a-z]+|[-+*/%@&|^<>=!]+")
 SUMS, PRODUCTS = (ast.Add, ast.Sub), (ast.Mult, ast.Div, ast.FloorDiv, ast.Mod, ast.MatMult, ast.Pow)
 
@@ -127,11 +128,20 @@ def _comparison(site: Site, node: ast.Compare) -> Iterator[Edit]:
         for index in 0, 1, -1:
             splices = tuple((*outline.span(side), f"{outline.atom(side)}[{index}]") for side in (left, right))
             yield Edit(splices, 3.5, Question.COMPARED, outline.span(node))
+            span, operator = operator_between(site, left, right)
+            if operator in OPPOSITES:
+                yield Edit(
+                    (splices[0], (*span, OPPOSITES[operator]), splices[1]), 4.5, Question.COMPARED, outline.span(node)
+                )
     if isinstance(node.ops[0], ast.Eq | ast.NotEq | ast.Is | ast.IsNot):
         operator = "==" if isinstance(node.ops[0], ast.Eq | ast.Is) else "!="
         if outline.source(right).replace(" ", "") in ("[]", "()", "{}", "''", '""', "None", "False", "0"):
             cost = 1.5 if clues.empty else 4.0
             yield site.put(node, f"len({outline.source(left)}) {operator} 0", cost, Question.CONDITION)
+        membership = "in" if operator == "==" else "not in"
+        for name, side in itertools.product(clues.having(site.variables_for(node), {"list", "set"}), (left, right)):
+            if not isinstance(side, ast.Constant) and outline.source(side) != name:
+                yield site.put(node, f"{outline.atom(side)} {membership} {name}", 4.5, Question.COMPARED)
         if clues.may_be(left, {"float"}) and clues.may_be(right, {"float", "int"}):
             difference = f"abs({outline.source(left)} - {outline.atom(right)})"
             yield site.put(node, f"{difference} {'<' if operator == '==' else '>'} 1e-9", 4.5, Question.COMPARISON)
@@ -179,4 +189,5 @@ def _condition(site: Site, node: ast.expr) -> Iterator[Edit]:
         for part in ast.walk(node):
             if isinstance(part, ast.Subscript) and not isinstance(part.slice, ast.Slice | ast.Constant | ast.Tuple):
                 bound = f"{outline.source(part.slice)} < len({outline.source(part.value)})"
-                yield site.put(node, f"{bound} and {text}", 4.0, Question.CONDITION)
+                edit = site.put(node, f"{bound} and {text}", 4.0, Question.PAST_THE_END, outline.source(part.value))
+                yield edit._replace(focus=outline.span(part))

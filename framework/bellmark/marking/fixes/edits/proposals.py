@@ -16,6 +16,8 @@ from bellmark.marking.fixes.edits.insertions import insertion_edits
 from bellmark.marking.fixes.edits.moves import move_edits
 from bellmark.marking.fixes.edits.operators import operator_edits
 from bellmark.marking.fixes.edits.outline import NAME, Outline, expressions_of, is_docstring
+from bellmark.marking.fixes.edits.questions import resized_by, with_fitting_question
+from bellmark.marking.fixes.edits.repeats import repeat_edits
 from bellmark.marking.fixes.edits.site import Site, Stock
 from bellmark.marking.fixes.edits.statements import statement_edits
 from bellmark.marking.fixes.edits.values import value_edits
@@ -89,9 +91,11 @@ class Proposer:
         head = site.outline.text[start:end]
         crash = site.has_crashed and (clues.exception, clues.undefined, site.outline.text * bool(clues.undefined))
         sorts = [(site.is_unused(name), frozenset(clues.sorts.get(name, ()))) for name in _names(head)]
-        key = head, crash, bool(clues.empty), bool(clues.changed), *site.variables, *sorts
+        key = head, crash, resized_by(site), bool(clues.empty), bool(clues.changed), *site.variables, *sorts
         if key not in self._known:
-            self._known[key] = self._priced(site, self._expression_edits(site))
+            self._known[key] = self._priced(
+                site, (with_fitting_question(site, edit) for edit in self._expression_edits(site))
+            )
         return self._known[key]
 
     def _expression_edits(self, site: Site) -> Iterator[Edit]:
@@ -107,7 +111,8 @@ class Proposer:
             yield from self._suggestions.replacements(site)
 
     def _around(self, site: Site) -> Priced:
-        return self._priced(site, itertools.chain(statement_edits(site), move_edits(site), insertion_edits(site)))
+        makers = statement_edits, move_edits, insertion_edits, repeat_edits
+        return self._priced(site, (edit for make in makers for edit in make(site)))
 
     def _borrowed_lines(self, site: Site) -> Priced:
         return self._priced(site, self._suggestions.insertions(site) if self._suggestions else iter(()))
@@ -117,8 +122,9 @@ class Proposer:
         for edit in itertools.islice(edits, MOST_EDITS):
             abandons, adopts = self._effect_on_names(site.outline, edit)
             if not (abandons and edit.is_borrowed):
-                cost = edit.cost + ABANDONING * abandons + ADOPTING * adopts + self._by_the_reference(site, edit)
-                priced.append((cost, edit))
+                by_the_reference = self._by_the_reference(site, edit)
+                cost = edit.cost + ABANDONING * abandons + ADOPTING * adopts + by_the_reference
+                priced.append((cost, edit._replace(meets_reference=True) if by_the_reference < 0 else edit))
         self.count += len(priced)
         return Priced(sorted(priced, key=lambda pair: pair[0]), site.outline.span(site.statement)[0])
 

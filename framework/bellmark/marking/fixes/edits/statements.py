@@ -7,6 +7,7 @@ from bellmark.marking.fixes.edits.calls import called_name, exception_edits
 from bellmark.marking.fixes.edits.edit import Edit, Question
 from bellmark.marking.fixes.edits.operators import ARITHMETIC, operator_between
 from bellmark.marking.fixes.edits.outline import blocks, last_line
+from bellmark.marking.fixes.edits.questions import resized_in
 from bellmark.marking.fixes.edits.site import Site
 from bellmark.parsing.names import DEFINITIONS
 
@@ -28,6 +29,8 @@ def statement_edits(site: Site) -> Iterator[Edit]:
             yield from exception_edits(site, statement)
         case ast.If() | ast.While():
             yield from _branches(site, statement)
+        case ast.For():
+            yield from _loop(site, statement)
     if isinstance(statement, ast.Break | ast.Continue | ast.Pass | ast.Return) and site.outline.loops_around(statement):
         cost = 4.0 if isinstance(statement, ast.Return) else 2.2
         yield from (site.put(statement, word, cost, Question.KEYWORD) for word in ("break", "continue"))
@@ -96,9 +99,6 @@ def _return(site: Site, node: ast.Return) -> Iterator[Edit]:
         if (indent := outline.indent_of(node)) is not None:
             text = f"{outline.source(value)}\n{indent}return {outline.source(owner)}"
             yield site.splice(outline.span(node), text, 1.0, Question.RETURNED, outline.span(value))
-        if called_name(value) == "sort":
-            arguments = ", ".join(map(outline.source, [owner, *value.keywords]))
-            yield site.put(value, f"sorted({arguments})", 0.8, Question.RETURNED)
     yield site.put(node, outline.source(value), 4.5, Question.KEYWORD)
     if site.clues.prints_count:
         yield site.put(node, f"print({outline.source(value)})", 2.0, Question.KEYWORD)
@@ -125,6 +125,20 @@ def _branches(site: Site, node: ast.If | ast.While) -> Iterator[Edit]:
     if word == "elif":
         whole = outline.offset(node.lineno), outline.end_of(node.body[-1])
         yield site.splice(whole, "", 4.0, Question.NEEDLESS, outline.head(node))
+
+
+def _loop(site: Site, node: ast.For) -> Iterator[Edit]:
+    """Go through a copy of a list that the body changes, or stop a loop variable from hiding an earlier one."""
+    outline = site.outline
+    resized = resized_in(outline.source(node))
+    if isinstance(node.iter, ast.Name) and resized:
+        cost = 1.5 if node.iter.id in resized else 3.5
+        yield site.put(node.iter, f"{node.iter.id}.copy()", cost, Question.ITERATED, node.iter.id)
+    function = outline.function_of(node)
+    parameters = {each.arg for each in function.args.args} if function else set()
+    for target in ast.walk(node.target):
+        if isinstance(target, ast.Name) and target.id in parameters:
+            yield site.put(target, site.clues.undefined or "_", 1.0, Question.SHADOWED, target.id)
 
 
 def _removal(site: Site, node: ast.stmt) -> Iterator[Edit]:

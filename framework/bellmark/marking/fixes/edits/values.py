@@ -14,6 +14,7 @@ from bellmark.marking.fixes.edits.site import Site
 EMPTIES = ("[]", "()", "{}", "set()", "0", '""')
 CUSTOMARY_IMPORTS = {"np": "numpy as np", "pd": "pandas as pd"}
 BUILTINS = [name for name in vars(builtins) if not name.startswith("_")]
+CONSTANTS = ["True", "False", "None"]
 # Each is a way to turn a value into another, with its cost.
 CONVERSIONS = {"list({})": 4.5, "tuple({})": 5.0, "len({})": 4.0, "sum({})": 5.5, "max({})": 5.5, "min({})": 5.5}
 CONVERSIONS |= {"sorted({})": 5.5, "set({})": 6.0}
@@ -57,6 +58,12 @@ def _other_variables(site: Site, node: ast.expr, name: str, is_called: bool) -> 
             if other != name:
                 cost = 2.0 if are_alike(sorts, site.clues.sorts.get(other, set())) else 4.0
                 yield site.put(node, other, cost + 0.7 * is_stored - 0.4 * _is_akin(name, other), Question.VARIABLE)
+    elif (
+        name in BUILTINS
+        and not is_called
+        and (site.has_crashed or isinstance(site.outline.parents[node], ast.Subscript))
+    ):
+        yield from (site.put(node, other, 1.5, Question.VARIABLE) for other in site.variables_for(node))
     elif name.startswith("self.") and not is_called:
         yield from (site.put(node, other, 2.0, Question.VARIABLE) for other in site.variables)
 
@@ -66,10 +73,12 @@ def _for_undefined(site: Site, node: ast.expr, name: str, is_called: bool) -> It
     outline = site.outline
     statements = [each for each in outline.statements if outline.function_of(each) is outline.function_of(node)]
     uses = [part for each in statements for part in expressions_of(each) if variable_name(part) == name]
-    spans = sorted(outline.span(use) for use in uses)
+    # A variable that is assigned somewhere is no misspelling, so only this one use may be wrong.
+    spans = [] if name in outline.variables else sorted(outline.span(use) for use in uses)
+    is_owner = isinstance(outline.parents[node], ast.Attribute | ast.Subscript)
     known = site.stock.functions if is_called else site.variables_for(node)
-    close = difflib.get_close_matches(name, [*known, *BUILTINS], 3, 0.6)
-    for other in dict.fromkeys([*close, *known, *([] if is_called else ["True", "False"])]):
+    close = difflib.get_close_matches(name, [*known, *(BUILTINS if is_called else CONSTANTS)], 3, 0.6)
+    for other in dict.fromkeys([*close, *known, *([] if is_called or is_owner else ["True", "False"])]):
         cost = -1.0 if other in close else 0.0
         yield site.put(node, other, cost + 0.5 * (len(spans) > 1), Question.UNDEFINED)
         if len(spans) > 1:
@@ -89,6 +98,8 @@ def _definitions(site: Site, node: ast.expr, name: str) -> Iterator[Edit]:
     lines = {f"{name} = {empty}": 2.0 for empty in EMPTIES}
     parameters = [each.arg for each in function.args.args] if function else []
     lines |= {f"{name} = len({each})": 2.0 for each in site.clues.having(parameters, COLLECTIONS)}
+    if outline.reads[name] > 1:
+        lines |= {f"{name} = {each}": 1.5 for each in parameters}
     if name in sys.stdlib_module_names or name in CUSTOMARY_IMPORTS:
         lines[f"import {CUSTOMARY_IMPORTS.get(name, name)}"] = -1.0
     for before in dict.fromkeys([*written[:1], *body[-1:], *outline.loops_around(node)]):
