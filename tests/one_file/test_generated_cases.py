@@ -5,6 +5,7 @@ import random
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from bellmark.authoring.known import result_for
@@ -106,6 +107,7 @@ def test_inputs_that_are_slow_or_raise_are_left_out(tmp_path):
         ("@exercise(requires=lambda m: m)\ndef f(n: int): return n", "There is no parameter 'm'"),
         ("@exercise\ndef f(words: Annotated[list[str], Len(2)]): return list(set(words))", "order of a set"),
         ("@exercise\ndef f(n: int): return 1", "one answer to every input"),
+        ('@exercise\ndef f(lines):\n    """>>> f(open(__file__))"""\n    return list(lines)', "an open file"),
     ],
 )
 def test_cases_that_would_mark_unfairly_are_an_error(text, told, tmp_path):
@@ -278,6 +280,9 @@ def f(items: list[int], k: int):
         ("def f(index: int): return index + 1", False),
         ("def f(index: int): return None if index < 0 else index", True),
         ('def f(index: int):\n    """It may be negative."""\n    return index + 1', True),
+        ('def f(n: int):\n    """Add 1 to a non-negative integer N."""\n    return n + 1', False),
+        ('def f(n: int):\n    """Add 1.\n\n    :param n: a positive number\n    """\n    return n + 1', False),
+        ('def f(n: int):\n    """Say whether `n` is a positive integer."""\n    return n > 0', True),
         ('def f(x):\n    """\n    >>> f(1), f(7)\n    (2, 8)\n    """\n    return x + 1', False),
         ('def f(x: int):\n    """\n    >>> f(1), f(7)\n    (2, 8)\n    """\n    return x + 1', True),
     ],
@@ -285,7 +290,7 @@ def f(items: list[int], k: int):
 def test_a_position_or_an_amount_is_negative_only_if_the_task_means_it(text, has_negatives, tmp_path):
     suite = suite_of(tmp_path, f"@exercise\n{text}\n")
     assert any(min(args.values()) < 0 for args in arguments(suite)) == has_negatives
-    assert ("at least 0" in " ".join(suite.exercises[0].notes)) != has_negatives
+    assert ("You may assume" in " ".join(suite.exercises[0].notes)) != has_negatives
 
 
 @pytest.mark.parametrize(
@@ -302,3 +307,32 @@ def test_the_order_of_an_answer_is_free_only_if_the_task_says_so(task, is_free, 
     assert passes(suite, lambda items: [x for x in reversed(items) if x % 2 == 0]) == is_free
     assert not passes(suite, lambda items: list({x for x in items if x % 2 == 0}))
     assert not passes(suite, lambda items: [abs(x) for x in items if x % 2 == 0])
+
+
+def test_arrays_are_not_stretched_by_accident(tmp_path):
+    suite = suite_of(tmp_path, "@exercise\ndef f(x: np.ndarray, y: np.ndarray):\n    return (x * y).sum()\n")
+    assert passes(suite, lambda x, y: x @ y)
+    assert "`x.shape[0] == y.shape[0]`" in suite.exercises[0].notes[0]
+
+
+def test_ties_are_left_out_only_where_the_order_that_argsort_gives_them_shows(tmp_path):
+    positions = suite_of(tmp_path, "@exercise\ndef f(x: np.ndarray):\n    return x.argsort()\n")
+    assert passes(positions, lambda x: sorted(range(len(x)), key=lambda i: (x[i], -i)))
+    values = suite_of(tmp_path, "@exercise\ndef f(x: np.ndarray):\n    return x[np.argsort(x)]\n")
+    assert not passes(values, np.unique)
+
+
+def test_an_example_may_pass_an_endless_generator(tmp_path):
+    text = """
+def naturals():
+    n = 1
+    while True:
+        yield n
+        n += 1
+@exercise
+def f(numbers):
+    ">>> f(naturals())"
+    return next(numbers, None)
+"""
+    suite = suite_of(tmp_path, text)
+    assert suite.exercises[0].error is None and passes(suite, lambda numbers: next(numbers, None))

@@ -119,9 +119,13 @@ def _values(node: Any, signature: inspect.Signature, space: dict[str, Any]) -> V
     """Work out a call's arguments. Give None if they cannot stand alone, as inside a loop."""
     binding = ast.Call(ast.Name("_bind_", ast.Load()), node.args, node.keywords)
     try:
-        return copy.deepcopy(dict(_evaluated(binding, space | {"_bind_": signature.bind}).arguments))
+        values = dict(_evaluated(binding, space | {"_bind_": signature.bind}).arguments)
     except Exception:
         return None
+    try:
+        return copy.deepcopy(values)  # a later example may change them
+    except Exception:
+        return values  # a generator or an open file cannot be copied, but still shows its type
 
 
 def _stated_result(node: Any, want: str, space: dict[str, Any]) -> Any:

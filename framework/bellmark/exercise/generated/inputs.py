@@ -26,7 +26,7 @@ Values = dict[str, Any]
 CALL = "__call__"
 # An integer with such a name is a position or an amount.
 NATURAL_NAME = re.compile(
-    r"(\w+_)?(index|idx|position|pos|count|size|length|width|height|capacity|times|price|quantity|age)|(num|n)_\w+"
+    r"(\w+_)?(index|idx|position|pos|count|size|length|width|height|capacity|times|price|quantity|age)|(num|n)_\w+|k"
 )
 
 
@@ -123,13 +123,17 @@ class Parameters:
             self.failure = error
             return False
 
+    def require(self, condition: Condition) -> None:
+        """Add a precondition."""
+        self._requires.append((condition, names_taken(condition)))
+
     def as_call(self, draft: Values) -> Call:
         bound = inspect.BoundArguments(self.signature, draft)
         return call(*bound.args, **bound.kwargs)
 
     def assumptions(self) -> Iterator[str]:
         yield from (f"`{name}` is {self.domains[name].describe()}" for name in self._narrowed)
-        yield from (condition_text(condition, names) for condition, names in self._requires)
+        yield from dict.fromkeys(condition_text(condition, names) for condition, names in self._requires)
 
     def _require_known_names(self) -> None:
         for _, names in self._requires:
@@ -146,7 +150,7 @@ class Parameters:
         Its name suggests that or, if it has no hint, several examples do. Nothing in the task may say otherwise.
         """
         clues, hint = self._clues, parameter.annotation
-        if not clues.words or "negative" in clues.words or parameter.name in clues.range_checked:
+        if not clues.words or clues.words & {"negative", "abs"} or parameter.name in clues.range_checked:
             return False
         if not all(type(sample) is int and sample >= 0 for sample in samples):
             return False

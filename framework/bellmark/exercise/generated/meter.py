@@ -42,14 +42,16 @@ class Meter:
     def __init__(self) -> None:
         self.reset(most_steps=sys.maxsize)
 
-    def reset(self, most_steps: int = MOST_STEPS, sets_backwards: bool = False) -> None:
-        self.steps, self._most_steps, self._sets_backwards = 0, most_steps, sets_backwards
+    def reset(self, most_steps: int = MOST_STEPS, backwards: bool = False) -> None:
+        self.steps, self._most_steps, self._backwards = 0, most_steps, backwards
         # How often each test or comparison came out each way.
         self.decisions: dict[tuple[int, Any], int] = {}
         # The least difference between the two sides of each comparison.
         self.gaps: dict[int, float] = {}
         self._operands: dict[int, Any] = {}
-        self.has_met_set = False
+        # The reference has gone through a set, or sorted in a way that leaves the order of equal values open.
+        # With `backwards`, each such order is the opposite of the usual one.
+        self.has_met_set = self.has_met_argsort = False
         # A decision turned on the last digits of a float, so that right code may make another.
         self.is_fragile = False
         # The exception of the last `raise` statement.
@@ -77,7 +79,7 @@ class Meter:
         if type(items) not in (set, frozenset) or len(items) < 2:
             return items
         self.has_met_set = True
-        return sorted(items, key=repr, reverse=self._sets_backwards)
+        return sorted(items, key=repr, reverse=self._backwards)
 
     def consumed(self, items: Any) -> Any:
         """Prepare the argument of one of the CONSUMERS. A lazy one may be vast, so its items are counted."""
@@ -111,6 +113,21 @@ class Meter:
                 on_edge = (to_whole > 0) & (to_whole < ROUNDING_ERROR)
             self.is_fragile |= bool(np.any(on_edge))
         return function(value, *rest, **options)
+
+    def argsort(self, function: Any, *args: Any, **options: Any) -> Any:
+        """Stand in for NumPy's argsort, whose order of equal values differs from one processor to another."""
+        owner = getattr(function, "__self__", None)
+        if type(owner) is np.ndarray:
+            args = (owner, *args)
+        elif function is not np.argsort or not args or type(args[0]) not in (np.ndarray, list):
+            return function(*args, **options)
+        array, axis = np.asarray(args[0]), args[1] if args[1:] else options.get("axis", -1)
+        if axis is None:
+            array, axis = array.ravel(), 0
+        self.has_met_argsort = True
+        if not self._backwards:
+            return np.argsort(array, axis, kind="stable")
+        return array.shape[axis] - 1 - np.argsort(np.flip(array, axis), axis, kind="stable")
 
     def size(self, value: Any) -> Any:
         """Check the size or shape that is given to one of the GROWERS. The more axes, the shorter each must be."""
@@ -220,6 +237,8 @@ class _Rewriter(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
         name = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
+        if name == "argsort" and len(node.args) <= 2 and all(keyword.arg == "axis" for keyword in node.keywords):
+            return ast.Call(_report("argsort").func, [node.func, *node.args], node.keywords)
         if not node.args or any(isinstance(arg, ast.Starred) for arg in node.args):
             return node
         if name in ROUNDERS:

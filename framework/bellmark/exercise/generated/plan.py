@@ -17,6 +17,7 @@ from bellmark.cases.staff import perform_here
 from bellmark.errors import GraderError
 from bellmark.exercise.generated.examples import Example, sorts_the_answer
 from bellmark.exercise.generated.inputs import Usages
+from bellmark.exercise.generated.preconditions import as_condition
 from bellmark.exercise.generated.probe import LISTS_A_SET, UNORDERED, Probe, numbers_in, quietly
 from bellmark.exercise.generated.reading import InterfaceReader
 from bellmark.exercise.generated.search import (
@@ -29,6 +30,7 @@ from bellmark.exercise.generated.search import (
     choose,
     smallest_unlike,
 )
+from bellmark.exercise.generated.shapes import accidental_broadcasts
 from bellmark.exercise.generated.subject import Subject
 from bellmark.exercise.grader import Grader
 from bellmark.judges.alike import Alike
@@ -84,7 +86,7 @@ class Plan:
         self._examples: list[ExampleCase] = []
         self._largest_answer: float = LARGEST_ANSWER
 
-        reader = InterfaceReader(subject)
+        reader = InterfaceReader(subject, asks_for_errors=bool(self.raises))
         with quietly():
             self.interface = (
                 reader.of_class() if isinstance(subject.reference, type) else reader.of_function(self._probe)
@@ -93,6 +95,8 @@ class Plan:
         if returned := self._probe.returned_function:
             with quietly():
                 self.interface = reader.of_returned_function(self.interface.parameters, returned)
+            self.found = self._survey()
+        if self._rule_out_broadcasts():
             self.found = self._survey()
         if self._probe.has_drawn and not self._probe.may_be_random:
             self._probe.may_be_random = True
@@ -149,6 +153,18 @@ class Plan:
                 if inputs.holds(candidate.draft):
                     search.keep(candidate)
             return search.run(SURVEYED, SURVEY_TRIES)
+
+    def _rule_out_broadcasts(self) -> bool:
+        """Require equal sizes where the reference accepted unequal ones by accident. Say whether there were any."""
+        parameters = self.interface.parameters
+        may_mean_unequal_sizes = self.raises or "broadcast" in self.subject.task.lower()
+        if self.interface.inputs is not parameters or may_mean_unequal_sizes:
+            return False
+        accepted = [candidate.draft for candidate in self.found.candidates if not candidate.result.raises]
+        tests = accidental_broadcasts(accepted, [example.values for example in self.interface.examples])
+        for condition in filter(None, (as_condition(test, parameters.domains, {}) for test in tests)):
+            parameters.require(condition)
+        return bool(tests)
 
     def _try_example(self, example: Example, scene: Scene) -> None:
         """Keep an example as a case. One after `>>>` is kept even outside the ranges, since the task shows it."""

@@ -40,6 +40,7 @@ UNDEFINED = "gives NaN, or divides by zero"
 FRAGILE = "turns on how a float is rounded"
 LISTS_A_SET = "lists a set in its own order"
 UNORDERED = "depends on the order of a set"
+TIED = "depends on how argsort orders equal values"
 
 
 @dataclass
@@ -107,8 +108,8 @@ class Probe:
             return result
         if self.may_be_random:
             self._try_other_seeds(result)
-        elif self._meter.has_met_set:
-            self._try_sets_backwards(result)
+        elif self._meter.has_met_set or self._meter.has_met_argsort:
+            self._try_other_order(result)
         return result
 
     def _try_other_seeds(self, result: ProbeResult) -> None:
@@ -118,17 +119,20 @@ class Probe:
         result.is_random = any(wire.encode(other.answer) != answer for other in others)
         result.features, result.gaps = [], {}  # they depend on the seed
 
-    def _try_sets_backwards(self, result: ProbeResult) -> None:
-        """Note a problem if the answer changes when the reference goes through its sets in the opposite order."""
-        answer, other = result.answer, self._run(result.call, seed=0, sets_backwards=True).answer
+    def _try_other_order(self, result: ProbeResult) -> None:
+        """Note a problem if the answer changes when sets, and the ties of an argsort, come in the opposite order."""
+        answer, other = result.answer, self._run(result.call, seed=0, backwards=True).answer
         if matches(other, answer, Tolerance()):
             return
         is_reversed = isinstance(answer, list) and len(answer) > 2 and matches(other, answer[::-1], Tolerance())
-        result.problem = LISTS_A_SET if is_reversed else UNORDERED
+        if self._meter.has_met_argsort:
+            result.problem = TIED
+        else:
+            result.problem = LISTS_A_SET if is_reversed else UNORDERED
 
-    def _run(self, call: Call, seed: int, sets_backwards: bool = False) -> ProbeResult:
+    def _run(self, call: Call, seed: int, backwards: bool = False) -> ProbeResult:
         result = ProbeResult(call)
-        self._reset(seed, sets_backwards)
+        self._reset(seed, backwards)
         try:
             encoded = wire.encode(self._answer(result, seed))
             result.answer = wire.decode(encoded, trusted=True)
@@ -146,8 +150,8 @@ class Probe:
         self._copy_measurements(result)
         return result
 
-    def _reset(self, seed: int, sets_backwards: bool) -> None:
-        self._meter.reset(MOST_STEPS, sets_backwards)
+    def _reset(self, seed: int, backwards: bool) -> None:
+        self._meter.reset(MOST_STEPS, backwards)
         self._has_float_error = False
         self._output.seek(0)
         self._output.truncate()

@@ -12,7 +12,7 @@ from bellmark.exercise.generated.examples import Example, calls_in, usages_in
 from bellmark.exercise.generated.guessing import best_guess, ranked_guesses
 from bellmark.exercise.generated.inputs import CALL, Context, Inputs, Parameters, Usage, Usages, Values, names_taken
 from bellmark.exercise.generated.methods import methods_of
-from bellmark.exercise.generated.preconditions import preconditions_in
+from bellmark.exercise.generated.preconditions import described_in, preconditions_in
 from bellmark.exercise.generated.probe import Probe
 from bellmark.exercise.generated.subject import Subject
 from bellmark.text import listed
@@ -28,8 +28,8 @@ class Interface(NamedTuple):
 
 
 class InterfaceReader:
-    def __init__(self, subject: Subject) -> None:
-        self._subject = subject
+    def __init__(self, subject: Subject, asks_for_errors: bool) -> None:
+        self._subject, self._asks_for_errors = subject, asks_for_errors
         self._context = Context(clues_in(subject.code, subject.task), subject.names, subject.own)
         self._signature = inspect.signature(subject.reference)
         # The docstrings' preconditions that are not Python, and that the cases therefore need not keep to.
@@ -87,7 +87,8 @@ class InterfaceReader:
     def _stated_in(self, task: str, signature: inspect.Signature) -> list[Condition]:
         stated = preconditions_in(task, signature.parameters, self._subject.names)
         self.unread_preconditions += stated.unread
-        return stated.conditions
+        # A task that asks for an exception may describe the valid inputs, and still be tested on the others.
+        return stated.conditions + ([] if self._asks_for_errors else described_in(task, signature.parameters))
 
 
 def _fits(condition: Callable[..., Any], signature: inspect.Signature) -> bool:

@@ -4,6 +4,7 @@ import collections
 import collections.abc as abc
 import contextlib
 import copy
+import io
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -25,6 +26,8 @@ def types_of(samples: Sequence[Any]) -> list[Any]:
 
 
 def _hint_of(sample: Any) -> Any:
+    if isinstance(sample, io.IOBase):
+        raise Undrawable("Bellmark cannot make an open file by itself")
     if isinstance(sample, range):
         return list
     if isinstance(sample, Iterator):
@@ -54,7 +57,8 @@ def items_of(samples: Sequence[Any]) -> list[Any]:
         if _is_collection(sample):
             items += members_of(sample)
         elif isinstance(sample, Iterator):
-            items += itertools.islice(copy.copy(sample), MOST_ITERATOR_ITEMS)
+            with contextlib.suppress(TypeError):  # a generator cannot be copied
+                items += itertools.islice(copy.copy(sample), MOST_ITERATOR_ITEMS)
     return items
 
 
