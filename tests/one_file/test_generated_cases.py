@@ -15,7 +15,7 @@ from bellmark.exercise.choice import choose
 from support import write
 
 HEAD = """
-import datetime, enum, random
+import datetime, enum, itertools, random
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Annotated, Any, NamedTuple
@@ -336,3 +336,11 @@ def f(numbers):
 """
     suite = suite_of(tmp_path, text)
     assert suite.exercises[0].error is None and passes(suite, lambda numbers: next(numbers, None))
+
+
+def test_only_an_endless_generator_is_cut_short(tmp_path):
+    finite = suite_of(tmp_path, "@exercise\ndef f(items: list[int]):\n    yield from itertools.permutations(items)\n")
+    assert max(len(args["items"]) for args in arguments(finite)) == 5
+    endless = suite_of(tmp_path, "@exercise\ndef f(items: list[int]):\n    yield from itertools.cycle(items)\n")
+    assert passes(endless, lambda items: iter(items * 20))
+    assert not passes(endless, lambda items: iter(items))

@@ -88,19 +88,10 @@ class Plan:
 
         reader = InterfaceReader(subject, asks_for_errors=bool(self.raises))
         with quietly():
-            self.interface = (
-                reader.of_class() if isinstance(subject.reference, type) else reader.of_function(self._probe)
-            )
+            is_class = isinstance(subject.reference, type)
+            self.interface = reader.of_class() if is_class else reader.of_function(self._probe)
         self.found = self._survey()
-        if returned := self._probe.returned_function:
-            with quietly():
-                self.interface = reader.of_returned_function(self.interface.parameters, returned)
-            self.found = self._survey()
-        if self._rule_out_broadcasts():
-            self.found = self._survey()
-        if self._probe.has_drawn and not self._probe.may_be_random:
-            self._probe.may_be_random = True
-            self.found = self._survey()
+        self._correct_survey(reader)
         self.unread_preconditions = reader.unread_preconditions
 
         candidates = self.found.candidates
@@ -153,6 +144,35 @@ class Plan:
                 if inputs.holds(candidate.draft):
                     search.keep(candidate)
             return search.run(SURVEYED, SURVEY_TRIES)
+
+    def _correct_survey(self, reader: InterfaceReader) -> None:
+        """Survey again for each thing that the last survey has shown about the reference."""
+        probe = self._probe
+        if probe.returned_function:
+            with quietly():
+                self.interface = reader.of_returned_function(self.interface.parameters, probe.returned_function)
+            self.found = self._survey()
+        if self._rule_out_broadcasts():
+            self.found = self._survey()
+        if self._is_finite_generator():
+            probe.may_be_endless = False
+            self.found = self._survey()
+        if probe.has_drawn and not probe.may_be_random:
+            probe.may_be_random = True
+            self.found = self._survey()
+
+    def _is_finite_generator(self) -> bool:
+        """Say whether a generator that seemed endless on some inputs is only long on them.
+
+        Right code may list all its items before it yields any, or yield others first.
+        """
+        answered = [each for each in self.found.candidates if not each.result.raises]
+        cut_short = [each for each in answered if each.call.most_items]
+        if not cut_short:
+            return False
+        # An endless generator may still yield nothing for an empty input.
+        ended = [each for each in answered if not each.call.most_items and each.result.answer]
+        return len(ended) > len(cut_short) / 4
 
     def _rule_out_broadcasts(self) -> bool:
         """Require equal sizes where the reference accepted unequal ones by accident. Say whether there were any."""
@@ -268,11 +288,11 @@ def _holds_opaque(values: Any) -> bool:
 
 
 def _are_lists(candidates: list[Candidate]) -> bool:
-    """Say whether the reference returns or yields several items, and nothing else."""
+    """Say whether the reference returns or yields several items and nothing else, and the cases take them all."""
     results = [each.result for each in candidates if not each.result.raises]
     if not all(each.effect == "result" and type(each.answer) is list and not each.call.steps for each in results):
         return False
-    return any(len(each.answer) > 1 for each in results)
+    return any(len(each.answer) > 1 for each in results) and not any(each.call.most_items for each in results)
 
 
 def _reorders_an_argument(candidate: Candidate) -> bool:

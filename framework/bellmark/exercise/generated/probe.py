@@ -85,6 +85,8 @@ class Probe:
         self._meter, self._output = Meter(), io.StringIO()
         self._names: dict[str, Any] = {}
         self._has_float_error = False
+        # A generator that yields very many items is taken to be endless. If not, its input is left out.
+        self.may_be_endless = True
         # The reference has used a global generator.
         self.has_drawn = False
         # The signature of a function that the reference has returned.
@@ -141,6 +143,8 @@ class Probe:
             steps = [step for position, step in enumerate(call.steps) if position != failure.position]
             return self._run(replace(call, steps=steps), seed) if steps else ProbeResult(call, failure.problem)
         except _Endless:
+            if not self.may_be_endless:
+                return ProbeResult(call, VAST, steps=self._meter.steps)
             return self._run(call.first(FIRST_ITEMS), seed)
         except (TooSlow, RecursionError, MemoryError):
             result.problem = SLOW
