@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from bellmark.cases.case import Case, Frame, Outcome, Raised
 from bellmark.cases.observed import arguments_of
@@ -23,8 +24,9 @@ from bellmark.values.place import ANSWER
 from bellmark.values.show import source
 from bellmark.values.wrong import Wrong
 
-# Characters of one argument.
+# The most characters that are shown of one argument.
 MOST_SHOWN = 1500
+# Matches a quoted text, so as to pass over it, or else captures a number with many decimals.
 LONG_DECIMAL = re.compile(r"""'[^'\n]*'|"[^"\n]*"|(?<![\w.])(\d+\.\d{7,}(?:e[-+]?\d+)?)""")
 ADVICE = {
     "EOFError": "There is no keyboard when your code is checked: take values from the arguments, not from input().",
@@ -41,15 +43,27 @@ def paragraphs(*parts: str | None) -> str:
     return clean("\n\n".join(part for part in parts if part))
 
 
+class Oddness(NamedTuple):
+    """The ways in which a failure makes a poor example, most important first. Lower is better."""
+
+    may_be_chance: bool
+    only_changes_an_argument: bool
+    must_raise: bool
+    has_empty_argument: bool
+    # How many failures are of another kind.
+    others: int
+
+
 def best_example(verdict: Verdict) -> int:
     """Choose the failure that teaches most: the smallest of the ordinary cases that fail in the usual way."""
     certain = set(verdict.certain)
     manners = Counter(map(type, verdict.failures.values()))
 
-    def oddness(i: int) -> tuple[bool, bool, bool, bool, int]:
+    def oddness(i: int) -> Oddness:
         case, wrong = verdict.cases[i], verdict.failures[i]
         is_trivial = any(trait.endswith("` is empty") for trait in case.traits)
-        return i not in certain, isinstance(wrong, Changed), bool(case.raises), is_trivial, -manners[type(wrong)]
+        others = len(verdict.failures) - manners[type(wrong)]
+        return Oddness(i not in certain, isinstance(wrong, Changed), bool(case.raises), is_trivial, others)
 
     def size(i: int) -> int:
         # What a world recorded counts too: a short call can run for long.
@@ -64,6 +78,7 @@ def best_example(verdict: Verdict) -> int:
 def failure(
     exercise: Exercise, submission: Submission, verdict: Verdict, mistakes: list[KnownMistake], shown: int
 ) -> str:
+    """Explain a failure of the public cases: any known mistakes, then the case `shown` and what came of it."""
     case, outcome, wrong = verdict.cases[shown], verdict.outcomes[shown], verdict.failures[shown]
     advice = [mistake.advice for mistake in mistakes]
     if len(advice) > 1:
@@ -74,23 +89,29 @@ def failure(
     if outcome.raised and "SyntaxError" in outcome.raised.kinds:
         return paragraphs(f"{exercise.name} cannot run until this is fixed:", exception(submission, outcome.raised))
 
-    if isinstance(wrong, Unlikely) or len(verdict.certain) < len(verdict.failures):
-        summary = f"It fails the public cases of {_groups(verdict.failed_groups, exercise)}. For example:"
-    else:
-        trait = common_trait(verdict)
-        failed, total = len(verdict.failures), len(verdict.cases)
-        summary = "It fails every public case" if failed == total else f"It fails {failed} of {total} public cases"
-        summary += " that it finished" * bool(verdict.accidents)
-        summary += f"{f', only when {trait}' if trait else ''}. For example:"
-    printed = outcome.printed and not exercise.observed.output and outcome.printed.rstrip()
+    # Where printing is part of the answer, the details show it already.
+    is_print_shown = exercise.observed.output or "(- expected" in str(wrong)
+    printed = "" if is_print_shown else outcome.printed.rstrip()
     return paragraphs(
         "\n".join(advice),
-        summary,
+        f"{_summary(exercise, verdict, wrong)}. For example:",
         _case(exercise, case, None if wrong.step is None else wrong.step + 1),
         "\n".join(_details(exercise, submission, case, outcome, wrong)),
         changes and f"{changes} {CHANGES_ARGUMENTS.advice}",
-        f"It printed:\n{_indented(printed, '  | ')}" if printed and "(- expected" not in str(wrong) else None,
+        f"It printed:\n{_indented(printed, '  | ')}" if printed else None,
     )
+
+
+def _summary(exercise: Exercise, verdict: Verdict, shown: Wrong) -> str:
+    """Say how many public cases fail, and what they share. Random draws fail by the group, so those are not counted."""
+    failed, total = len(verdict.failures), len(verdict.cases)
+    if isinstance(shown, Unlikely) or len(verdict.certain) < failed:
+        return f"It fails the public cases of {_groups(verdict.failed_groups, exercise)}"
+    summary = "It fails every public case" if failed == total else f"It fails {failed} of {total} public cases"
+    if verdict.accidents:
+        summary += " that it finished"
+    trait = common_trait(verdict)
+    return f"{summary}, only when {trait}" if trait else summary
 
 
 def _changed_arguments(verdict: Verdict, shown: int) -> str:
@@ -157,7 +178,7 @@ def not_started(exercise: Exercise, is_empty: bool = False) -> str:
 
 
 def hidden_failure(exercise: Exercise, verdict: Verdict, alone: bool) -> str:
-    """Even the manner of a crash could carry something of a hidden case, so only the groups are named."""
+    """Name the groups whose hidden cases fail. No more is said, since even an exception could reveal a hidden case."""
     groups = _groups(verdict.failed_groups, exercise)
     if exercise.observed.form == "variable":
         return f"{exercise.name} does not have the right value."
@@ -182,7 +203,7 @@ def accidents(exercise: Exercise, verdict: Verdict) -> str:
 
 
 def accident(exercise: Exercise, happened: Accident, case: Case | None) -> str:
-    """`case` is the public case at which it happened."""
+    """Tell of a hang or another accident. `case` is the public case at which it happened, if any."""
     where = f"Your code {happened.what}{', at this call:' if case else '.'}"
     return paragraphs(where, _case(exercise, case) if case else None, ADVICE.get(happened.status))
 
@@ -198,7 +219,7 @@ def exception(submission: Submission, raised: Raised, advice: str | None = None)
 
 
 def skipped(submission: Submission, faults: Sequence[Fault], accidents: dict[str, Accident]) -> str:
-    """The top-level statements that were passed over."""
+    """List the top-level statements that were skipped, each with the reason."""
     notes = []
     for fault in faults[:5]:
         frames = own_frames(submission, fault.raised) if "SyntaxError" in fault.raised.kinds else []
@@ -217,7 +238,8 @@ def own_frames(submission: Submission, raised: Raised) -> list[Frame]:
 
 
 def _groups(names: set[str], exercise: Exercise) -> str:
-    return f"the group{'s' * (len(names) > 1)} {listed(repr(name) for name in exercise.groups if name in names)}"
+    noun = "groups" if len(names) > 1 else "group"
+    return f"the {noun} {listed(repr(name) for name in exercise.groups if name in names)}"
 
 
 def _case(exercise: Exercise, case: Case, steps: int | None = None) -> str:

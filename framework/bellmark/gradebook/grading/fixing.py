@@ -25,9 +25,15 @@ SAVE_SECONDS = 30
 
 class Found(NamedTuple):
     student: str
-    # As they were when the search began.
+    # The student's marks as they were when the search began.
     marks: Marks
     findings: dict[str, Finding]
+
+
+class Pending(NamedTuple):
+    student: str
+    marks: Marks
+    search: Future[dict[str, Finding]]
 
 
 def unsearched(book: store.Gradebook, suite: Suite) -> dict[str, list[str]]:
@@ -61,8 +67,10 @@ def _unsearched(suite: Suite, fingerprints: Mapping[str, str], marks: Marks) -> 
     names = []
     for exercise in suite.exercises:
         mark = marks.latest.get(exercise.name)
-        is_current = mark and (mark.digest, mark.fingerprint) == (marks.digest, fingerprints[exercise.name])
-        if mark and is_current and not mark.searched and not exercise.error and is_searchable(exercise, mark.result):
+        if not mark or mark.searched or exercise.error:
+            continue
+        is_current = (mark.digest, mark.fingerprint) == (marks.digest, fingerprints[exercise.name])
+        if is_current and is_searchable(exercise, mark.result):
             names.append(exercise.name)
     return names
 
@@ -83,26 +91,27 @@ def _search_all(
     """Search in parallel. Students who handed in the same files share one search."""
     jobs = request.jobs or default_jobs()
     searches: dict[tuple[str, ...], Future[dict[str, Finding]]] = {}
-    waiting: list[tuple[str, Marks, Future[dict[str, Finding]]]] = []
+    waiting: list[Pending] = []
     threads = ThreadPoolExecutor(jobs)
     try:
         for student, names in wanted.items():
             marks = _marks_of(request.out, student)
-            if (key := (marks.digest, *names)) not in searches:
+            key = marks.digest, *names
+            if key not in searches:
                 searches[key] = threads.submit(_search, request.out, student, marks, names, suite, references, sandbox)
-            waiting.append((student, marks, searches[key]))
+            waiting.append(Pending(student, marks, searches[key]))
             yield from _finished(waiting, until=3 * jobs)
         yield from _finished(waiting, until=0)
     finally:
         threads.shutdown(wait=False, cancel_futures=True)  # closing the sandbox ends whatever is still running
 
 
-def _finished(waiting: list[tuple[str, Marks, Future[dict[str, Finding]]]], until: int) -> Iterator[Found]:
-    """Take searches from the list as they end, until no more than so many are left."""
+def _finished(waiting: list[Pending], until: int) -> Iterator[Found]:
+    """Take searches from the list as they end, until no more than `until` are left."""
     while len(waiting) > until:
-        done, _ = wait([search for _, _, search in waiting], return_when=FIRST_COMPLETED)
-        yield from (Found(student, marks, search.result()) for student, marks, search in waiting if search in done)
-        waiting[:] = [item for item in waiting if item[2] not in done]
+        done, _ = wait([each.search for each in waiting], return_when=FIRST_COMPLETED)
+        yield from (Found(each.student, each.marks, each.search.result()) for each in waiting if each.search in done)
+        waiting[:] = [each for each in waiting if each.search not in done]
 
 
 def _marks_of(folder: Path, student: str) -> Marks:
@@ -128,7 +137,7 @@ def _search(
 
 
 def _save(request: Request, suite: Suite, unsaved: list[Found]) -> None:
-    """Empty the list into the gradebook, unless another command has that just now."""
+    """Save the findings and empty the list. If another command has the gradebook locked, keep them for later."""
     if not unsaved:
         return
     try:
@@ -147,7 +156,7 @@ def _save(request: Request, suite: Suite, unsaved: list[Found]) -> None:
 
 
 def _with_findings(marks: Marks, found: Found) -> Marks:
-    """Another run may have changed a mark meanwhile. That one is left as it is."""
+    """Add findings to a student's marks, except to a mark that another run has changed meanwhile."""
     for name, finding in found.findings.items():
         mark = found.marks.latest[name]
         # If two runs search at once, the other may have added its finding before this one even read the mark.

@@ -11,10 +11,12 @@ from bellmark.sandbox.session import Session
 from bellmark.sandbox.variants.messages import BEGIN, UNFINISHED, Layout, Probe, Reply, Request, Sighting, Tried
 from bellmark.values import wire
 
-# The work of each thing that is done. The figures follow measured CPU time.
+# The work that each request, variant, character compiled, call, outcome and byte counts as, from measured CPU time.
 REQUEST_WORK, VARIANT_WORK, CHARACTER_WORK, CALL_WORK, OUTCOME_WORK, BYTE_WORK = 150, 45, 0.12, 6, 45, 0.12
 # A step of code that uses arrays takes longer than one of plain Python.
 STEP_WORK, ARRAY_STEP_WORK = 0.15, 0.5
+WATCHING_SLOWDOWN = 8
+# The work of losing a child, and starting another.
 ACCIDENT_WORK = 300_000
 # Steps and CPU seconds for one request. The seconds matter only where a single step never ends.
 ALLOWANCE, SECONDS = 1_000_000, 3.0
@@ -34,14 +36,16 @@ class Channel(contextlib.ExitStack):
         # The cases that the present child has.
         self._sent: set[int] = set()
         self._outcomes: list[bytes] = []
-        # The number here of each outcome of the present child.
+        # For each outcome that the present child has sent, its position in `_outcomes`.
         self._numbers: list[int] = []
         self._known: dict[bytes, int] = {}
 
     def size_of(self, case: int) -> int:
+        """Return the number of bytes in a case's encoded call."""
         return len(self._call(case))
 
     def outcome(self, number: int) -> Outcome | None:
+        """Decode an outcome. Return None if the child sent nonsense."""
         self.work += OUTCOME_WORK + BYTE_WORK * len(self._outcomes[number])
         try:
             outcome: Outcome = wire.decode(self._outcomes[number], Outcome)
@@ -53,7 +57,7 @@ class Channel(contextlib.ExitStack):
         """Try the variants in order, until one request's allowance is spent."""
         if reply := self._ask(Request(list(texts), list(variants), probes, {}, ALLOWANCE)):
             return reply.tried
-        # One of them ended the child. Only the first is given up, so a caller who goes on will find which.
+        # One of the variants ended the child. Trying them singly shows which, and only that one is given up.
         return [Tried([], [])] if len(variants) == 1 else self._one_by_one(texts, variants, probes)
 
     def run_one(self, texts: Sequence[str], probes: list[Probe]) -> Tried:
@@ -61,10 +65,13 @@ class Channel(contextlib.ExitStack):
         return self.run(texts, [(0, texts[0])], probes)[0]
 
     def watch(self, texts: Sequence[str], probes: list[Probe], with_values: bool = False) -> list[Sighting]:
-        """Give a sighting for each probe, or none at all."""
-        reply = self._ask(Request(list(texts), [(0, texts[0])], probes, {}, ALLOWANCE, True, with_values))
-        self.work += 8 * self.step_work * sum(reply.tried[0].steps) if reply else 0
-        return reply.sightings if reply and len(reply.sightings) == len(probes) else []
+        """Watch the code as it stands. Return a sighting for each probe, or an empty list if the child fails."""
+        request = Request(list(texts), [(0, texts[0])], probes, {}, ALLOWANCE, watch=True, with_values=with_values)
+        reply = self._ask(request)
+        if not reply:
+            return []
+        self.work += WATCHING_SLOWDOWN * self.step_work * sum(reply.tried[0].steps)
+        return reply.sightings if len(reply.sightings) == len(probes) else []
 
     def _one_by_one(
         self, texts: Sequence[str], variants: Sequence[tuple[int, str]], probes: list[Probe]

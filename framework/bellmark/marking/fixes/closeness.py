@@ -13,6 +13,7 @@ UNDEFINED_NAME, CRASH, HANG, NO_ANSWER, FARTHEST, NEAREST = 0.0, 0.08, 0.1, 0.15
 
 
 def closeness(case: Case, outcome: Outcome) -> float:
+    """Score a wrong outcome. Handing back an argument gets the least for an answer, however alike the two are."""
     if outcome.raised:
         return UNDEFINED_NAME if "NameError" in outcome.raised.kinds else CRASH
     if outcome.value is None:
@@ -23,7 +24,7 @@ def closeness(case: Case, outcome: Outcome) -> float:
 
 
 def is_echo(case: Case, answer: Any) -> bool:
-    """Say whether an answer is a list or text that begins just as one of the arguments does."""
+    """Say whether an answer is one of the call's own lists or texts, going by its length and its first items."""
     sequences = [value for value in case.args.values() if isinstance(value, list | tuple | str)]
     if not sequences or not isinstance(answer, list | tuple | str):
         return False
@@ -31,11 +32,12 @@ def is_echo(case: Case, answer: Any) -> bool:
 
 
 def _likeness(got: Any, want: Any) -> float:
+    """Rate two answers from 0 to 1. Collections are compared by their lengths, their items and the items' places."""
     if isinstance(got, int | float) and isinstance(want, int | float):
         return 1.0 if got == want else 0.3
     ours, theirs = _items(got), _items(want)
     if ours is None or theirs is None:
-        return 0.3 * (type(got) is type(want))
+        return 0.3 if type(got) is type(want) else 0.0
     most = max(len(ours), len(theirs), 1)
     in_place = sum(a == b for a, b in zip(ours, theirs))
     present = len(set(ours) & set(theirs)) / max(len({*ours, *theirs}), 1)

@@ -15,9 +15,9 @@ MOST_CHARACTERS = 200_000
 
 class Piece(NamedTuple):
     file: str
-    # Of its first line in the file.
+    # The number of its first line in the file.
     line: int
-    # Whole lines.
+    # This always holds whole lines.
     text: str
     # The function or class that it defines.
     name: str = ""
@@ -31,7 +31,10 @@ class Piece(NamedTuple):
 
 
 def pieces_of(files: Mapping[str, bytes], home: str, wanted: Collection[str] | None) -> list[Piece]:
-    """Give what some names need of their file, after what that needs of the modules beside it. None is a program."""
+    """Return the pieces of the file `home` that some names need, after the pieces of the modules that those import.
+
+    With `wanted` as None, the file is a program and is one piece.
+    """
     return list(_pieces(files, home, None if wanted is None else set(wanted), set()))
 
 
@@ -55,17 +58,18 @@ def _pieces(files: Mapping[str, bytes], file: str, wanted: set[str] | None, seen
 
 
 def _needed(module: list[Statement], wanted: set[str]) -> list[Statement]:
-    """Keep all imports and functions as well, since a fix may be to use one. Of two of a name, the last counts."""
+    """Return the statements that some names need, with every import and function, since a fix may be to use one.
+
+    Of two functions with one name, only the last is kept.
+    """
     needed = {id(statement) for statement in names.needed(module, wanted)}
     imports = [each for each in module if isinstance(each, names.IMPORTS)]
     written = [each for each in module if isinstance(each, names.FUNCTIONS) and not names.is_placeholder(each)]
     last = {each.name: each for each in written}
     kept = needed | {id(each) for each in (*imports, *written)}
-    return [
-        each
-        for each in module
-        if id(each) in kept and not (isinstance(each, names.FUNCTIONS) and last.get(each.name, each) is not each)
-    ]
+    functions = [each for each in module if isinstance(each, names.FUNCTIONS)]
+    replaced = {id(each) for each in functions if last.get(each.name, each) is not each}
+    return [each for each in module if id(each) in kept and id(each) not in replaced]
 
 
 def _lines_of(statement: Statement) -> tuple[int, int]:
@@ -97,6 +101,7 @@ def text_of(content: bytes) -> str:
 
 
 def replacements_for(pieces: Sequence[Piece], texts: Sequence[str]) -> list[Replacement]:
+    """Work out which lines of the files must be replaced to give the pieces these texts."""
     found = []
     for piece, text in zip(pieces, texts):
         old, new = ([line + "\n" for line in each.split("\n")[:-1]] for each in (piece.text, text))

@@ -26,5 +26,8 @@ class Finding(NamedTuple):
 
 
 def is_searchable(exercise: Exercise, result: ExerciseResult) -> bool:
-    """A broken rule has its line already. A variable has one case, which any guess at its value would pass."""
+    """Say whether to look for the faulty line of a result.
+
+    A broken rule has its line already. A variable has one case, which any guess at its value would pass.
+    """
     return result.status in FAILURES and result.mistake != BREAKS_A_RULE.name and exercise.observed.form != "variable"

@@ -32,9 +32,9 @@ from bellmark.sandbox.box import Sandbox
 from bellmark.sandbox.variants.messages import Layout, Probe, Sighting
 from bellmark.text import clean
 
-# A variant that fills the memory is dropped the sooner, the less there is. Large libraries need the exercise's own.
+# A small limit on memory soon stops a variant that fills it. With large libraries, the exercise's own limit applies.
 MEMORY_MB = 96
-# The work of marking a fix in the ordinary way, and of finding out that it breaks a rule.
+# The work of marking a fix in the ordinary way: when it passes or breaks a rule, and when it fails a case.
 CONFIRMING_WORK, REFUSING_WORK = 20_000, 100_000
 # The most steps of the failing call that are watched, and of one that is known to hang.
 WATCHED_STEPS, HANGING_STEPS = 200_000, 60_000
@@ -69,11 +69,14 @@ def findings(
                 raise
             print(f"No line was found in {exercise.name}: {clean(traceback.format_exc(-3))}", file=sys.stderr)
             finding = Finding()
-        earlier += [finding] if finding.located and finding not in earlier else []
+        if finding.located and finding not in earlier:
+            earlier.append(finding)
         yield exercise.name, Finding(fix=finding.fix) if suite.reveal == "nothing" else finding
 
 
 class Locator:
+    """Finds the fault of one exercise in one submission."""
+
     def __init__(
         self,
         suite: Suite,
@@ -101,17 +104,14 @@ class Locator:
             piece = self._pieces[number]
             is_trusted = piece.name in right or any(piece.text in stub for stub in stubs)
             is_variable = bool(self._exercise.tests) and not piece.name  # any guess at its value might pass
-            if (
-                not is_trusted
-                and not is_variable
-                and len(piece.text) <= MOST_CHARACTERS
-                and (tree := tree_of(piece.text))
-            ):
+            if is_trusted or is_variable or len(piece.text) > MOST_CHARACTERS:
+                continue
+            if tree := tree_of(piece.text):
                 found[number] = Outline(piece.text, tree)
         return found
 
     def find(self, result: ExerciseResult, reference: str | None, earlier: list[Finding]) -> Finding:
-        """`earlier` have the fixes of other exercises, one of which may be all that this one needs."""
+        """Search for a fix, and word what was found. A fix in `earlier`, of another exercise, is tried first."""
         if not self._outlines:
             return Finding()
         if shared := next(filter(self._also_fixes_this, earlier), None):
@@ -120,9 +120,11 @@ class Locator:
         finding = self._of_fixes(fixes) if fixes else Finding()
         if self._stop.is_set():
             return Finding()
-        if result.case is None or self._exercise.tests or (finding.located and result.status != "timed_out"):
-            return finding
-        return self._with_what_was_seen(finding, result.case, has_timed_out=result.status == "timed_out")
+        has_timed_out = result.status == "timed_out"
+        needs_more = has_timed_out or not finding.located
+        if needs_more and result.case is not None and not self._exercise.tests:
+            return self._with_what_was_seen(finding, result.case, has_timed_out)
+        return finding
 
     def _also_fixes_this(self, finding: Finding) -> bool:
         assert finding.fix
@@ -181,6 +183,7 @@ class Locator:
         return is_confirmed
 
     def _uses_any(self, exercise: Exercise, changed: list[Piece]) -> bool:
+        """Say whether another exercise may run any of the changed pieces."""
         home = self._work.home(exercise)
         if home != self._work.home(self._exercise):
             return any(piece.module.encode() in self._work.files.get(home, b"") for piece in changed)
@@ -199,7 +202,8 @@ class Locator:
             return Finding(fix=fix)
         pointers = wording.pointers_of(self._pieces, best)
         rivals = [wording.pointers_of(self._pieces, other)[0] for other in fixes.rivals]
-        passing = f"every {'' if self._exercise.hidden else 'public '}{'test' if self._exercise.tests else 'case'}"
+        noun = "test" if self._exercise.tests else "case"
+        passing = f"every {noun}" if self._exercise.hidden else f"every public {noun}"
         text = wording.of_fix(self._work, pointers, rivals, passing)
         if self._suite.reveal == "fix" and not any(step.edit.is_borrowed for step in best.steps):
             text = paragraphs(text, wording.of_diff(fix))
@@ -207,7 +211,8 @@ class Locator:
 
     def _with_what_was_seen(self, finding: Finding, case: int, has_timed_out: bool) -> Finding:
         """Add the loop that the shown call hangs in and, if there is no fix, its variables."""
-        if not (sighting := self._watched(case, HANGING_STEPS if has_timed_out else WATCHED_STEPS)):
+        sighting = self._watched(case, HANGING_STEPS if has_timed_out else WATCHED_STEPS)
+        if not sighting:
             return finding
         loop = wording.loop_of(self._pieces, sighting) if has_timed_out else None
         about_loop = wording.of_loop(self._work, loop) if loop else ""

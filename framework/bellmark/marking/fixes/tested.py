@@ -17,7 +17,7 @@ from bellmark.sandbox.variants.messages import Spot
 TRY_WORK, MOST_TRIES = 30_000, 100
 # CPU seconds for the first test of a variant. Steps cannot be counted across the tests' boundary.
 SECONDS = 0.3
-# For a function that the failing test does not mention, directly or through others.
+# The cost that is added in a function that the failing test does not mention, directly or through others.
 UNMENTIONED = 2.0
 
 
@@ -81,7 +81,7 @@ class TestsBench:
         return next((outcome for outcome in outcomes if outcome.value is not True), Outcome())
 
     def _suspects(self, explanation: str) -> Iterator[tuple[Spot, float]]:
-        """No lines are seen to run, so go by the names in the test's explanation."""
+        """Give each line a cost by whether the failing test mentions its function, since no line is traced."""
         functions = [
             (piece, outline, node)
             for piece, outline in self._outlines.items()

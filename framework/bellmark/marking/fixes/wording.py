@@ -18,9 +18,8 @@ from bellmark.parsing import tree_of
 from bellmark.sandbox.variants.messages import Change, Sighting, Spot
 from bellmark.text import clean, one_line
 
-# Of a line that is shown.
-MOST_CHARACTERS = 160
-MOST_VARIABLES = 4
+# The most that is shown: characters of a line of code, and variables of one line.
+MOST_CHARACTERS, MOST_VARIABLES = 160, 4
 
 
 class Pointer(NamedTuple):
@@ -51,15 +50,26 @@ def pointer_at(piece: Piece, span: Span, question: str = "") -> Pointer:
 
 
 def pointers_of(pieces: Sequence[Piece], version: Version) -> list[Pointer]:
-    """Point at each part that a fix changes. Edits of one part share a pointer, which asks about the first."""
+    """Point at each part that a fix changes. Edits of one part share a pointer."""
     lasting = [step for step in version.steps if not _is_undone(step, version)]
-    distinct: list[Step] = []
+    parts: list[list[Step]] = []
     for step in lasting or version.steps:
-        if not any(_is_same_part(step, earlier) for earlier in distinct):
-            distinct.append(step)
-    return [
-        pointer_at(pieces[piece], origin, edit.question.value.format(edit.subject)) for piece, edit, origin in distinct
-    ]
+        for part in parts:
+            if any(_is_same_part(step, earlier) for earlier in part):
+                part.append(step)
+                break
+        else:
+            parts.append([step])
+    return [_pointer_for(pieces[part[0].piece], part) for part in parts]
+
+
+def _pointer_for(piece: Piece, steps: list[Step]) -> Pointer:
+    """Point at all that some steps change. Of several, one's question alone would make the fault seem smaller."""
+    first = steps[0].edit
+    span = min(step.origin[0] for step in steps), max(step.origin[1] for step in steps)
+    is_rewritten = len(steps) > 1 and all(map(_is_within_lines, steps))
+    question = Question.SEVERAL if is_rewritten else first.question
+    return pointer_at(piece, span, question.value.format(first.subject))
 
 
 def _is_undone(step: Step, version: Version) -> bool:
@@ -86,7 +96,7 @@ def _is_within_lines(step: Step) -> bool:
 
 
 def of_fix(work: Submission, pointers: list[Pointer], rivals: list[Pointer], passing: str) -> str:
-    """`passing` is what the fix passes, such as "every public case"."""
+    """Tell a student where a fix lies. `passing` is what the fix passes, such as "every public case"."""
     if len(pointers) == 1:
         blocks = [f"A small change at {_place(work, pointers[0])} would make it pass {passing}:\n{_asked(pointers[0])}"]
     else:
@@ -98,25 +108,28 @@ def of_fix(work: Submission, pointers: list[Pointer], rivals: list[Pointer], pas
 
 
 def of_diff(fix: Fix) -> str:
-    changed = [
-        line for line in fix.diff.split("\n") if line.startswith(("-", "+")) and line[:4] not in ("--- ", "+++ ")
-    ]
+    """Show a student the lines that a fix removes and adds."""
+    lines = [line for line in fix.diff.split("\n") if not line.startswith(("--- ", "+++ "))]
+    changed = [line for line in lines if line.startswith(("-", "+"))]
     return "One way to fix it:\n" + textwrap.indent("\n".join(changed), "    ")
 
 
 def loop_of(pieces: Sequence[Piece], sighting: Sighting) -> Pointer | None:
     """Find the innermost loop that a stopped call did not leave."""
-    numbers, lines = {piece for piece, _ in sighting.circling}, [line for _, line in sighting.circling]
-    if len(numbers) != 1 or (number := numbers.pop()) not in range(len(pieces)):
+    numbers = {piece for piece, _ in sighting.circling}
+    if len(numbers) != 1 or not numbers <= set(range(len(pieces))):
         return None
-    if not (tree := tree_of(pieces[number].text)):
+    piece = pieces[numbers.pop()]
+    tree = tree_of(piece.text)
+    if not tree:
         return None
+    lines = [line for _, line in sighting.circling]
     loops = [node for node in ast.walk(tree) if isinstance(node, LOOPS)]
     around = [loop for loop in loops if loop.lineno <= min(lines) and max(lines) <= last_line(loop)]
     if not around:
         return None
     loop = max(around, key=lambda each: each.lineno)
-    return pointer_at(pieces[number], Outline(pieces[number].text, tree).head(loop))
+    return pointer_at(piece, Outline(piece.text, tree).head(loop))
 
 
 def of_loop(work: Submission, loop: Pointer) -> str:
@@ -144,18 +157,28 @@ def of_variables(work: Submission, pieces: Sequence[Piece], sighting: Sighting) 
 
 def record_of(files: Mapping[str, bytes], replacements: list[Replacement], variables: set[str]) -> Fix:
     """Describe a fix for staff. `variables` are the student's, whose names make no difference to its key."""
-    fixed, diff, gist = fixed_files(files, replacements), list[str](), []
+    return Fix(_diff(files, replacements), _key(files, replacements, variables), replacements)
+
+
+def _diff(files: Mapping[str, bytes], replacements: list[Replacement]) -> str:
+    fixed = fixed_files(files, replacements)
+    lines: list[str] = []
     for file in dict.fromkeys(each.file for each in replacements):
         old, new = (text_of(version[file]).split("\n")[:-1] for version in (files, fixed))
-        diff += difflib.unified_diff(old, new, f"a/{file}", f"b/{file}", n=2, lineterm="")
+        lines += difflib.unified_diff(old, new, f"a/{file}", f"b/{file}", n=2, lineterm="")
+    return clean("\n".join(lines)) + "\n"
+
+
+def _key(files: Mapping[str, bytes], replacements: list[Replacement], variables: set[str]) -> str:
+    """Hash the tokens of the old and new lines, with each variable replaced by a number."""
     numbers: dict[str, int] = {}
+    gist = []
     for each in replacements:
-        old_text = "\n".join(text_of(files[each.file]).split("\n")[each.first - 1 : each.last])
-        for text in old_text, each.text:
-            tokens = [token for line in text.split("\n") for token in TOKEN.findall(line.partition("#")[0])]
-            is_own = [token in variables for token in tokens]
-            gist.append([numbers.setdefault(t, len(numbers)) if own else t for t, own in zip(tokens, is_own)])
-    return Fix(clean("\n".join(diff)) + "\n", hashlib.sha256(repr(gist).encode()).hexdigest()[:12], replacements)
+        old_lines = text_of(files[each.file]).split("\n")[each.first - 1 : each.last]
+        for lines in old_lines, each.text.split("\n"):
+            tokens = [token for line in lines for token in TOKEN.findall(line.partition("#")[0])]
+            gist.append([numbers.setdefault(token, len(numbers)) if token in variables else token for token in tokens])
+    return hashlib.sha256(repr(gist).encode()).hexdigest()[:12]
 
 
 def _place(work: Submission, pointer: Pointer) -> str:

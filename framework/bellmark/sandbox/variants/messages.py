@@ -24,7 +24,7 @@ class Probe(msgspec.Struct, array_like=True):
     case: int
     # The most lines of the student's that may run.
     limit: int
-    # After an exception here, the variant is not worth its remaining cases.
+    # If this call raises an exception, the variant's remaining cases are skipped.
     must_not_raise: bool = False
 
 
@@ -78,7 +78,7 @@ class Tried(msgspec.Struct, array_like=True):
 
 
 class Reply(msgspec.Struct):
-    """Untrusted, as all that a child sends."""
+    """The child's answer to a request. Like all that a child sends, it cannot be trusted."""
 
     tried: list[Tried]
     # The encoded outcomes that are new. They are numbered on from those of earlier replies.

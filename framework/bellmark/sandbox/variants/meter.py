@@ -15,16 +15,19 @@ STEPS_IN_A_SECOND = 2_000_000
 
 
 class Overrun(BaseException):
-    """Is raised inside the student's code, to stop it."""
+    """Raised inside the student's code to stop it."""
 
 
 class Meter:
-    """A step is a line of the student's. Each call of a library's Python function is counted as well."""
+    """Runs calls under a limit of steps. A step is a line of the student's.
+
+    Calls of a library's Python functions are added to `steps`, but do not count towards the limit.
+    """
 
     def __init__(self, folder: str) -> None:
         self._folder = folder
         self._left = self._library_calls = 0
-        # Of the last run.
+        # These two describe the last run.
         self.steps = 0
         self.has_overrun = False
         # The file and number of each line that has run since this was last cleared.
@@ -75,6 +78,6 @@ class Meter:
 
 
 def _set_alarm(seconds: float) -> None:
-    """Windows has no such timer. There, the grader ends a child that is stuck in one step."""
+    """Set a timer of CPU time. Windows has none, so there the grader ends a child that is stuck in one step."""
     if sys.platform != "win32":
         signal.setitimer(signal.ITIMER_VIRTUAL, seconds)

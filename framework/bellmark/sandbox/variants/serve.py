@@ -34,9 +34,9 @@ LOADING_STEPS = 20_000
 # Running out of memory takes about as long as this many steps.
 MEMORY_STEPS = 100_000
 BUILT_IN = (int, float, bool, str, bytes, type(None), list, tuple, dict, set, frozenset)
-# Such a handler would catch the exception that stops a hang.
+# Finds a handler that would catch the exception which stops a hang. It is narrowed to `except Exception`.
 CATCH_ALL = re.compile(r"(?m)^([ \t]*except)(?: +BaseException\b|(?= *:))")
-# Is given the target, how to look in the student's file, and a module and a name of the staff's.
+# Looks up a name of the staff's. It takes the target, a lookup in the student's file, the module and the name.
 FindGiven = Callable[..., Any]
 
 
@@ -86,7 +86,7 @@ class VariantRunner:
                 self._plain_calls[case] = PlainCall(call, self._target.observed)
 
     def _compiled(self, number: int, text: str) -> CodeType | None:
-        """A piece's number is its file's name, so that frames say which piece they are in."""
+        """Compile a piece, or return None. Its number serves as its file's name, so a frame shows its piece."""
         text = CATCH_ALL.sub(r"\1 Exception", text) if "except" in text else text
         try:
             code: CodeType = compile(
@@ -110,7 +110,7 @@ class VariantRunner:
             watcher = Watcher(probe.limit, request.with_values) if request.watch else None
             number, raised = self._call(function, performer, probe, watcher)
             tried.outcomes.append(number)
-            tried.steps.append(self._meter.steps + MEMORY_STEPS * (raised == "MemoryError"))
+            tried.steps.append(self._meter.steps + (MEMORY_STEPS if raised == "MemoryError" else 0))
             if watcher:
                 self._sightings.append(watcher.sighting())
             elif number == UNFINISHED or raised == "MemoryError" or (raised and probe.must_not_raise):

@@ -46,7 +46,8 @@ class Watcher:
         spot = int(name), frame.f_lineno
         self._seen.ending = spot if event == "return" else None
         self._visits[spot] = self._visits.get(spot, 0) + 1
-        if self._visits[spot] <= VISITS_FOR_SORTS + (event == "return"):
+        most_visits = VISITS_FOR_SORTS + 1 if event == "return" else VISITS_FOR_SORTS
+        if self._visits[spot] <= most_visits:
             self._note_sorts(frame)
         if self._with_values and steps_left < self._limit / 2:
             self._note_circling(frame, spot)
@@ -63,12 +64,15 @@ class Watcher:
 
     def _note_sorts(self, frame: FrameType) -> None:
         for name, value in _variables(frame):
-            if (state := (name, id(value), type(value), type(value) is list and not value)) not in self._states:
+            is_empty_list = type(value) is list and not value
+            state = name, id(value), type(value), is_empty_list
+            if state not in self._states:
                 self._states.add(state)
                 for label, part in _with_items(name, value):
                     self._seen.sorts.setdefault(label, set()).add(_sort_of(part))
 
     def _note_circling(self, frame: FrameType, spot: Spot) -> None:
+        """Note a line of the outermost frame that is still taking steps. That frame holds the loop of a hang."""
         depth, caller = 0, frame.f_back
         while caller and depth <= self._outermost:
             depth, caller = depth + 1, caller.f_back

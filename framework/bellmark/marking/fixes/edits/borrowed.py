@@ -31,7 +31,7 @@ class Phrase(NamedTuple):
     text: str
     tokens: Counter[str]
     node: ast.AST
-    # It grows as the names are less sure.
+    # This is higher where the pairing of names is less certain.
     cost: float
 
 
@@ -136,7 +136,10 @@ class Suggestions:
 
 
 def _does_the_same_job(statement: ast.stmt, phrase: Phrase) -> bool:
-    """A `return` in another statement's place would cut off the rest, and hide a fault there."""
+    """Say whether a phrase may replace a statement: both or neither must have a block, and likewise be a `return`.
+
+    A `return` in another statement's place would cut off the rest of the function, and hide a fault there.
+    """
     ours, theirs = ((any(blocks(node)), isinstance(node, ast.Return)) for node in (statement, phrase.node))
     return ours == theirs
 
@@ -200,7 +203,7 @@ def _shapes(outlines: list[Outline]) -> list[tuple[list[str], list[str]]]:
 
 
 def _telling(outline: Outline) -> list[ast.stmt]:
-    """Give the statements that do something."""
+    """Return the statements that compute something, which definitions and imports do not."""
     idle = (*FUNCTIONS, ast.ClassDef, ast.Import, ast.ImportFrom, ast.Pass, ast.Try)
     return [each for each in outline.statements if not isinstance(each, idle) and not is_docstring(each)]
 

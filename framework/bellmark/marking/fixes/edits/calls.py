@@ -12,7 +12,7 @@ from bellmark.marking.fixes.edits.edit import Edit, Question
 from bellmark.marking.fixes.edits.operators import operator_between
 from bellmark.marking.fixes.edits.site import Site
 
-# The names in a family are taken for one another.
+# Functions and methods that are mistaken for one another. A comma ends each family.
 FAMILIES = """
     max min sum len, max min sum mean argmax argmin prod, maximum minimum, any all, zeros ones empty,
     zeros_like ones_like, sum cumsum, prod cumprod, append extend add update, remove pop discard, pop popleft,
@@ -128,7 +128,7 @@ def _arguments(site: Site, node: ast.Call) -> Iterator[Edit]:
 
 
 def _unwrapped(site: Site, node: ast.Call) -> Iterator[Edit]:
-    """Do without a call, or make it at another point."""
+    """Remove a call, or apply it to another part of the expression."""
     outline, name = site.outline, called_name(node)
     if isinstance(outline.parents[node], ast.Expr):
         return
@@ -151,7 +151,7 @@ def _unwrapped(site: Site, node: ast.Call) -> Iterator[Edit]:
 
 
 def _removals(site: Site, node: ast.Call) -> Iterator[Edit]:
-    """`remove` gives nothing back, and `pop` wants a position."""
+    """Mend `remove`, which returns None and takes out the first match, and `pop`, which needs an index."""
     if not isinstance(node.func, ast.Attribute) or len(node.args) != 1:
         return
     owner = site.outline.atom(node.func.value)

@@ -55,11 +55,12 @@ class Question(Enum):
     MISSING_AFTER_BLOCK = "Is a step missing after the end of the block that begins here?"
     MISSING_BEFORE = "Is a step missing before this?"
     FALLS_OFF = "What does the function return if it gets past this statement, and any block under it?"
+    SEVERAL = "This part needs more than one change. What should it do?"
     EXCEPTION = "Is this the exception that you mean?"
 
 
 class Edit(NamedTuple):
-    # In order, and apart.
+    # These are in order, and do not overlap.
     splices: tuple[Splice, ...]
     # How unlikely it is to be the fix. Each unit makes it about half as likely.
     cost: float
@@ -68,7 +69,7 @@ class Edit(NamedTuple):
     focus: Span
     # The student's own name that the question is about.
     subject: str = ""
-    # It holds code of the reference's.
+    # Its new text comes from the reference.
     is_borrowed: bool = False
     # It makes a statement the same as one of the reference's.
     meets_reference: bool = False
@@ -79,8 +80,9 @@ class Edit(NamedTuple):
         return text
 
     def shifted(self, shift: int) -> "Edit":
+        """Return the same edit for a statement that starts `shift` characters later."""
         splices = tuple([(start + shift, end + shift, new) for start, end, new in self.splices])
-        return Edit(splices, self.cost, self.question, (self.focus[0] + shift, self.focus[1] + shift), *self[4:])
+        return self._replace(splices=splices, focus=(self.focus[0] + shift, self.focus[1] + shift))
 
     def offset_before(self, offset: int) -> int | None:
         """Say where a character of the edited text was before, or None if this edit wrote it."""
@@ -94,7 +96,7 @@ class Edit(NamedTuple):
         return offset - shift
 
     def made_before(self, earlier: "Edit") -> "Edit | None":
-        """Give this edit for the text as it was before an earlier one, or None if the two overlap."""
+        """Return this edit as it would be had an earlier one not been made, or None if the two overlap."""
         splices = []
         for start, end, new in self.splices:
             first, last = earlier.offset_before(start), earlier.offset_before(max(end - 1, start))
@@ -104,7 +106,7 @@ class Edit(NamedTuple):
         return self._replace(splices=tuple(splices))
 
     def made_after(self, other: "Edit") -> "Edit":
-        """Give this edit for the text that another, which lies apart from it, has made."""
+        """Return this edit as it would be had another been made first. The two must not overlap."""
         splices = []
         for start, end, new in self.splices:
             shift = sum(len(text) - (last - first) for first, last, text in other.splices if last <= start)

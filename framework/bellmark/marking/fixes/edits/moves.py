@@ -23,10 +23,15 @@ def move_edits(site: Site) -> Iterator[Edit]:
     yield from _inwards(outline, node, block[position + 1 :])
     yield from _along(outline, block, position)
     yield from _under_else(outline, node, block[position + 1 :])
-    if isinstance(node, ast.If) and not node.orelse and (indent := outline.indent_of(node)) is not None:
-        header = outline.offset(node.lineno), outline.offset(node.body[0].lineno), ""
-        splices = header, *_indenting(outline, node.body, indent)
-        yield Edit(splices, 4.5, Question.NEEDLESS, outline.head(node))
+    if isinstance(node, ast.If) and not node.orelse:
+        yield _unconditional(outline, node)
+
+
+def _unconditional(outline: Outline, node: ast.If) -> Edit:
+    """Remove an `if`, and keep its body."""
+    header = outline.offset(node.lineno), outline.offset(node.body[0].lineno), ""
+    splices = header, *_indenting(outline, node.body, outline.indent_of(node) or "")
+    return Edit(splices, 4.5, Question.NEEDLESS, outline.head(node))
 
 
 def _outwards(outline: Outline, block: list[ast.stmt], position: int) -> Iterator[Edit]:
@@ -39,11 +44,12 @@ def _outwards(outline: Outline, block: list[ast.stmt], position: int) -> Iterato
         after = outline.end_of(outer)
         if position and len(rest) <= MOST_TOGETHER + 1:
             yield _moved(outline, rest, after, indent, 1.8 + 0.5 * len(rest) + depth)
-        if len(block) > 1:
-            yield _moved(outline, [node], outline.offset(outer.lineno), indent, 3.2 + depth + (position > 0))
-            if len(rest) > 1:
-                yield _moved(outline, [node], after, indent, 4.2 + depth)
-        if not position and (line := _else_line(outline, block)) and len(block) <= MOST_TOGETHER:
+        if len(block) > 1 and not isinstance(node, ast.Return):
+            yield _moved(outline, [node], outline.offset(outer.lineno), indent, (4.2 if position else 3.2) + depth)
+        if len(rest) > 1:
+            yield _moved(outline, [node], after, indent, 4.2 + depth)
+        line = _else_line(outline, block)
+        if line and position == 0 and len(block) <= MOST_TOGETHER:
             edit = _moved(outline, block, after, indent, 2.8)
             splices = (outline.offset(line), outline.offset(node.lineno), ""), *edit.splices
             yield edit._replace(splices=splices, question=Question.PLACE)
@@ -66,7 +72,7 @@ def _inwards(outline: Outline, node: ast.stmt, following: list[ast.stmt]) -> Ite
         for block in own if not depth else own[-1:]:
             if (indent := outline.indent_of(block[-1])) is not None:
                 for count in range(1, min(len(following), MOST_TOGETHER + 2) + 1):
-                    cost = 1.8 + 0.5 * count + depth + (block is not own[-1])
+                    cost = (1.8 if block is own[-1] else 2.8) + 0.5 * count + depth
                     yield _moved(outline, following[:count], outline.end_of(block[-1]), indent, cost)
         inner, depth = own[-1][-1], depth + 1
     for later in following[:FARTHEST]:
@@ -96,11 +102,15 @@ def _along(outline: Outline, block: list[ast.stmt], position: int) -> Iterator[E
             return
         if not any(blocks(node)):
             yield _moved(outline, [node], outline.end_of(other), indent, 3.2 + 0.5 * distance)
-        if not any(blocks(other)) and (distance or any(blocks(node))):
+        # A `return` that is moved up would only cut off the statements that it passes.
+        may_move_up = not any(blocks(other)) and not isinstance(other, ast.Return)
+        is_new_order = distance > 0 or any(blocks(node))
+        if may_move_up and is_new_order:
             yield _moved(outline, [other], outline.offset(node.lineno), indent, 3.3 + 0.5 * distance)
 
 
 def _moved(outline: Outline, nodes: Sequence[ast.stmt], to: int, indent: str, cost: float) -> Edit:
+    """Move statements to the offset `to`. If no code lies in between, only their indentation changes."""
     start, end = outline.offset(nodes[0].lineno), outline.end_of(nodes[-1])
     splices, focus = _indenting(outline, nodes, indent), outline.head(nodes[0])
     passed = outline.text[end:to] if to >= end else outline.text[to:start]

@@ -33,7 +33,7 @@ class Outline:
         # How often each name is read.
         self.reads: Counter[str] = Counter()
         self._visit(tree, tree)
-        # Each is asked about the same node many times.
+        # The edits ask these about the same node many times, so the answers are kept.
         for method in "span", "source", "indent_of", "head", "variables_at", "loops_around", "function_of":
             setattr(self, method, cache(getattr(self, method)))
 
@@ -59,7 +59,7 @@ class Outline:
             self._visit(child, scope)
 
     def offset(self, line: int, column: int = 0) -> int:
-        """Python's columns count bytes."""
+        """Turn a line and a column of the syntax tree, which counts bytes, into an offset in the text."""
         if not self._is_ascii:
             column = len(self.lines[line - 1].encode()[:column].decode(errors="ignore"))
         return min(self._starts[line - 1] + column, len(self.text))
@@ -97,7 +97,7 @@ class Outline:
         return next((each for each in self.ancestors(node) if isinstance(each, FUNCTIONS)), None)
 
     def loops_around(self, node: ast.AST) -> list[ast.For | ast.While]:
-        """Give the loops of the same function, innermost first."""
+        """Return the loops around a node within its own function, innermost first."""
         inside = itertools.takewhile(lambda each: not isinstance(each, FUNCTIONS), self.ancestors(node))
         return [each for each in inside if isinstance(each, LOOPS)]
 
@@ -117,7 +117,7 @@ class Outline:
         return next(block for block in blocks(self.parents[node]) if node in block)
 
     def indent_of(self, node: ast.stmt) -> str | None:
-        """Give nothing for a statement that shares its lines with another, or is an `elif`."""
+        """Return a statement's indentation, or None if it shares a line with another statement or is an `elif`."""
         start, end = self.span(node)
         before, after = self.text[self.offset(node.lineno) : start], self.text[end : self.end_of(node)]
         is_alone = not before.strip() and not after.strip().startswith(";") and not self.is_elif(node)

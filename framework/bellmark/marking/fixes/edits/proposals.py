@@ -23,15 +23,16 @@ from bellmark.marking.fixes.edits.statements import statement_edits
 from bellmark.marking.fixes.edits.values import value_edits
 from bellmark.parsing.names import FUNCTIONS, IMPORTS
 
-# What is added to an edit's cost if it leaves a variable or function unused, or gives an unused one a use.
+# Each of the next six is added to an edit's cost.
+# For an edit that leaves a variable or function unused, and for one that gives an unused variable a use.
 ABANDONING, ADOPTING = 2.0, -1.5
-# If the reference has the statement as it is, and if it has the statement as the edit leaves it.
+# For changing a statement that the reference has too, and for turning a statement into one of the reference's.
 LEAVING_THE_REFERENCE, MEETING_THE_REFERENCE = 2.5, -1.5
-# For the line that raised the exception. For any other line, where the exception is that a name is not defined.
+# For the line that raised the exception, and for every other line when that exception is a NameError.
 AT_THE_CRASH, BESIDE_THE_NAME = -1.0, 3.0
-# Hardly any edit costs less than these.
+# Hardly any edit costs less than these, so none is made before the search has come this far.
 LEAST_COST, LEAST_BORROWED_COST = 0.8, 3.0
-# Of one statement.
+# The most edits that are made for one statement.
 MOST_EDITS = 5000
 
 
@@ -50,7 +51,7 @@ class Priced(NamedTuple):
 
 class Proposer:
     def __init__(self, functions: list[str], suggestions: Suggestions | None) -> None:
-        """`functions` are the names of the student's own."""
+        """`functions` are the names of the student's own functions."""
         self._functions, self._suggestions = functions, suggestions
         # Versions share most of their statements, so the edits inside each are made once.
         self._known: dict[Hashable, Priced] = {}
@@ -82,16 +83,12 @@ class Proposer:
             runs_at_loading = isinstance(statement, FUNCTIONS) or not outline.function_of(statement)
             if costs or runs_at_loading:
                 has_crashed = clues.crash in spots
-                cost = min(costs, default=0.5) + AT_THE_CRASH * has_crashed
+                cost = min(costs, default=0.5) + (AT_THE_CRASH if has_crashed else 0.0)
                 yield cost, Site(outline, stock, clues, statement, has_crashed)
 
     def _inside(self, site: Site) -> Priced:
-        """Give the edits of a statement's expressions."""
-        clues, (start, end) = site.clues, site.outline.head(site.statement)
-        head = site.outline.text[start:end]
-        crash = site.has_crashed and (clues.exception, clues.undefined, site.outline.text * bool(clues.undefined))
-        sorts = [(site.is_unused(name), frozenset(clues.sorts.get(name, ()))) for name in _names(head)]
-        key = head, crash, resized_by(site), bool(clues.empty), bool(clues.changed), *site.variables, *sorts
+        """Return the edits of a statement's expressions."""
+        key = _circumstances(site)
         if key not in self._known:
             self._known[key] = self._priced(
                 site, (with_fitting_question(site, edit) for edit in self._expression_edits(site))
@@ -111,6 +108,7 @@ class Proposer:
             yield from self._suggestions.replacements(site)
 
     def _around(self, site: Site) -> Priced:
+        """Return the edits that change, move or add whole statements."""
         makers = statement_edits, move_edits, insertion_edits, repeat_edits
         return self._priced(site, (edit for make in makers for edit in make(site)))
 
@@ -121,14 +119,18 @@ class Proposer:
         priced = []
         for edit in itertools.islice(edits, MOST_EDITS):
             abandons, adopts = self._effect_on_names(site.outline, edit)
-            if not (abandons and edit.is_borrowed):
-                by_the_reference = self._by_the_reference(site, edit)
-                cost = edit.cost + ABANDONING * abandons + ADOPTING * adopts + by_the_reference
-                priced.append((cost, edit._replace(meets_reference=True) if by_the_reference < 0 else edit))
+            if abandons and edit.is_borrowed:  # this would replace the student's work, not mend it
+                continue
+            by_the_reference = self._by_the_reference(site, edit)
+            cost = edit.cost + (ABANDONING if abandons else 0.0) + (ADOPTING if adopts else 0.0) + by_the_reference
+            if by_the_reference == MEETING_THE_REFERENCE:
+                edit = edit._replace(meets_reference=True)
+            priced.append((cost, edit))
         self.count += len(priced)
         return Priced(sorted(priced, key=lambda pair: pair[0]), site.outline.span(site.statement)[0])
 
     def _by_the_reference(self, site: Site, edit: Edit) -> float:
+        """Return what is added to an edit's cost for taking a statement away from the reference, or to it."""
         text, (start, end) = site.outline.text, site.outline.head(site.statement)
         is_inside = start <= edit.splices[0][0] and edit.splices[-1][1] <= end and edit.splices[0][2][-1:] != "\n"
         if not self._suggestions or not is_inside:
@@ -152,10 +154,21 @@ class Proposer:
         return abandons, adopts
 
 
+def _circumstances(site: Site) -> Hashable:
+    """Return what the edits of a statement's expressions depend on. Two sites with the same can share their edits."""
+    clues, (start, end) = site.clues, site.outline.head(site.statement)
+    head = site.outline.text[start:end]
+    # The edits for an undefined name reach beyond its statement, so they depend on the whole text.
+    context = site.outline.text if clues.undefined else ""
+    crash = (clues.exception, clues.undefined, context) if site.has_crashed else None
+    sorts = [(site.is_unused(name), frozenset(clues.sorts.get(name, ()))) for name in _names(head)]
+    return head, crash, resized_by(site), bool(clues.empty), bool(clues.changed), *site.variables, *sorts
+
+
 def _stream(
     piece: int, base: float, site: Site, make: Callable[[Site], Priced], soon: float
 ) -> Iterator[tuple[float, Proposal | None]]:
-    """Yield edits by their costs. First comes a placeholder, so that none is made before the cost `soon`."""
+    """Yield edits by their costs. A placeholder at the cost `soon` comes first, to put off making them until then."""
     is_beside_the_name = site.clues.undefined and not site.has_crashed
     base += BESIDE_THE_NAME if is_beside_the_name else 0.0
     yield base + soon, None

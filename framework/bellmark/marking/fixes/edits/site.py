@@ -12,7 +12,7 @@ MOST_COPIED = 40
 
 
 class Stock:
-    """What a piece of code has that could be wanted elsewhere in it."""
+    """The constants and short expressions of a piece of code, which an edit may copy to another place in it."""
 
     def __init__(self, outline: Outline, functions: list[str]) -> None:
         # The names of the student's functions.

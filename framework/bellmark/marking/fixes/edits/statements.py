@@ -71,6 +71,7 @@ def _update(site: Site, node: ast.AugAssign) -> Iterator[Edit]:
 
 
 def _unused_result(site: Site, value: ast.expr) -> Iterator[Edit]:
+    """Return or store a value that is only computed or printed."""
     outline, statement, name = site.outline, site.statement, called_name(value)
     text = outline.source(value)
     if isinstance(value, ast.Call) and name == "print":
@@ -119,7 +120,7 @@ def _branches(site: Site, node: ast.If | ast.While) -> Iterator[Edit]:
     outline, start = site.outline, site.outline.span(node)[0]
     word = "while" if isinstance(node, ast.While) else "elif" if outline.is_elif(node) else "if"
     for other in {"while": ["if"], "elif": ["if"], "if": ["elif", "while"]}[word]:
-        yield site.splice((start, start + len(word)), other, 3.2 + (other == "while"), Question.KEYWORD)
+        yield site.splice((start, start + len(word)), other, 4.2 if other == "while" else 3.2, Question.KEYWORD)
     if word == "elif" and not node.orelse:
         yield site.splice(outline.head(node), "else", 3.5, Question.CONDITION, outline.span(node.test))
     if word == "elif":
@@ -145,7 +146,8 @@ def _removal(site: Site, node: ast.stmt) -> Iterator[Edit]:
     outline = site.outline
     if outline.is_elif(node):
         return
-    cost = 3.2 + 0.6 * (last_line(node) - node.lineno) * any(blocks(node))
+    lines_in_blocks = last_line(node) - node.lineno if any(blocks(node)) else 0
+    cost = 3.2 + 0.6 * lines_in_blocks
     if len(outline.block_of(node)) > 1 and outline.indent_of(node) is not None:
         whole = outline.offset(node.lineno), outline.end_of(node)
         yield site.splice(whole, "", cost, Question.NEEDLESS, outline.head(node))

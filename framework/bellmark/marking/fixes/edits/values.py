@@ -57,19 +57,22 @@ def _other_variables(site: Site, node: ast.expr, name: str, is_called: bool) -> 
         for other in site.variables_for(node):
             if other != name:
                 cost = 2.0 if are_alike(sorts, site.clues.sorts.get(other, set())) else 4.0
-                yield site.put(node, other, cost + 0.7 * is_stored - 0.4 * _is_akin(name, other), Question.VARIABLE)
-    elif (
-        name in BUILTINS
-        and not is_called
-        and (site.has_crashed or isinstance(site.outline.parents[node], ast.Subscript))
-    ):
+                cost += 0.7 if is_stored else 0.0
+                cost -= 0.4 if _is_akin(name, other) else 0.0
+                yield site.put(node, other, cost, Question.VARIABLE)
+    elif name in BUILTINS and not is_called and _is_misused_builtin(site, node):
         yield from (site.put(node, other, 1.5, Question.VARIABLE) for other in site.variables_for(node))
     elif name.startswith("self.") and not is_called:
         yield from (site.put(node, other, 2.0, Question.VARIABLE) for other in site.variables)
 
 
+def _is_misused_builtin(site: Site, node: ast.expr) -> bool:
+    """Say whether a built-in name seems to stand for a variable. `list[0]` does so without raising anything."""
+    return site.has_crashed or isinstance(site.outline.parents[node], ast.Subscript)
+
+
 def _for_undefined(site: Site, node: ast.expr, name: str, is_called: bool) -> Iterator[Edit]:
-    """Put another name here, or wherever this one is read."""
+    """Replace an undefined name, here or wherever it is read, or give it a value."""
     outline = site.outline
     statements = [each for each in outline.statements if outline.function_of(each) is outline.function_of(node)]
     uses = [part for each in statements for part in expressions_of(each) if variable_name(part) == name]
@@ -80,7 +83,7 @@ def _for_undefined(site: Site, node: ast.expr, name: str, is_called: bool) -> It
     close = difflib.get_close_matches(name, [*known, *(BUILTINS if is_called else CONSTANTS)], 3, 0.6)
     for other in dict.fromkeys([*close, *known, *([] if is_called or is_owner else ["True", "False"])]):
         cost = -1.0 if other in close else 0.0
-        yield site.put(node, other, cost + 0.5 * (len(spans) > 1), Question.UNDEFINED)
+        yield site.put(node, other, cost + 0.5 if len(spans) > 1 else cost, Question.UNDEFINED)
         if len(spans) > 1:
             yield Edit(tuple((*span, other) for span in spans), cost, Question.UNDEFINED, outline.span(node))
     if is_called:
@@ -153,7 +156,7 @@ def _substitutes(site: Site, node: ast.expr) -> Iterator[Edit]:
                 yield site.put(node, name, base + 0.5, question)
     if is_free or clues.may_be(node, NUMBERS):
         yield from (
-            site.put(node, f"len({name})", base + 1 - is_answer, question)
+            site.put(node, f"len({name})", base if is_answer else base + 1, question)
             for name in clues.having(variables, COLLECTIONS)
         )
         yield from (site.put(node, text, base + 1.2, question) for text in ("0", "1"))
@@ -183,7 +186,7 @@ def _containers(site: Site, node: ast.expr) -> Iterator[Edit]:
     if isinstance(node, ast.List | ast.Tuple | ast.Set):
         inside = ", ".join(map(site.outline.source, node.elts))
         yield site.put(node, f"[{inside}]", 3.0, Question.TYPE)
-        yield site.put(node, f"({inside}{',' * (len(node.elts) == 1)})", 4.0, Question.TYPE)
+        yield site.put(node, f"({inside},)" if len(node.elts) == 1 else f"({inside})", 4.0, Question.TYPE)
         if len(node.elts) == 1:
             yield site.put_node(node, node.elts[0], 3.2, Question.TYPE)
             yield site.put(node, "[]" if isinstance(node, ast.List) else "()", 2.8, Question.VALUE)
@@ -192,20 +195,21 @@ def _containers(site: Site, node: ast.expr) -> Iterator[Edit]:
 
 
 def _arithmetic(site: Site, node: ast.expr) -> Iterator[Edit]:
+    """Add a term, a factor or a sign to a number."""
     outline, clues = site.outline, site.clues
     text, atom, parent = outline.source(node), outline.atom(node), outline.parents[node]
     term = text if isinstance(node, ast.BinOp) else atom
     sorts = clues.sorts_of(node)
     # Adding to a part of a sum is adding to the whole.
     is_in_sum = isinstance(parent, ast.BinOp) and isinstance(parent.op, ast.Add | ast.Sub)
-    is_in_product = isinstance(parent, ast.BinOp) and isinstance(parent.op, ast.Mult)
     is_whole_number = not sorts or "int" in sorts
     if not is_in_sum:
         for sign in "+-":
             question = Question.OFF_BY_ONE if is_whole_number else Question.INCOMPLETE
             yield site.put_operation(node, f"{term} {sign} 1", 2.8 if "int" in sorts else 4.2, question)
     is_index = isinstance(parent, ast.Subscript | ast.Slice)
-    rarity = 1.5 * (sorts == {"int"}) + 1.0 * is_index
+    # The remaining edits are seldom wanted for a whole number or an index.
+    rarity = (1.5 if sorts == {"int"} else 0.0) + (1.0 if is_index else 0.0)
     yield site.put_operation(node, f"-{atom}", 4.2 + rarity, Question.INCOMPLETE)
     yield site.put_operation(node, f"1 - {atom}", 4.2 + rarity, Question.INCOMPLETE)
     yield site.put(node, f"abs({text})", (3.4 if isinstance(node, ast.BinOp) else 5.0) + rarity, Question.INCOMPLETE)
@@ -213,7 +217,15 @@ def _arithmetic(site: Site, node: ast.expr) -> Iterator[Edit]:
         yield site.put_operation(node, atom + ending, 5.5 + rarity, Question.INCOMPLETE)
     if not sorts or sorts & {"float", "text"}:
         yield site.put(node, f"int({text})", 5.0, Question.TYPE)
-    variables = site.variables_for(node)
+    yield from _arithmetic_with_variables(site, node, rarity, is_in_sum)
+
+
+def _arithmetic_with_variables(site: Site, node: ast.expr, rarity: float, is_in_sum: bool) -> Iterator[Edit]:
+    outline, clues = site.outline, site.clues
+    text, atom, parent = outline.source(node), outline.atom(node), outline.parents[node]
+    term = text if isinstance(node, ast.BinOp) else atom
+    sorts, variables = clues.sorts_of(node), site.variables_for(node)
+    is_in_product = isinstance(parent, ast.BinOp) and isinstance(parent.op, ast.Mult)
     for name in clues.having(variables, ARITHMETIC):
         if not is_in_product:
             yield site.put_operation(node, f"{name} * {atom}", 5.2 + rarity, Question.INCOMPLETE)
@@ -254,6 +266,7 @@ def _parts(site: Site, node: ast.expr) -> Iterator[Edit]:
 
 
 def _conversions(site: Site, node: ast.expr) -> Iterator[Edit]:
+    """Pass a collection to a built-in function, or call one of its methods."""
     outline, clues = site.outline, site.clues
     text, atom, parent = outline.source(node), outline.atom(node), outline.parents[node]
     sorts = clues.sorts_of(node)
@@ -275,5 +288,5 @@ def _is_call_of(node: ast.AST, name: str) -> bool:
 
 
 def _is_akin(name: str, other: str) -> bool:
-    """Names such as `state` and `next_state` are easily confused."""
+    """Say whether two names are easily confused, as `state` and `next_state` are."""
     return min(len(name), len(other)) > 2 and (name in other or other in name or name[:3] == other[:3])
