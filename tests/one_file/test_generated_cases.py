@@ -1,5 +1,6 @@
 """The cases that come from hints keep to them, tell wrong code from right, and are the same everywhere."""
 
+import itertools
 import os
 import random
 import subprocess
@@ -344,3 +345,33 @@ def test_only_an_endless_generator_is_cut_short(tmp_path):
     endless = suite_of(tmp_path, "@exercise\ndef f(items: list[int]):\n    yield from itertools.cycle(items)\n")
     assert passes(endless, lambda items: iter(items * 20))
     assert not passes(endless, lambda items: iter(items))
+
+
+def test_a_linked_list_has_loops_if_an_example_has(tmp_path):
+    text = '''
+class Link:
+    def __init__(self, value, next=None): self.value, self.next = value, next
+@exercise
+def f(link):
+    """
+    >>> link = Link(1)
+    >>> link.next = link
+    >>> f(link)
+    True
+    """
+    seen = []
+    while link and link not in seen:
+        seen.append(link)
+        link = link.next
+    return link is not None
+'''
+
+    def reaches(link, steps):
+        return link is not None and (steps == 0 or reaches(link.next, steps - 1))
+
+    def returns_to_start(link):
+        return link in itertools.accumulate(range(50), lambda node, _: node and node.next, initial=link.next)
+
+    suite = suite_of(tmp_path, text)
+    assert passes(suite, lambda link: reaches(link, 50))
+    assert not passes(suite, returns_to_start)

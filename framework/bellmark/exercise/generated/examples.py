@@ -72,7 +72,9 @@ def usages_in(task: str, name: str, names: dict[str, Any], methods: dict[str, in
 
 def sorts_the_answer(task: str, name: str) -> bool:
     """Say whether an example sorts the function's answer before showing it, as in `sorted(f(...))`."""
-    return bool(re.search(rf">>>.*\bsorted\((list\()?{name}\(", task))
+    variables = re.findall(rf">>> (\w+) = (?:list\()?{name}\(", task)
+    answers = [rf"{name}\(", *(rf"{variable}\)" for variable in variables)]
+    return any(re.search(rf">>>.*\bsorted\((list\()?{answer}", task) for answer in answers)
 
 
 def _statements(task: str) -> Iterator[tuple[ast.stmt, str]]:

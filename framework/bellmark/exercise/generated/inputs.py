@@ -26,7 +26,8 @@ Values = dict[str, Any]
 CALL = "__call__"
 # An integer with such a name is a position or an amount.
 NATURAL_NAME = re.compile(
-    r"(\w+_)?(index|idx|position|pos|count|size|length|width|height|capacity|times|price|quantity|age)|(num|n)_\w+|k"
+    r"(\w+_)?(index|idx|position|pos|count|size|length|width|height|capacity|times|age|amount|balance|price|quantity)"
+    r"|(num|n)_\w+|k"
 )
 
 

@@ -31,7 +31,7 @@ class Clues(NamedTuple):
     texts: tuple[str, ...] = ()
     # The names in its code, and the words of its docstring, in lower case.
     words: frozenset[str] = frozenset()
-    # The variables that its code compares with a number.
+    # The variables whose sign its code tests.
     range_checked: frozenset[str] = frozenset()
 
 

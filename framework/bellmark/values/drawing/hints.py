@@ -344,7 +344,9 @@ class HintReader:
         branches = [each.name for each in parameters if self._holds_branches(cls, each)]
         domain: Instances
         if forward:
-            domain, structure = Nodes(cls, list(links), end=() if forward[0].default == () else None), list(links)
+            nodes = Nodes(cls, list(links), end=() if forward[0].default == () else None)
+            nodes.may_loop = any(map(nodes.loops, samples))
+            domain, structure = nodes, list(links)
         elif branches:
             domain, structure = ObjectTrees(cls, branches[0]), branches[:1]
         else:

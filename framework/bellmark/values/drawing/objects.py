@@ -77,21 +77,37 @@ class Nodes(Instances):
         """`links` are the parameters that hold another node, or else `end`. They are not among the `fields`."""
         super().__init__(cls)
         self._end = end
+        # Whether the last node of a list may link to an earlier one, as it does in some example.
+        self.may_loop = False
         self._links = [link for link in links if link not in BACK_LINKS]
         self._back_links = [link for link in links if link in BACK_LINKS]
 
     def draw(self, scene: Scene, depth: int) -> Any:
         count = max(scene.length(depth), 1)
-        return self._linked(count, iter(self.rows(count, scene, depth)), scene)
+        return self._joined(self.rows(count, scene, depth), scene)
 
     def vary(self, value: Any, scene: Scene, depth: int) -> Any:
         """Keep the nodes in their order, change one of them, and link them anew."""
         rows = self.varied_rows(list(self._in_order(value)), scene, depth)
-        return self._linked(len(rows), iter(rows), scene) if rows else self.draw(scene, depth)
+        return self._joined(rows, scene) if rows else self.draw(scene, depth)
 
     def holds(self, value: Any) -> bool:
         holds_alone = super().holds
         return isinstance(value, self.cls) and all(map(holds_alone, self._in_order(value)))
+
+    def loops(self, value: Any) -> bool:
+        """Say whether a value is a list whose last node links to one of its own."""
+        if len(self._links) != 1:
+            return False
+        *_, last = self._in_order(value)
+        return isinstance(getattr(last, self._links[0], None), self.cls)
+
+    def _joined(self, rows: list[dict[str, Any]], scene: Scene) -> Any:
+        first = self._linked(len(rows), iter(rows), scene)
+        if self.may_loop and scene.dice.chance(0.5):
+            nodes = list(self._in_order(first))
+            setattr(nodes[-1], self._links[0], scene.dice.pick(nodes))
+        return first
 
     def _linked(self, count: int, rows: Iterator[dict[str, Any]], scene: Scene) -> Any:
         """Link the next `count` rows of fields, in order, into a list or a tree of a random shape."""
@@ -112,15 +128,16 @@ class Nodes(Instances):
         """List the links that come before a node in an in-order walk, such as `left`."""
         return self._links[: len(self._links) // 2]
 
-    def _in_order(self, node: Any) -> Iterator[Any]:
-        if node is None or node is self._end:
+    def _in_order(self, node: Any, above: frozenset[int] = frozenset()) -> Iterator[Any]:
+        """Walk the nodes in order. `above` has the ids of those that led here, at which a loop ends."""
+        if node is None or node is self._end or id(node) in above:
             return
-        before = self._before_the_node()
+        before, above = self._before_the_node(), above | {id(node)}
         for link in before:
-            yield from self._in_order(getattr(node, link, None))
+            yield from self._in_order(getattr(node, link, None), above)
         yield node
         for link in self._links[len(before) :]:
-            yield from self._in_order(getattr(node, link, None))
+            yield from self._in_order(getattr(node, link, None), above)
 
 
 class Constructions(Domain):
