@@ -9,7 +9,7 @@ from bellmark import RNG, Call, Chain, Grader, call, generate
 from bellmark_exercises.bayes_nets import Network
 from bellmark_exercises.pictures import reasoning
 from bellmark_graders.bayes_nets.gibbs_variants import Variant, add_mistakes
-from bellmark_graders.bayes_nets.networks import LEAST, RAIN, add_traits, with_tables
+from bellmark_graders.bayes_nets.networks import LEAST, RAIN, add_traits, with_tables, yes_or_no
 from bellmark_graders.bayes_nets.sampling import flat
 from bellmark_graders.mistakes import Mistakes
 from bellmark_solutions.bayes_nets import gibbs_sample
@@ -61,11 +61,13 @@ def single(rng: Generator) -> Iterator[Call]:
         names = generate.names(rng, size, "letters")
         network = generate.network(rng, names, "peaked", parents=[2, 4], values=[2, 3], least=LEAST)
         yield chain(rng, network, generate.shuffled(rng, names)[1:], 2)
-    # Each child has a favourite of its own, which wins if that child counts twice or another is left out.
+    # Each of A's three children favours another value of A. The fourth wins only if every child counts exactly once.
     fits = np.where(np.eye(4)[:3] > 0, 0.9, [2e-4, 2e-4, 2e-4, 0.01])[:, rng.permutation(4)]
-    tables = np.stack([1 - fits, fits], axis=-1)
-    apart: Network = {f"B{i}": (("A",), table) for i, table in enumerate(tables)}
-    linked: Network = {f"B{i}": ((*list(apart)[:i], "A"), np.tile(t, (*[2] * i, 1, 1))) for i, t in enumerate(tables)}
+    apart: Network = {f"B{i}": (("A",), yes_or_no(fit)) for i, fit in enumerate(fits)}
+    # The same, but each child also has the earlier children as parents, which make no difference to it.
+    linked: Network = {}
+    for name, (_, table) in apart.items():
+        linked[name] = (*linked, "A"), np.tile(table, [2] * len(linked) + [1, 1])
     parent: Network = {"A": ((), np.full(4, 0.25))}
     for network in parent | linked, apart | parent:
         yield call(network, dict.fromkeys(apart, 1), {"A": 0}, 25, RNG)
@@ -74,7 +76,7 @@ def single(rng: Generator) -> Iterator[Call]:
     # Weights near 1e-230, from 39 unlikely children, beside a value that fits them well but is impossible.
     network = {"Cause": ((), np.append(generate.distribution(rng, 3), 0))}
     unlikely = np.array([*generate.shuffled(rng, [LEAST, 1.3 * LEAST, 2 * LEAST]), 0.9])
-    network |= {f"Sign{i}": (("Cause",), np.stack([1 - unlikely, unlikely], axis=1)) for i in range(39)}
+    network |= {f"Sign{i}": (("Cause",), yes_or_no(unlikely)) for i in range(39)}
     yield call(generate.shuffled_keys(rng, network), {f"Sign{i}": 1 for i in range(39)}, {"Cause": 0}, 10, RNG)
 
 
@@ -97,7 +99,7 @@ def coupled(rng: Generator) -> Iterator[Call]:
     near_copies: Network = {"A": ((), np.full(2, 0.5)), "B": (("A",), NEAR_COPY)}
     for value in 0, 1:
         yield call(near_copies, {}, {"B": value, "A": 1 - value}, 2, RNG).repeated(8)
-    # Evidence turns B in the first sweep, and A must follow in the second: as B's parent, child or fellow parent.
+    # The evidence flips B in the first sweep. A is B's parent, child or fellow parent, and must flip in the second.
     even, signs = ((), np.full(2, 0.5)), dict.fromkeys("YZ", (("B",), NEAR_COPY))
     links: list[Network] = [
         near_copies,
@@ -108,22 +110,23 @@ def coupled(rng: Generator) -> Iterator[Call]:
         value = int(rng.integers(2))
         evidence = dict.fromkeys(signs, 1 - value) | {name: 1 for name in link if name == "Same"}
         yield call(link | signs, evidence, {"A": value, "B": value}, 4, RNG)
-    # A ladder, on which each draw climbs one rung: another order, or a sweep more or less, shows in every sample.
-    rungs = np.zeros((4, 4))
-    rungs[[0, 1, 1, 2, 2, 3, 3], [0, 0, 1, 1, 2, 2, 3]] = [1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.1, 1]
+    # Each draw almost surely moves one step along this staircase, so a wrong order or number of draws shows at once.
+    stairs = np.array([[1e-6, 0, 0, 0], [1e-5, 1e-4, 0, 0], [0, 1e-3, 0.01, 0], [0, 0, 0.1, 1]])
     for first, second in ("A", "B"), ("B", "A"):
-        ladder: Network = {name: ((), np.full(4, 0.25)) for name in (first, second)}
-        ladder |= {name: ((first, second), np.stack([1 - rungs, rungs], axis=-1)) for name in "WXYZ"}
-        yield call(ladder, dict.fromkeys("WXYZ", 1), {second: 0, first: 0}, 3, RNG).repeated(3)
+        network: Network = {name: ((), np.full(4, 0.25)) for name in (first, second)}
+        network |= {name: ((first, second), yes_or_no(stairs)) for name in "WXYZ"}
+        yield call(network, dict.fromkeys("WXYZ", 1), {second: 0, first: 0}, 3, RNG).repeated(3)
 
 
 @grader.cases("whole sweeps")
 def shortcuts(rng: Generator) -> Iterator[Call]:
+    """Catch code that skips updates, or keeps what it computed for an earlier network."""
     # The same names with other arrows.
     root, copy = ((), np.full(3, 1 / 3)), np.eye(3)
-    shapes: list[Network] = [{"P": root, "Q": root}, {"P": root, "Q": (("P",), copy)}, {"P": (("Q",), copy), "Q": root}]
-    for shape in shapes:
-        yield call(shape, {}, {"P": 1, "Q": 1}, 12 if shape["P"][0] or shape["Q"][0] else 1, RNG)
+    start = {"P": 1, "Q": 1}
+    yield call({"P": root, "Q": root}, {}, start, 1, RNG)
+    yield call({"P": root, "Q": (("P",), copy)}, {}, start, 12, RNG)
+    yield call({"P": (("Q",), copy), "Q": root}, {}, start, 12, RNG)
     # The same names and shapes with other tables, then other evidence.
     first = restless(rng, 4, 1, "peaked", values=[3])
     network = with_tables(rng, first.args["network"], "peaked")
@@ -144,7 +147,7 @@ def forced(rng: Generator, pairs: int) -> Call:
     start = {f"X{i}": int(rng.integers(2)) for i in range(pairs)}
     for name, value in start.items():
         prior = np.roll([LEAST, 1 - LEAST], value)
-        network |= {name: ((), prior), f"Seen{name}": ((name,), np.stack([1 - prior, prior], axis=1))}
+        network |= {name: ((), prior), f"Seen{name}": ((name,), yes_or_no(prior))}
     return call(generate.shuffled_keys(rng, network), {f"Seen{name}": 1 for name in start}, start, 1, RNG)
 
 
@@ -158,6 +161,7 @@ def fair(rng: Generator) -> Iterator[Call]:
 @grader.cases("fair and independent draws", hidden=False)
 def long_runs(rng: Generator) -> Iterator[Call]:
     yield chain(rng, flat(rng, 20), [], 21)
-    # A faulty way of drawing shows best on one unlikely value among likely ones, and a rounding on several rare ones.
+    # Each faulty way of drawing shows best on some kind of row: one rare value, several rare ones, or none.
     for row in [0.32, 0.32, 0.32, 0.04], [0.9853, 0.0049, 0.0049, 0.0049]:
         yield chain(rng, {name: ((), rng.permutation(row)) for name in "BA"}, [], 1000)
+    yield chain(rng, {name: ((), rng.permutation([0.6, 0.2, 0.2])) for name in "CBA"}, [], 1000)

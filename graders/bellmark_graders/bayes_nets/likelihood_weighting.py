@@ -90,7 +90,7 @@ def fair(rng: Generator) -> Iterator[Call]:
 def long_run(rng: Generator) -> Iterator[Call]:
     # The evidence favours the rare values and rules out the commonest, but must not sway the draws.
     fit = np.array([0.4, 0, 0.8, 0.95])
-    yield call(sampling.UNEVEN | {"B": (("A",), np.stack([1 - fit, fit], axis=1))}, {"B": 1}, 1000, RNG)
+    yield call(sampling.UNEVEN | {"B": (("A",), networks.yes_or_no(fit))}, {"B": 1}, 1000, RNG)
 
 
 def for_unobserved(change: sampling.Change) -> Callable[[Network, State], Network]:

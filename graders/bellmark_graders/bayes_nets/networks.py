@@ -47,6 +47,11 @@ def wired(
     return generate.shuffled_keys(rng, network), names
 
 
+def yes_or_no(chances: np.ndarray) -> np.ndarray:
+    """Make the table of a variable with two values, from its chances of being 1."""
+    return np.stack([1 - chances, chances], axis=-1)
+
+
 def with_tables(rng: Generator, network: Network, style: str = "round") -> Network:
     return {name: (above, generate.table(rng, table.shape, style, LEAST)) for name, (above, table) in network.items()}
 
@@ -54,7 +59,7 @@ def with_tables(rng: Generator, network: Network, style: str = "round") -> Netwo
 def rare_signs(rng: Generator, count: int) -> tuple[Network, State]:
     """Make a cause with `count` children, and evidence on them in which each value has a probability near 1e-6."""
     rare = np.array(generate.shuffled(rng, [LEAST, 1.02 * LEAST, 1.05 * LEAST]))
-    signs: Network = {f"Sign{i}": (("Cause",), np.stack([1 - rare, rare], axis=1)) for i in range(count)}
+    signs: Network = {f"Sign{i}": (("Cause",), yes_or_no(rare)) for i in range(count)}
     network = signs | {"Cause": ((), generate.distribution(rng, 3, "round"))}
     return generate.shuffled_keys(rng, network), dict.fromkeys(signs, 1)
 

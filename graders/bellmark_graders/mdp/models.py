@@ -56,9 +56,9 @@ def edges(rng: Generator) -> Iterator[Call]:
     transitions = np.array([[[1 - 5e-4, 5e-4]], [[0, 1]]])
     yield planning(transitions, np.array([[[0, 100]], [[0, rng.uniform(50, 100)]]]), 0.4)
     # The slowest to settle, beside a state that is settled at once.
-    sign = generate.pick(rng, [-1, 1])
-    rewards = np.diag([sign * 100.0, 0, sign * generate.between(rng, 1, 9)])[:, None]
-    yield planning(np.eye(3)[:, None], rewards, 0.99)
+    for sign in -1, 1:
+        rewards = np.diag([sign * 100.0, 0, sign * generate.between(rng, 1, 9)])[:, None]
+        yield planning(np.eye(3)[:, None], rewards, 0.99)
 
 
 def solve(transitions: np.ndarray, rewards: np.ndarray, gamma: float) -> tuple[np.ndarray, np.ndarray]:

@@ -78,10 +78,10 @@ def extremes(rng: Generator) -> Iterator[Call]:
         yield call(prior, np.array([[TINY, 1 - TINY], [TINY * 1.1, 1 - TINY * 1.1]]), [0] * count)
     yield call(np.array([TINY, 1 - TINY]), np.array([[0.5, 0.5], [small, 1 - small]]), [0])
     yield call(np.array([1 - 1e-7, 1e-7]), np.array([[0.5, 0.5], [0.4, 0.6]]), [0])
-    # A hypothesis that is all but ruled out comes back, by other evidence or by its rival's fall.
+    # A hypothesis becomes very unlikely, and then recovers: by later evidence, or because the other is ruled out.
     yield call(prior, np.array([[TINY, 1 - TINY], [1 - TINY, TINY]]), [0] * 10 + [1] * 10)
     yield call(prior, np.array([[TINY, 0.5, 0.5 - TINY], [0.9, 0.1, 0]]), [0] * 19 + [2])
-    # The best fit has no prior, or is ruled out, while the other's fit is tiny.
+    # The hypothesis that fits well has a prior of 0, and the other's likelihood is tiny.
     yield call(np.array([0.0, 1.0]), np.array([[0.9, 0.1], [TINY, 1 - TINY]]), [0] * 20)
 
 
@@ -93,7 +93,7 @@ def impossible(rng: Generator) -> Iterator[Call]:
         yield call(prior, never, observations)
     # Only a hypothesis that the prior rules out could explain it.
     yield call(np.array([1.0, 0.0]), np.array([[0.0, 1.0], [p, 1 - p]]), [0])
-    # Each is possible, but not both.
+    # Outcomes 0 and 1 are each possible, but not together.
     apart = np.array([[p, 0, 1 - p], [0, 0.5, 0.5]])
     for observations in [0, 1], [1, 2, 2, 0], [1, 2]:
         yield call(prior, apart, observations)
@@ -145,6 +145,7 @@ UPDATE, COLUMN = "_normalised(belief * likelihood[:, outcome])", "likelihood[:, 
 SEEN, EVEN = "likelihood[:, observations]", "np.full(len(prior), 1 / len(prior))"
 FIT = f"{SEEN}.prod(axis=1)"
 JOINT = f"(prior * {FIT})"
+# This raises ValueError where it should, but gives NaN when the product underflows.
 UNCHECKED = {"return belief": f"return {JOINT} / {JOINT}.sum()"}
 
 add_impossible_evidence_mistakes(mistake)

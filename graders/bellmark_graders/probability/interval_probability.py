@@ -22,6 +22,7 @@ CUMULATIVE: dict[str, Callable[..., float]] = {
 
 
 def below(x: float, recipe: Any) -> float:
+    """Give P(X <= x) for the density that `build` has described."""
     return CUMULATIVE[recipe.target.partition(":")[2]](x, *recipe.args)
 
 
