@@ -62,7 +62,7 @@ def mixed(rng: Generator) -> Iterator[Call]:
     for actions, epsilon, calls in (10, 0.5, 250), (4, generate.pick(rng, [0.1, 0.2]), 150):
         yield choice(rng, distinct(rng, 1, actions)[0], epsilon, states=1).repeated(calls)
     # However many actions tie, together they share just 1 - epsilon.
-    yield choice(rng, rng.permutation([2.0] * 6 + [1.0, -1.0] * 7), 0.7).repeated(250)
+    yield choice(rng, rng.permutation([2.0, 2.0, 1.0, -1.0] * 8), 0.8, states=1).repeated(400)
     # Whichever action a fixed seed draws, it is not the best in one of these.
     yield from (choice(rng, row, 0.95).repeated(70) for row in rng.permutation(np.eye(3))[:2])
     yield choice(rng, np.zeros(3), 0.5).repeated(4)
