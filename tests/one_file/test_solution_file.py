@@ -102,6 +102,7 @@ def test_a_class_is_graded_and_an_input_that_alone_fails_many_is_pointed_out(tmp
     assert results["short"]["mistake"] == "drops-the-last"
     assert "hush" not in json.dumps(results)
     assert "2 students fail window_sums" in said and "requires=lambda values: len(values) > 0" in said
+    assert "they are a fair test" in said
 
 
 def test_handout_asks_about_a_helper_that_may_be_given_or_secret(tmp_path):
@@ -198,3 +199,10 @@ def test_new_writes_a_file_that_works_and_overwrites_none(tmp_path):
     bellmark("new", "hw.py", cwd=tmp_path, code=0)
     assert check("hw.py", "--assignment", "hw.py", "--only", "median", cwd=tmp_path)["median"]["status"] == "passed"
     assert "already there" in bellmark("new", "hw.py", cwd=tmp_path, code=2).stderr
+
+
+def test_verify_reports_in_order_when_it_audits_exercises_at_once(tmp_path):
+    sound = '@exercise\ndef f(x: bool):\n    """Do."""\n    return not x\n'
+    write(tmp_path, {"hw.py": f"{HEAD}{sound}@exercise\ndef g(x: bool):\n    return not x\n"})
+    said = bellmark("verify", "--assignment", "hw.py", "--seeds", "1", "--jobs", "2", cwd=tmp_path, code=1).stdout
+    assert said.index("ok  f") < said.index("GAP g") < said.index("has no docstring") < said.index("1 gap found")
