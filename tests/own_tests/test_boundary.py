@@ -199,3 +199,19 @@ def test_a_lent_generator_gives_numbers_but_no_pointer():
     assert linked(lambda rng: rng.random())(np.random.default_rng(1)) == np.random.default_rng(1).random()
     with pytest.raises(AttributeError, match="ctypes"):
         linked(lambda rng: rng.bit_generator.ctypes)(np.random.default_rng(1))
+
+
+def test_a_method_is_looked_up_afresh_for_each_call():
+    class Game:
+        def score(self, *, bonus):
+            self.score = 7 + bonus
+            return "scored"
+
+    game = linked(Game)()
+    method = game.score
+    result = game.score(bonus=1)
+    assert (result, game.score, method(bonus=2), game.score) == ("scored", 8, "scored", 9)
+    with pytest.raises(TypeError, match="not callable"):
+        game.score()
+    with pytest.raises(AttributeError, match="roll"):
+        game.roll()

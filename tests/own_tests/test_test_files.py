@@ -8,6 +8,12 @@ import zipfile
 
 import pytest
 
+from bellmark.exercise.assignment import read_assignment
+from bellmark.exercise.build import build_suite
+from bellmark.exercise.choice import Choice
+from bellmark.intake.submission import Submission
+from bellmark.marking.pool import Work, mark_all
+from bellmark.sandbox.box import Sandbox
 from bellmark.tester.confine import has_landlock
 from support import ROOT, bellmark, check, write
 
@@ -539,3 +545,14 @@ def test_nothing_that_only_hidden_tests_use_is_handed_out(tmp_path):
     bellmark("handout", tmp_path / "out", "--assignment", write(tmp_path / "course", files) / "a.yaml", code=0)
     content = b"".join(path.read_bytes() for path in (tmp_path / "out").rglob("*") if path.is_file())
     assert [number for number in (424242, 515151, 616161, 818181) if b"%d" % number in content] == []
+
+
+def test_work_that_hangs_is_marked_last(tmp_path):
+    right, hangs = "def one(): return 1\n", "def one():\n    while True: pass\n"
+    tests = "import work\ndef test_one(): assert work.one() == 1\n"
+    suite = build_suite(read_assignment(Choice("a", one_exercise(tmp_path, tests, right, yaml="limits: {seconds: 1}"))))
+    codes = {"ada": right, "bo": hangs, "cy": right}
+    work = [Work(name, Submission(name, {"work.py": code.encode()}), ["work"]) for name, code in codes.items()]
+    with Sandbox(suite.packages) as sandbox:
+        marked = [(name, result.exercises[0].status) for name, result in mark_all(suite, work, sandbox, jobs=1)]
+    assert marked == [("ada", "passed"), ("cy", "passed"), ("bo", "timed_out")]

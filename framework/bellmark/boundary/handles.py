@@ -3,7 +3,9 @@
 import abc
 import collections
 import contextlib
+import dis
 import functools
+import sys
 import types
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -146,9 +148,22 @@ def _get_attribute(handle: Any, name: str) -> Any:
     cls = type(handle)
     if name == "__class__":
         return type.__getattribute__(cls, "__apparent__") or cls
-    if name in LOCAL or not link_of(cls).may_ask_for(name):
+    link = link_of(cls)
+    if name in LOCAL or not link.may_ask_for(name):
         return object.__getattribute__(handle, name)
-    return link_of(cls).ask("getattr", handle, name)
+    if link.may_call_methods and _is_about_to_call(sys._getframe(1)):
+        # One request then does for both the lookup and the call.
+        return lambda *args, **kwargs: link.ask("call_method", handle, name, args, tuple(kwargs.items()))
+    return link.ask("getattr", handle, name)
+
+
+def _is_about_to_call(frame: types.FrameType) -> bool:
+    """Say whether a frame is looking up an attribute only to call it, as in `handle.name(...)`."""
+    code = frame.f_code.co_code
+    instruction, argument = dis.opname[code[frame.f_lasti]], code[frame.f_lasti + 1]
+    if sys.version_info < (3, 12):
+        return instruction == "LOAD_METHOD"
+    return instruction == "LOAD_ATTR" and bool(argument & 1)
 
 
 @functools.cache

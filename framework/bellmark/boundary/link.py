@@ -34,6 +34,10 @@ def _getattr(target: Any, name: str) -> Any:
     return dict(found) if type(found) is types.MappingProxyType or name == "__dict__" else found
 
 
+def _call_method(target: Any, name: str, args: tuple[Any, ...], keywords: tuple[tuple[str, Any], ...]) -> Any:
+    return getattr(target, name)(*args, **dict(keywords))
+
+
 def _subclass(name: str, bases: tuple[type, ...], namespace: tuple[tuple[str, Any], ...]) -> type:
     return types.new_class(name, bases, exec_body=lambda body: body.update(namespace))
 
@@ -50,11 +54,14 @@ def _is_well_formed(kind: Any, content: Any) -> bool:
 # What a handle may ask of the object that it stands for.
 OPERATIONS: dict[str, Callable[..., Any]] = {
     "special": _special, "getattr": _getattr, "setattr": setattr, "delattr": delattr, "dir": dir,
-    "copy": copy.copy, "deepcopy": copy.deepcopy, "subclass": _subclass,
+    "copy": copy.copy, "deepcopy": copy.deepcopy, "subclass": _subclass, "call_method": _call_method,
 }  # fmt: skip
 
 
 class BoundaryEnd(ABC):
+    # Whether the other end serves the operation "call_method".
+    may_call_methods = False
+
     def __init__(self, exchange: Callable[[bytes], bytes], sign: int) -> None:
         """`exchange` sends a message, and waits for the next one. The two ends have different signs."""
         self.ledger, self._exchange = Ledger(sign), exchange

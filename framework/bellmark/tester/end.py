@@ -51,6 +51,8 @@ WRAPPERS: dict[tuple[str, str], Callable[[Any], Any]] = {
 
 
 class TestsEnd(BoundaryEnd):
+    may_call_methods = True
+
     def __init__(
         self,
         exchange: Callable[[bytes], bytes],

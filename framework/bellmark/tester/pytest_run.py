@@ -23,6 +23,8 @@ UNUSED_PLUGINS = "cacheprovider doctest faulthandler junitxml pastebin stepwise 
 PLUGINS_ON_DEMAND = {
     "capturemanager": r"cap(sys|fd|tee)|capture|std(in|out|err)|subtests",
     "logging-plugin": r"caplog|logg|subtests",
+    "skipping": r"skip|xfail|expectedFailure",
+    "tmpdir": r"tmp_?(path|dir)",
     "warnings": r"warn|deprecat|std(out|err)|cap(sys|fd|tee)",
 }
 MOST_ERROR_CHARACTERS = 3000
