@@ -114,6 +114,7 @@ CLASS = {
     "right": SOLUTION,
     "untouched": STARTER,
     "one_hang": SOLUTION.replace("    if not prices:\n", "    while not prices: pass\n    if not prices:\n"),
+    "one_sleep": SOLUTION.replace('raise ValueError("no prices")', "import time; time.sleep(600)"),
     "one_crash": SOLUTION.replace('raise ValueError("no prices")', "import os; os._exit(0)"),
     "hidden_wrong": SOLUTION.replace("sum(prices)", "sum(prices) % 1000"),
     "lacks_one": SOLUTION.replace("def cheapest", "def other"),
@@ -156,6 +157,7 @@ def graded(course, tmp_path_factory):
         ("stray_code", "passed", 10),
         ("untouched", "not_started", 0),
         ("one_hang", "timed_out", 9),
+        ("one_sleep", "timed_out", 9),
         ("one_crash", "crashed", 9),
         ("hidden_wrong", "failed", 5),
         ("keeps_starter", "failed", 5),
@@ -547,7 +549,10 @@ def test_nothing_that_only_hidden_tests_use_is_handed_out(tmp_path):
     assert [number for number in (424242, 515151, 616161, 818181) if b"%d" % number in content] == []
 
 
-def test_work_that_hangs_is_marked_last(tmp_path):
+@pytest.mark.parametrize("is_relayed", [False, True], ids=["directly", "through the grader, as without Linux"])
+def test_work_that_hangs_is_marked_last(tmp_path, monkeypatch, is_relayed):
+    if is_relayed:
+        monkeypatch.setattr("bellmark.sandbox.session.Session.descriptors", lambda self: [])
     right, hangs = "def one(): return 1\n", "def one():\n    while True: pass\n"
     tests = "import work\ndef test_one(): assert work.one() == 1\n"
     suite = build_suite(read_assignment(Choice("a", one_exercise(tmp_path, tests, right, yaml="limits: {seconds: 1}"))))

@@ -128,6 +128,10 @@ class Session:
     def send_job(self, job: Job) -> None:
         self.send(msgspec.msgpack.encode(job))
 
+    def descriptors(self) -> list[int]:
+        """Give the file descriptors for reading from the child and for writing to it."""
+        return [self._process.reader.fileno(), self._process.writer.fileno()]
+
     def send(self, data: bytes) -> None:
         send(self._process.writer, data)
         self._process.writer.flush()

@@ -1,4 +1,4 @@
-"""The connection from the tests' process to the grader."""
+"""The connections from the tests' process to the grader, and to the student's child."""
 
 import contextlib
 import gc
@@ -6,11 +6,12 @@ import os
 import random
 import socket
 import sys
-from typing import Any, NoReturn
+from typing import IO, Any, NoReturn
 
+from bellmark.boundary.link import MARK, MOST_BYTES
 from bellmark.sandbox.launcher import NUMBER
 from bellmark.sandbox.protocol import receive, send
-from bellmark.tester.messages import FORK, Broke, Report, decode_order, encode
+from bellmark.tester.messages import FORK, Broke, ChildLost, ChildSaid, Report, decode_order, encode
 
 if sys.platform == "linux":
     from bellmark.sandbox import prctl
@@ -22,6 +23,8 @@ class GraderLine:
     def __init__(self) -> None:
         """Take over standard input and output, which the tests must not use."""
         self._connect(os.dup(0), os.dup(1))
+        # For reading from the child and for writing to it, if the grader has passed them on.
+        self._child_pipes: tuple[IO[bytes], IO[bytes]] | None = None
         null = os.open(os.devnull, os.O_RDWR)
         for standard in 0, 1:
             os.dup2(null, standard)
@@ -34,8 +37,11 @@ class GraderLine:
         while True:
             data, descriptors = self._receive_order()
             if data != FORK:
-                return decode_order(data)
+                break
             self._fork(*descriptors)
+        if descriptors:
+            self._child_pipes = os.fdopen(descriptors[0], "rb"), os.fdopen(descriptors[1], "wb")
+        return decode_order(data)
 
     def report(self, report: Report, flush: bool = True) -> None:
         """Send a report. Without `flush` it goes with the next message, so that the grader is woken only once."""
@@ -43,6 +49,8 @@ class GraderLine:
 
     def exchange(self, message: bytes) -> bytes:
         """Send a message to the student's side, and wait for its reply."""
+        if self._child_pipes:
+            return self._exchange_directly(message, *self._child_pipes)
         self._send(message)
         try:
             return receive(self._reader)
@@ -52,6 +60,19 @@ class GraderLine:
     def give_up(self, reason: str) -> NoReturn:
         self.report(Broke(reason))
         os._exit(0)
+
+    def _exchange_directly(self, message: bytes, reader: IO[bytes], writer: IO[bytes]) -> bytes:
+        try:
+            send(writer, message)
+            writer.flush()
+            while True:
+                reply = receive(reader, MOST_BYTES)
+                if reply.startswith(MARK):
+                    return reply
+                self.report(ChildSaid(reply))
+        except (EOFError, OSError, OverflowError) as error:
+            self.report(ChildLost(is_too_large=isinstance(error, OverflowError)))
+            os._exit(0)
 
     def _connect(self, reading: int, writing: int) -> None:
         self._reader, self._writer = os.fdopen(reading, "rb"), os.fdopen(writing, "wb")
@@ -71,7 +92,7 @@ class GraderLine:
             if sys.platform != "linux":
                 return receive(self._reader), []
             with socket.socket(fileno=os.dup(self._reader.fileno())) as line:
-                header, descriptors, _, _ = socket.recv_fds(line, NUMBER.size, 1, socket.MSG_WAITALL)
+                header, descriptors, _, _ = socket.recv_fds(line, NUMBER.size, 2, socket.MSG_WAITALL)
                 if header:
                     return line.recv(NUMBER.unpack(header)[0], socket.MSG_WAITALL), descriptors
         os._exit(0)

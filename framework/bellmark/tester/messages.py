@@ -1,6 +1,7 @@
 """The messages between the grader and the tests' process.
 
-The boundary's own messages travel on the same line. They start with its MARK, and the grader passes them on unread.
+On Linux, a RunOrder comes with the child's pipes, and the tests talk to the child directly. Elsewhere the boundary's
+messages travel on this line too. They start with its MARK, and the grader passes them on unread.
 """
 
 from typing import Any, Literal
@@ -85,8 +86,20 @@ class Broke(msgspec.Struct, tag=True):
     reason: str
 
 
+class ChildSaid(msgspec.Struct, tag=True):
+    """The child has sent a message that is for the grader, such as its progress in loading."""
+
+    message: bytes
+
+
+class ChildLost(msgspec.Struct, tag=True):
+    """The child has ended, or has sent too large a message. The tests' process has exited."""
+
+    is_too_large: bool
+
+
 Order = Open | RunOrder
-Report = Opened | Advancing | Began | Ended | Done | Broke
+Report = Opened | Advancing | Began | Ended | Done | Broke | ChildSaid | ChildLost
 
 decode_order = msgspec.msgpack.Decoder(Order).decode
 decode_report = msgspec.msgpack.Decoder(Report).decode

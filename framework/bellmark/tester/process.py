@@ -10,6 +10,7 @@ import socket
 import subprocess
 import sys
 import threading
+from collections.abc import Sequence
 from pathlib import Path
 from typing import IO, Self
 
@@ -77,9 +78,18 @@ class Tester:
             socket.send_fds(self._channel, [NUMBER.pack(len(FORK)) + FORK], [theirs.fileno()])
         return Tester.over(ours).greet()
 
-    def order(self, order: Order) -> None:
+    def order(self, order: Order, child_pipes: Sequence[int] = ()) -> None:
+        """Send an order. If `child_pipes` can be passed on with it, the process talks to the child through them."""
         self.is_busy = True
-        self.send(encode(order))
+        data = encode(order)
+        if not (self._channel and child_pipes):
+            self.send(data)
+            return
+        try:
+            socket.send_fds(self._channel, [NUMBER.pack(len(data))], child_pipes)
+            self._channel.sendall(data)
+        except OSError:
+            raise TesterGone from None
 
     def send(self, data: bytes) -> None:
         try:

@@ -1,4 +1,4 @@
-"""Carries the messages between a tests' process and a student's child, and keeps the time of both."""
+"""Connects a tests' process to a student's child, follows the run, and keeps the time of both."""
 
 import contextlib
 import os
@@ -20,7 +20,18 @@ from bellmark.sandbox.clock import Clock
 from bellmark.sandbox.protocol import Job, Loaded, Loading
 from bellmark.sandbox.session import Accident, Replies, Session, out_of_time
 from bellmark.tester.material import Tests
-from bellmark.tester.messages import Advancing, Began, Broke, Done, Ended, Open, RunOrder, decode_report
+from bellmark.tester.messages import (
+    Advancing,
+    Began,
+    Broke,
+    ChildLost,
+    ChildSaid,
+    Done,
+    Ended,
+    Open,
+    RunOrder,
+    decode_report,
+)
 from bellmark.tester.process import Tester, TesterGone, new_tester
 from bellmark.values import wire
 
@@ -129,10 +140,7 @@ class Relay:
     def __init__(self, child: Session, tester: Tester, loading_seconds: float) -> None:
         self._child, self._tester, self._loading_seconds = child, tester, loading_seconds
         self.transcript = Transcript()
-        # Counts the messages, so that a clock can tell a process that sleeps from two that take turns.
-        self.messages = 0
-        self.is_childs_turn = True
-        self._clock = _JointClock(loading_seconds, None, self, tester)
+        self._clock = _JointClock(loading_seconds, None, tester)
 
     def run(
         self, job: Job, order: RunOrder, allowances: Mapping[str, Allowance], decisive: Collection[str]
@@ -145,7 +153,7 @@ class Relay:
             while transcript.is_loading:
                 self._note_loading(self._child.receive(MOST_LOADING_BYTES))
             try:
-                self._tester.order(order)
+                self._tester.order(order, self._child.descriptors())
                 self._follow(allowances, decisive)
             except TesterGone:
                 is_late = self._clock.has_expired
@@ -155,11 +163,10 @@ class Relay:
         return transcript
 
     def _follow(self, allowances: Mapping[str, Allowance], decisive: Collection[str]) -> None:
-        """Pass on the tests' requests to the child, and note the tests' reports, until the run is over."""
+        """Note the tests' reports until the run is over. Pass on any request that comes for the child."""
         transcript = self.transcript
         clocks: dict[Allowance, _JointClock] = {}
         while True:
-            self.messages, self.is_childs_turn = self.messages + 1, False
             message = self._tester.receive()
             if message.startswith(MARK):
                 self._tester.send(self._ask_child(message))
@@ -171,13 +178,17 @@ class Relay:
                     transcript.stopped, transcript.is_loading = test, False
                     allowance = allowances[test]
                     if allowance not in clocks:
-                        clocks[allowance] = _JointClock(allowance.seconds, allowance.each, self, self._tester)
+                        clocks[allowance] = _JointClock(allowance.seconds, allowance.each, self._tester)
                     self._child.clock = self._clock = clocks[allowance]
                 case Ended(test):
                     transcript.ended[test], transcript.seconds[test] = report, self._clock.lap()
                     transcript.stopped = None
                     if test in decisive and report.state != "passed":
                         return
+                case ChildSaid(said):
+                    self._note_loading(said)
+                case ChildLost(is_too_large):  # the child's session names the accident, as if it had been reading
+                    raise OverflowError if is_too_large else EOFError
                 case Broke():
                     transcript.replies.accident = UNREADABLE
                     return
@@ -186,7 +197,6 @@ class Relay:
                     return
 
     def _ask_child(self, message: bytes) -> bytes:
-        self.messages, self.is_childs_turn = self.messages + 1, True
         self._child.send(message)
         while True:
             reply = self._child.receive(MOST_BYTES)
@@ -196,7 +206,7 @@ class Relay:
 
     def _start_loading(self) -> None:
         self.transcript.is_loading = True
-        self._child.clock = self._clock = _JointClock(self._loading_seconds, None, self, self._tester)
+        self._child.clock = self._clock = _JointClock(self._loading_seconds, None, self._tester)
 
     def _note_loading(self, message: bytes) -> None:
         """Note the child's progress in loading. At any other time such a message is forged, and raises ValueError."""
@@ -212,20 +222,32 @@ class Relay:
 class _JointClock(Clock):
     """Counts the time of both processes, since an endless answer keeps the tests busy too."""
 
-    def __init__(self, seconds: float, each: float | None, relay: Relay, tester: Tester) -> None:
+    def __init__(self, seconds: float, each: float | None, tester: Tester) -> None:
         super().__init__(seconds, each)
-        self._relay, self._tester = relay, tester
-        self._messages, self._tests_cpu, self.has_expired = -1, 0.0, False
+        self._tester, self.has_expired = tester, False
+        # The tests' process's CPU time, and how often it has waited, at the last reading.
+        self._tests_cpu, self._tests_waits = 0.0, -1
 
     def expired(self, cpu: float, asleep: bool) -> bool:
-        with contextlib.suppress(psutil.Error):
-            assert self._tester.process
-            self._tests_cpu = sum(self._tester.process.cpu_times()[:2])
-            if not self._relay.is_childs_turn:
-                asleep = self._tester.process.status() == psutil.STATUS_SLEEPING
-        is_stalled = self._messages == self._relay.messages
-        self._messages = self._relay.messages
-        if super().expired(cpu + self._tests_cpu, asleep and is_stalled):
+        are_tests_idle = self._read_tests_process()
+        if super().expired(cpu + self._tests_cpu, asleep and are_tests_idle):
             self.has_expired = True
             self._tester.kill()
         return self.has_expired
+
+    def _read_tests_process(self) -> bool:
+        """Take a reading, and say whether the process has slept since the last one.
+
+        Two processes that take turns may each be asleep when it is looked at, so its status alone does not tell.
+        """
+        process, before = self._tester.process, (self._tests_cpu, self._tests_waits)
+        assert process
+        try:
+            with process.oneshot():
+                self._tests_cpu = sum(process.cpu_times()[:2])
+                with contextlib.suppress(NotImplementedError):  # an emulated kernel may not count them
+                    self._tests_waits = process.num_ctx_switches().voluntary
+                is_asleep = process.status() == psutil.STATUS_SLEEPING
+        except psutil.Error:
+            return True
+        return is_asleep and before == (self._tests_cpu, self._tests_waits)

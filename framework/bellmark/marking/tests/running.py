@@ -139,9 +139,10 @@ class TestRunner:
         steps = {}
         if tests.notebook:
             steps = steps_for(tests.notebook, files[home].decode(errors="replace"), work.cells.get(home, []))
+        # The tests' process is ended first, or it might write in the child's folder after that was emptied.
         with (
-            Testers.of(self._sandbox).take(tests, suite.files, suite.packages) as tester,
             self._sandbox.child(files, exercise.limits.memory_mb, serves_tests=True) as child,
+            Testers.of(self._sandbox).take(tests, suite.files, suite.packages) as tester,
         ):
             order = RunOrder(list(allowances), child.folder, exercise.limits.memory_mb, steps=steps)
             return Relay(child, tester, exercise.limits.seconds).run(job, order, allowances, decisive)
