@@ -13,7 +13,7 @@ import sys
 from collections.abc import Callable, Collection, Iterable
 from importlib.machinery import FileFinder, ModuleSpec, SourceFileLoader
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any, NoReturn
 
 from bellmark.cases.exceptions import describe
@@ -84,11 +84,17 @@ class StudentModules:
     def execute(self, module: ModuleType, path: str) -> None:
         if self._careful:
             self.execute_statements(vars(module), path, self.statements_to_run(path, _text_of(path)))
-        elif compiled := self._compiled.pop(path, None):
-            exec(marshal.loads(compiled), vars(module))
         else:
-            exec(compile(_text_of(path), path, "exec", dont_inherit=True), vars(module))
+            exec(self._code_of(path), vars(module))
         self._loaded[path] = module
+
+    def _code_of(self, path: str) -> CodeType:
+        """Take the code that the grader compiled, unless it knows the file by another path, as it does of a jail."""
+        compiled = self._compiled.pop(path, None)
+        code: CodeType | None = marshal.loads(compiled) if compiled else None
+        if code and code.co_filename == path:
+            return code
+        return compile(_text_of(path), path, "exec", dont_inherit=True)
 
     def statements_to_run(self, path: str, text: str) -> list[Statement]:
         return self._unskipped(_without_stub_copies(statements(text, path), self._name), self._file_of(path))

@@ -49,7 +49,10 @@ class Launchpad:
             self._confine([reading, writing, null])
             for standard in 0, 1, 2:
                 os.dup2(null, standard)
-            runtime.enter(self.folder)
+            if (folder := os.getcwd()) != self.folder:  # noqa: PTH109  # in a jail, the folder has a shorter path
+                runtime.prepare_for(folder)
+                self._worker = child.Worker(folder)
+            runtime.enter(folder)
             self._worker.work(io.BufferedReader(io.FileIO(reading)), io.BufferedWriter(io.FileIO(writing, "w")))
         except BaseException:
             traceback.print_exc()
