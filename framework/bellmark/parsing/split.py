@@ -4,7 +4,7 @@ import ast
 import re
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from types import CodeType
 from typing import Any, NamedTuple
@@ -83,7 +83,7 @@ def pieces(text: str) -> Iterator[str]:
 
 def syntax_error(code: str) -> SyntaxError | None:
     """Give the reason why a notebook could not compile the code, if there is one."""
-    result = _compiled(code, "cell", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+    result = _compiled(code, "cell", ast.PyCF_ONLY_AST if _is_costly(code) else ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
     return result if isinstance(result, SyntaxError) else None
 
 
@@ -189,9 +189,21 @@ def _moved(error: SyntaxError, lines: int) -> SyntaxError:
 
 
 def code_of(text: str, path: str) -> CodeType | None:
-    """Compile a whole file, or return None if Python refuses it."""
-    code = _compiled(text, path, 0)
+    """Compile a whole file, or return None if Python refuses it or it may be costly to compile."""
+    code = None if _is_costly(text) else _compiled(text, path, 0)
     return code if isinstance(code, CodeType) else None
+
+
+def _is_costly(code: str) -> bool:
+    """Say whether code has a `finally` inside another. Each is compiled once for every way out of its `try`."""
+    tree = tree_of(code) if code.count("finally") > 1 else None
+    blocks = _finally_blocks([tree]) if tree else []
+    return any(map(_finally_blocks, blocks))
+
+
+def _finally_blocks(nodes: Iterable[ast.AST]) -> list[list[ast.stmt]]:
+    parts = (part for node in nodes for part in ast.walk(node))
+    return [part.finalbody for part in parts if isinstance(part, ast.Try | ast.TryStar) and part.finalbody]
 
 
 def _compiled(code: str, path: str, flags: int) -> Any:
