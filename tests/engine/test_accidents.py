@@ -1,7 +1,9 @@
 """One accident costs one exercise, and a harmless habit costs nothing."""
 
 import contextlib
+import json
 import os
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -9,6 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from courses import Course
 from support import (
     ALPHA,
     CORE,
@@ -243,3 +246,27 @@ def test_a_package_may_import_relatively(tmp_path):
     write(tmp_path / "hw", files)
     assert check(tmp_path, "--only", "alpha_schedule")["alpha_schedule"]["status"] == "passed"
     assert "Got:      " in bellmark("check", tmp_path, "--debug", "alpha_schedule", code=0).stdout
+
+
+def test_answers_that_wait_to_be_sent_do_not_spend_the_exercises_memory(tmp_path):
+    solution = "def zeros(n):\n    return bytes(n)\n"
+    graders = "graded('zeros', *[call(1_000_000 + i) for i in range(30)])"
+    course = Course(tmp_path, "zeros", "def zeros(n): ...", solution, graders, "limits: {memory_mb: 100}")
+    thriftless = solution.replace("return", "bytes(80 << 20)\n    return")
+    assert course.check(thriftless)["zeros"]["status"] == "passed"
+
+
+@pytest.mark.parametrize("file", ["q_learning.py", "q_learning.ipynb"])
+def test_code_that_is_costly_to_compile_is_compiled_only_in_the_sandbox(file, tmp_path):
+    """Python compiles each `finally` block twice, so this takes gigabytes."""
+    blocks = "".join(f"{' ' * depth}try: x()\n{' ' * depth}finally:\n" for depth in range(1, 19))
+    cells = [q_learning_file(), f"def unused(x):\n{blocks}{' ' * 19}{'x();' * 20}\n"]
+    notebook = {"nbformat": 4, "cells": [{"cell_type": "code", "source": cell} for cell in cells]}
+    write(tmp_path, {f"work/{file}": "".join(cells) if file.endswith(".py") else json.dumps(notebook)})
+    write(tmp_path, {"hw.yaml": "exercises: [q_update]\nlimits: {memory_mb: 100}"})
+    # The peak is printed as the command ends. It does not count the sandbox's processes.
+    measured = "import atexit, resource, runpy; atexit.register(lambda: print(resource.getrusage(0).ru_maxrss));"
+    command = [sys.executable, "-c", f"{measured} runpy.run_module('bellmark', run_name='__main__')"]
+    done = subprocess.run([*command, "check", "work", "--assignment", "hw.yaml"], cwd=tmp_path, capture_output=True)
+    assert done.returncode == 0
+    assert int(done.stdout.split()[-1]) < 500_000  # kilobytes

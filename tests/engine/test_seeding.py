@@ -8,6 +8,7 @@ import secrets
 import numpy as np
 
 from bellmark.cases.seeding import reseed
+from courses import Course
 from support import Q_BODY, check, q_learning_file, write
 
 SOURCES = """
@@ -41,3 +42,10 @@ def test_the_staffs_own_secrets_stay_random():
         return {secrets.randbits(128), os.urandom(16), np.random.default_rng().random(), random.Random().random()}
 
     assert draws().isdisjoint(draws())
+
+
+def test_a_failure_is_judged_with_the_global_generators_seeded_for_each_case(tmp_path):
+    work = "import random\ndef roll(n):\n    return random.randint(1, n)\n"
+    # A name that is bound twice has the reference run with care, where each case is seeded.
+    course = Course(tmp_path, "roll", "def roll(n): ...", f"import random\n{work}", "graded('roll', *[call(999)] * 3)")
+    assert course.check(work)["roll"]["status"] == "passed"

@@ -13,6 +13,7 @@ import traceback
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from bellmark.cases.case import Raised
 from bellmark.exercise.suite import Exercise, Suite
 from bellmark.intake.submission import Submission
 from bellmark.marking import feedback
@@ -22,7 +23,7 @@ from bellmark.marking.groups import GroupRunner, NotLoaded
 from bellmark.marking.result import SETTLED, ExerciseResult, Result
 from bellmark.marking.rules import held_to_rules
 from bellmark.marking.runner import Runner
-from bellmark.marking.shape import loads_alike, may_keep_state
+from bellmark.marking.shape import loads_alike, may_draw_globally, may_keep_state
 from bellmark.marking.tests.concluding import conclude_tests
 from bellmark.marking.trial import quick_verdict
 from bellmark.marking.verdict import Crash, Verdict, judge, judge_some
@@ -58,9 +59,12 @@ def _is_all_lost(exercise: Exercise, public: Verdict) -> bool:
     return len(public.failed_groups) == len(exercise.groups)
 
 
-def _may_be_of_loading(verdict: Verdict) -> bool:
-    """Say whether a crash came of a module that is imported inside a function, which a careful run loads better."""
-    return any(frame.function == "<module>" for raised in verdict.crashes for frame in raised.frames)
+def _may_be_of_haste(crash: Raised) -> bool:
+    """Say whether a careful run might avoid a crash.
+
+    It is better at loading a module that is imported inside a function, and it keeps no answers in the child's memory.
+    """
+    return "MemoryError" in crash.kinds or any(frame.function == "<module>" for frame in crash.frames)
 
 
 def _given_modules_note(suite: Suite, public: Verdict) -> str | None:
@@ -171,11 +175,14 @@ class Marking:
             return
         if not public.failures and not hidden.failures:
             self._record(exercise, result_of(exercise, "passed"))
-        elif self._would_fail_alike_with_care(public, hidden):
+        elif self._would_fail_alike_with_care(exercise, public, hidden):
             self._record(exercise, self._concluded(exercise, public, hidden, replies))
 
-    def _would_fail_alike_with_care(self, public: Verdict, hidden: Verdict) -> bool:
-        return loads_alike(self._submission) and not (_may_be_of_loading(public) or _may_be_of_loading(hidden))
+    def _would_fail_alike_with_care(self, exercise: Exercise, public: Verdict, hidden: Verdict) -> bool:
+        if not loads_alike(self._submission) or any(map(_may_be_of_haste, public.crashes + hidden.crashes)):
+            return False
+        # A random exercise is seeded for each case in any run. A reference must pass however it is seeded.
+        return exercise.is_random or self._submission.is_reference or not may_draw_globally(self._runner.with_given)
 
     def _quickly(self, child: Session, exercise: Exercise, hidden: bool) -> Replies:
         replies = self._runner.quickly(child, exercise, hidden)

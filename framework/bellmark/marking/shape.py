@@ -9,6 +9,8 @@ from bellmark.parsing import names
 
 # A global, or an assignment to an attribute, as of a function or a module.
 STORES = re.compile(rb"\b(global|setattr|globals|open)\b|\.\w+ *[-+|]?=(?!=)")
+# The names through which code may draw from a generator that it was not given.
+DRAWS = re.compile(rb"(?<!rng\.)\brandom\b(?!\.Generator)|\b(secrets|urandom|uuid|torch|scipy|sklearn|sample)\b")
 
 
 def loads_alike(submission: Submission) -> bool:
@@ -17,6 +19,11 @@ def loads_alike(submission: Submission) -> bool:
         if name.endswith(".py") and any(len(bound) > 1 for bound in outline_of(code).bindings.values()):
             return False
     return True
+
+
+def may_draw_globally(submission: Submission) -> bool:
+    """Say whether the code may use the global generators. A quick run seeds them once, a careful one for each case."""
+    return any(name.endswith(".py") and DRAWS.search(code) for name, code in submission.files.items())
 
 
 def may_keep_state(submission: Submission) -> bool:
