@@ -111,8 +111,8 @@ def test_two_edits_of_one_line_point_at_no_other(results):
     assert set(re.findall(r"tasks\.py:(\d+)", pointers)) <= {"6"}
 
 
-def test_a_variable_with_no_value_yet_is_not_called_a_wrong_name(results):
-    assert "Has `best` always been given a value by now?" in results["unbound"]["feedback"]
+def test_a_variable_with_no_value_yet_is_named(results):
+    assert "`best` can have no value yet when this runs." in results["unbound"]["feedback"]
 
 
 def test_the_example_is_not_the_one_case_that_must_raise(results):

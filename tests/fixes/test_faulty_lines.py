@@ -59,6 +59,7 @@ WORK = {
         "tools.py": "# Café\ndef reaches(é, x):\n    return é > x\n",
     },
     "hang": {"tasks.py": WHILE.format("try: i += 0\n        except: pass")},
+    "unspaced": {"tasks.py": "def place(x, items):\n    return len([i for i in items if i !=range(x, 99)])\n"},
     "borrowed": {"tasks.py": "import bisect\ndef place(x, items):\n    return bisect.bisect_right(items, x)\n"},
     "hopeless": {"tasks.py": "def place(x, items):\n    word = str(x) + 'z'\n    return word\n"},
     "forbidden": {"tasks.py": "def place(x, items):\n    return sorted(items + [x]).index(x) + 1\n"},
@@ -96,6 +97,7 @@ def runs(home):
         ("indented", "tasks.py", 5, "indentation"),
         ("helper", "tools.py", 3, "    return é > x\n           ^^^^^\n"),
         ("hang", "tasks.py", 4, "It keeps going round the loop at tasks.py:3"),
+        ("unspaced", "tasks.py", 2, " ^^\nIs this the comparison that you mean?"),
         ("borrowed", "tasks.py", 3, "bisect_right"),
     ],
 )  # fmt: skip

@@ -15,7 +15,7 @@ class Question(Enum):
     VARIABLE = "Is this the variable that you mean?"
     VARIABLE_THROUGHOUT = "Is `{}` the variable that you mean, here and where it is used next?"
     UNDEFINED = "Where does this name get its value? Is it the one that you mean?"
-    UNBOUND = "Has `{}` always been given a value by now? Think of a loop that never runs, or a branch that is skipped."
+    UNBOUND = "`{}` can have no value yet when this runs. Is it the variable that you mean, and is it always set first?"
     PAST_THE_END = "Can this index be past the end of `{}` by the time that this line runs?"
     VALUE = "Is this the value that you mean?"
     OFF_BY_ONE = "Could this be off by one?"

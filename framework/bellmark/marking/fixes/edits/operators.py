@@ -113,7 +113,7 @@ def _comparison(site: Site, node: ast.Compare) -> Iterator[Edit]:
     for left, right in itertools.pairwise([node.left, *node.comparators]):
         span, operator = operator_between(site, left, right)
         for rank, other in enumerate(COMPARISONS.get(operator, [])):
-            text = f" {other} " if other[0].isalpha() and not outline.text[span[0] - 1].isspace() else other
+            text = _spaced(other, outline.text, span)
             if rank == 0 and operator[0] in "<>":
                 yield site.splice(span, text, 1.5, Question.EQUALITY, (outline.span(left)[0], outline.span(right)[1]))
             else:
@@ -145,6 +145,15 @@ def _comparison(site: Site, node: ast.Compare) -> Iterator[Edit]:
         if clues.may_be(left, {"float"}) and clues.may_be(right, {"float", "int"}):
             difference = f"abs({outline.source(left)} - {outline.atom(right)})"
             yield site.put(node, f"{difference} {'<' if operator == '==' else '>'} 1e-9", 4.5, Question.COMPARISON)
+
+
+def _spaced(operator: str, text: str, span: Span) -> str:
+    """Put spaces around an operator that is a word, where the text at that span has none."""
+    if not operator[0].isalpha():
+        return operator
+    before = "" if text[span[0] - 1].isspace() else " "
+    after = "" if text[span[1]].isspace() else " "
+    return before + operator + after
 
 
 def _halves(site: Site, node: ast.Compare) -> Iterator[Edit]:

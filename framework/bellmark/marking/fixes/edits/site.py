@@ -44,6 +44,11 @@ class Site:
     def variables(self) -> list[str]:
         return self.outline.variables_at(self.statement, self.statement.lineno)
 
+    @cached_property
+    def parameters(self) -> list[str]:
+        function = self.outline.function_of(self.statement)
+        return [each.arg for each in function.args.args] if function else []
+
     def variables_for(self, node: ast.expr) -> list[str]:
         """Give the variables in reach, with those of a comprehension or lambda around the node."""
         return self.outline.variables_at(node, self.statement.lineno)

@@ -135,10 +135,8 @@ def _loop(site: Site, node: ast.For) -> Iterator[Edit]:
     if isinstance(node.iter, ast.Name) and resized:
         cost = 1.5 if node.iter.id in resized else 3.5
         yield site.put(node.iter, f"{node.iter.id}.copy()", cost, Question.ITERATED, node.iter.id)
-    function = outline.function_of(node)
-    parameters = {each.arg for each in function.args.args} if function else set()
     for target in ast.walk(node.target):
-        if isinstance(target, ast.Name) and target.id in parameters:
+        if isinstance(target, ast.Name) and target.id in site.parameters:
             yield site.put(target, site.clues.undefined or "_", 1.0, Question.SHADOWED, target.id)
 
 

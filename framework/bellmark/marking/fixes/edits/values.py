@@ -57,7 +57,8 @@ def _other_variables(site: Site, node: ast.expr, name: str, is_called: bool) -> 
         for other in site.variables_for(node):
             if other != name:
                 cost = 2.0 if are_alike(sorts, site.clues.sorts.get(other, set())) else 4.0
-                cost += 0.7 if is_stored else 0.0
+                if is_stored:  # assigning to a parameter is seldom what was meant
+                    cost += 2.0 if other in site.parameters else 0.7
                 cost -= 0.4 if _is_akin(name, other) else 0.0
                 yield site.put(node, other, cost, Question.VARIABLE)
     elif name in BUILTINS and not is_called and _is_misused_builtin(site, node):
@@ -99,7 +100,7 @@ def _definitions(site: Site, node: ast.expr, name: str) -> Iterator[Edit]:
     body = [each for each in (function.body if function else outline.tree.body) if each.lineno <= node.lineno]
     written = [each for each in body if not is_docstring(each)]
     lines = {f"{name} = {empty}": 2.0 for empty in EMPTIES}
-    parameters = [each.arg for each in function.args.args] if function else []
+    parameters = site.parameters
     lines |= {f"{name} = len({each})": 2.0 for each in site.clues.having(parameters, COLLECTIONS)}
     if outline.reads[name] > 1:
         lines |= {f"{name} = {each}": 1.5 for each in parameters}
