@@ -96,3 +96,26 @@ def test_github_classrooms_table_of_grades_is_a_roster(room):
     grade_with(room, roster + "bob,x2,2027-02-04 06:00:00 UTC\n")
     room.run("policy", "out", "--deadline", "2027-02-03 23:59 America/New_York", "--late-penalty", "10")
     assert room.totals() == {"ann": "10", "bob": "9"}
+
+
+def test_what_a_team_was_given_can_be_undone_after_a_roster_splits_it(room):
+    room.hand_in({"Team Red": SIGNED})
+    room.grade("--marks-only")
+    room.run("policy", "out", "--deadline", "2027-02-03 23:59 UTC", "--late-penalty", "10")
+    room.run("override", "out", "Team Red", "size", "5", "--reason", "nearly", "--comment", "Close")
+    room.run("policy", "out", "--extend", "Team Red", "2027-02-09 23:59")
+    roster = "id,group,submitted\nr1,Team Red,2027-02-04 10:00\nr2,Team Red,2027-02-04 10:00\n"
+    assert grade_with(room, roster) == {"r1": "9", "r2": "9"}
+    room.run("override", "out", "r2", "size", "6", "--reason", "argued")
+    assert "Left as changed since: r2" in room.run("history", "out", "--undo", "2")
+    assert room.totals() == {"r1": "7", "r2": "10"} and not room.result("r1")["final"]["comments"]
+    room.run("history", "out", "--undo", "3")
+    assert room.totals() == {"r1": "6.3", "r2": "9"}
+
+
+def test_a_ruling_on_a_teams_lateness_holds_for_its_members(room):
+    room.hand_in({"Team Red": RIGHT})
+    room.grade()
+    room.run("policy", "out", "--deadline", "2027-02-03 23:59 UTC", "--late-penalty", "10")
+    room.run("policy", "out", "--days-late", "Team Red", "2")
+    assert grade_with(room, "id,group\nr1,Team Red\nr2,Team Red\n") == {"r1": "8", "r2": "8"}

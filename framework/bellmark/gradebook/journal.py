@@ -63,6 +63,15 @@ def put_policy(book: Gradebook, policy: Policy, change: Change) -> None:
     book.put_setting("policy", policy)
 
 
+def copy_edits(book: Gradebook, field: str, student: str, heir: str) -> None:
+    """Record that each change to a student's entry in a field of the policy is now a change to the heir's too."""
+    for change in book.changes():
+        edits = {edit.key: edit for edit in change.edits if edit.field == field}
+        if student in edits and heir not in edits:
+            change.edits.append(replace(edits[student], key=heir))
+            book.put_change(change)
+
+
 def undo(book: Gradebook, number: int, author: str | None) -> Change:
     """Take a change back. Whatever has been changed again since then stays, and the summary names it."""
     undone = book.change(number)

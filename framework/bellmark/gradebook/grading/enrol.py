@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Container, Iterable
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from bellmark.gradebook.escaping import FileNames
+from bellmark.gradebook.journal import copy_edits
 from bellmark.gradebook.records import (
     Comment,
     Link,
     Override,
     Person,
+    Policy,
     Setup,
     Student,
     comments_in_force,
@@ -22,7 +22,7 @@ from bellmark.gradebook.store import Gradebook
 from bellmark.intake.entry import Entry
 from bellmark.intake.roster.matching import Matching, Row, match
 
-# Each id that leaves the class list, with the ids that take over its overrides, comments and extension.
+# Each id that leaves the class list, with the ids that take over its overrides, comments, extension and ruling.
 Heirs = dict[str, list[str]]
 
 
@@ -150,17 +150,15 @@ def _store(book: Gradebook, before: dict[str, Student], after: dict[str, Student
     overrides, comments, policy = book.overrides(), book.comments(), book.policy()
     removed = book.setting("removed", list[str]) or []
     for id_ in sorted(before.keys() - after.keys()):
-        if (
-            id_ in overrides and id_ not in heirs
-        ):  # Someone whom staff have marked stays, even if the roster drops them.
+        # Someone whom staff have marked stays, even if the roster drops them.
+        if id_ in overrides and id_ not in heirs:
             after[id_] = before[id_]
             continue
         book.remove_student(id_)
         removed.append(before[id_].stem)
         for heir in heirs.get(id_, []):
             _pass_on(book, overrides.get(id_, []), comments.get(id_, []), heir)
-            if id_ in policy.extensions:
-                policy.extensions.setdefault(heir, policy.extensions[id_])
+            _pass_on_lateness(book, policy, id_, heir)
     names = FileNames(before[id_].stem for id_ in after if id_ in before)
     for id_, student in after.items():
         student.stem = before[id_].stem if id_ in before else names.new(id_)
@@ -170,15 +168,27 @@ def _store(book: Gradebook, before: dict[str, Student], after: dict[str, Student
 
 
 def _pass_on(book: Gradebook, overrides: list[Override], comments: list[Comment], heir: str) -> None:
-    """Copy overrides and comments to an heir, except where staff have given the heir one already."""
+    """Copy overrides and comments to an heir, except where staff have given the heir one already.
+
+    A copy keeps the number of the change that made it, so undoing that change reaches the heir too.
+    """
     marked = overrides_in_force(book.overrides(heir).get(heir, []))
     commented = {comment.place for comment in comments_in_force(book.comments(heir).get(heir, []))}
     for override in overrides:
         if override.exercise not in marked:
-            book.add_override(heir, replace(override, change=0))
+            book.add_override(heir, override)
     for comment in comments:
         if comment.place not in commented:
-            book.add_comment(heir, replace(comment, change=0))
+            book.add_comment(heir, comment)
+
+
+def _pass_on_lateness(book: Gradebook, policy: Policy, leaver: str, heir: str) -> None:
+    """Copy an extension and a ruling on lateness to an heir, except where the heir has one already."""
+    for field in "extensions", "rulings":
+        by_student = getattr(policy, field)
+        if leaver in by_student and heir not in by_student:
+            by_student[heir] = by_student[leaver]
+            copy_edits(book, field, leaver, heir)
 
 
 def _free(id_: str, row: Row, taken: Container[str]) -> str:
