@@ -195,7 +195,7 @@ def comment_on_a_line(page):
     page.wait_for_load_state()
     page.keyboard.press("/")
     page.keyboard.type("Berg, B")
-    expect(page.locator("#rows a")).to_have_text(["502"])
+    expect(page.locator("#rows th a")).to_have_text(["502"])
     for key in "ArrowDown", "Enter":
         page.keyboard.press(key)
     page.locator('[id="sums.py:4"]').click(position={"x": 20, "y": 8})

@@ -46,7 +46,7 @@ def test_a_moodle_class_with_an_uploaded_solution_file(browser, tmp_path):
         page.get_by_label("Percent off for each day").fill("10")
         press("Save the deadline")
         page.get_by_role("link", name="late").click()
-        page.locator("#rows a").click()
+        page.locator("#rows th a").click()
         expect(page.locator("main")).to_contain_text("I was ill.")
         expect(page.get_by_role("heading", name="notes.txt")).to_have_count(1)
         page.get_by_text("waive the lateness", exact=False).first.click()

@@ -183,11 +183,11 @@ def test_filters_live_in_the_address_and_next_stays_among_the_found(server, brow
     with visiting(browser, server) as page:
         page.goto(f"{server.origin}/students")
         page.get_by_label("Section").select_option(label="B")
-        expect(page.locator("#rows a")).to_have_text(["bob", "cat"])
+        expect(page.locator("#rows th a")).to_have_text(["bob", "cat"])
         page.get_by_role("link", name="Student", exact=True).click()
         expect(page).to_have_url(re.compile("sort=1"))
         page.get_by_role("link", name="Student", exact=True).click()
-        expect(page.locator("#rows a")).to_have_text(["cat", "bob"])
+        expect(page.locator("#rows th a")).to_have_text(["cat", "bob"])
         page.reload()
         page.get_by_role("link", name="cat", exact=True).click()
         page.get_by_role("link", name="Next").click()

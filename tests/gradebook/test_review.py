@@ -218,3 +218,10 @@ def test_kept_marks_equal_fresh_ones_and_undoing_goes_back_through_each_state(gr
         for number in range(book.last_change(), 1, -1):
             journal.undo(book, number, "ta")
             assert state() == before[number]
+
+
+def test_groups_lists_the_same_students_once_for_an_exercise(room):
+    room.hand_in({"ann": RIGHT.replace("2 * x", "3 * x")})
+    room.grade()
+    (row,) = [line for line in room.run("groups", "out").splitlines() if "ann" in line]
+    assert row.startswith("double:fix")

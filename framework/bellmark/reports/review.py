@@ -3,7 +3,7 @@
 from collections import Counter
 from pathlib import Path
 
-from bellmark.gradebook.groups import answer_groups
+from bellmark.gradebook.groups import answer_groups, without_repeats
 from bellmark.gradebook.marks import ClassMarks
 from bellmark.gradebook.records import Change
 from bellmark.gradebook.term import Term
@@ -26,7 +26,7 @@ def rubric_table(marks: ClassMarks) -> str:
 def groups_table(marks: ClassMarks) -> str:
     rows = [
         [group.tag, group.likeness, str(group.marked), listed([s.student for s in group.students], most=8)]
-        for group in answer_groups(marks)
+        for group in without_repeats(answer_groups(marks))
     ]
     header = ["group", "same", "marked", "students"]
     return table([header, *rows], left=(0, 1, 3)) if rows else "No code has failed, so there are no groups."

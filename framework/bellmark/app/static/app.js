@@ -158,7 +158,7 @@ document.addEventListener("keydown", (event) => {
 });
 
 function neighbourOf(target, isDown) {
-  const among = target.matches(".source > [id]") ? all(".source > [id]") : all("[type=search], #rows a");
+  const among = target.matches(".source > [id]") ? all(".source > [id]") : all("[type=search], #rows th a");
   const found = among.includes(target) && among[among.indexOf(target) + (isDown ? 1 : -1)];
   if (found?.matches("div")) found.tabIndex = -1;
   return found;
