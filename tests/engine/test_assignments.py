@@ -1,6 +1,7 @@
 """Assignment files, and `list` and `start`."""
 
 import json
+import os
 
 import pytest
 from hypothesis import given
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 
 from bellmark.errors import InputError
 from bellmark.exercise.assignment import read_assignment
+from bellmark.exercise.cache import MOST_ENTRIES
 from bellmark.exercise.choice import Choice
 from support import CORE, Q_BODY, bellmark, check, q_learning_file, write
 
@@ -85,7 +87,7 @@ def test_tolerance_applies_and_an_edit_is_noticed(tmp_path):
 def test_allowed_package_is_importable_only_by_a_trusted_file(tmp_path):
     files = {"bellmark.yaml": "exercises: [q_update]\npackages: [jinja2]"}
     write(tmp_path, files | {"q_learning.py": q_learning_file("    import jinja2\n" + Q_BODY)})
-    assert check(tmp_path)["q_update"]["status"] == "crashed"
+    assert "asks for extra packages" in bellmark("check", tmp_path, code=2).stderr
     assert check(tmp_path, "--assignment", tmp_path / "bellmark.yaml")["q_update"]["status"] == "passed"
 
 
@@ -105,3 +107,15 @@ def test_staff_commands_refuse_a_found_file_that_they_would_not_follow(setting, 
         refusal = bellmark(*command.split(), cwd=tmp_path, code=2).stderr
         assert f"pass --assignment {tmp_path / 'bellmark.yaml'}" in refusal
         assert not (tmp_path / "made").exists()
+
+
+def test_a_full_cache_drops_the_suite_that_was_used_least_recently(tmp_path):
+    folder, env = tmp_path / "cache/bellmark", {"XDG_CACHE_HOME": str(tmp_path / "cache")}
+    work = write(tmp_path / "work", {"q_learning.py": q_learning_file()})
+    check(work, "--only", "alpha_schedule", env=env)
+    (used,) = folder.glob("*.suite")
+    write(folder, {f"{number}.suite": "" for number in range(MOST_ENTRIES - 1)})
+    os.utime(used, (1, 1))
+    check(work, "--only", "alpha_schedule", env=env)
+    check(work, "--only", "q_update", env=env)
+    assert used.exists() and len(list(folder.glob("*.suite"))) == MOST_ENTRIES

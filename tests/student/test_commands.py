@@ -41,6 +41,22 @@ def test_one_failure_is_shown_in_full_at_a_place_that_can_be_opened(tmp_path):
     assert bellmark("check", "hw", "--all", cwd=tmp_path).stdout.count("Expected:") == 2
 
 
+def test_each_faulty_line_is_shown_with_its_own_failure(room):
+    room.hand_in({"ann": "def double(x):\n    return 3 * x\ndef size(x):\n    return -abs(x)\n"})
+    text = room.run("check", "class/ann", "--assignment", "sums.yaml", "--all", code=1)
+    double, size = text.split(" double: ")[1].split(" size: ")
+    assert "return 3 * x" in double and "return -abs(x)" in size
+
+
+def test_check_refuses_a_found_assignment_whose_limits_it_would_have_to_lower(tmp_path):
+    write(tmp_path, {"q_learning.py": q_learning_file()})
+    found = quick_assignment(tmp_path, "q_update", seconds=600).rename(tmp_path / "bellmark.yaml")
+    bellmark("start", tmp_path, code=0)
+    refused = bellmark("check", tmp_path, code=2)
+    assert f"pass --assignment {found}" in refused.stderr and not refused.stdout
+    bellmark("check", tmp_path, "--assignment", found, code=0)
+
+
 def test_what_was_tried_comes_before_what_was_not(tmp_path):
     bellmark("start", tmp_path, code=0)
     write(tmp_path, {"approximate_q.py": "def feature_update(*args):\n    return 0\n"})

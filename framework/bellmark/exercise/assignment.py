@@ -80,7 +80,7 @@ class Assignment:
         return str(self.path) in self.secret_files or any(task.definition.form == "tests" for task in self.tasks)
 
     def require_all_settings(self) -> None:
-        """Refuse to mark a class, or to hand anything out, under stricter settings than the file states."""
+        """Refuse to mark work, or to hand anything out, under stricter settings than the file states."""
         if self.is_narrowed:
             raise InputError(
                 f"{self.path} asks for extra packages or higher limits, without which right code could fail. "

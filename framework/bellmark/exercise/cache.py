@@ -39,7 +39,10 @@ def public_suite(
     try_references: "Callable[[Suite, Assignment], None] | None" = None,
     assignment: "Assignment | None" = None,
 ) -> Suite:
-    """Give the cached suite, or build it. A caller who has read the `assignment` already passes it on."""
+    """Give the cached suite, or build it. A caller who has read the `assignment` already passes it on.
+
+    A suite that will mark work is asked for with `try_references`. It must have all of its assignment's settings.
+    """
     path = _path(choice, only, seed)
     if cached := _load(path, must_be_tried=bool(try_references)):
         return cached
@@ -49,6 +52,8 @@ def public_suite(
     from bellmark.exercise.sources import source_roots
 
     assignment = assignment or read_assignment(choice)
+    if try_references:
+        assignment.require_all_settings()
     suite = Suite.from_bytes(build_suite(assignment, only, seed).to_bytes())
     if try_references:
         try_references(suite, assignment)
@@ -79,12 +84,19 @@ def _load(path: Path, must_be_tried: bool) -> Suite | None:
             for folder in entry.folders:
                 mount(Path(folder))
             entry.snapshot.count_as_read()
+            _note_use(path)
             return Suite.from_bytes(entry.suite)
     return None
 
 
+def _note_use(path: Path) -> None:
+    """Set an entry's time to now. A cache that cannot be written is still read."""
+    with contextlib.suppress(OSError):
+        os.utime(path)
+
+
 def _store(path: Path, entry: CachedSuite) -> None:
-    """Write an entry, and delete the oldest if there are too many."""
+    """Write an entry, and delete the least recently used if there are too many."""
     path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     write_whole(path, msgspec.msgpack.encode(entry))
     for old in sorted(path.parent.glob("*.suite"), key=os.path.getmtime)[:-MOST_ENTRIES]:

@@ -111,31 +111,44 @@ class Checker:
             self.add(result, name, finding)
 
     def show(self, result: Result, everything: bool, sandbox: Sandbox) -> None:
-        """Show the verdict at once, and then each faulty line as it is found."""
+        """Show the verdict at once, and then each failure, with its faulty line as soon as that is found."""
         first = first_to_fix(result.exercises)
         shown = [row for row in result.exercises if row is first or (everything and row.status not in NOTHING_TO_SHOW)]
-        self.screen.show(self.screen.overview(result), *self.report(result, shown))
         steps, names = self._next_steps(result, shown), self.unsearched(shown)
-        for name, finding in self.search(result, names, sandbox):
-            self.add(result, name, finding)
-            if finding.text:
-                title = self.screen.style(f"{name}:\n", bold=True) if len(shown) > 1 else ""
-                self.screen.show(f"\n{title}{self.screen.prose(finding.text)}")
+        self.screen.show(self.screen.overview(result), *self._preamble(result, shown))
+        findings = self.search(result, names, sandbox)
+        for row in [] if self._is_empty(result) else shown:
+            self.screen.show(f"\n{self._failure(row)}")
+            if row.name in names:
+                name, finding = next(findings)
+                self.add(result, name, finding)
+                if finding.text:
+                    self.screen.show(f"\n{self.screen.prose(finding.text)}")
         if steps:
             self.screen.show(f"\n{steps}")
 
     def report(self, result: Result, shown: Sequence[ExerciseResult]) -> list[str]:
         """Give the blocks of text that go under the list of exercises. Those in `shown` are explained in full."""
+        failures = [] if self._is_empty(result) else [self._failure(row) for row in shown]
+        return self._preamble(result, shown) + failures
+
+    def _preamble(self, result: Result, shown: Sequence[ExerciseResult]) -> list[str]:
+        """Give the blocks that come before any failure: the progress, the notes, and advice if there is no work."""
         blocks = [self.screen.progress(result), self.screen.notes(result, shown)]
-        has_code = any(file.endswith(".py") for file in self.work.files)
-        if not has_code or all(row.status == "missing" and not row.file for row in result.exercises):
+        if self._is_empty(result):
             doubts = map(clean, dict.fromkeys(self.work.doubts.values()))
-            return [*blocks, self.screen.prose("\n".join([*doubts, self._nothing_here()]))]
-        for row in shown:
-            task = self.exercises[row.name].task.partition("\n\n")[0].replace("\n", " ")
-            more = f"Your task: {task} The docstring has the details." if task and row.status == "not_started" else ""
-            blocks.append(self.screen.failure(row, self.place_of(row), more))
+            blocks.append(self.screen.prose("\n".join([*doubts, self._nothing_here()])))
         return blocks
+
+    def _is_empty(self, result: Result) -> bool:
+        """Say whether the work holds nothing of the assignment."""
+        has_code = any(file.endswith(".py") for file in self.work.files)
+        return not has_code or all(row.status == "missing" and not row.file for row in result.exercises)
+
+    def _failure(self, row: ExerciseResult) -> str:
+        task = self.exercises[row.name].task.partition("\n\n")[0].replace("\n", " ")
+        more = f"Your task: {task} The docstring has the details." if task and row.status == "not_started" else ""
+        return self.screen.failure(row, self.place_of(row), more)
 
     def place_of(self, row: ExerciseResult) -> str:
         """Give the file and line that a result points at, as an editor can open them, or else an empty text."""
