@@ -2,6 +2,8 @@
 
 import json
 import re
+import subprocess
+import sys
 
 import pytest
 
@@ -191,3 +193,14 @@ def test_otter_judges_spaces_and_calls_test_functions(tmp_path):
         "ada": ["1", "1", "1"],
         "bo": ["0", "0", "0"],
     }
+
+
+def test_the_readme_and_the_list_count_the_parts_marked_by_hand(tmp_path):
+    source = write(tmp_path, {"ps.ipynb": NBGRADER}) / "ps.ipynb"
+    bellmark("handout", tmp_path / "out", "--assignment", source, code=0)
+    readme = (tmp_path / "out/README.md").read_text()
+    assert "| `why` | (marked by hand) | 3 |\n" in readme and "That makes 7 points" in readme
+    assert "docstring" not in readme
+    listed = bellmark("list", "--assignment", source, code=0).stdout
+    assert re.search(r"why +\(marked by hand\) +3\ntotal +7", listed)
+    assert subprocess.check_output([sys.executable, tmp_path / "out/check.py", "list"], text=True) == listed

@@ -39,25 +39,24 @@ def list_exercises(assignment: str | None, as_json: bool) -> None:
 
     columns = "name", "file", "points"
     if workspace.HANDOUT:
-        tasks = [(e.name, e.file, e.points) for e in workspace.find_suite(Path(), assignment).exercises]
+        suite = workspace.find_suite(Path(), assignment)
+        tasks = [(exercise.name, exercise.file, exercise.points) for exercise in suite.exercises]
+        by_hand = suite.by_hand
     else:
-        tasks = _tasks_of(assignment)
+        chosen = options.read(assignment)
+        chosen.plugins.provided("solutions", "graders")  # loading them adds their problems to the warnings
+        options.warn(chosen.warnings)
+        tasks = [(task.name, task.definition.file, task.points) for task in chosen.tasks]
+        by_hand = chosen.by_hand
     if as_json:
         click.echo(json.dumps([dict(zip(columns, task)) for task in tasks], indent=2))
         return
+    tasks += [(name, "(marked by hand)", points) for name, points in by_hand.items()]
     rows = [columns, *((name, file, f"{points:g}") for name, file, points in tasks)]
     rows.append(("total", "", f"{sum(points for _, _, points in tasks):g}"))
     widths = [max(map(len, column)) for column in zip(*rows)]
     for name, file, points in rows:
         click.echo(f"{name:{widths[0]}}  {file:{widths[1]}}  {points:>{widths[2]}}")
-
-
-def _tasks_of(assignment: str | None) -> list[tuple[str, str, float]]:
-    """Give each exercise's name, file and points, without building any case."""
-    chosen = options.read(assignment)
-    chosen.plugins.provided("solutions", "graders")  # loading them adds their problems to the warnings
-    options.warn(chosen.warnings)
-    return [(task.name, task.definition.file, task.points) for task in chosen.tasks]
 
 
 @group.command

@@ -41,6 +41,7 @@ def build_suite(assignment: Assignment, only: list[str] | None = None, seed: int
         warnings=assignment.warnings,
         files=assignment.given.files,
         reveal=assignment.reveal,
+        by_hand=assignment.by_hand,
     )
 
 

@@ -149,6 +149,8 @@ class Suite(msgspec.Struct):
     # The other files that are handed out. These copies count, and not the student's.
     files: dict[str, bytes] = {}
     reveal: Reveal = "line"
+    # The points of each part that staff mark by hand.
+    by_hand: dict[str, float] = {}
 
     @property
     def wanted(self) -> Wanted:

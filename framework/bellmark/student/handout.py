@@ -41,6 +41,8 @@ On Colab, get it with File > Download > Download .ipynb."""
 WHERE = """Open `{book}` in your editor or in Jupyter (`pip install jupyterlab`, `jupyter lab`), or upload it to Colab,
 Kaggle or a JupyterHub.
 """
+IN_DOCSTRINGS = "Replace each `raise NotImplementedError` with your code. Each docstring states its whole task."
+IN_FILES = "Write your answers in the files below."
 NEEDS_ITS_FOLDER = (
     "The cases and files are too large to go inside {book}, so it does not work alone: "
     "on Colab, students upload the handout's zip too. Its first cell tells them so."
@@ -145,25 +147,37 @@ def write_handout(target: Path, files: dict[str, bytes]) -> None:
 
 def _readme(suite: Suite, assignment: Assignment, book: str | None) -> str:
     pictured = [exercise.name for exercise in suite.exercises if exercise.picture]
+    points = sum(exercise.points for exercise in suite.exercises) + sum(suite.by_hand.values())
     return filled(
         "README.md",
         name=suite.name,
         where=WHERE.format(book=book) if book else "",
         python=PYTHON,
         limits=_limits(suite),
-        tasks="\n".join(_table_row(exercise, book) for exercise in suite.exercises),
-        points=f"{sum(exercise.points for exercise in suite.exercises):g}",
+        instruction=IN_DOCSTRINGS if all(exercise.task for exercise in suite.exercises) else IN_FILES,
+        tasks=_task_table(suite, book),
+        points=f"{points:g}",
         packages=", ".join(f"`{package}`" for package in assignment.packages),
         show=SHOW.format(name=pictured[0]) if pictured else "",
         first=suite.exercises[0].name,
     )
 
 
-def _table_row(exercise: Exercise, book: str | None) -> str:
-    """Write an exercise's row of the README's table: its name, its file, its points and its task in brief."""
+def _task_table(suite: Suite, book: str | None) -> str:
+    """Write the README's table of exercises and of parts marked by hand. It has no empty column of tasks."""
+    rows = [["exercise", "file", "points", "task"], ["---"] * 4]
+    rows += [_table_row(exercise, book) for exercise in suite.exercises]
+    rows += [[f"`{name}`", "(marked by hand)", f"{points:g}", ""] for name, points in suite.by_hand.items()]
+    if not any(exercise.task for exercise in suite.exercises):
+        rows = [row[:-1] for row in rows]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def _table_row(exercise: Exercise, book: str | None) -> list[str]:
+    """Give an exercise's row of the README's table: its name, its file, its points and its task in brief."""
     file = book if book and exercise.observed.form != "tests" else exercise.file
     task = exercise.task.partition("\n\n")[0].replace("|", "\\|").replace("\n", " ")
-    return f"| `{exercise.name}` | `{file}` | {exercise.points:g} | {task} |"
+    return [f"`{exercise.name}`", f"`{file}`", f"{exercise.points:g}", task]
 
 
 def _limits(suite: Suite) -> str:
