@@ -23,7 +23,8 @@ MOST_PATHS = 500_000
 UNREAD = (".git", ".venv", "__pycache__", "site-packages", "node_modules")
 # A file this young could change again and keep its time. Some disks count in whole seconds.
 TICK_NS, COARSE_TICK_NS = 20_000_000, 2_000_000_000
-STAFF_FOLDER = "bellmark-staff-"
+# How the names of the staff's temporary folders begin: see cases/staff_folders.py.
+STAFF_FOLDER = "bellmark-locked-"
 STARTED = time.time_ns()
 # The audit events by which code reads a file, lists a folder, or asks something whose answer may change unseen.
 FILE_EVENTS = ("open", "sqlite3.connect")

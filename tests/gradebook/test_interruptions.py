@@ -142,6 +142,25 @@ def test_grading_another_folder_does_not_release_marks_that_a_stopped_run_did_no
     assert room.totals()["slow"] == "7"
 
 
+def test_the_next_run_removes_a_killed_runs_staff_folders_but_not_a_live_ones(room):
+    temporary, hanging = room.root / "tmp", "    open('begun', 'w').close()\n    __import__('time').sleep(600)\n"
+    room.hand_in({"ann": RIGHT})
+    room.edit("tiny/solutions.py", "    return 2 * x\n", f"{hanging}    return 2 * x\n")
+    with start(room) as process:
+        try:
+            wait_until(lambda: list(temporary.glob("*/begun")))
+            room.edit("tiny/solutions.py", hanging, "")
+            other = "grade", "class", "--out", "other", "--assignment", "sums.yaml"
+            room.run(*other, env={"TMPDIR": str(temporary)})
+            assert list(temporary.glob("*/begun"))
+        finally:
+            process.kill()
+    wait_until(lambda: not processes_in(room.root))
+    assert list(temporary.glob("*/begun"))
+    room.run(*other, env={"TMPDIR": str(temporary)})
+    assert not list(temporary.iterdir())
+
+
 def test_a_full_disk_is_named_and_loses_nothing(graded):
     graded.hand_in({f"s{i}": f"{RIGHT}# {random.Random(i).randbytes(20_000).hex()}\n" for i in range(12)})
     assert "disk may be full" in graded.grade(code=2, prefix=["prlimit", "--fsize=200000"])

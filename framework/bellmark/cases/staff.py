@@ -8,7 +8,6 @@ import io
 import itertools
 import pkgutil
 import sys
-import tempfile
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -23,7 +22,7 @@ from bellmark.cases.console import Console
 from bellmark.cases.folder import CaseFolder
 from bellmark.cases.observed import Observed
 from bellmark.cases.perform import Performer
-from bellmark.changes import STAFF_FOLDER
+from bellmark.cases.staff_folders import staff_folder
 from bellmark.files import write_whole
 from bellmark.values import wire
 
@@ -126,7 +125,7 @@ def perform_here(function: Any, calls: Sequence[Call], observed: Observed, files
 @contextlib.contextmanager
 def working_folder(files: Mapping[str, bytes]) -> Iterator[str]:
     """Work in a temporary folder that holds these files."""
-    with tempfile.TemporaryDirectory(prefix=STAFF_FOLDER, ignore_cleanup_errors=True) as folder:
+    with staff_folder() as folder:
         for name, content in files.items():
             write_whole(Path(folder, name), content)
         with contextlib.chdir(folder):

@@ -2,14 +2,13 @@
 
 import contextlib
 import os
-import tempfile
 import threading
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from bellmark.changes import STAFF_FOLDER
+from bellmark.cases.staff_folders import staff_folder
 from bellmark.sandbox import scratch
 from bellmark.tester.material import Tests
 from bellmark.tester.messages import Began, Done, Ended, Report, RunOrder, decode_report
@@ -34,7 +33,7 @@ def run_plainly(
 ) -> PlainRun:
     """Run all the tests on the files in `code`, for `seconds` at most. `steps` are those of a notebook."""
     result = PlainRun()
-    with tempfile.TemporaryDirectory(prefix=STAFF_FOLDER, ignore_cleanup_errors=True) as root, new_tester() as tester:
+    with staff_folder() as root, new_tester() as tester:
         folder, work = (Path(os.path.realpath(root), name) for name in ("tests", "work"))
         for each in folder, work:
             each.mkdir()

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import msgspec
 
+from bellmark.cases.staff_folders import remove_abandoned
 from bellmark.changes import Snapshot
 from bellmark.errors import InputError
 from bellmark.exercise.choice import Choice, choose
@@ -66,6 +67,7 @@ class LastRun(msgspec.Struct):
 
 def grade_class(request: Request) -> RunReport:
     """Grade a class into the gradebook at `request.out`, which may hold earlier marks."""
+    remove_abandoned()
     out, known, last = request.out, None, None
     if store.begun(out):
         with store.reading(out) as book:
