@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
@@ -38,8 +39,20 @@ class Dask:
     def scratch(self, name):
         return list((self.folder / name).glob("bellmark-*"))
 
-    def working_on(self, name, file):
-        return any(file in files for root in self.scratch(name) for _, _, files in os.walk(root))
+    def naps(self, name):
+        """Return the files named `asleep` that students' code has made on a worker."""
+        walks = (step for root in self.scratch(name) for step in os.walk(root))
+        return [Path(folder, "asleep") for folder, _, files in walks if "asleep" in files]
+
+    def wake_until(self, name, condition):
+        """End every nap on a worker, until `condition()` is true."""
+
+        def wake():
+            for nap in self.naps(name):
+                nap.unlink(missing_ok=True)
+            return condition()
+
+        wait_until(wake)
 
     def assert_clean(self, name, process):
         wait_until(lambda: not self.scratch(name) and not psutil.Process(process.pid).children(recursive=True))

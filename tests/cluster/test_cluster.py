@@ -25,6 +25,12 @@ from support import (
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="workers isolate only on Linux")
 
 HANGS = "    while True:\n        pass\n"
+NAP = """
+import os, time
+open("asleep", "w").close()
+while os.path.exists("asleep"):
+    time.sleep(0.02)
+"""
 # Runs a command on a kernel that has no Landlock, and lets nobody change user.
 UNABLE_TO_ISOLATE = """
 import errno, os, sys, pyseccomp
@@ -52,13 +58,17 @@ def recorded(out):
 
 @pytest.fixture
 def grade(tmp_path):
-    """The command that grades four right students. One takes a nap, in a file nap.py that a test can watch for."""
-    for student in "a", "b", "c":
+    """The command that grades four right students."""
+    for student in FULL_MARKS:
         write(tmp_path / "class" / student, {"q_learning.py": q_learning_file(top=f"name = {student!r}")})
-    napping = {"q_learning.py": q_learning_file(top="import nap"), "nap.py": "import time\ntime.sleep(1.5)\n"}
-    write(tmp_path / "class/napper", napping)
-    assignment = quick_assignment(tmp_path, "q_update", seconds=60)
+    assignment = quick_assignment(tmp_path, "q_update", seconds=1000)
     return "grade", tmp_path / "class", "--out", tmp_path / "out", "--assignment", assignment
+
+
+@pytest.fixture
+def napper(grade, tmp_path):
+    """The last student's code sleeps until the test wakes it."""
+    write(tmp_path / "class/napper", {"q_learning.py": q_learning_file(top="import nap"), "nap.py": NAP})
 
 
 FULL_MARKS = dict.fromkeys(["a", "b", "c", "napper"], 10)
@@ -73,10 +83,17 @@ def running(*arguments):
             process.kill()
 
 
+def have_ended(processes):
+    for process in processes:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            if process.status() != psutil.STATUS_ZOMBIE:
+                return False
+    return True
+
+
 def wait_for_the_nap(dask, worker, out):
     """Wait until the other three students are marked, and the worker is running the napper's code."""
-    wait_until(lambda: dask.working_on(worker, "nap.py") and recorded(out) == 3)
-    wait_until(lambda: dask.working_on(worker, "nap.py"))
+    wait_until(lambda: dask.naps(worker) and recorded(out) == 3)
 
 
 def test_the_marks_equal_the_local_ones_though_this_machine_cannot_isolate(standing, tmp_path):
@@ -110,28 +127,29 @@ def test_a_worker_that_spills_to_disk_goes_on_marking(dask, grade, tmp_path):
     assert "Failed to pickle" in (dask.folder / "full/log").read_text()
 
 
-def test_a_killed_grader_leaves_nothing_on_the_worker(standing, grade, tmp_path):
-    write(tmp_path / "class/napper", {"nap.py": "import time\ntime.sleep(1000)\n"})
-    quick_assignment(tmp_path, "q_update", seconds=1000)
+def test_a_killed_grader_leaves_nothing_on_the_worker(standing, grade, napper, tmp_path):
     with running(*grade, "--cluster", standing.address):
         wait_for_the_nap(standing, "steady", tmp_path / "out")
     standing.assert_clean("steady", standing.steady)
 
 
 @pytest.mark.fast
-def test_a_killed_sandbox_is_no_students_mark(standing, grade, tmp_path):
+def test_a_killed_sandbox_is_no_students_mark(standing, grade, napper, tmp_path):
     with running(*grade, "--cluster", standing.address) as run:
         wait_for_the_nap(standing, "steady", tmp_path / "out")
         (server,) = psutil.Process(standing.steady.pid).children()
+        children = server.children(recursive=True)
         server.kill()
-        assert run.wait(120) == 0, run.stderr.read()
+        wait_until(lambda: have_ended(children))
+        standing.wake_until("steady", lambda: run.poll() is not None)
+        assert run.returncode == 0, run.stderr.read()
     assert scores(tmp_path / "out") == FULL_MARKS
     standing.assert_clean("steady", standing.steady)
 
 
-def test_work_that_fails_again_and_again_gets_no_number(standing, grade, tmp_path):
+def test_work_that_fails_again_and_again_gets_no_number(standing, grade, napper, tmp_path):
     def kill_the_sandbox():
-        if standing.working_on("steady", "nap.py"):
+        if standing.naps("steady"):
             for server in psutil.Process(standing.steady.pid).children():
                 with contextlib.suppress(psutil.NoSuchProcess):
                     server.kill()
@@ -144,7 +162,7 @@ def test_work_that_fails_again_and_again_gets_no_number(standing, grade, tmp_pat
     assert results(tmp_path / "out")["napper"]["exercises"][0]["status"] == "grader_error"
 
 
-def test_a_lost_workers_work_goes_to_one_that_joins_later(dask, grade, tmp_path):
+def test_a_lost_workers_work_goes_to_one_that_joins_later(dask, grade, napper, tmp_path):
     dask.scheduler()
     first = dask.worker("first")
     with running(*grade, "--cluster", dask.address) as run:
@@ -153,15 +171,16 @@ def test_a_lost_workers_work_goes_to_one_that_joins_later(dask, grade, tmp_path)
         first.kill()
         dask.worker("open-door", prefix=LEAKY)
         dask.worker("second")
+        dask.wake_until("second", lambda: run.poll() is not None)
         said = run.communicate(timeout=120)[1]
     assert run.returncode == 0 and scores(tmp_path / "out") == FULL_MARKS, said
     assert "is gone" in said and "open-door at tcp://127.0.0.1" in said and "cannot isolate" in said
     assert f"read {ROOT}" in said
     assert not dask.scratch("first") and not dask.scratch("open-door")
-    assert all(not process.is_running() or process.status() == psutil.STATUS_ZOMBIE for process in sandbox)
+    assert have_ended(sandbox)
 
 
-def test_a_run_resumes_after_the_scheduler_is_killed(dask, standing, grade, tmp_path):
+def test_a_run_resumes_after_the_scheduler_is_killed(dask, standing, grade, napper, tmp_path):
     scheduler = dask.scheduler()
     dask.worker("orphan")
     with running(*grade, "--cluster", dask.address) as run:
@@ -170,9 +189,10 @@ def test_a_run_resumes_after_the_scheduler_is_killed(dask, standing, grade, tmp_
         said = run.communicate(timeout=120)[1]
     assert run.returncode == 3 and f"The scheduler at {dask.address} was lost" in said and "Traceback" not in said
     assert recorded(tmp_path / "out") == 3 and not results(tmp_path / "out")
+    write(tmp_path / "class/napper", {"nap.py": ""})
     assert "1 graded in this run" in bellmark(*grade, "--cluster", standing.address, "--jobs", 1, code=0).stdout
     assert scores(tmp_path / "out") == FULL_MARKS
-    wait_until(lambda: not dask.scratch("orphan"))
+    dask.wake_until("orphan", lambda: not dask.scratch("orphan"))
 
 
 def test_workers_with_other_code_are_refused_by_name(dask, grade, tmp_path):

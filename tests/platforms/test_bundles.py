@@ -192,8 +192,11 @@ def test_github(bundles, tmp_path, kind):
 
 
 def test_hanging_work_fits_the_platforms_time(tmp_path):
-    options = "--assignment", quick_assignment(tmp_path, seconds=600), "--time-limit", 15
+    options = "--assignment", quick_assignment(tmp_path, seconds=600), "--time-limit", 600
     bellmark("bundle", "github", "--to", tmp_path / "work", *options, code=0)
+    # With so small a share of a processor, the limits must be lowered to a second or two, however slow the start is.
+    (base,) = (tmp_path / "work").rglob("platforms/base.py")
+    base.write_text(base.read_text() + "Platform.processors = 0.01\n")
     work = hand_in(tmp_path / "work", BODIES["hanging"])
     output = run("python", ".github/bellmark/start.py", ".", cwd=work, code=1)
     assert "q_update: needs review, no mark" in output and "alpha_schedule: passed" in output
