@@ -36,7 +36,7 @@ def _negative_constants(nodes: list[ast.AST]) -> Iterator[int | float]:
 
 
 def _range_checked(nodes: list[ast.AST]) -> Iterator[str]:
-    """Name the variables whose sign is tested, as in `i < 0`, `-len(s) <= i` or `i in range(n)`.
+    """Name the variables whose sign is tested, as in `i < 0`, `1 <= i <= n`, `-len(s) <= i` or `i in range(n)`.
 
     The test of a loop such as `while n > 0` does not count. It gives a negative number no meaning of its own.
     """
@@ -45,7 +45,9 @@ def _range_checked(nodes: list[ast.AST]) -> Iterator[str]:
         if not isinstance(node, ast.Compare) or node in loop_tests:
             continue
         sides = [node.left, *node.comparators]
-        has_bound = any(isinstance(side, ast.UnaryOp) or ast.unparse(side) == "0" for side in sides)
+        is_sign_test = any(isinstance(side, ast.UnaryOp) or ast.unparse(side) == "0" for side in sides)
+        starts_range = len(sides) == 3 and isinstance(sides[0], ast.Constant)
+        has_bound = is_sign_test or starts_range
         is_ordering = not all(isinstance(op, ast.Eq | ast.NotEq | ast.Is | ast.IsNot) for op in node.ops)
         if (has_bound and is_ordering) or isinstance(node.ops[0], ast.In | ast.NotIn):
             yield from (side.id for side in sides if isinstance(side, ast.Name))
