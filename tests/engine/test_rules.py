@@ -408,3 +408,11 @@ def test_rules_are_stated_and_bad_ones_refused():
 def test_the_analysis_is_loaded_only_when_there_are_rules():
     code = "import sys, bellmark.judges.rules as r; r.violations(r.Rules(), {'a.py': b''}, 'a.py', 'f'); print(*sys.modules)"
     assert "rules.analysis" not in subprocess.check_output([sys.executable, "-c", code], text=True)
+
+
+@pytest.mark.parametrize("body", ["raise NotImplementedError", "pass"])
+def test_rules_hold_for_the_definition_above_a_leftover_stub(body):
+    stub = f"\ndef f(x):\n    {body}\n"
+    check(SORTING, "def f(x):\n    return sorted(x)  # !" + stub)
+    check(RECURSION, "def f(x):\n    return x and f(x - 1)" + stub)
+    check(Rules(must_inherit=("dict",)), f"class f(dict):\n    size = 1\nclass f:\n    {body}\n")

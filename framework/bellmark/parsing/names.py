@@ -85,6 +85,29 @@ def _is_filler(node: ast.stmt) -> bool:
     return is_not_implemented(node) or (isinstance(node, DEFINITIONS) and is_placeholder(node))
 
 
+def without_stub_copies(nodes: Iterable[Statement], exercise: str) -> list[Statement]:
+    """Drop each copy of a stub that would replace the student's own definition above it."""
+    kept: list[Statement] = []
+    written: set[str] = set()
+    for node in nodes:
+        own = {each.name for each in bindings(node) if not isinstance(each.node, IMPORTS)}
+        if not _is_stub(node, exercise in own):
+            written |= own
+        elif own and own <= written:
+            continue
+        kept.append(node)
+    return kept
+
+
+def _is_stub(node: Statement, is_exercise: bool) -> bool:
+    """Say whether a statement is an unfilled stub. In a helper, `pass` may be meant, as when it is silenced."""
+    if isinstance(node, Broken) or not is_placeholder(node):
+        return False
+    if isinstance(node, ast.Assign | ast.AnnAssign):
+        return ast.unparse(node).endswith("...")
+    return is_exercise or any(map(is_not_implemented, ast.walk(node)))
+
+
 def is_starting_point(node: Statement) -> bool:
     """Say whether a statement could be a stub's starting point, such as `total = 0` or a function that returns `[]`."""
     match node:

@@ -97,7 +97,7 @@ class StudentModules:
         return compile(_text_of(path), path, "exec", dont_inherit=True)
 
     def statements_to_run(self, path: str, text: str) -> list[Statement]:
-        return self._unskipped(_without_stub_copies(statements(text, path), self._name), self._file_of(path))
+        return self._unskipped(names.without_stub_copies(statements(text, path), self._name), self._file_of(path))
 
     def _file_of(self, path: str) -> str:
         return Path(os.path.relpath(path, self._folder)).as_posix()
@@ -193,29 +193,6 @@ def _execute_statement(node: ast.stmt, space: dict[str, Any], path: str, flags: 
             raise
         _execute_statement(node, space, path, LAZY_ANNOTATIONS)
     return int(code.co_flags & LAZY_ANNOTATIONS)
-
-
-def _without_stub_copies(nodes: Iterable[Statement], exercise: str) -> list[Statement]:
-    """Drop each copy of a stub that would replace the student's own definition above it."""
-    kept: list[Statement] = []
-    written: set[str] = set()
-    for node in nodes:
-        own = {each.name for each in names.bindings(node) if not isinstance(each.node, names.IMPORTS)}
-        if not _is_stub(node, exercise in own):
-            written |= own
-        elif own and own <= written:
-            continue
-        kept.append(node)
-    return kept
-
-
-def _is_stub(node: Statement, is_exercise: bool) -> bool:
-    """Say whether a statement is an unfilled stub. In a helper, `pass` may be meant, as when it is silenced."""
-    if isinstance(node, Broken) or not names.is_placeholder(node):
-        return False
-    if isinstance(node, ast.Assign | ast.AnnAssign):
-        return ast.unparse(node).endswith("...")
-    return is_exercise or any(map(names.is_not_implemented, ast.walk(node)))
 
 
 def _does_work(node: Statement) -> bool:

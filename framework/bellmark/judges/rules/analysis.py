@@ -19,7 +19,7 @@ def analyse(
     rules: Rules, files: Mapping[str, bytes], home: str, name: str | None, given: Collection[str], given_code: str
 ) -> list[Violation]:
     """Give the first violations, starting with those in the home file. The parameters are those of `violations`."""
-    code = Codebase(files, home, name is None, given, given_code)
+    code = Codebase(files, home, name, given, given_code)
     resolver = Resolver(code)
     found: set[Violation] = set()
     if rules.forbid or rules.no_loops:

@@ -13,14 +13,16 @@ class Codebase:
     """The submission's Python files. Each is parsed when it is first imported. `home` is the one with the answer."""
 
     def __init__(
-        self, files: Mapping[str, bytes], home: str, is_program: bool, given: Collection[str], given_code: str
+        self, files: Mapping[str, bytes], home: str, name: str | None, given: Collection[str], given_code: str
     ) -> None:
+        """`name` is the answer's, or None for a whole program."""
+        is_program, self._answer = name is None, name or ""
         self._contents = {path: content for path, content in files.items() if path.endswith(".py")}
         self._folders = {str(folder) for path in self._contents for folder in PurePosixPath(path).parents}
         self._given = set(given)
         self._settings: dict[ast.AST, Setting] = {}
         self.parsed: dict[str, ParsedFile] = {}
-        self.home = self._add(ParsedFile(home, files[home], is_program))
+        self.home = self._add(ParsedFile(home, files[home], is_program, self._answer))
         self._unchanged = _unchanged_statements(self.home, ParsedFile(home, given_code.encode(), is_program))
 
     def setting(self, node: ast.AST) -> Setting:
@@ -59,7 +61,7 @@ class Codebase:
         """Parse a module or package. Give None for a folder with no `__init__.py`."""
         for path in (posixpath.normpath(f"{stem}/__init__.py"), f"{stem}.py"):
             if path in self._contents:
-                return self.parsed.get(path) or self._add(ParsedFile(path, self._contents[path]))
+                return self.parsed.get(path) or self._add(ParsedFile(path, self._contents[path], answer=self._answer))
         return None
 
     def is_staffs(self, node: ast.AST) -> bool:

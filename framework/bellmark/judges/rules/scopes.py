@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from bellmark.judges.rules.liveness import Liveness
-from bellmark.parsing import Broken, statements
+from bellmark.parsing import Broken, names, statements
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
@@ -76,13 +76,14 @@ class Setting(NamedTuple):
 class ParsedFile:
     """The code of one file that may run. Statements with syntax errors are left out."""
 
-    def __init__(self, path: str, content: bytes, is_program: bool = False) -> None:
+    def __init__(self, path: str, content: bytes, is_program: bool = False, answer: str = "") -> None:
+        """`answer` is the name that the exercise asks for."""
         self.path = path
         self.tree = ast.Module([], [])
         # The names of the definitions that could not be read, and whether anything could not.
         self.broken_names: set[str] = set()
         self.has_errors = False
-        self._parse(content)
+        self._parse(content, is_program, answer)
         self.top = Scope(self.tree, None, self)
         self.scopes: dict[ast.AST, Scope] = {self.tree: self.top}
         self.settings: dict[ast.AST, Setting] = {}
@@ -129,10 +130,12 @@ class ParsedFile:
             return False
         return use is (statement.value.func if isinstance(statement.value, ast.Call) else statement.value)
 
-    def _parse(self, content: bytes) -> None:
+    def _parse(self, content: bytes, is_program: bool, answer: str) -> None:
         text = content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").replace("\r", "\n")
         with warnings.catch_warnings(action="ignore"):
-            for statement in statements(text, self.path):
+            every = statements(text, self.path)
+            # The sandbox skips a leftover copy of a stub, so the rules must hold for the definition above it.
+            for statement in every if is_program else names.without_stub_copies(every, answer):
                 if not isinstance(statement, Broken):
                     self.tree.body.append(statement)
                     continue
