@@ -1,6 +1,7 @@
 """Marks a class in parallel, with whatever hangs put last."""
 
 import os
+import sys
 from collections import deque
 from collections.abc import Generator, Iterable
 from multiprocessing.connection import wait
@@ -17,6 +18,8 @@ from bellmark.sandbox.box import Sandbox
 Key = TypeVar("Key")
 # Slow submissions wait in memory for the others, up to this many.
 MOST_WAITING = 1000
+# Windows can wait on only 64 handles at once, and Python uses some of them itself.
+MOST_JOBS_ON_WINDOWS = 60
 
 
 class Work(NamedTuple, Generic[Key]):
@@ -38,6 +41,8 @@ def mark_all(
 
     `work` is drawn on as needed, in the caller's thread. `in_processes` pays for a class, but not for a few references.
     """
+    if sys.platform == "win32":
+        jobs = min(jobs, MOST_JOBS_ON_WINDOWS)
     queue = _Queue(work)
     # The key and the order that each worker has in hand, by its connection.
     busy: dict[Any, tuple[Key, Order]] = {}
