@@ -47,7 +47,8 @@ def test_students_with_equal_answers_get_feedback_on_their_own_code(room):
 
 
 @linux_only
-def test_a_worker_that_is_killed_stops_the_run_and_costs_no_mark(room):
+@pytest.mark.parametrize("victim", ["worker", "its server"])
+def test_a_worker_that_is_killed_stops_the_run_and_costs_no_mark(room, victim):
     room.edit("sums.yaml", "seconds: 1", "seconds: 300")
     room.hand_in({"quick": RIGHT, "slow": DOUBLE + "import time\ndef size(x):\n    time.sleep(200)\n"})
     command = [
@@ -71,11 +72,12 @@ def test_a_worker_that_is_killed_stops_the_run_and_costs_no_mark(room):
         try:
             # A worker has a second thread, unlike a fork that is about to become the sandbox's server.
             wait_until(lambda: [worker for worker in workers() if worker.num_threads() > 1])
-            workers()[0].kill()
+            (server,) = set(psutil.Process(run.pid).children()) - set(workers())
+            (workers() if victim == "worker" else server.children())[0].kill()
             said = run.communicate(timeout=PATIENCE)[1]
         finally:
             run.kill()
-    assert run.returncode == 3 and "a grading process was ended" in said and "Traceback" not in said
+    assert run.returncode == 3 and "was ended from outside" in said and "Traceback" not in said
     assert not (room.out / "grades.csv").exists()
     room.hand_in({"slow": RIGHT})
     room.grade()

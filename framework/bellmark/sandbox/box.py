@@ -111,7 +111,9 @@ class Sandbox:
 
     @property
     def closed(self) -> bool:
-        return self._closed.is_set()
+        """A worker's sandbox closes with its server, or that worker would take the rest of the class and mark none."""
+        has_lost_branch = self._is_branch and isinstance(self._launcher, ForkServer) and self._launcher.has_stopped
+        return self._closed.is_set() or has_lost_branch
 
     def close(self) -> None:
         self._closed.set()
@@ -132,4 +134,4 @@ class Sandbox:
 
     def _refuse_if_closed(self) -> None:
         if self.closed:
-            raise GraderError("the sandbox was closed")
+            raise GraderError("the sandbox was closed, or its server was ended from outside")

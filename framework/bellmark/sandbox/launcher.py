@@ -88,6 +88,7 @@ class ForkServer:
         self._socket, self._process = control, process
         self._lock = threading.Lock()
         self._used = False
+        self.has_stopped = False
 
     @classmethod
     def started(cls) -> Self:
@@ -141,6 +142,7 @@ class ForkServer:
                 socket.send_fds(self._socket, [message.ljust(REQUEST_BYTES, b" ")], descriptors)
                 (answer,) = NUMBER.unpack(self._socket.recv(NUMBER.size, socket.MSG_WAITALL))
         except (OSError, struct.error) as error:
+            self.has_stopped = True
             raise GraderError("the sandbox's server has stopped") from error
         return int(answer)
 
