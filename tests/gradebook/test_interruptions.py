@@ -122,7 +122,8 @@ def test_a_stopped_regrade_leaves_nothing_to_send(room, stop):
     assert room.totals() == {"quick": "10", "slow": "10"} and room.result("slow")["score"] == 10
 
 
-def test_grading_another_folder_does_not_release_marks_that_a_stopped_run_did_not_reach(room):
+@pytest.mark.parametrize("seconds_afterwards", [300, 299], ids=["same grader", "changed grader"])
+def test_grading_another_folder_does_not_release_marks_that_a_stopped_run_did_not_reach(room, seconds_afterwards):
     room.edit("sums.yaml", "seconds: 1", "seconds: 300")
     room.hand_in({"quick": SIGNED, "slow": SIGNED})
     room.grade("--seed", 1, "--marks-only")
@@ -135,6 +136,7 @@ def test_grading_another_folder_does_not_release_marks_that_a_stopped_run_did_no
         finally:
             process.kill()
     room.hand_in({"late": RIGHT}, "stragglers")
+    room.edit("sums.yaml", "seconds: 300", f"seconds: {seconds_afterwards}")
     assert "slow: A run was stopped before it read this student's work in ../class" in room.grade(source="stragglers")
     assert room.totals() == {"late": "10", "quick": "10", "slow": ""}
     room.hand_in({"slow": SIGNED})

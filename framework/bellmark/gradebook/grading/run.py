@@ -24,7 +24,7 @@ from bellmark.gradebook.grading.originals import keep_originals
 from bellmark.gradebook.grading.readers import Readers
 from bellmark.gradebook.grading.recorder import Recorder
 from bellmark.gradebook.grading.start import LastRun, Request, RunReport, asked
-from bellmark.gradebook.grading.unread import hold_back_unread, note_pending
+from bellmark.gradebook.grading.unread import clear_pending, note_pending
 from bellmark.gradebook.grading.versions import Versions
 from bellmark.gradebook.publish import publish
 from bellmark.gradebook.records import Setup
@@ -111,7 +111,7 @@ class _Grading:
         if recorder.errors:
             forget_suite(self._choice, request.only)
         with book.transaction():
-            self._finish(book, run_number, is_clean=not recorder.errors and not self._warnings)
+            self._finish(book, is_clean=not recorder.errors and not self._warnings)
             return RunReport(publish(book), recorder.graded, before, recorder.errors)
 
     def _enrolled(self, book: Gradebook, download: Download, readers: Readers) -> list[Entry]:
@@ -125,9 +125,9 @@ class _Grading:
         keep_originals(book, entries, request.replace)
         return entries + versions.outdated(entries, self._setup)
 
-    def _finish(self, book: Gradebook, run_number: int, is_clean: bool) -> None:
+    def _finish(self, book: Gradebook, is_clean: bool) -> None:
         """Record that the run is complete. After a clean one, the next can end at once if nothing has changed."""
-        hold_back_unread(book, run_number)
+        clear_pending(book)
         book.put_setting("unfinished", False)
         # The failures whose faulty lines have not been looked for.
         self.unsearched = unsearched(book, self.suite)

@@ -20,22 +20,22 @@ class Pending(msgspec.Struct):
 
 
 def note_pending(book: Gradebook, entries: Iterable[Entry], run: int) -> None:
-    """At the start of a run, record whose work it will read."""
+    """At the start of a run, record whose work it will read. Hold back any other that a stopped run left unread."""
     pending = {entry.student: Pending(entry.source, run) for entry in entries if entry.source}
-    book.put_setting("pending", _pending(book) | pending)
+    for student, work in (book.setting("pending", dict[str, Pending]) or {}).items():
+        if student not in pending:
+            _hold_back_if_unread(book, student, work)
+    book.put_setting("pending", pending)
 
 
-def hold_back_unread(book: Gradebook, run: int) -> None:
-    """At the end of a run, flag the marks of those whose work only an earlier, stopped run was to read."""
-    for student, work in _pending(book).items():
-        if work.run == run:
-            continue
-        marks = book.marks(student)
-        was_reached = any(mark.run >= work.run for mark in marks.latest.values())
-        if not was_reached and (stored := book.submission(student)):
-            book.put_marks(student, msgspec.structs.replace(marks, unread_source=work.source), stored)
+def clear_pending(book: Gradebook) -> None:
+    """At the end of a run, record that it has read all its work."""
     book.put_setting("pending", {})
 
 
-def _pending(book: Gradebook) -> dict[str, Pending]:
-    return book.setting("pending", dict[str, Pending]) or {}
+def _hold_back_if_unread(book: Gradebook, student: str, work: Pending) -> None:
+    """Flag a student's marks, unless the stopped run made them. Grading the stored files again leaves the flag."""
+    marks = book.marks(student)
+    was_reached = any(mark.run == work.run for mark in marks.latest.values())
+    if not was_reached and (stored := book.submission(student)):
+        book.put_marks(student, msgspec.structs.replace(marks, unread_source=work.source), stored)
