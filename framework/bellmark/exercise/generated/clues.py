@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from bellmark.values.drawing.domain import Clues
+from bellmark.values.drawing.domain import InputClues
 
 MOST_CLUES = 60
 LONGEST_TEXT = 40
@@ -14,7 +14,7 @@ NUMBER = re.compile(r"(?<![\w.])-?\d{1,9}(?:\.\d+)?(?!\w)")
 OUTPUT_CALLS = ("print", "join", "format", "compile", "match", "fullmatch", "search", "findall", "sub", "getattr")
 
 
-def clues_in(code: Iterable[ast.AST], task: str) -> Clues:
+def clues_in(code: Iterable[ast.AST], task: str) -> InputClues:
     """Gather the clues. `code` is the reference, with its decorator and all that it uses."""
     nodes = [node for top in code for node in _nodes(top)]
     prose = task.partition(">>>")[0]
@@ -25,7 +25,7 @@ def clues_in(code: Iterable[ast.AST], task: str) -> Clues:
     texts = [value for value in constants if type(value) is str and len(value) <= LONGEST_TEXT]
     words = [getattr(node, "attr", None) or getattr(node, "id", "") for node in nodes] + re.findall(r"\w+", prose)
     lowered = frozenset(word.lower() for word in words)
-    return Clues(_first_distinct(numbers), _first_distinct(texts), lowered, frozenset(_range_checked(nodes)))
+    return InputClues(_first_distinct(numbers), _first_distinct(texts), lowered, frozenset(_range_checked(nodes)))
 
 
 def _negative_constants(nodes: list[ast.AST]) -> Iterator[int | float]:

@@ -9,9 +9,9 @@ from bellmark.cases.call import Call
 from bellmark.errors import GraderError
 from bellmark.exercise.decorator import Conditions, as_conditions
 from bellmark.exercise.generated.inputs import Context, Parameters
-from bellmark.exercise.generated.search import Search, choose
+from bellmark.exercise.generated.search import InputSearch, choose
 from bellmark.values.drawing.dice import Dice
-from bellmark.values.drawing.domain import Clues
+from bellmark.values.drawing.domain import InputClues
 
 
 def declared_calls(
@@ -19,9 +19,9 @@ def declared_calls(
 ) -> Iterator[Call]:
     """Give `count` calls of several sizes, or as many as there are."""
     dice = Dice.seeded_by(rng)
-    context = Context(Clues(), getattr(inspect.unwrap(hinted), "__globals__", {}))
+    context = Context(InputClues(), getattr(inspect.unwrap(hinted), "__globals__", {}))
     parameters = Parameters(inspect.signature(hinted), as_conditions(requires), context)
-    found = Search(parameters, dice).run(count * 3 // 2, tries=200 * count)
+    found = InputSearch(parameters, dice).run(count * 3 // 2, tries=200 * count)
     if not found.candidates:
         raise GraderError(f"no input for {hinted.__name__} met `requires`. Say more of it in the hints")
     return (candidate.call for candidate in choose(found.candidates, count, dice)[:count])

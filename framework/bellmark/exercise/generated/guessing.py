@@ -8,11 +8,11 @@ from types import GenericAlias
 from typing import Any
 
 from bellmark.exercise.generated.inputs import Parameters
-from bellmark.exercise.generated.probe import Probe
-from bellmark.exercise.generated.search import UNMET, Findings, Search
+from bellmark.exercise.generated.probe import ReferenceProbe
+from bellmark.exercise.generated.search import UNMET, InputSearch, SearchResult
 from bellmark.values import wire
 from bellmark.values.drawing.dice import Dice
-from bellmark.values.drawing.domain import Clues
+from bellmark.values.drawing.domain import InputClues
 from bellmark.values.drawing.hints import LOOSE, Nested
 
 # At most so many combinations of guesses are tried, each on so many inputs.
@@ -44,7 +44,7 @@ WHOLE_NAMES: dict[str, Any] = {
 }
 
 
-def ranked_guesses(parameter: inspect.Parameter, clues: Clues) -> list[Any]:
+def ranked_guesses(parameter: inspect.Parameter, clues: InputClues) -> list[Any]:
     """List what to try for the loose part of a hint, the likeliest first."""
     is_whole = parameter.annotation in LOOSE and parameter.kind is not parameter.VAR_POSITIONAL
     word = parameter.name.rpartition("_")[2]
@@ -56,7 +56,9 @@ def ranked_guesses(parameter: inspect.Parameter, clues: Clues) -> list[Any]:
     return list(dict.fromkeys(guesses + usual))
 
 
-def best_guess(read_with: Callable[[dict[str, Any]], Parameters], clues: Clues, probe: Probe) -> Parameters:
+def best_guess(
+    read_with: Callable[[dict[str, Any]], Parameters], clues: InputClues, probe: ReferenceProbe
+) -> Parameters:
     """Read the parameters with the first guesses that suit the reference or, if none does, with the least bad.
 
     `read_with` reads them, given a guess for each parameter's name.
@@ -69,7 +71,7 @@ def best_guess(read_with: Callable[[dict[str, Any]], Parameters], clues: Clues, 
     for rank, positions in enumerate(_likeliest([len(each) for each in options])):
         parameters = read_with({name: each[at] for name, each, at in zip(plain.guessed, options, positions)})
         with probe.loaded():
-            found = Search(parameters, Dice(0), probe.read).run(TRIALS, 4 * TRIALS)
+            found = InputSearch(parameters, Dice(0), probe.read).run(TRIALS, 4 * TRIALS)
         share = _share_accepted(found)
         has_wrong_type = any(problem.endswith(("TypeError", "AttributeError")) for problem in found.left_out)
         needed_share = 0.2 if rank == 0 else 0.8  # the likeliest guess needs less evidence
@@ -94,7 +96,7 @@ def _likeliest(counts: list[int]) -> list[tuple[int, ...]]:
     return sorted(dict.fromkeys(choices), key=lambda choice: sum(set(choice)))[:MOST_GUESSES]
 
 
-def _share_accepted(found: Findings) -> float:
+def _share_accepted(found: SearchResult) -> float:
     """Give the share of inputs that the reference accepted, or 0 if it gave them all the same answer."""
     if len({wire.encode(candidate.result.answer) for candidate in found.candidates}) < 2:
         return 0.0

@@ -15,7 +15,7 @@ from bellmark.exercise.decorator import Condition
 from bellmark.values.drawing.conditions import condition_text
 from bellmark.values.drawing.constraints import Bounds
 from bellmark.values.drawing.containers import members_of
-from bellmark.values.drawing.domain import Clues, Domain, Undrawable
+from bellmark.values.drawing.domain import Domain, InputClues, Undrawable
 from bellmark.values.drawing.hints import LOOSE, HintReader
 from bellmark.values.drawing.objects import unshared
 from bellmark.values.drawing.scene import Scene
@@ -34,7 +34,7 @@ NATURAL_NAME = re.compile(
 class Context(NamedTuple):
     """What hints are read with."""
 
-    clues: Clues
+    clues: InputClues
     # The global names of the file.
     names: dict[str, Any]
     # The classes that students write.

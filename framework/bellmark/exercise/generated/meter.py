@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-# The global name under which the rewritten code finds its Meter, and the file name that it is compiled under.
+# The global name under which the rewritten code finds its meter, and the file name that it is compiled under.
 METER, FILE = "_meter_", "<metered>"
 MOST_STEPS, MOST_DEPTH, MOST_ITEMS = 10_000, 250, 10_000
 # These loop over their argument without running any of the reference's code, so the meter must see that argument.
@@ -36,7 +36,7 @@ class TooSlow(BaseException):
     """The reference has used up its steps. It is no Exception, so that the reference's own handlers miss it."""
 
 
-class Meter:
+class ReferenceMeter:
     """What the rewritten code reports to."""
 
     def __init__(self) -> None:
@@ -182,13 +182,13 @@ def _cost_of_power(name: str, base: Any, exponent: Any) -> int:
 
 
 def metered(text: str) -> CodeType:
-    """Compile a module so that it reports to the Meter that its globals have under the name METER."""
+    """Compile a module so that it reports to the meter that its globals have under the name METER."""
     tree = _Rewriter().visit(ast.parse(text))
     return compile(ast.fix_missing_locations(tree), FILE, "exec", dont_inherit=True)
 
 
 class _Rewriter(ast.NodeTransformer):
-    """Wraps loops, tests, comparisons and costly operations in calls of the Meter's methods."""
+    """Wraps loops, tests, comparisons and costly operations in calls of the meter's methods."""
 
     def __init__(self) -> None:
         self._sites = itertools.count()
@@ -260,7 +260,7 @@ class _Rewriter(ast.NodeTransformer):
 
 
 def _report(method: str, *args: Any) -> ast.Call:
-    """Make the code for a call of one of the Meter's methods."""
+    """Make the code for a call of one of the meter's methods."""
     nodes = [arg if isinstance(arg, ast.expr) else ast.Constant(arg) for arg in args]
     return ast.Call(ast.Attribute(ast.Name(METER, ast.Load()), method, ast.Load()), nodes, [])
 

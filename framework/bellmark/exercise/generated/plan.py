@@ -18,14 +18,14 @@ from bellmark.errors import GraderError
 from bellmark.exercise.generated.examples import Example, sorts_the_answer
 from bellmark.exercise.generated.inputs import Usages
 from bellmark.exercise.generated.preconditions import as_condition
-from bellmark.exercise.generated.probe import LISTS_A_SET, UNORDERED, Probe, numbers_in, quietly
+from bellmark.exercise.generated.probe import LISTS_A_SET, UNORDERED, ReferenceProbe, numbers_in, quietly
 from bellmark.exercise.generated.reading import InterfaceReader
 from bellmark.exercise.generated.search import (
     LARGEST_ANSWER,
     UNMET,
-    Candidate,
-    Findings,
-    Search,
+    InputSearch,
+    SearchResult,
+    TriedInput,
     by_size,
     choose,
     smallest_unlike,
@@ -70,7 +70,7 @@ STEADY_CALLS = Alike.CALLS // 10
 class ExampleCase(NamedTuple):
     """An example of the docstring that is also a case."""
 
-    candidate: Candidate
+    candidate: TriedInput
     # The answer that the docstring states, or None.
     gives: Any
 
@@ -82,7 +82,7 @@ class Plan:
         self.subject, self._grader = subject, grader
         self.raises = list(grader.raises or subject.named_exceptions)
         may_be_random = any(OWN_RANDOMNESS.search(ast.unparse(node)) for node in subject.code)
-        self._probe = Probe(subject.text, subject.names["__name__"], subject.name, self.raises, may_be_random)
+        self._probe = ReferenceProbe(subject.text, subject.names["__name__"], subject.name, self.raises, may_be_random)
         self._examples: list[ExampleCase] = []
         self._largest_answer: float = LARGEST_ANSWER
 
@@ -132,14 +132,14 @@ class Plan:
                 candidate.call, gives if is_checked else None, group=group if group in grader.groups else None
             )
 
-    def _survey(self) -> Findings:
+    def _survey(self) -> SearchResult:
         """Search under a fixed seed, so that the groups and the notes are the same whatever the assignment's seed."""
         dice, inputs = Dice(0), self.interface.inputs
         with self._probe.loaded():
             self._examples = []
             for example in self.interface.examples:
                 self._try_example(example, Scene(dice, Style.drawn(dice)))
-            search = Search(inputs, dice, self._probe.read, self._largest_answer)
+            search = InputSearch(inputs, dice, self._probe.read, self._largest_answer)
             for candidate, _ in self._examples:
                 if inputs.holds(candidate.draft):
                     search.keep(candidate)
@@ -195,7 +195,7 @@ class Plan:
         result = self._probe.read(call)
         if result.has_crashed:
             return
-        self._examples.append(ExampleCase(Candidate.of(example.values, scene, result), example.gives))
+        self._examples.append(ExampleCase(TriedInput.of(example.values, scene, result), example.gives))
         self._largest_answer = max([self._largest_answer, *(10 * abs(n) for n in numbers_in(result.answer))])
 
     def _require_fair_cases(self) -> None:
@@ -246,14 +246,14 @@ class Plan:
         outcomes = perform_here(reference, calls, Observed(), {})
         return tuple(dict.fromkeys(name for outcome in outcomes for name in outcome.changed))
 
-    def _group_of(self, candidate: Candidate) -> CaseGroup:
+    def _group_of(self, candidate: TriedInput) -> CaseGroup:
         if candidate.result.raises:
             return ERRORS
         if _is_edge(candidate.call):
             return EDGES
         return SMALL if candidate.size <= self._middle_size else LARGER
 
-    def _in_group(self, group: CaseGroup, candidates: list[Candidate]) -> list[Candidate]:
+    def _in_group(self, group: CaseGroup, candidates: list[TriedInput]) -> list[TriedInput]:
         return [candidate for candidate in candidates if self._group_of(candidate) is group]
 
     def _calls(self, group: CaseGroup, rng: np.random.Generator) -> list[Call]:
@@ -264,18 +264,18 @@ class Plan:
             return _repeated_calls(pool, group.random_cases, dice)
         return [candidate.call for candidate in choose(pool, group.cases, dice)]
 
-    def _pool(self, group: CaseGroup, dice: Dice) -> list[Candidate]:
+    def _pool(self, group: CaseGroup, dice: Dice) -> list[TriedInput]:
         """Search for new inputs of a group, and add the survey's notable and smallest ones."""
         surveyed, notable = self._in_group(group, self.found.candidates), self._in_group(group, self.found.notable)
         with self._probe.loaded():
-            search = Search(self.interface.inputs, dice, self._probe.read, self._largest_answer)
+            search = InputSearch(self.interface.inputs, dice, self._probe.read, self._largest_answer)
             search.begin_with(notable or surveyed)
             fresh = search.run(2 * group.cases, 12 * group.cases, lambda each: self._group_of(each) is group).candidates
         pool = [*fresh, *notable, *smallest_unlike(surveyed)]
         return pool if len(fresh) >= group.cases else pool + surveyed
 
 
-def _repeated_calls(pool: list[Candidate], count: int, dice: Dice) -> list[Call]:
+def _repeated_calls(pool: list[TriedInput], count: int, dice: Dice) -> list[Call]:
     """Choose a random function's cases: `count` on which its answer varies, and as many on which it does not."""
     quick = [each for each in pool if each.result.steps <= MOST_RANDOM_STEPS] or by_size(pool)[:1]
     varying = choose([each for each in quick if each.result.is_random], count, dice)
@@ -287,7 +287,7 @@ def _holds_opaque(values: Any) -> bool:
     return any(isinstance(value, Opaque) for value in walk(values))
 
 
-def _are_lists(candidates: list[Candidate]) -> bool:
+def _are_lists(candidates: list[TriedInput]) -> bool:
     """Say whether the reference returns or yields several items and nothing else, and the cases take them all."""
     results = [each.result for each in candidates if not each.result.raises]
     if not all(each.effect == "result" and type(each.answer) is list and not each.call.steps for each in results):
@@ -295,7 +295,7 @@ def _are_lists(candidates: list[Candidate]) -> bool:
     return any(len(each.answer) > 1 for each in results) and not any(each.call.most_items for each in results)
 
 
-def _reorders_an_argument(candidate: Candidate) -> bool:
+def _reorders_an_argument(candidate: TriedInput) -> bool:
     def items(value: Any) -> list[bytes]:
         return sorted(map(wire.encode, value))
 

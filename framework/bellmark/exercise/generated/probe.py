@@ -19,7 +19,7 @@ from msgspec.structs import replace
 
 from bellmark.cases import seeding
 from bellmark.cases.call import Call
-from bellmark.exercise.generated.meter import METER, MOST_STEPS, Meter, TooSlow, metered
+from bellmark.exercise.generated.meter import METER, MOST_STEPS, ReferenceMeter, TooSlow, metered
 from bellmark.values import wire
 from bellmark.values.compare import matches
 from bellmark.values.kind import ATOMS
@@ -73,7 +73,7 @@ class ProbeResult:
         return [value for name, value in values.items() if type(self.call.args[name]) is not Build]
 
 
-class Probe:
+class ReferenceProbe:
     """Runs the reference on one input after another."""
 
     def __init__(self, text: str, module: str, name: str, raises: Sequence[type[Exception]], may_be_random: bool):
@@ -82,7 +82,7 @@ class Probe:
         self._raises, self.may_be_random = tuple(raises), may_be_random
         # If the reference has a `raise` for one of these, then the same exception from any other line is an accident.
         self._deliberate = tuple(kind for kind in raises if f"raise {kind.__name__}" in text)
-        self._meter, self._output = Meter(), io.StringIO()
+        self._meter, self._output = ReferenceMeter(), io.StringIO()
         self._names: dict[str, Any] = {}
         self._has_float_error = False
         # A generator that yields very many items is taken to be endless. If not, its input is left out.

@@ -13,7 +13,7 @@ from bellmark.exercise.generated.guessing import best_guess, ranked_guesses
 from bellmark.exercise.generated.inputs import CALL, Context, Inputs, Parameters, Usage, Usages, Values, names_taken
 from bellmark.exercise.generated.methods import methods_of
 from bellmark.exercise.generated.preconditions import described_in, preconditions_in
-from bellmark.exercise.generated.probe import Probe
+from bellmark.exercise.generated.probe import ReferenceProbe
 from bellmark.exercise.generated.subject import Subject
 from bellmark.text import listed
 
@@ -35,7 +35,7 @@ class InterfaceReader:
         # The docstrings' preconditions that are not Python, and that the cases therefore need not keep to.
         self.unread_preconditions: list[str] = []
 
-    def of_function(self, probe: Probe) -> Interface:
+    def of_function(self, probe: ReferenceProbe) -> Interface:
         """Read a function. The probe helps to guess what a parameter with no hint and no example holds."""
         subject = self._subject
         examples = calls_in(subject.task, subject.name, subject.names)

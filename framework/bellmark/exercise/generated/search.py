@@ -34,7 +34,7 @@ SMALL_NUMBER = 12
 
 
 @dataclass(eq=False)
-class Candidate:
+class TriedInput:
     """An input that has been tried on the reference."""
 
     # The live values as they were drawn, which can be varied.
@@ -48,7 +48,7 @@ class Candidate:
     result: ProbeResult
 
     @classmethod
-    def of(cls, draft: Any, scene: Scene, result: ProbeResult) -> "Candidate":
+    def of(cls, draft: Any, scene: Scene, result: ProbeResult) -> "TriedInput":
         return cls(draft, scene.style, scene.sizes, wire.encode(result.call), size_of(result.call), result)
 
     @property
@@ -70,30 +70,30 @@ class Candidate:
         return features
 
 
-class Proposal(NamedTuple):
+class DrawnInput(NamedTuple):
     """An input that has been drawn, but not yet tried."""
 
     draft: Any
     scene: Scene
     # The candidate that it is a variation of.
-    parent: Candidate | None = None
+    parent: TriedInput | None = None
 
 
 @dataclass
-class Findings:
+class SearchResult:
     """The result of a search."""
 
-    candidates: list[Candidate] = field(default_factory=list)
+    candidates: list[TriedInput] = field(default_factory=list)
     # Those that were the first to show some feature. Varying them leads furthest.
-    notable: list[Candidate] = field(default_factory=list)
+    notable: list[TriedInput] = field(default_factory=list)
     # How many inputs were left out for each reason, and the smallest of them.
     left_out: Counter[str] = field(default_factory=Counter)
-    smallest_left_out: dict[str, Candidate] = field(default_factory=dict)
+    smallest_left_out: dict[str, TriedInput] = field(default_factory=dict)
     # There seem to be no other inputs.
     is_exhausted: bool = False
 
 
-class Search:
+class InputSearch:
     """Draws new inputs, and varies those that made the reference do something new.
 
     Its work is counted and never timed, so that every machine finds the same inputs.
@@ -108,23 +108,23 @@ class Search:
     ) -> None:
         """`read` tries a call on the reference."""
         self._inputs, self._dice, self._read, self._largest_answer = inputs, dice, read, largest_answer
-        self.found = Findings()
+        self.found = SearchResult()
         self._keys: set[bytes] = set()
         self._features: set[Hashable] = set()
         # The candidates to vary, and the styles that have met the preconditions.
-        self._parents: list[Candidate] = []
+        self._parents: list[TriedInput] = []
         self._styles: list[Style] = []
         # For each comparison of the reference, the input that has come nearest to its boundary.
-        self._nearest: dict[int, Candidate] = {}
+        self._nearest: dict[int, TriedInput] = {}
         self._steps = self._repeats = 0
 
-    def begin_with(self, candidates: Iterable[Candidate]) -> None:
+    def begin_with(self, candidates: Iterable[TriedInput]) -> None:
         """Take the candidates of an earlier search, as a source of styles and of inputs to vary."""
         for candidate in candidates:
             self._parents.append(candidate)
             self._styles.append(candidate.style)
 
-    def run(self, count: int, tries: int, is_wanted: Callable[[Candidate], bool] = lambda _: True) -> Findings:
+    def run(self, count: int, tries: int, is_wanted: Callable[[TriedInput], bool] = lambda _: True) -> SearchResult:
         """Draw until `count` wanted candidates are found, or the tries or the reference's steps are used up."""
         found = self.found
         for _ in range(tries):
@@ -137,7 +137,7 @@ class Search:
         found.is_exhausted = self._repeats > MOST_REPEATS and found.left_out.total() < 10 * MOST_REPEATS
         return found
 
-    def _next_candidate(self) -> Candidate | None:
+    def _next_candidate(self) -> TriedInput | None:
         """Draw one input and try it. Give None if it is unfit, or has been seen before."""
         try:
             draft, scene, parent = self._propose()
@@ -152,7 +152,7 @@ class Search:
             candidate.features.append(("near miss", candidate.size % 8))
         return candidate
 
-    def _tried(self, draft: Any, scene: Scene) -> Candidate | None:
+    def _tried(self, draft: Any, scene: Scene) -> TriedInput | None:
         key = wire.encode(self._inputs.as_call(draft))
         if key in self._keys:
             self._repeats += 1
@@ -161,13 +161,13 @@ class Search:
         self._keys.add(key)
         result = self._read(wire.decode(key, Call, trusted=True))
         self._steps += result.steps
-        candidate = Candidate.of(draft, scene, result)
+        candidate = TriedInput.of(draft, scene, result)
         if result.problem or self._outgrows_its_input(result):
             self._leave_out(candidate, result.problem or VAST)
             return None
         return candidate
 
-    def keep(self, candidate: Candidate) -> None:
+    def keep(self, candidate: TriedInput) -> None:
         """Add a candidate to the findings, and to those that are varied if it shows something new."""
         self.found.candidates.append(candidate)
         self._styles.append(candidate.style)
@@ -179,7 +179,7 @@ class Search:
             self.found.notable.append(candidate)
             self._parents.append(candidate)
 
-    def _propose(self) -> Proposal:
+    def _propose(self) -> DrawnInput:
         """Move an input toward a boundary of the reference, vary an earlier input, or draw a new one."""
         dice = self._dice
         sites = self._unreached_boundaries() if dice.chance(0.25) else []
@@ -191,12 +191,12 @@ class Search:
             parents = self._parents if dice.chance(0.7) else self.found.candidates or self._parents
             return self._varied(dice.pick(parents))
         scene = Scene(dice, self._style())
-        return Proposal(self._inputs.draw(scene), scene)
+        return DrawnInput(self._inputs.draw(scene), scene)
 
-    def _varied(self, parent: Candidate, gap: float = 0) -> Proposal:
+    def _varied(self, parent: TriedInput, gap: float = 0) -> DrawnInput:
         scene = Scene(self._dice, parent.style)
         scene.sizes, scene.gap = dict(parent.sizes), gap
-        return Proposal(self._inputs.vary(parent.draft, scene), scene, parent)
+        return DrawnInput(self._inputs.vary(parent.draft, scene), scene, parent)
 
     def _unreached_boundaries(self) -> list[int]:
         """List the comparisons whose sides have not yet been equal, and one apart in each direction."""
@@ -222,7 +222,7 @@ class Search:
             return given[0] > SMALL_NUMBER and largest > given[0] ** 3
         return largest > max(self._largest_answer, 10**12, max(given, default=0) ** 3)
 
-    def _leave_out(self, candidate: Candidate, problem: str) -> None:
+    def _leave_out(self, candidate: TriedInput, problem: str) -> None:
         self.found.left_out[problem] += 1
         smallest = self.found.smallest_left_out.setdefault(problem, candidate)
         if candidate.size < smallest.size:
@@ -243,13 +243,13 @@ def _variety(items: Iterable[Any]) -> int:
     return len(seen)
 
 
-def _is_near_miss(candidate: Candidate, parent: Candidate) -> bool:
+def _is_near_miss(candidate: TriedInput, parent: TriedInput) -> bool:
     """Say whether a variation only reorders its parent, and yet has another class of answer."""
     has_flipped = answer_class(candidate.result.answer) != answer_class(parent.result.answer)
     return has_flipped and sorted(candidate.key) == sorted(parent.key)
 
 
-def choose(candidates: Sequence[Candidate], count: int, dice: Dice) -> list[Candidate]:
+def choose(candidates: Sequence[TriedInput], count: int, dice: Dice) -> list[TriedInput]:
     """Choose about `count` cases, smallest first. There may be half as many again, if the features need them."""
     pool = dice.shuffled({candidate.key: candidate for candidate in candidates}.values())
     smallest = smallest_unlike(pool)[: max(count // 6, min(count - 3, 10))]
@@ -260,9 +260,9 @@ def choose(candidates: Sequence[Candidate], count: int, dice: Dice) -> list[Cand
     return by_size(chosen.values())
 
 
-def _cover_features(chosen: dict[bytes, Candidate], pool: list[Candidate], times: int, most: int) -> None:
+def _cover_features(chosen: dict[bytes, TriedInput], pool: list[TriedInput], times: int, most: int) -> None:
     """Add a candidate for each feature that fewer than `times` of the chosen have, rarest first, up to `most`."""
-    by_feature: dict[Hashable, list[Candidate]] = defaultdict(list)
+    by_feature: dict[Hashable, list[TriedInput]] = defaultdict(list)
     for candidate in pool:
         for feature in candidate.features:
             by_feature[feature].append(candidate)
@@ -272,9 +272,9 @@ def _cover_features(chosen: dict[bytes, Candidate], pool: list[Candidate], times
             chosen[unchosen[0].key] = unchosen[0]
 
 
-def _fill_evenly(chosen: dict[bytes, Candidate], pool: list[Candidate], count: int) -> None:
+def _fill_evenly(chosen: dict[bytes, TriedInput], pool: list[TriedInput], count: int) -> None:
     """Add candidates up to `count`, taking in turn from each class of answer and size of input."""
-    classes: dict[Hashable, list[Candidate]] = defaultdict(list)
+    classes: dict[Hashable, list[TriedInput]] = defaultdict(list)
     for candidate in pool:
         classes[answer_class(candidate.result.answer), candidate.size.bit_length()].append(candidate)
     for candidate in itertools.chain.from_iterable(itertools.zip_longest(*classes.values())):
@@ -282,13 +282,13 @@ def _fill_evenly(chosen: dict[bytes, Candidate], pool: list[Candidate], count: i
             chosen[candidate.key] = candidate
 
 
-def by_size(candidates: Iterable[Candidate]) -> list[Candidate]:
+def by_size(candidates: Iterable[TriedInput]) -> list[TriedInput]:
     return sorted(candidates, key=lambda candidate: candidate.size)
 
 
-def smallest_unlike(candidates: Iterable[Candidate]) -> list[Candidate]:
+def smallest_unlike(candidates: Iterable[TriedInput]) -> list[TriedInput]:
     """List the smallest few candidates, with only one of each form."""
-    by_form: dict[str, Candidate] = {}
+    by_form: dict[str, TriedInput] = {}
     for candidate in by_size(candidates):
         by_form.setdefault(_form_of(candidate.call), candidate)
         if len(by_form) == SMALLEST_KEPT:

@@ -9,7 +9,7 @@ from bellmark.cases.source import call_source
 from bellmark.exercise.generated.inputs import Usage, Usages, Values, place_of
 from bellmark.exercise.generated.plan import Plan
 from bellmark.exercise.generated.probe import ProbeResult
-from bellmark.exercise.generated.search import Candidate, smallest_unlike
+from bellmark.exercise.generated.search import TriedInput, smallest_unlike
 from bellmark.text import counted
 from bellmark.values import wire
 from bellmark.values.show import source
@@ -79,7 +79,7 @@ def _oddities(values: list[Any]) -> list[str]:
     return [fact for fact, holds in facts.items() if holds]
 
 
-def _call_text(plan: Plan, candidate: Candidate) -> str:
+def _call_text(plan: Plan, candidate: TriedInput) -> str:
     """Write a candidate's call on one line, without imports."""
     call = candidate.call.bound(inspect.signature(plan.subject.reference), 0)
     text = call_source(plan.subject.name, call, 80)

@@ -6,7 +6,7 @@ from typing import Any
 from bellmark.text import listed
 from bellmark.values.drawing.constraints import Constraints
 from bellmark.values.drawing.domain import MOST_TRIES, Domain, DrawFailed, noun
-from bellmark.values.drawing.numbers import Numbers
+from bellmark.values.drawing.numbers import BoundedNumbers
 from bellmark.values.drawing.scene import Scene
 from bellmark.values.registry import kind_of
 from bellmark.values.show import source
@@ -39,7 +39,7 @@ class Collections(Domain):
     def items(self, count: int, scene: Scene, depth: int) -> list[Any]:
         """Draw `count` items in the style of the case. There may be fewer, if they must be distinct."""
         style = scene.style
-        has_floats = isinstance(self._item, Numbers) and self._item.cls is float
+        has_floats = isinstance(self._item, BoundedNumbers) and self._item.cls is float
         if self._constraints.sums_to_one or (has_floats and style.normalised and count):
             return probabilities(count, scene)
         if self._is_distinct or style.distinct:

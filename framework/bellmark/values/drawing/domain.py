@@ -24,7 +24,7 @@ class Undrawable(Exception):
     """No value can be drawn for a hint. The message says why."""
 
 
-class Clues(NamedTuple):
+class InputClues(NamedTuple):
     """The constants and words of a reference and its task, which suggest the inputs that matter."""
 
     numbers: tuple[int | float, ...] = ()

@@ -22,16 +22,16 @@ from bellmark.values.drawing.constraints import Bounds, Constraints
 from bellmark.values.drawing.containers import Collections, FixedSequences, Mappings, Records
 from bellmark.values.drawing.domain import (
     NOTHING,
-    Clues,
     Converted,
     Deferred,
     Domain,
     Either,
     Filtered,
+    InputClues,
     Options,
     Undrawable,
 )
-from bellmark.values.drawing.numbers import NOUNS, Dates, Numbers
+from bellmark.values.drawing.numbers import NOUNS, BoundedNumbers, Dates
 from bellmark.values.drawing.objects import BACK_LINKS, Constructions, Functions, Instances, Nodes
 from bellmark.values.drawing.samples import (
     are_nested,
@@ -68,7 +68,7 @@ class Nested:
 class HintReader:
     """Reads the hint of one parameter."""
 
-    def __init__(self, clues: Clues, names: dict[str, Any], own: Collection[type] = (), guess: Any = int) -> None:
+    def __init__(self, clues: InputClues, names: dict[str, Any], own: Collection[type] = (), guess: Any = int) -> None:
         """Quoted hints are looked up in `names`. `own` are the classes that students write.
 
         `guess` is the hint to use for a loose part that no example fills in.
@@ -118,7 +118,7 @@ class HintReader:
         if constraints.bounds and cls not in (*NOUNS, *DATES, np.ndarray):
             raise Undrawable("a range suits a number, a date or an array. For the items of a list, mark their hint")
         if cls in NOUNS:
-            return Numbers(cls, constraints.bounds, self._clues, samples)
+            return BoundedNumbers(cls, constraints.bounds, self._clues, samples)
         if cls is str:
             return Strings(constraints, self._clues, samples)
         if cls in DATES:
@@ -319,7 +319,7 @@ class HintReader:
         if dtype.itemsize == 1:
             bounds.raise_low(np.iinfo(dtype).min, is_excluded=False)
             bounds.lower_high(np.iinfo(dtype).max, is_excluded=False)
-        return Numbers(float if dtype.kind == "f" else int, bounds, self._clues, samples)
+        return BoundedNumbers(float if dtype.kind == "f" else int, bounds, self._clues, samples)
 
     def _typed_dict(self, cls: Any, samples: Sequence[Any]) -> Domain:
         dicts = [sample for sample in samples if isinstance(sample, dict)]

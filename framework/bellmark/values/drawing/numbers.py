@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import Any
 
 from bellmark.values.drawing.constraints import Bounds
-from bellmark.values.drawing.domain import MOST_TRIES, Clues, Domain, DrawFailed, Undrawable, noun
+from bellmark.values.drawing.domain import MOST_TRIES, Domain, DrawFailed, InputClues, Undrawable, noun
 from bellmark.values.drawing.scene import SCALES, Scale, Scene
 
 NOUNS = {int: "integer", float: "number", Fraction: "Fraction", Decimal: "Decimal"}
@@ -19,12 +19,12 @@ SMALL, WIDE = 12, 100
 LARGEST_CLUE = 10**5
 
 
-class Numbers(Domain):
+class BoundedNumbers(Domain):
     """Integers, floats, fractions or decimals, within bounds."""
 
     is_scalar = True
 
-    def __init__(self, cls: type, bounds: Bounds, clues: Clues, samples: Sequence[Any] = ()) -> None:
+    def __init__(self, cls: type, bounds: Bounds, clues: InputClues, samples: Sequence[Any] = ()) -> None:
         self.cls, self.bounds = cls, bounds
         if bounds.low is not None and bounds.high is not None and bounds.low > bounds.high:
             raise Undrawable("its lower bound is above its upper one")

@@ -7,7 +7,7 @@ from typing import Any
 
 from bellmark.values.drawing.constraints import Constraints
 from bellmark.values.drawing.containers import swapped
-from bellmark.values.drawing.domain import Clues, Domain, noun
+from bellmark.values.drawing.domain import Domain, InputClues, noun
 from bellmark.values.drawing.scene import Scene
 
 LOWER, UPPER, DIGITS, PUNCTUATION = string.ascii_lowercase, string.ascii_uppercase, string.digits, string.punctuation
@@ -36,7 +36,7 @@ class Strings(Domain):
 
     is_scalar = True
 
-    def __init__(self, constraints: Constraints, clues: Clues, samples: Sequence[Any] = ()) -> None:
+    def __init__(self, constraints: Constraints, clues: InputClues, samples: Sequence[Any] = ()) -> None:
         self._constraints = constraints
         self._samples = list(dict.fromkeys(sample for sample in samples if type(sample) is str))
         # A longer constant is no word of the input, and a public case must not quote it.
@@ -205,7 +205,7 @@ class Strings(Domain):
         return (text + filling)[: self._constraints.longest]
 
 
-def _alphabet(samples: list[str], clues: Clues) -> str:
+def _alphabet(samples: list[str], clues: InputClues) -> str:
     """Take the characters of the examples and constants, the rest of their classes, and those that the task names."""
     shown = "".join(samples)
     letters = shown + "".join(clues.texts)
