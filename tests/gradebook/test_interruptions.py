@@ -24,12 +24,12 @@ SLEEPER = DOUBLE + "import time\ndef size(x):\n    time.sleep(600)\n"
 OVERTAKEN = """
 import subprocess, sys
 from pathlib import Path
-from bellmark.gradebook.grading.start import Request, grade_class
+from bellmark.gradebook.grading.start import GradingRequest, grade_class
 
 def second_run(report):
     subprocess.run([sys.executable, "-m", "bellmark", "grade", "class", "--out", "out"], check=True)
 
-grade_class(Request(Path("class"), Path("out"), "sums.yaml", jobs=1, on_marked=second_run))
+grade_class(GradingRequest(Path("class"), Path("out"), "sums.yaml", jobs=1, on_marked=second_run))
 """
 
 

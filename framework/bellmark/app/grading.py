@@ -81,7 +81,7 @@ class GradingProcess:
 
 
 def _grade(order: GradingOrder, folder: Path, isolate: bool, report: Callable[[Progress], None]) -> None:
-    from bellmark.gradebook.grading.start import Request, RunReport, grade_class
+    from bellmark.gradebook.grading.start import GradingRequest, RunReport, grade_class
     from bellmark.reports.summary import summary
 
     progress = Progress()
@@ -106,7 +106,7 @@ def _grade(order: GradingOrder, folder: Path, isolate: bool, report: Callable[[P
         report(progress)
 
     roster = Path(order.roster) if order.roster else None
-    request = Request(Path(order.source), folder, order.assignment, roster=roster, isolate=isolate)
+    request = GradingRequest(Path(order.source), folder, order.assignment, roster=roster, isolate=isolate)
     request.progress, request.warn, request.on_marked = count, progress.warnings.append, announce
     try:
         grade_class(request)

@@ -19,7 +19,7 @@ from bellmark.errors import BellmarkError
 from bellmark.gradebook import store
 from bellmark.gradebook.journal import login_name
 from bellmark.gradebook.marks import ClassMarks, StudentMarks
-from bellmark.gradebook.records import Change
+from bellmark.gradebook.records import StaffChange
 from bellmark.reports.html.environment import environment
 from bellmark.reports.html.overview import REMEDIES
 from bellmark.text import clean
@@ -202,7 +202,7 @@ def _message_and_status(error: Exception) -> tuple[str, int]:
     return labelled(str(error)), 409 if isinstance(error, store.Clash | store.Busy) else 400
 
 
-def _done() -> Change | bool | None:
+def _done() -> StaffChange | bool | None:
     """Give the change that has just been made, or False if the action changed nothing."""
     if (number := request.args.get("done", type=int)) is None:
         return None

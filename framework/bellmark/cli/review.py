@@ -14,13 +14,13 @@ from bellmark.cli.staff import author, gradebook_folder
 from bellmark.text import one_line
 
 if TYPE_CHECKING:
-    from bellmark.gradebook.records import Change
+    from bellmark.gradebook.records import StaffChange
     from bellmark.gradebook.store import Gradebook
 
 group = click.Group()
 
 
-def _change(folder: Path, make: Callable[["Gradebook"], "Change"]) -> None:
+def _change(folder: Path, make: Callable[["Gradebook"], "StaffChange"]) -> None:
     """Make one change to the gradebook, publish the marks, and say what was done."""
     from bellmark.gradebook import store
     from bellmark.gradebook.publish import publish

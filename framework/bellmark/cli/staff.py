@@ -38,7 +38,7 @@ author = click.option("--author", help="Who makes the change. Default: your logi
 @click.option("--no-isolation", is_flag=True, help="Grade even where the sandbox leaks.")
 def grade(no_isolation: bool, **request: Any) -> None:
     """Grade a class: a folder, a zip or an LMS's download."""
-    from bellmark.gradebook.grading.start import Request, RunReport, grade_class
+    from bellmark.gradebook.grading.start import GradingRequest, RunReport, grade_class
     from bellmark.reports.summary import summary
 
     def announce(report: RunReport) -> None:
@@ -48,7 +48,7 @@ def grade(no_isolation: bool, **request: Any) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         outcome = grade_class(
-            Request(**request, isolate=not no_isolation, warn=_warn, progress=_progress_bar, on_marked=announce)
+            GradingRequest(**request, isolate=not no_isolation, warn=_warn, progress=_progress_bar, on_marked=announce)
         )
     except KeyboardInterrupt:
         click.echo("\nStopped. The marks so far are safe: run the same command to go on.", err=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from bellmark.errors import InputError, unknown
 from bellmark.gradebook.journal import changing
 from bellmark.gradebook.marks import weighted
-from bellmark.gradebook.records import Change, Comment, CommentPlace, comments_in_force
+from bellmark.gradebook.records import Comment, CommentPlace, StaffChange, comments_in_force
 from bellmark.gradebook.store import Gradebook
 from bellmark.gradebook.typed import ClassList, exercise_named, whom
 from bellmark.text import clean, counted
@@ -13,7 +13,9 @@ from bellmark.text import clean, counted
 MOST_CHARACTERS = 10_000
 
 
-def comment_on_exercise(book: Gradebook, named: Iterable[str], exercise: str, text: str, author: str | None) -> Change:
+def comment_on_exercise(
+    book: Gradebook, named: Iterable[str], exercise: str, text: str, author: str | None
+) -> StaffChange:
     """Write the same comment to each of the named students. An empty text removes the comment."""
     class_list = ClassList(book)
     students = list(dict.fromkeys(map(class_list.find, named)))
@@ -25,7 +27,7 @@ def comment_on_exercise(book: Gradebook, named: Iterable[str], exercise: str, te
     return change
 
 
-def comment_on_line(book: Gradebook, who: str, file: str, line: int, text: str, author: str | None) -> Change:
+def comment_on_line(book: Gradebook, who: str, file: str, line: int, text: str, author: str | None) -> StaffChange:
     """Write on a line of a file, as the gradebook has that file. An empty text removes the comment."""
     student = ClassList(book).find(who)
     if text.strip():
@@ -37,7 +39,7 @@ def comment_on_line(book: Gradebook, who: str, file: str, line: int, text: str, 
 
 
 def put_comment(
-    book: Gradebook, student: str, place: CommentPlace, typed: str, change: Change, is_on_mark: bool = False
+    book: Gradebook, student: str, place: CommentPlace, typed: str, change: StaffChange, is_on_mark: bool = False
 ) -> bool:
     """Store a comment for the student's present files. Tell whether that changed anything."""
     text = clean(typed.replace("\r\n", "\n")).strip()
@@ -54,7 +56,7 @@ def put_comment(
     return True
 
 
-def withdraw_comment_on_mark(book: Gradebook, student: str, exercise: str, change: Change) -> None:
+def withdraw_comment_on_mark(book: Gradebook, student: str, exercise: str, change: StaffChange) -> None:
     """Remove the comment on an exercise, if it was given together with an override."""
     comment = _comment_at(book, student, (exercise, "", 0))
     if comment and comment.is_on_mark:

@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from bellmark.errors import InputError
-from bellmark.gradebook.records import Change, Override, Policy, PolicyEdit
+from bellmark.gradebook.records import Override, Policy, PolicyEdit, StaffChange
 from bellmark.gradebook.store import Gradebook
 from bellmark.text import listed, one_line
 
@@ -28,7 +28,7 @@ class Restoration(NamedTuple):
 
 
 @contextlib.contextmanager
-def changing(book: Gradebook, author: str | None) -> Iterator[Change]:
+def changing(book: Gradebook, author: str | None) -> Iterator[StaffChange]:
     """Record all that the block does, or nothing. The block gives the change a summary if it changed anything."""
     with book.transaction():
         change = new_change(book, author)
@@ -38,9 +38,9 @@ def changing(book: Gradebook, author: str | None) -> Iterator[Change]:
             book.put_change(change)
 
 
-def new_change(book: Gradebook, author: str | None = None) -> Change:
+def new_change(book: Gradebook, author: str | None = None) -> StaffChange:
     now = datetime.now(UTC).replace(microsecond=0)
-    return Change(book.last_change() + 1, one_line(author or login_name()), now)
+    return StaffChange(book.last_change() + 1, one_line(author or login_name()), now)
 
 
 def login_name() -> str:
@@ -50,7 +50,7 @@ def login_name() -> str:
         return "a user without a name"
 
 
-def put_policy(book: Gradebook, policy: Policy, change: Change) -> None:
+def put_policy(book: Gradebook, policy: Policy, change: StaffChange) -> None:
     """Store the policy, and note in the change how it differs from the one before."""
     before, after = _entries(book.policy()), _entries(policy)
     for field, key in sorted(before.keys() | after.keys()):
@@ -72,7 +72,7 @@ def copy_edits(book: Gradebook, field: str, student: str, heir: str) -> None:
             book.put_change(change)
 
 
-def undo(book: Gradebook, number: int, author: str | None) -> Change:
+def undo(book: Gradebook, number: int, author: str | None) -> StaffChange:
     """Take a change back. Whatever has been changed again since then stays, and the summary names it."""
     undone = book.change(number)
     if not undone:
@@ -94,7 +94,7 @@ def undo(book: Gradebook, number: int, author: str | None) -> Change:
     return change
 
 
-def _undo_marks(book: Gradebook, number: int, change: Change) -> Iterator[Restoration]:
+def _undo_marks(book: Gradebook, number: int, change: StaffChange) -> Iterator[Restoration]:
     """For each override that the change made and that still stands, repeat the one before it, or withdraw it."""
     for student, history in book.overrides().items():
         for made in (override for override in history if override.change == number):
@@ -112,7 +112,7 @@ def _is_same_mark(one: Override, other: Override) -> bool:
     return (one.points, one.out_of, one.items, one.digest) == (other.points, other.out_of, other.items, other.digest)
 
 
-def _undo_comments(book: Gradebook, number: int, change: Change) -> Iterator[Restoration]:
+def _undo_comments(book: Gradebook, number: int, change: StaffChange) -> Iterator[Restoration]:
     for student, history in book.comments().items():
         for made in (comment for comment in history if comment.change == number):
             versions = [comment for comment in history if comment.place == made.place]
@@ -124,7 +124,7 @@ def _undo_comments(book: Gradebook, number: int, change: Change) -> Iterator[Res
             yield Restoration(student, is_in_force)
 
 
-def _undo_edits(book: Gradebook, edits: list[PolicyEdit], change: Change) -> list[Restoration]:
+def _undo_edits(book: Gradebook, edits: list[PolicyEdit], change: StaffChange) -> list[Restoration]:
     if not edits:
         return []
     current, fields = _entries(book.policy()), _fields(book.policy())

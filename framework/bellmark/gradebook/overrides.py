@@ -7,7 +7,7 @@ from bellmark.errors import InputError
 from bellmark.gradebook.comments import put_comment, withdraw_comment_on_mark
 from bellmark.gradebook.journal import changing
 from bellmark.gradebook.marks import weighted
-from bellmark.gradebook.records import Change, Override, Policy, overrides_in_force
+from bellmark.gradebook.records import Override, Policy, StaffChange, overrides_in_force
 from bellmark.gradebook.store import Gradebook
 from bellmark.gradebook.typed import MOST_POINTS, ClassList, amount, exercise_named, whom
 from bellmark.text import listed, number, one_line
@@ -55,7 +55,7 @@ def record(
 
 
 def _override(
-    book: Gradebook, decision: Decision, out_of: float, extra_credit: bool, reason: str, change: Change
+    book: Gradebook, decision: Decision, out_of: float, extra_credit: bool, reason: str, change: StaffChange
 ) -> Override:
     student, name = decision.student, decision.exercise
     place = f"{student}, {name}"

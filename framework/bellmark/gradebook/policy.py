@@ -10,7 +10,7 @@ from bellmark.gradebook.deadlines import read_moment
 from bellmark.gradebook.journal import changing, put_policy
 from bellmark.gradebook.lateness import deadline_of, lateness, local_time
 from bellmark.gradebook.marks import weighted
-from bellmark.gradebook.records import Change, Policy, PolicyEdit, Ruling, Setup
+from bellmark.gradebook.records import Policy, PolicyEdit, Ruling, Setup, StaffChange
 from bellmark.gradebook.store import Gradebook
 from bellmark.gradebook.timings import class_timings
 from bellmark.gradebook.typed import MOST_POINTS, ClassList, amount, exercise_named, whom
@@ -47,7 +47,7 @@ class Changes(NamedTuple):
     confirm_lateness: bool = False
 
 
-def change_policy(book: Gradebook, changes: Changes, author: str | None = None) -> Change:
+def change_policy(book: Gradebook, changes: Changes, author: str | None = None) -> StaffChange:
     policy = changed_policy(book, changes)
     with changing(book, author) as change:
         put_policy(book, policy, change)

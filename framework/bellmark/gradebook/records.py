@@ -301,7 +301,7 @@ class PolicyEdit(msgspec.Struct):
     after: Any
 
 
-class Change(msgspec.Struct):
+class StaffChange(msgspec.Struct):
     """One thing that a person did. The overrides and comments that it made have its number."""
 
     number: int

@@ -3,7 +3,7 @@
 from bellmark.errors import InputError
 from bellmark.gradebook.journal import changing, put_policy
 from bellmark.gradebook.marks import weighted
-from bellmark.gradebook.records import Change, RubricItem
+from bellmark.gradebook.records import RubricItem, StaffChange
 from bellmark.gradebook.store import Gradebook
 from bellmark.gradebook.typed import amount, exercise_named
 from bellmark.text import one_line
@@ -11,7 +11,7 @@ from bellmark.text import one_line
 MOST_CHARACTERS = 500
 
 
-def add_item(book: Gradebook, exercise: str, points: str, text: str, author: str | None) -> Change:
+def add_item(book: Gradebook, exercise: str, points: str, text: str, author: str | None) -> StaffChange:
     """Add an item. Its number is that of the change, so no number is ever used twice."""
     policy = book.policy()
     with changing(book, author) as change:
@@ -21,7 +21,7 @@ def add_item(book: Gradebook, exercise: str, points: str, text: str, author: str
     return change
 
 
-def edit_item(book: Gradebook, number: int, points: str, text: str, author: str | None) -> Change:
+def edit_item(book: Gradebook, number: int, points: str, text: str, author: str | None) -> StaffChange:
     policy, old = book.policy(), _existing(book, number)
     with changing(book, author) as change:
         item = policy.rubric[number] = _item(book, old.exercise, points, text)
@@ -31,7 +31,7 @@ def edit_item(book: Gradebook, number: int, points: str, text: str, author: str 
     return change
 
 
-def remove_item(book: Gradebook, number: int, author: str | None) -> Change:
+def remove_item(book: Gradebook, number: int, author: str | None) -> StaffChange:
     policy, old = book.policy(), _existing(book, number)
     with changing(book, author) as change:
         del policy.rubric[number]

@@ -5,15 +5,15 @@ from pathlib import Path, PurePosixPath
 from bellmark.errors import InputError, unknown
 from bellmark.gradebook.grading.enrol import enrol
 from bellmark.gradebook.journal import changing
-from bellmark.gradebook.records import Change, ChosenFiles, Link, Setup
+from bellmark.gradebook.records import ChosenFiles, Link, Setup, StaffChange
 from bellmark.gradebook.store import Gradebook
 from bellmark.gradebook.typed import ClassList, exercise_named, whom
 from bellmark.intake.gather import Code
-from bellmark.intake.locate import Locator
+from bellmark.intake.locate import AnswerLocator
 from bellmark.intake.submission import Submission, Wanted
 
 
-def link(book: Gradebook, who: str, row: str | None, author: str | None) -> Change:
+def link(book: Gradebook, who: str, row: str | None, author: str | None) -> StaffChange:
     """Say that a student's work belongs to a row of the roster that has none. With None, it belongs to no row."""
     student, owner = _with_work(book, who), None
     if row is not None:
@@ -30,7 +30,7 @@ def link(book: Gradebook, who: str, row: str | None, author: str | None) -> Chan
     return change
 
 
-def unlink(book: Gradebook, who: str, author: str | None) -> Change:
+def unlink(book: Gradebook, who: str, author: str | None) -> StaffChange:
     student, links = _with_work(book, who), book.links()
     if not links.pop(student, None):
         raise InputError(f"The work of {student} was not linked by a person.")
@@ -48,7 +48,7 @@ def _with_work(book: Gradebook, who: str) -> str:
     return student
 
 
-def _match_again(book: Gradebook, student: str, links: dict[str, Link], change: Change) -> None:
+def _match_again(book: Gradebook, student: str, links: dict[str, Link], change: StaffChange) -> None:
     change.is_final = True
     book.note_revision(student, "link", change.number)
     book.put_setting("links", links)
@@ -62,7 +62,7 @@ def versions_of(exercise: str, work: Submission, setup: Setup) -> list[str]:
     wanted = Wanted({each.name: each.file for each in setup.exercises}, setup.stubs, work.whole_files)
     if exercise not in wanted:
         return []
-    found = Locator(code, wanted).candidates(exercise)
+    found = AnswerLocator(code, wanted).candidates(exercise)
     return [str(place) for place in found.best + found.losers]
 
 

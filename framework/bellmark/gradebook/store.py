@@ -12,7 +12,6 @@ import msgspec
 from bellmark.errors import InputError
 from bellmark.gradebook import formats, views
 from bellmark.gradebook.records import (
-    Change,
     ChosenFiles,
     Comment,
     Link,
@@ -22,6 +21,7 @@ from bellmark.gradebook.records import (
     Policy,
     Run,
     Setup,
+    StaffChange,
     Student,
 )
 from bellmark.intake.submission import Submission
@@ -109,15 +109,15 @@ class Gradebook:
     def last_change(self) -> int:
         return self._database.execute("SELECT max(number) FROM changes").fetchone()[0] or 0
 
-    def change(self, number: int) -> Change | None:
+    def change(self, number: int) -> StaffChange | None:
         return next((change for change in self.changes(1, up_to=number) if change.number == number), None)
 
-    def changes(self, most: int = -1, up_to: int | None = None) -> list[Change]:
+    def changes(self, most: int = -1, up_to: int | None = None) -> list[StaffChange]:
         """Give what people have done, latest first."""
         query = "SELECT number, json FROM changes WHERE number <= ? ORDER BY number DESC LIMIT ?"
         last = self.last_change()
         start = last if up_to is None else max(0, min(up_to, last))
-        return [change for _, change in self._records(query, Change, start, most)]
+        return [change for _, change in self._records(query, StaffChange, start, most)]
 
     def revision(self) -> int:
         """Give a number that grows whenever a student's record changes, or a person changes the policy."""
@@ -236,7 +236,7 @@ class Gradebook:
         self._outdate_views()
         self._database.execute("INSERT INTO comments (student, json) VALUES (?, ?)", [student, _json(comment)])
 
-    def put_change(self, change: Change) -> None:
+    def put_change(self, change: StaffChange) -> None:
         self._database.execute("REPLACE INTO changes VALUES (?, ?)", [change.number, _json(change)])
 
     def forget_last_run(self) -> None:

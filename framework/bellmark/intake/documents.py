@@ -28,7 +28,7 @@ def is_document(name: str) -> bool:
     return bool(RICH.search(name) or PLAIN.search(name) or SCREENSHOT.search(name))
 
 
-class Document:
+class Attachment:
     """A report, an export or a screenshot. Its data is empty if it is a picture, or takes more than `room` bytes."""
 
     def __init__(self, place: Place, node: Node, room: int) -> None:

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath as Place
 from typing import NamedTuple
 
 from bellmark.intake import sniffing
-from bellmark.intake.documents import Document, is_document
+from bellmark.intake.documents import Attachment, is_document
 from bellmark.intake.nodes import ARCHIVE, ESCAPES, MAX_DEPTH, MAX_UNPACKED, MB, Node, Unreadable, unpack
 from bellmark.intake.source import WORD, decode
 from bellmark.intake.submission import Wanted
@@ -149,7 +149,7 @@ class Attempt:
         self.unread: list[Unread] = []
         # The names of all files that hold no code.
         self.others: list[str] = []
-        self.documents: list[Document] = []
+        self.documents: list[Attachment] = []
         self.notes: list[str] = []
         # Why nothing in the attempt can be trusted.
         self.refusal = ""
@@ -246,7 +246,7 @@ class Attempt:
         if not node.open or place.name.lower() in HANDOUT:
             return
         if is_document(place.name):
-            self.documents.append(Document(place, node, room=MAX_DOCUMENTS - self._document_size))
+            self.documents.append(Attachment(place, node, room=MAX_DOCUMENTS - self._document_size))
             self._document_size += len(self.documents[-1].data)
         if not NOT_DATA.search(place.name):
             self._data_nodes.append((place, node))

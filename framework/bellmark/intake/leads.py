@@ -9,10 +9,10 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, takewhile
 from pathlib import PurePosixPath as Place
 
-from bellmark.intake.documents import Document
+from bellmark.intake.documents import Attachment
 from bellmark.intake.gather import Code, plain_stem, proper_name
-from bellmark.intake.locate import Locator
-from bellmark.intake.source import Effort, Outline, gist, stub_outline
+from bellmark.intake.locate import AnswerLocator
+from bellmark.intake.source import Effort, FileOutline, gist, stub_outline
 from bellmark.parsing import Broken, syntax_error
 
 NAMED_AS_CODE = re.compile(r"solution|code|notebook|untitled|colab|jupyter|ipynb|\.py\b", re.I)
@@ -26,10 +26,12 @@ MOST_DEFINITIONS, LONGEST_DEFINITION = 20, 20_000
 class Leads:
     """Finds the leads in one student's work. `replaced` holds the files that a later upload replaced."""
 
-    def __init__(self, locator: Locator, documents: Sequence[Document], replaced: Sequence[dict[Place, Code]]) -> None:
+    def __init__(
+        self, locator: AnswerLocator, documents: Sequence[Attachment], replaced: Sequence[dict[Place, Code]]
+    ) -> None:
         self._locator, self._wanted, self._documents = locator, locator.wanted, documents
         self._code = locator.code
-        self._replaced = [Locator(file, self._wanted) for file in replaced]
+        self._replaced = [AnswerLocator(file, self._wanted) for file in replaced]
         self._asides = [aside for code in self._code.values() for aside in code.asides]
 
     def find(self) -> dict[str, str]:
@@ -76,7 +78,7 @@ class Leads:
         outlines = [stub, *(self._locator.outline(place) for place, code in self._code.items() if name in code.text)]
         seen = {gist(each.node) for outline in outlines for each in outline.bindings.get(name, [])}
         for source in _definitions(text, name, may_be_variable):
-            for binding in Outline(source).started(name):
+            for binding in FileOutline(source).started(name):
                 if isinstance(binding.node, Broken):
                     # A word processor may have spoilt the code, or this may be a signature in a sentence.
                     if not is_started and GIVES_ANSWER.search(source):
@@ -93,7 +95,7 @@ class Leads:
             if programs.is_unclaimed(place) and not is_part_of_other_work:
                 yield code.origin
 
-    def _may_hide(self, document: Document, name: str, is_only_work: bool) -> bool:
+    def _may_hide(self, document: Attachment, name: str, is_only_work: bool) -> bool:
         """Say whether a document may hold the answer, though no answer can be read in its text."""
         if document.is_plain or re.search(rf"\b(def|class) +{name}\b|\b{name} *=", document.text):
             return False
@@ -143,7 +145,7 @@ def _lines_matching(pattern: re.Pattern[str], text: str) -> Iterator[str]:
     return (line.strip() for line in text.split("\n") if pattern.match(line))
 
 
-def _prints_answer(document: Document, name: str) -> bool:
+def _prints_answer(document: Attachment, name: str) -> bool:
     """Say whether a PDF shows a function of that name that has a `return`, and does not raise as a stub does."""
     if not document.is_pdf:
         return False

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from bellmark.intake.gather import SCRATCH, Code, proper_name
 from bellmark.intake.programs import Programs
-from bellmark.intake.source import Effort, Outline, merge_sides, stub_outline
+from bellmark.intake.source import Effort, FileOutline, merge_sides, stub_outline
 from bellmark.intake.submission import Wanted
 from bellmark.parsing.names import imported_modules
 
@@ -39,12 +39,12 @@ class _Rank(NamedTuple):
     is_proper_at_top: bool
 
 
-class Locator:
+class AnswerLocator:
     """Looks for answers among one student's files."""
 
     def __init__(self, code: Mapping[Place, Code], wanted: Wanted) -> None:
         self.code, self.wanted = code, wanted
-        self.outline = cache(lambda place: Outline(code[place].text))
+        self.outline = cache(lambda place: FileOutline(code[place].text))
         self._root = common_folder(list(code))
         self.programs = Programs(code, wanted, self.outline)
 
@@ -72,7 +72,7 @@ class Locator:
         efforts = [self.outline(module).effort(name) for module in starred if module in self.code]
         return max(efforts, default=Effort.ABSENT)
 
-    def is_as_handed_out(self, outline: Outline, name: str) -> bool:
+    def is_as_handed_out(self, outline: FileOutline, name: str) -> bool:
         """Say whether a name still has its stub's code, where that is more than a placeholder, such as `return 0`."""
         stub = stub_outline(self.wanted.stubs.get(self.wanted[name], ""))
         if not stub.started(name) or len(outline.started(name)) > len(stub.started(name)):
@@ -86,7 +86,7 @@ class Locator:
     def is_in_conflict(self, place: Place, name: str) -> bool:
         """Say whether the two sides of an unfinished merge have different versions of the answer."""
         text = self.code[place].text
-        return "\n>>>>>>>" in text and len({self._own_code(Outline(side), name) for side in merge_sides(text)}) > 1
+        return "\n>>>>>>>" in text and len({self._own_code(FileOutline(side), name) for side in merge_sides(text)}) > 1
 
     def candidates(self, name: str) -> Candidates:
         """Rank the files that have an exercise. Files with the same code count as one version."""
@@ -146,7 +146,7 @@ class Locator:
                 waiting += [word for each in self.outline(module).statements for word in imported_modules(each)]
         return modules
 
-    def _own_code(self, outline: Outline, name: str) -> object:
+    def _own_code(self, outline: FileOutline, name: str) -> object:
         return outline.whole() if name in self.wanted.whole_files else outline.essence(name)
 
 

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from bellmark.intake.nodes import MB, Unreadable
-from bellmark.intake.source import NOTEBOOK_PREAMBLE, Effort, Outline, without_kit
+from bellmark.intake.source import NOTEBOOK_PREAMBLE, Effort, FileOutline, without_kit
 from bellmark.parsing import magics, pieces, syntax_error
 from bellmark.parsing.names import HEADER
 from bellmark.parsing.newer import is_newer
@@ -122,7 +122,7 @@ def from_cells(cells: Iterable[tuple[str, str]]) -> Script:
     translated = [_translate(body) for _, body in bodies]
     # What the valid cells define is needed only to salvage the broken ones.
     is_any_broken = not all(isinstance(code, str) for code in translated)
-    sound = Outline("\n".join(code for code in translated if isinstance(code, str)) if is_any_broken else "")
+    sound = FileOutline("\n".join(code for code in translated if isinstance(code, str)) if is_any_broken else "")
     parts, starts, notes = [], [], []
     line = 2  # the preamble is the first
     asides: list[tuple[str, str]] = []
@@ -209,11 +209,11 @@ def _instead_of_magic(call: re.Match[str]) -> str:
     return f"None  # %{unfollowed[1]}" if unfollowed else "None"
 
 
-def _salvage(statements: list[str], sound: Outline) -> str:
+def _salvage(statements: list[str], sound: FileOutline) -> str:
     """Keep a broken cell's imports, and those of its definitions that no valid cell has. Lines keep their numbers."""
     kept = []
     for piece in statements:
-        names = Outline(piece).bindings
+        names = FileOutline(piece).bindings
         is_new = names and all(sound.effort(name) <= Effort.STUB for name in names)
         code = _translate(piece) if is_new or piece.startswith(("import ", "from ", "%pylab")) else ""
         if isinstance(code, SyntaxError):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import PurePosixPath as Place
 
 from bellmark.intake.gather import SCRATCH, Code, imports, proper_name
-from bellmark.intake.source import Effort, Outline, stub_outline
+from bellmark.intake.source import Effort, FileOutline, stub_outline
 from bellmark.intake.submission import Wanted
 
 # What Colab, Jupyter, Windows and macOS add to the name of a duplicate.
@@ -15,7 +15,7 @@ DUPLICATE = re.compile(r"^copy[ _]of[ _]|[-_ ]+copy ?\d*(?= ?\(|\.)", re.I)
 class Programs:
     """Matches a student's files to the exercises that are whole programs."""
 
-    def __init__(self, code: Mapping[Place, Code], wanted: Wanted, outline: Callable[[Place], Outline]) -> None:
+    def __init__(self, code: Mapping[Place, Code], wanted: Wanted, outline: Callable[[Place], FileOutline]) -> None:
         self._code, self._wanted, self._outline = code, wanted, outline
         # The stub files of the programs for which no started file is named.
         self._lacking = {wanted[name] for name in wanted.whole_files if name in wanted}

@@ -85,7 +85,7 @@ def merge_sides(text: str) -> tuple[str, str]:
     return "".join(ours), "".join(theirs)
 
 
-class Outline:
+class FileOutline:
     """The names that a file binds outside its functions and classes."""
 
     def __init__(self, text: str) -> None:
@@ -136,13 +136,13 @@ class Outline:
 
 
 @lru_cache(64)
-def stub_outline(text: str) -> Outline:
+def stub_outline(text: str) -> FileOutline:
     """Outline a file that was handed out, once for the whole class."""
     if text.startswith('{\n "cells"'):  # the stub is a notebook
         from bellmark.intake.notebook import from_notebook
 
         text = from_notebook(text, "").text
-    return Outline(text)
+    return FileOutline(text)
 
 
 def gist(statement: Statement) -> str:

@@ -7,10 +7,10 @@ from pathlib import Path
 from pathlib import PurePosixPath as Place
 
 from bellmark.errors import InputError
-from bellmark.intake.documents import Document
+from bellmark.intake.documents import Attachment
 from bellmark.intake.gather import PACKED_NAME, RUNNERS, Attempt, Code, Unread, imports, plain_stem, proper_name
 from bellmark.intake.leads import Leads
-from bellmark.intake.locate import Candidates, Locator, common_folder
+from bellmark.intake.locate import AnswerLocator, Candidates, common_folder
 from bellmark.intake.nodes import Node, Unreadable, on_disk
 from bellmark.intake.source import Effort
 from bellmark.intake.submission import Submission, Wanted
@@ -41,7 +41,7 @@ def read_attempts(
     unread = found.unread + _not_source(found, counted, age=len(attempts))
 
     work = Submission(student, notes=found.notes, whole_files=sorted(wanted.whole_files))
-    locator = Locator(found.code, wanted)
+    locator = AnswerLocator(found.code, wanted)
     for name in wanted:
         _settle(name, work, locator, unread, cumulative)
     work.leads = Leads(locator, found.documents, found.replaced).find()
@@ -70,7 +70,7 @@ class _Collected:
     # These come only from the attempts that count.
     data: dict[Place, bytes] = field(default_factory=dict)
     others: list[str] = field(default_factory=list)
-    documents: list[Document] = field(default_factory=list)
+    documents: list[Attachment] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     def add(self, nodes: Sequence[Node], age: int) -> None:
@@ -123,7 +123,7 @@ def _not_source(found: _Collected, counted: dict[Place, Code], age: int) -> list
     return unread
 
 
-def _settle(name: str, work: Submission, locator: Locator, unread: list[Unread], cumulative: bool) -> None:
+def _settle(name: str, work: Submission, locator: AnswerLocator, unread: list[Unread], cumulative: bool) -> None:
     """Record in `work` which file holds an exercise's answer, or why a person must decide."""
     stub_file = locator.wanted[name]
     found = locator.candidates(name)
@@ -157,7 +157,7 @@ def _settle(name: str, work: Submission, locator: Locator, unread: list[Unread],
         work.notes.append(note)
 
 
-def _ambiguity(name: str, best: list[Place], locator: Locator) -> str | None:
+def _ambiguity(name: str, best: list[Place], locator: AnswerLocator) -> str | None:
     """Say why no single version of an answer can be chosen, if that is so."""
     origins = [locator.code[place].origin for place in best]
     if len(best) > 1:
@@ -167,7 +167,7 @@ def _ambiguity(name: str, best: list[Place], locator: Locator) -> str | None:
     return None
 
 
-def _rivals(found: Candidates, locator: Locator, unread: list[Unread]) -> list[str]:
+def _rivals(found: Candidates, locator: AnswerLocator, unread: list[Unread]) -> list[str]:
     """Name the files that lost to the best one, or could not be read, but may hold the version that was meant."""
     age = locator.code[found.best[0]].age
     losers = [locator.code[place].origin for place in found.rivals]
@@ -175,7 +175,7 @@ def _rivals(found: Candidates, locator: Locator, unread: list[Unread]) -> list[s
     return [origin for origin in losers if PACKED_NAME not in origin] + unopened
 
 
-def _note_on_home(name: str, found: Candidates, locator: Locator) -> str | None:
+def _note_on_home(name: str, found: Candidates, locator: AnswerLocator) -> str | None:
     """Tell the student where their answer was taken from, unless that is where they would expect."""
     home = found.best[0]
     answer = locator.code[home]
@@ -188,7 +188,7 @@ def _note_on_home(name: str, found: Candidates, locator: Locator) -> str | None:
     return None if is_expected_place else f"{name} was found in {answer.origin}."
 
 
-def _may_change(item: Unread, name: str, home: Place, locator: Locator) -> bool:
+def _may_change(item: Unread, name: str, home: Place, locator: AnswerLocator) -> bool:
     """Say whether what could not be read may replace the answer in `home`, or be needed by it."""
     answer, stub_file = locator.code[home], locator.wanted[name]
     if item.age != answer.age:
@@ -227,7 +227,7 @@ def _restore_code_names(attempt: Attempt, wanted: Wanted, folders: set[Place]) -
     code = attempt.code
 
     def is_started(place: Place) -> bool:
-        alone = Locator({place: code[place]}, wanted)
+        alone = AnswerLocator({place: code[place]}, wanted)
         return any(alone.effort(place, name) > Effort.STUB for name in wanted)
 
     for place in list(code):

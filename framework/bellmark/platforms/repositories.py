@@ -8,7 +8,7 @@ from typing import Any
 
 from bellmark.errors import InputError
 from bellmark.exercise.suite import Exercise, Suite
-from bellmark.intake.source import Outline
+from bellmark.intake.source import FileOutline
 from bellmark.intake.submission import Submission
 from bellmark.intake.work import read_work
 from bellmark.marking.result import ExerciseResult, Result
@@ -63,10 +63,10 @@ def _unlike_stub(code: bytes, suite: Suite, exercise: Exercise) -> str:
     stub = suite.stubs[exercise.file]
     if exercise.name in suite.wanted.whole_files:
         return "" if code.split() == stub.encode().split() else "may be a solution"
-    effort = Outline(code.decode()).effort(exercise.name)
+    effort = FileOutline(code.decode()).effort(exercise.name)
     if not effort:
         return f"lacks {exercise.name}"
-    return f"has a solution of {exercise.name}" if effort > Outline(stub).effort(exercise.name) else ""
+    return f"has a solution of {exercise.name}" if effort > FileOutline(stub).effort(exercise.name) else ""
 
 
 class Classroom50(GitHub):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bellmark.gradebook.groups import answer_groups, without_repeats
 from bellmark.gradebook.marks import ClassMarks
-from bellmark.gradebook.records import Change
+from bellmark.gradebook.records import StaffChange
 from bellmark.gradebook.term import Term
 from bellmark.reports.summary import grouped, table
 from bellmark.text import counted, listed, number, one_line
@@ -32,7 +32,7 @@ def groups_table(marks: ClassMarks) -> str:
     return table([header, *rows], left=(0, 1, 3)) if rows else "No code has failed, so there are no groups."
 
 
-def history_table(changes: list[Change]) -> str:
+def history_table(changes: list[StaffChange]) -> str:
     rows = [
         [str(change.number), f"{change.at:%Y-%m-%d %H:%M}", change.author, change.summary]
         for change in reversed(changes)

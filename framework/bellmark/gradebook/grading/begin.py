@@ -9,7 +9,7 @@ import numpy as np
 from bellmark.exercise.assignment import Assignment
 from bellmark.exercise.suite import Suite
 from bellmark.gradebook.grading.due import follow_lateness_keys
-from bellmark.gradebook.grading.start import Request, Standing
+from bellmark.gradebook.grading.start import GradingRequest, Standing
 from bellmark.gradebook.marks import class_marks
 from bellmark.gradebook.records import ExerciseInfo, Run, Setup
 from bellmark.gradebook.store import Gradebook
@@ -72,7 +72,7 @@ def _describe(setup: Setup, suite: Suite, assignment: Assignment, download: Down
     setup.ignored = {one_line(path): one_line(why) for path, why in download.ignored.items()}
 
 
-def provenance(assignment: Assignment, setup: Setup, request: Request) -> Run:
+def provenance(assignment: Assignment, setup: Setup, request: GradingRequest) -> Run:
     """Record all that is needed to explain a mark later, or to reproduce it."""
     versions = {
         "bellmark": version("bellmark"),

@@ -12,7 +12,7 @@ from bellmark.errors import GraderError
 from bellmark.exercise.assignment import Assignment
 from bellmark.exercise.suite import Suite
 from bellmark.gradebook import store
-from bellmark.gradebook.grading.start import Request
+from bellmark.gradebook.grading.start import GradingRequest
 from bellmark.gradebook.publish import publish
 from bellmark.gradebook.records import Marks
 from bellmark.marking.fixes.finding import Finding, is_searchable
@@ -30,7 +30,7 @@ class Found(NamedTuple):
     findings: dict[str, Finding]
 
 
-class Pending(NamedTuple):
+class PendingSearch(NamedTuple):
     student: str
     marks: Marks
     search: Future[dict[str, Finding]]
@@ -44,7 +44,7 @@ def unsearched(book: store.Gradebook, suite: Suite) -> dict[str, list[str]]:
 
 
 def add_fixes(
-    request: Request, suite: Suite, assignment: Assignment, sandbox: Sandbox, wanted: dict[str, list[str]]
+    request: GradingRequest, suite: Suite, assignment: Assignment, sandbox: Sandbox, wanted: dict[str, list[str]]
 ) -> None:
     """Search for the faults of those exercises, and save what is found. A run that is stopped keeps what it has."""
     unsaved: list[Found] = []
@@ -86,12 +86,12 @@ def _references(assignment: Assignment) -> dict[str, str]:
 
 
 def _search_all(
-    request: Request, suite: Suite, references: Mapping[str, str], sandbox: Sandbox, wanted: dict[str, list[str]]
+    request: GradingRequest, suite: Suite, references: Mapping[str, str], sandbox: Sandbox, wanted: dict[str, list[str]]
 ) -> Iterator[Found]:
     """Search in parallel. Students who handed in the same files share one search."""
     jobs = request.jobs or default_jobs()
     searches: dict[tuple[str, ...], Future[dict[str, Finding]]] = {}
-    waiting: list[Pending] = []
+    waiting: list[PendingSearch] = []
     threads = ThreadPoolExecutor(jobs)
     try:
         for student, names in wanted.items():
@@ -99,14 +99,14 @@ def _search_all(
             key = marks.digest, *names
             if key not in searches:
                 searches[key] = threads.submit(_search, request.out, student, marks, names, suite, references, sandbox)
-            waiting.append(Pending(student, marks, searches[key]))
+            waiting.append(PendingSearch(student, marks, searches[key]))
             yield from _finished(waiting, until=3 * jobs)
         yield from _finished(waiting, until=0)
     finally:
         threads.shutdown(wait=False, cancel_futures=True)  # closing the sandbox ends whatever is still running
 
 
-def _finished(waiting: list[Pending], until: int) -> Iterator[Found]:
+def _finished(waiting: list[PendingSearch], until: int) -> Iterator[Found]:
     """Take searches from the list as they end, until no more than `until` are left."""
     while len(waiting) > until:
         done, _ = wait([each.search for each in waiting], return_when=FIRST_COMPLETED)
@@ -136,7 +136,7 @@ def _search(
     return dict(findings(suite, work, sandbox, results, names, references)) if work else {}
 
 
-def _save(request: Request, suite: Suite, unsaved: list[Found]) -> None:
+def _save(request: GradingRequest, suite: Suite, unsaved: list[Found]) -> None:
     """Save the findings and empty the list. If another command has the gradebook locked, keep them for later."""
     if not unsaved:
         return

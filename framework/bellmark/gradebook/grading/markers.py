@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from bellmark.exercise.assignment import Assignment
 from bellmark.exercise.suite import Suite
 from bellmark.gradebook import store
-from bellmark.gradebook.grading.start import Request
+from bellmark.gradebook.grading.start import GradingRequest
 from bellmark.marking.pool import Work, default_jobs, mark_all
 from bellmark.marking.result import Result
 from bellmark.sandbox.box import Sandbox
@@ -27,7 +27,9 @@ class Markers(NamedTuple):
 
 
 @contextlib.contextmanager
-def open_markers(request: Request, suite: Suite, assignment: Assignment, launcher: Launcher) -> Iterator[Markers]:
+def open_markers(
+    request: GradingRequest, suite: Suite, assignment: Assignment, launcher: Launcher
+) -> Iterator[Markers]:
     secrets = [request.source, request.out, request.out / store.FILE]
     if request.cluster is None:
         with guarded_sandbox(suite, assignment, secrets, request.isolate, launcher) as sandbox:

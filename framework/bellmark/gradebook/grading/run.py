@@ -23,7 +23,7 @@ from bellmark.gradebook.grading.memory import places_of, remember
 from bellmark.gradebook.grading.originals import keep_originals
 from bellmark.gradebook.grading.readers import Readers
 from bellmark.gradebook.grading.recorder import Recorder
-from bellmark.gradebook.grading.start import LastRun, Request, RunReport, asked
+from bellmark.gradebook.grading.start import GradingRequest, LastRun, RunReport, asked
 from bellmark.gradebook.grading.unread import clear_pending, note_pending
 from bellmark.gradebook.grading.versions import Versions
 from bellmark.gradebook.publish import publish
@@ -39,7 +39,7 @@ from bellmark.sandbox.launcher import Launcher
 from bellmark.text import one_line
 
 
-def run(request: Request, choice: Choice, known: Setup | None, launcher: Launcher) -> RunReport:
+def run(request: GradingRequest, choice: Choice, known: Setup | None, launcher: Launcher) -> RunReport:
     """Grade a class. `known` is the setup that the gradebook has from an earlier run."""
     grading = _Grading(request, choice, known)
     with contextlib.ExitStack() as open_until_the_end:
@@ -58,7 +58,7 @@ def run(request: Request, choice: Choice, known: Setup | None, launcher: Launche
 
 
 class _Grading:
-    def __init__(self, request: Request, choice: Choice, known: Setup | None) -> None:
+    def __init__(self, request: GradingRequest, choice: Choice, known: Setup | None) -> None:
         """Read the assignment and the roster, and build the suite. Nothing is written yet."""
         self._request, self._choice, self._known = request, choice, known
         self.assignment = assignment = read_assignment(choice)

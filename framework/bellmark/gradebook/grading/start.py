@@ -24,7 +24,7 @@ Standing = tuple[float | None, dict[str, float | None]]
 
 
 @dataclass
-class Request:
+class GradingRequest:
     source: Path
     out: Path
     assignment: str | None = None
@@ -65,7 +65,7 @@ class LastRun(msgspec.Struct):
     snapshot: Snapshot
 
 
-def grade_class(request: Request) -> RunReport:
+def grade_class(request: GradingRequest) -> RunReport:
     """Grade a class into the gradebook at `request.out`, which may hold earlier marks."""
     remove_abandoned()
     out, known, last = request.out, None, None
@@ -100,7 +100,7 @@ def grade_class(request: Request) -> RunReport:
         launcher.close()
 
 
-def _is_repeat(request: Request, choice: Choice, known: Setup, last: LastRun) -> bool:
+def _is_repeat(request: GradingRequest, choice: Choice, known: Setup, last: LastRun) -> bool:
     """Say whether the last run was asked the same, and nothing that it read has changed."""
     if request.again or request.replace:
         return False
@@ -108,13 +108,13 @@ def _is_repeat(request: Request, choice: Choice, known: Setup, last: LastRun) ->
     return has_same_seed and last.asked == asked(request, choice) and last.snapshot.holds()
 
 
-def asked(request: Request, choice: Choice) -> str:
+def asked(request: GradingRequest, choice: Choice) -> str:
     """Describe a request, by all in it that bears on a mark."""
     places = [path and path.resolve() for path in (request.source, request.roster, choice.path)]
     return ascii((places, None if choice.path else choice.name, choice.trusted, request.only, __file__))
 
 
-def _chosen(request: Request) -> Choice:
+def _chosen(request: GradingRequest) -> Choice:
     choice = choose(request.assignment, Path())
     if choice.path and not choice.trusted and choice.path.parent.resolve().is_relative_to(request.source.resolve()):
         raise InputError(f"{choice.name} lies among the submissions, so it may be a student's. Give --assignment.")

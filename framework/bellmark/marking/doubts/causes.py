@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 
 from bellmark.cases.case import Raised
-from bellmark.intake.source import Outline
+from bellmark.intake.source import FileOutline
 from bellmark.marking.doubts.evidence import Evidence
 from bellmark.parsing import Broken, Statement, names
 
@@ -14,9 +14,9 @@ UNDEFINED = re.compile(r"(?:name|has no attribute) '(\w+)'")
 
 
 @lru_cache(32)
-def outline_of(code: bytes) -> Outline:
+def outline_of(code: bytes) -> FileOutline:
     """Outline a file once, however many exercises ask about it."""
-    return Outline(code.decode(errors="replace"))
+    return FileOutline(code.decode(errors="replace"))
 
 
 def needed_statements(evidence: Evidence) -> dict[str, list[Statement]]:
@@ -42,7 +42,7 @@ def needed_statements(evidence: Evidence) -> dict[str, list[Statement]]:
     return used
 
 
-def _needed_in_home(evidence: Evidence, outline: Outline) -> list[Statement]:
+def _needed_in_home(evidence: Evidence, outline: FileOutline) -> list[Statement]:
     """Give the statements that the exercise needs in the file that holds its answer."""
     exercise = evidence.exercise
     if exercise.tests:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from bellmark.cases.case import Raised
-from bellmark.intake.source import Outline, gist
+from bellmark.intake.source import FileOutline, gist
 from bellmark.marking.doubts.causes import costly_errors, needed_statements, outline_of
 from bellmark.marking.doubts.evidence import Evidence
 from bellmark.marking.result import earned
@@ -80,7 +80,7 @@ def _shadowed(evidence: Evidence, home: str, used: list[Statement]) -> Iterator[
             yield f"{name} is defined at {earlier}, and replaced at {later}. Keep only the one that you mean. {BY_HAND}"
 
 
-def _replacement(outline: Outline, name: str) -> tuple[int, int] | None:
+def _replacement(outline: FileOutline, name: str) -> tuple[int, int] | None:
     """Give the line of a definition that never counts, and the line of the one that replaces it."""
     # Definitions under an `if` or a `try` are alternatives, so only unconditional ones replace one another.
     versions = [each for each in outline.bindings.get(name, []) if each.node is each.statement]
@@ -102,7 +102,7 @@ def _is_none(node: Statement) -> bool:
     return isinstance(node, ast.Assign | ast.AnnAssign) and ast.unparse(node).endswith("None")
 
 
-def _replacement_by_star(evidence: Evidence, outline: Outline, name: str) -> tuple[int, int] | None:
+def _replacement_by_star(evidence: Evidence, outline: FileOutline, name: str) -> tuple[int, int] | None:
     """Give the line of a definition and of a later star import that replaces it, as one from the file of stubs may."""
     own = [each.node for each in outline.started(name) if each.kind != "import"]
     if not own:

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Collection
 
 from bellmark.exercise.suite import Exercise
-from bellmark.intake.source import Outline
+from bellmark.intake.source import FileOutline
 from bellmark.intake.submission import Submission
 from bellmark.marking import feedback
 from bellmark.marking.conclude import give_partial_marks, result_of
@@ -95,9 +95,9 @@ def _is_unstarted(exercise: Exercise, submission: Submission, failed: Collection
     failed_by_starter = {case.group for case in (*exercise.public, *exercise.hidden) if case.expected is False}
     if not failed_by_starter.issubset(failed):
         return False
-    starter = {Outline(text).whole() for text in exercise.unstarted} - {()}
+    starter = {FileOutline(text).whole() for text in exercise.unstarted} - {()}
     files, _, paths = locate_modules(exercise, exercise.hidden_tests or exercise.tests, submission)
     # Where the starter has no code, any file may hold the student's start.
     modules = paths.values() if starter else [name for name in files if name.endswith(".py")]
-    own = {Outline(files[path].decode(errors="replace")).whole() for path in modules if path in files} - {()}
+    own = {FileOutline(files[path].decode(errors="replace")).whole() for path in modules if path in files} - {()}
     return own == starter
