@@ -36,7 +36,7 @@ class Mutant(NamedTuple):
         return f"- {self.before}\n+ {self.after}"
 
 
-class Change(NamedTuple):
+class NodeChange(NamedTuple):
     """A new value for one field of a syntax node."""
 
     field: str
@@ -70,7 +70,7 @@ def _remove_annotations(tree: ast.Module) -> None:
             node.annotation = ast.Name("object")
 
 
-def _unparse_with(tree: ast.Module, node: ast.AST, change: Change) -> str:
+def _unparse_with(tree: ast.Module, node: ast.AST, change: NodeChange) -> str:
     """Write the tree out with one change to one of its nodes, and then undo the change."""
     old = getattr(node, change.field)
     setattr(node, change.field, change.value)
@@ -87,32 +87,32 @@ def _mutant(original: str, source: str) -> Mutant:
     return Mutant(source, before, after)
 
 
-def _changes(node: ast.AST) -> Iterator[Change]:
+def _changes(node: ast.AST) -> Iterator[NodeChange]:
     match node:
         case ast.BinOp() | ast.AugAssign() | ast.BoolOp():
             for swap in SWAPS.get(type(node.op), []):
-                yield Change("op", swap())
+                yield NodeChange("op", swap())
         case ast.Compare(ops=operators):
             for position, operator in enumerate(operators):
                 for swap in SWAPS[type(operator)]:
-                    yield Change("ops", _with_item(operators, position, swap()))
+                    yield NodeChange("ops", _with_item(operators, position, swap()))
         case ast.Constant(bool(flag)):
-            yield Change("value", not flag)
+            yield NodeChange("value", not flag)
         case ast.Constant(int(number) | float(number)):
-            yield Change("value", number + 1)
+            yield NodeChange("value", number + 1)
         case ast.UnaryOp(ast.USub()):
-            yield Change("op", ast.UAdd())
+            yield NodeChange("op", ast.UAdd())
         case ast.Attribute(attr=name) if name in OPPOSITES:
-            yield Change("attr", OPPOSITES[name])
+            yield NodeChange("attr", OPPOSITES[name])
         case ast.Name(name) if name in BUILT_IN_OPPOSITES:
-            yield Change("id", OPPOSITES[name])
+            yield NodeChange("id", OPPOSITES[name])
         case ast.If() | ast.IfExp() if "__main__" not in ast.unparse(node.test):
-            yield Change("test", ast.Constant(True))
-            yield Change("test", ast.Constant(False))
+            yield NodeChange("test", ast.Constant(True))
+            yield NodeChange("test", ast.Constant(False))
     yield from _deletions(node)
 
 
-def _deletions(node: ast.AST) -> Iterator[Change]:
+def _deletions(node: ast.AST) -> Iterator[NodeChange]:
     """Replace each statement of a node's body by `pass`, where that leaves no name undefined."""
     body = getattr(node, "body", None)
     if not isinstance(body, list):
@@ -126,7 +126,7 @@ def _deletions(node: ast.AST) -> Iterator[Change]:
                 | ast.Break()
                 | ast.Continue()
             ):
-                yield Change("body", _with_item(body, position, ast.Pass()))
+                yield NodeChange("body", _with_item(body, position, ast.Pass()))
 
 
 def _with_item(items: list[Any], position: int, item: Any) -> list[Any]:

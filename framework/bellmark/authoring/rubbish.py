@@ -34,7 +34,7 @@ DAMAGE: dict[str, Callable[[Any], Any]] = {
 }
 
 
-class Trial(NamedTuple):
+class RubbishTrial(NamedTuple):
     """Made-up outcomes, one for each case."""
 
     title: str
@@ -65,30 +65,30 @@ def _with_judged_mistakes_only(exercise: Exercise) -> Exercise:
     return replace(exercise, mistake_data=wire.encode(judged))
 
 
-def _constant_answers(exercise: Exercise, cases: list[Case], right: list[Outcome]) -> Iterator[Trial]:
+def _constant_answers(exercise: Exercise, cases: list[Case], right: list[Outcome]) -> Iterator[RubbishTrial]:
     # With only one input, as for a variable, the right answer is itself a constant.
     if exercise.is_random or len(set(map(inputs_of, cases))) > 1:
         for outcome in right[0], *map(Outcome, CONSTANTS):
-            yield Trial(f"the constant {source(outcome.value, 40)}", [outcome] * len(cases), is_constant=True)
+            yield RubbishTrial(f"the constant {source(outcome.value, 40)}", [outcome] * len(cases), is_constant=True)
     raising = Outcome(raised=Raised(["ValueError"], "", []))
-    yield Trial("the constant exception ValueError", [raising] * len(cases), is_constant=True)
+    yield RubbishTrial("the constant exception ValueError", [raising] * len(cases), is_constant=True)
 
 
-def _damaged_answers(right: list[Outcome]) -> Iterator[Trial]:
+def _damaged_answers(right: list[Outcome]) -> Iterator[RubbishTrial]:
     for name, damage in DAMAGE.items():
-        yield Trial(f"answers {name}", [replace(outcome, value=damage(outcome.value)) for outcome in right])
+        yield RubbishTrial(f"answers {name}", [replace(outcome, value=damage(outcome.value)) for outcome in right])
 
 
-def _damaged_records(exercise: Exercise, right: list[Outcome]) -> Iterator[Trial]:
+def _damaged_records(exercise: Exercise, right: list[Outcome]) -> Iterator[RubbishTrial]:
     """Keep the answers right, and spoil what the worlds recorded. Only a course's own judge reads that."""
     if exercise.judge_class.startswith("bellmark.") or not any(outcome.records for outcome in right):
         return
     for value in CONSTANTS:
         outcomes = [replace(outcome, records=dict.fromkeys(outcome.records, value)) for outcome in right]
-        yield Trial(f"the record {source(value, 40)}", outcomes)
+        yield RubbishTrial(f"the record {source(value, 40)}", outcomes)
     for name, damage in DAMAGE.items():
-        yield Trial(f"records {name}", [_with_damaged_records(outcome, damage) for outcome in right])
-    yield Trial("no record", [replace(outcome, records={}) for outcome in right])
+        yield RubbishTrial(f"records {name}", [_with_damaged_records(outcome, damage) for outcome in right])
+    yield RubbishTrial("no record", [replace(outcome, records={}) for outcome in right])
 
 
 def _with_damaged_records(outcome: Outcome, damage: Callable[[Any], Any]) -> Outcome:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from bellmark.cases.call import Call, Step
+from bellmark.cases.call import Call, CallStep
 from bellmark.cases.observed import Observed, arguments_of
 from bellmark.values import wire
 from bellmark.values.compare import is_unchanged
@@ -44,7 +44,7 @@ class Arguments:
         self._recipes = {name: value for name, value in call.args.items() if type(value) is Build}
         self.has_recipes = bool(self._recipes)
         self.values: dict[str, Any] = {}
-        self.steps: list[Step] = []
+        self.steps: list[CallStep] = []
         self._watched: dict[str, Any] = {}
         self._before = b""
 

@@ -50,7 +50,7 @@ def build(target: Callable[..., Any], *args: Any, **kwargs: Any) -> Build:
 RNG = Build("numpy.random:default_rng", (), {})
 
 
-class Step(msgspec.Struct, array_like=True):
+class CallStep(msgspec.Struct, array_like=True):
     """A method to call on the result, or an attribute to read from it."""
 
     name: str
@@ -78,7 +78,7 @@ class Call(msgspec.Struct, array_like=True):
     # How many of them are passed by position, so that students may rename their parameters.
     positional: int = 0
     # If there are any, the answer is the list of their results.
-    steps: list[Step] = []
+    steps: list[CallStep] = []
     # If not 0, the answer is the list of this many calls' results, all with one rng but each with worlds of its own.
     repeats: int = 0
     seed: int = 0
@@ -103,7 +103,7 @@ class Call(msgspec.Struct, array_like=True):
             *args: The method's positional arguments.
             **kwargs: The method's keyword arguments.
         """
-        return replace(self, steps=[*self.steps, Step(name, list(args), kwargs)])
+        return replace(self, steps=[*self.steps, CallStep(name, list(args), kwargs)])
 
     def repeated(self, times: int) -> "Call":
         """Make the call `times` times with one `rng`, as random code needs. The answer is the list of the results."""

@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-from bellmark.cases.call import Call, Step
+from bellmark.cases.call import Call, CallStep
 from bellmark.values.place import ANSWER
 
 Form = Literal["function", "variable", "program", "tests"]
@@ -62,6 +62,6 @@ def the_file(name: str) -> str:
     return f"The file {name}"
 
 
-def arguments_of(step: Step) -> str:
+def arguments_of(step: CallStep) -> str:
     """Name a method's arguments, as one of the things that a call may change."""
     return f"the arguments of {step.name}"

@@ -7,7 +7,7 @@ from typing import Any
 from bellmark.cases import seeding
 from bellmark.cases.answers import VAST, consumed, frozen, is_one_object_repeated
 from bellmark.cases.arguments import Arguments, Reuse
-from bellmark.cases.call import Call, Step, Surroundings
+from bellmark.cases.call import Call, CallStep, Surroundings
 from bellmark.cases.case import Outcome
 from bellmark.cases.console import Console
 from bellmark.cases.exceptions import describe
@@ -120,7 +120,7 @@ class Performer:
     def _is_asked_for(self, error: Exception) -> bool:
         return any(cls.__name__ in self._observed.raises for cls in type(error).__mro__)
 
-    def _steps(self, target: Any, call: Call, steps: list[Step], outcome: Outcome) -> list[Any]:
+    def _steps(self, target: Any, call: Call, steps: list[CallStep], outcome: Outcome) -> list[Any]:
         results: list[Any] = []
         for position, step in enumerate(steps):
             try:
@@ -137,7 +137,7 @@ class Performer:
                 raised.frames = raised.frames[-1:]
         return results
 
-    def _step(self, target: Any, step: Step, call: Call) -> Any:
+    def _step(self, target: Any, step: CallStep, call: Call) -> Any:
         effects = self._observed.methods.get(step.name, ["result"])
         if "output" in effects:
             self._console.record_output(call.room)
@@ -154,7 +154,7 @@ class Performer:
             parts["The arguments afterwards"] = [*step.args, *step.kwargs.values()]
         return Parts(parts) if len(parts) > 1 else next(iter(parts.values()), None)
 
-    def _taken(self, target: Any, step: Step) -> Any:
+    def _taken(self, target: Any, step: CallStep) -> Any:
         """Take one step. A special method is used as its operator is, with Python's fallbacks."""
         if (operation := _operation(step.name)) and not step.kwargs:
             return operation(target, *step.args)

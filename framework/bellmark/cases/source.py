@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from bellmark.cases.call import RNG, Call, Step, Surroundings
+from bellmark.cases.call import RNG, Call, CallStep, Surroundings
 from bellmark.cases.observed import Form
 from bellmark.values.kinds.results import ITEM, Build
 from bellmark.values.registry import walk
@@ -46,7 +46,7 @@ def _imports(call: Call, modules: Mapping[str, str]) -> Iterator[str]:
             yield f"from {module} import {name.partition('.')[0]}\n"
 
 
-def step_source(step: Step, most: int = 1500) -> str:
+def step_source(step: CallStep, most: int = 1500) -> str:
     args = [source(arg, most) for arg in step.args] + [f"{k}={source(v, most)}" for k, v in step.kwargs.items()]
     return f"it.{step.name}" if step.is_attribute else f"it.{step.name}({', '.join(args)})"
 

@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from bellmark.cases.call import Call, Step, Surroundings
+from bellmark.cases.call import Call, CallStep, Surroundings
 from bellmark.cases.case import Outcome
 from bellmark.cases.console import Console
 from bellmark.cases.folder import CaseFolder
@@ -51,7 +51,7 @@ class StaffPerformer(Performer):
         self.printed |= bool(self._console.take_output().pieces)
         return outcome
 
-    def _step(self, target: Any, step: Step, call: Call) -> Any:
+    def _step(self, target: Any, step: CallStep, call: Call) -> Any:
         if not self.is_trial:
             return super()._step(target, step, call)
         self._note_member(target, step)
@@ -61,7 +61,7 @@ class StaffPerformer(Performer):
             self.printing_methods.add(step.name)
         return result
 
-    def _note_member(self, target: Any, step: Step) -> None:
+    def _note_member(self, target: Any, step: CallStep) -> None:
         member = inspect.getattr_static(target, step.name, None)
         if not (callable(member) or isinstance(member, classmethod) or step.args or step.kwargs):
             self.attributes.add(step.name)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from bellmark.cases.call import Call, Step, Surroundings, call
+from bellmark.cases.call import Call, CallStep, Surroundings, call
 from bellmark.cases.case import Case, Outcome, Raised
 from bellmark.cases.observed import after_the_call, arguments_of
 from bellmark.cases.source import case_source
@@ -138,7 +138,7 @@ class CaseMaker:
 
     def _question_about(self, name: str) -> str:
         """Ask the author whether a student must change an argument, or a method's arguments, as the reference does."""
-        what = arguments_of(Step(name)) if name in self._exercise.observed.methods else f"`{name}`"
+        what = arguments_of(CallStep(name)) if name in self._exercise.observed.methods else f"`{name}`"
         return (
             f"The reference of {self._exercise.name} returns a value and changes {what}. "
             f"Must a student change it too? Say must_change=[{name!r}] or may_change=[{name!r}]. "

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 Changes = Mapping[str, str | Sequence[str]]
 
 
-class Edit(NamedTuple):
+class ReferenceEdit(NamedTuple):
     # Pairs of old and new text.
     pairs: tuple[tuple[str, str], ...]
     # The module in which the edit is written. It quotes the reference, so it must be kept from students too.
@@ -42,17 +42,17 @@ class Editable(NamedTuple):
     ignored: list[range]
 
 
-def edits_in(changes: Changes, module: str) -> list[Edit]:
+def edits_in(changes: Changes, module: str) -> list[ReferenceEdit]:
     """Give one edit for each choice among the new texts."""
     choices: list[Sequence[Any]] = [new if isinstance(new, list | tuple) else [new] for new in changes.values()]
     is_text = all(isinstance(text, str) for text in itertools.chain(changes, *choices))
     has_empty_part = not changes or "" in changes or not all(choices)
     if has_empty_part or not is_text:
         raise TypeError('an edit gives old text and its new text, as in {"n - 1": "n"} or {"n - 1": ["n", "n + 1"]}')
-    return [Edit(tuple(zip(changes, chosen)), module) for chosen in itertools.product(*choices)]
+    return [ReferenceEdit(tuple(zip(changes, chosen)), module) for chosen in itertools.product(*choices)]
 
 
-def edited(definition: "Definition", edit: Edit) -> Callable[..., Any]:
+def edited(definition: "Definition", edit: ReferenceEdit) -> Callable[..., Any]:
     """Make the edit in a copy of the reference, and give that as a function."""
     reference = definition.reference
     is_whole_file = isinstance(reference, targets.Program) or definition.form == "variable"
@@ -84,7 +84,7 @@ def _original(definition: "Definition") -> tuple[str, dict[str, Any]]:
     return definition.reference_text, definition.reference_names
 
 
-def _replaced(editable: Editable, edit: Edit) -> str:
+def _replaced(editable: Editable, edit: ReferenceEdit) -> str:
     """Make all the changes at once, so that one never sees another's new text."""
     changes = []
     for number, (old, new) in enumerate(edit.pairs, 1):

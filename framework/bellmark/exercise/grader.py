@@ -13,7 +13,7 @@ import numpy as np
 from bellmark.cases.call import Call
 from bellmark.cases.targets import Program
 from bellmark.errors import GraderError
-from bellmark.exercise.edits import Changes, Edit, edited, edits_in
+from bellmark.exercise.edits import Changes, ReferenceEdit, edited, edits_in
 from bellmark.judges.base import Judge
 from bellmark.judges.rules import Rules
 from bellmark.values.wrong import Tolerance
@@ -40,7 +40,7 @@ class Mistake(NamedTuple):
 
     name: str
     advice: str
-    code: Function | Edit
+    code: Function | ReferenceEdit
     expect: Function | None
     symptom: str | None
     surprises: int
@@ -54,7 +54,7 @@ class Mistake(NamedTuple):
     def function(self, definition: "Definition") -> Function:
         """Give the code that makes the mistake in this exercise."""
         try:
-            return edited(definition, self.code) if isinstance(self.code, Edit) else self.code
+            return edited(definition, self.code) if isinstance(self.code, ReferenceEdit) else self.code
         except GraderError as error:
             raise GraderError(f"in the {self.title}, {error}") from None
 

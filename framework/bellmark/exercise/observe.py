@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from bellmark.cases.call import Call, Step, Surroundings
+from bellmark.cases.call import Call, CallStep, Surroundings
 from bellmark.cases.case import Outcome
 from bellmark.cases.observed import Effect, Form, Observed, arguments_of
 from bellmark.cases.staff import StaffPerformer
@@ -57,7 +57,7 @@ def decide(form: Form, grader: Grader, task: str, trial: Trial) -> tuple[Observe
         observed.arguments = [name for name in changed if name not in grader.may_change]
         observed.result = not (observed.output or observed.arguments or observed.files)
     observed.methods = _methods(grader, trial, changed)
-    free = [*changed, *grader.may_change, *(arguments_of(Step(name)) for name in grader.may_change)]
+    free = [*changed, *grader.may_change, *(arguments_of(CallStep(name)) for name in grader.may_change)]
     observed.free = [name for name in dict.fromkeys(free) if name not in observed.arguments]
 
     if not returns:
@@ -130,7 +130,7 @@ def _has_value(value: object, call: Call) -> bool:
 
 def _changes(method: str, changed: list[str]) -> bool:
     """Say whether a method's arguments are among those that the reference changed."""
-    return arguments_of(Step(method)) in changed
+    return arguments_of(CallStep(method)) in changed
 
 
 def _methods(grader: Grader, trial: Trial, changed: list[str]) -> dict[str, list[Effect]]:

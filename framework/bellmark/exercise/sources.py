@@ -12,7 +12,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from bellmark.cases.targets import Program
-from bellmark.exercise.edits import Edit
+from bellmark.exercise.edits import ReferenceEdit
 from bellmark.exercise.grader import Grader
 from bellmark.modules import FRAMEWORK
 
@@ -95,7 +95,7 @@ def _secret_items(plugins: "Plugins") -> list[Any]:
             continue
         items += [source.generate for source in item.sources]
         tried: list[Any] = [*item.right, *(mistake.code for mistake in item.mistakes)]
-        tried = [sys.modules.get(code.module) if isinstance(code, Edit) else code for code in tried]
+        tried = [sys.modules.get(code.module) if isinstance(code, ReferenceEdit) else code for code in tried]
         # A library's function may serve as a mistake, which does not make that library a secret.
         items += [code for code in tried if isinstance(code, Program) or root_of(code) in plugin_roots]
     return items

@@ -12,7 +12,7 @@ from bellmark.marking.diagnose import CHANGES_ARGUMENTS, KEEPS_STATE, RETURNS_NO
 from bellmark.marking.doubts.causes import outline_of
 from bellmark.marking.findings import findings_of
 from bellmark.marking.result import UNMARKED, ExerciseResult, Status
-from bellmark.marking.verdict import Changed, Crash, Verdict
+from bellmark.marking.verdict import Changed, Crashed, Verdict
 from bellmark.parsing import names
 from bellmark.sandbox.protocol import Fault
 from bellmark.sandbox.session import Accident
@@ -198,7 +198,7 @@ def _hidden_failure(exercise: Exercise, verdict: Verdict) -> ExerciseResult:
 
 def _status(verdict: Verdict, shown: int) -> Status:
     raised = verdict.outcomes[shown].raised
-    if not raised or not isinstance(verdict.failures[shown], Crash):
+    if not raised or not isinstance(verdict.failures[shown], Crashed):
         return "failed"
     return "out_of_memory" if "MemoryError" in raised.kinds else "crashed"
 

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from bellmark.cases.case import Case, Outcome
 from bellmark.exercise.suite import Exercise, KnownMistake
 from bellmark.judges.draws import Unlikely, surprising
-from bellmark.marking.verdict import Changed, Crash, Verdict, failures, with_step_crash
+from bellmark.marking.verdict import Changed, Crashed, Verdict, failures, with_step_crash
 from bellmark.values.compare import is_unchanged, matches
 from bellmark.values.kinds.objects import Opaque
 from bellmark.values.kinds.printouts import Printout
@@ -152,7 +152,7 @@ def _fit(exercise: Exercise, verdict: Verdict, wrong: set[int], mistake: KnownMi
 
 def _fit_of_symptom(failure: Wrong, symptom: str) -> Fit:
     """Look for a symptom in one failure. For a crash, the symptom is a pattern for the start of the exception."""
-    if isinstance(failure, Crash):
+    if isinstance(failure, Crashed):
         return Fit.SYMPTOM_IN_EXCEPTION if re.match(symptom, failure.symptom or "", re.IGNORECASE) else Fit.NONE
     if failure.symptom != symptom:
         return Fit.NONE

@@ -26,7 +26,7 @@ from bellmark.marking.runner import Runner
 from bellmark.marking.shape import loads_alike, may_draw_globally, may_keep_state
 from bellmark.marking.tests.concluding import conclude_tests
 from bellmark.marking.trial import quick_verdict
-from bellmark.marking.verdict import Crash, Verdict, judge, judge_some
+from bellmark.marking.verdict import Crashed, Verdict, judge, judge_some
 from bellmark.sandbox.box import Sandbox
 from bellmark.sandbox.session import Replies, Session
 from bellmark.text import clean, listed
@@ -240,7 +240,7 @@ class Marking:
     def _keeps_state(self, exercise: Exercise, verdict: Verdict) -> bool:
         """Say whether cases that failed among the others pass when each comes first."""
         if exercise.is_random:  # a second try could pass by luck, so only several crashes are evidence
-            suspects = [i for i in verdict.certain if isinstance(verdict.failures[i], Crash)][:STATE_CHECKS]
+            suspects = [i for i in verdict.certain if isinstance(verdict.failures[i], Crashed)][:STATE_CHECKS]
             has_evidence = len(suspects) == STATE_CHECKS
         else:
             suspects = verdict.certain[:STATE_CHECKS]

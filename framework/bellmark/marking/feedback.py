@@ -13,7 +13,7 @@ from bellmark.exercise.suite import Exercise, KnownMistake
 from bellmark.intake.submission import Submission
 from bellmark.judges.draws import Unlikely
 from bellmark.marking.diagnose import CHANGES_ARGUMENTS, common_trait
-from bellmark.marking.verdict import Changed, Crash, Verdict
+from bellmark.marking.verdict import Changed, Crashed, Verdict
 from bellmark.sandbox.protocol import Fault
 from bellmark.sandbox.session import Accident
 from bellmark.text import clean, listed
@@ -143,7 +143,7 @@ def _digits_for(*texts: str) -> int:
 
 def _details(exercise: Exercise, submission: Submission, case: Case, outcome: Outcome, wrong: Wrong) -> Iterator[str]:
     """Say what was expected, what came instead, and where they differ."""
-    is_crash = isinstance(wrong, Crash)
+    is_crash = isinstance(wrong, Crashed)
     # A difference in text or in one step says all that the two whole answers would.
     shows_values = (
         wrong.step is None and not (case.raises and outcome.raised) and not isinstance(case.expected, Printout | Parts)

@@ -18,7 +18,7 @@ FALSE_FAILURE = 1e-6
 SHARES = "The values are right, but a part of the result is the very object of an argument, or of another part."
 
 
-class Crash(Wrong):
+class Crashed(Wrong):
     """An exception that the task did not ask for."""
 
 
@@ -53,7 +53,7 @@ class Verdict:
     @property
     def crashes(self) -> list[Raised]:
         """The exceptions that cost cases."""
-        raised = (self.outcomes[i].raised for i, wrong in self.failures.items() if isinstance(wrong, Crash))
+        raised = (self.outcomes[i].raised for i, wrong in self.failures.items() if isinstance(wrong, Crashed))
         return [each for each in raised if each]
 
 
@@ -139,9 +139,9 @@ def _check_exception(who: str, name: str | None, message: str | None, raised: Ra
         instead = "raised nothing" if result is None else f"returned {source(result, 80)}"
         raise Wrong(f"{who} should raise {name}, but {instead}.")
     if not name:
-        raise Crash(f"{who} raised {raised.kind[:80]}.", symptom=f"{raised.kind}: {raised.message}")
+        raise Crashed(f"{who} raised {raised.kind[:80]}.", symptom=f"{raised.kind}: {raised.message}")
     if name not in raised.kinds:
-        raise Crash(f"{who} should raise {name}, but raised {raised.kind[:80]}.")
+        raise Crashed(f"{who} should raise {name}, but raised {raised.kind[:80]}.")
     if message is not None and raised.message.rstrip() != message.rstrip():
         # A KeyError's message has its quotes already.
         theirs, ours = (text[:200] if name == "KeyError" else source(text, 200) for text in (raised.message, message))

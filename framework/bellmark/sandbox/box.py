@@ -19,7 +19,7 @@ from bellmark.sandbox.belongings import package_files
 from bellmark.sandbox.launcher import ForkServer, Launcher, launch
 from bellmark.sandbox.protocol import Access, Start
 from bellmark.sandbox.session import Session
-from bellmark.sandbox.watcher import Watcher
+from bellmark.sandbox.watcher import SessionWatcher
 
 # Where the system has none, `zoneinfo` needs the package tzdata.
 ZONES = "/usr/share/zoneinfo"
@@ -57,7 +57,7 @@ class Sandbox:
         # What else lives as long as the sandbox does, such as the tests' processes.
         self.companions = contextlib.ExitStack()
         self._closed = threading.Event()
-        self._watcher = Watcher(self._sessions)
+        self._watcher = SessionWatcher(self._sessions)
 
     def can_fork(self) -> bool:
         """Stop this sandbox's thread if it is idle, and say whether the process can now be forked safely."""

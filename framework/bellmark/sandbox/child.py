@@ -99,10 +99,10 @@ class Worker:
 
     def _serve_tests(self, job: Job, reader: IO[bytes]) -> None:
         """Answer an exercise's tests, until the child is ended."""
-        from bellmark.sandbox.serving import Server
+        from bellmark.sandbox.serving import ModuleServer
 
         self._is_loading = True
-        Server(job, self._modules, self._folder, reader, self._writer).serve()
+        ModuleServer(job, self._modules, self._folder, reader, self._writer).serve()
 
     def _tell_loaded(self, found: bool, flush: bool) -> None:
         faults, spoilt = self._modules.faults[:MOST_FAULTS], self._interpreter.spoilt()

@@ -166,7 +166,7 @@ class StudentEnd(BoundaryEnd):
         return is_given and classes.loaded(cls.__module__, cls.__qualname__) is cls
 
 
-class Server:
+class ModuleServer:
     """Loads the student's files, and tells the grader how that goes, apart from what it tells the tests."""
 
     def __init__(self, job: Job, modules: StudentModules, folder: str, reader: IO[bytes], writer: IO[bytes]) -> None:

@@ -7,7 +7,7 @@ from bellmark.sandbox.session import Session
 INSPECT_EVERY = 0.05
 
 
-class Watcher:
+class SessionWatcher:
     def __init__(self, sessions: set[Session]) -> None:
         """`sessions` is the sandbox's own set, which changes as children come and go."""
         self._sessions = sessions

@@ -8,7 +8,7 @@ from typing import NoReturn
 
 from bellmark.parsing.names import WORD
 from bellmark.tester.channel import GraderLine
-from bellmark.tester.confine import Confinement
+from bellmark.tester.confine import TesterConfinement
 from bellmark.tester.end import TestsEnd
 from bellmark.tester.explain import explained, student_error
 from bellmark.tester.folders import Folders
@@ -28,7 +28,7 @@ class TestBench:
         self.folders.install()
         self.end = TestsEnd(channel.exchange, order, self.folders, Forwarding(), channel.give_up)
         self._guards = Guards(order, self.folders, self.end.is_students_text)
-        self._confinement = Confinement(order)
+        self._confinement = TesterConfinement(order)
         self._is_plain = False
         self._variables_before: dict[str, str] = {}
 

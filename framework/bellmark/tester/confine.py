@@ -23,7 +23,7 @@ SYSTEM_FILES = (
 )  # fmt: skip
 
 
-class Confinement:
+class TesterConfinement:
     """It is made once for a set of tests, and entered in each student's fork. It does nothing on other systems."""
 
     def __init__(self, order: Open) -> None:

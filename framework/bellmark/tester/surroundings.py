@@ -32,7 +32,7 @@ FOLDER_VARIABLES = "HOME", "TMPDIR", "PYTEST_DEBUG_TEMPROOT"
 ABSENT = object()
 
 
-class Place(NamedTuple):
+class PatchPoint(NamedTuple):
     """An attribute of a module, or of a class in a module."""
 
     module: str
@@ -51,7 +51,7 @@ class Watched:
 
 class Forwarding:
     def __init__(self) -> None:
-        self._watched: dict[Place, Watched] = {}
+        self._watched: dict[PatchPoint, Watched] = {}
         # The random generators that have been seeded since the last message.
         self._seeded: set[str] = set()
         self._variables, self._folder = dict(os.environ), ""
@@ -70,9 +70,9 @@ class Forwarding:
     def watch(self, owner: Any, name: str) -> None:
         """Forward changes to an attribute from now on, if its owner is a module or a class that has a name."""
         if type(owner) is types.ModuleType:
-            place = Place(owner.__name__, "", name)
+            place = PatchPoint(owner.__name__, "", name)
         elif type(owner) is type:
-            place = Place(owner.__module__, owner.__qualname__, name)
+            place = PatchPoint(owner.__module__, owner.__qualname__, name)
         else:
             return
         is_stream = owner is sys and name in STREAMS

@@ -9,7 +9,7 @@ from typing import Annotated, Any, NamedTuple, Protocol
 import numpy as np
 from msgspec.structs import replace
 
-from bellmark.cases.call import Call, Step, call
+from bellmark.cases.call import Call, CallStep, call
 from bellmark.errors import GraderError, unknown
 from bellmark.exercise.decorator import Condition
 from bellmark.values.drawing.conditions import condition_text
@@ -235,7 +235,7 @@ class Usages:
         steps = []
         for name, values in draft.steps:
             bound = inspect.BoundArguments(self._methods[name].signature, values)
-            steps.append(Step(name, list(bound.args), bound.kwargs))
+            steps.append(CallStep(name, list(bound.args), bound.kwargs))
         return replace(self.constructor.as_call(draft.values), steps=steps)
 
     def assumptions(self) -> Iterator[str]:

@@ -46,7 +46,7 @@ HANDED_OUT = Role.EXERCISE, Role.GIVEN, Role.IMPORT
 
 
 @dataclass(eq=False)
-class Piece:
+class TopStatement:
     """A top-level statement."""
 
     node: ast.stmt
@@ -133,14 +133,14 @@ class SortedFile:
         needed = self._reached(self._binding(globals_used(ast.unparse(written))))
         return [written, *(piece.node for piece in self._pieces if piece in needed and name not in piece.binds)]
 
-    def _piece(self, node: ast.stmt) -> Piece:
+    def _piece(self, node: ast.stmt) -> TopStatement:
         """Make a statement's piece, with its role if that can be told from the statement alone."""
         written = self._solution.exercises.get(getattr(node, "name", ""))
         is_exercise = written is not None and written.lineno == node.lineno
         text = self._stubber.unsolved(node) if is_exercise else self._stubber.as_written(node)  # type: ignore[arg-type]
         try:
             code = ast.unparse(node)
-            piece = Piece(node, text, globals_bound(code), globals_used(code), globals_used(text))
+            piece = TopStatement(node, text, globals_bound(code), globals_used(code), globals_used(text))
         except SyntaxError:
             raise self._solution.error(node.lineno, "A region here must hold whole statements. Move it.") from None
         if is_exercise:
@@ -237,13 +237,13 @@ class SortedFile:
     def _withheld_names(self) -> set[str]:
         return _bound_by(self._pieces) - _bound_by(self._with_role(*HANDED_OUT))
 
-    def _used_by_staff(self) -> set[Piece]:
+    def _used_by_staff(self) -> set[TopStatement]:
         """Find what the staff's code, the decorators and the annotations in hints need."""
         in_decorators_and_hints = globals_used(self._solution.text) - globals_used(self._plain)
         in_staff_code = {name for piece in self._with_role(Role.STAFF) for name in piece.uses}
         return self._reached(self._binding(in_decorators_and_hints | in_staff_code))
 
-    def _is_declared_given(self, piece: Piece, tasks: str) -> bool:
+    def _is_declared_given(self, piece: TopStatement, tasks: str) -> bool:
         """Say whether the settings or a comment call a helper given, or it is plainly meant for students."""
         if piece.binds.intersection(self._given) or any(map(SAYS_GIVEN.match, self._stubber.comment_above(piece.node))):
             return True
@@ -254,20 +254,20 @@ class SortedFile:
         is_mentioned = any(_is_mentioned(name, tasks) for name in piece.binds)
         return is_exception or is_mentioned or self._stubber.has_solution_region(piece.node)
 
-    def _may_be_solution(self, piece: Piece) -> bool:
+    def _may_be_solution(self, piece: TopStatement) -> bool:
         return piece in self._used_by_solutions and not is_data(piece.node)
 
-    def _is_named_after_exercise(self, piece: Piece) -> bool:
+    def _is_named_after_exercise(self, piece: TopStatement) -> bool:
         """Say whether a helper's name holds an exercise's, as that of another solution or of a test would."""
         named = (re.search(rf"(^|_){name}(_|\d|$)", own) for name in self._solution.exercises for own in piece.binds)
         return isinstance(piece.node, FunctionOrClass) and any(named)
 
-    def _is_loose_text(self, piece: Piece) -> bool:
+    def _is_loose_text(self, piece: TopStatement) -> bool:
         """Say whether a statement is a string other than the file's docstring. It may hold code that was put aside."""
         is_text = isinstance(piece.node, ast.Expr) and isinstance(piece.node.value, ast.Constant)
         return is_text and piece is not self._pieces[0]
 
-    def _calls_exercise(self, piece: Piece) -> bool:
+    def _calls_exercise(self, piece: TopStatement) -> bool:
         if not isinstance(piece.node, FunctionOrClass):
             return False
         return any(each.role is Role.EXERCISE for each in self._reached([piece]))
@@ -281,7 +281,7 @@ class SortedFile:
             if len(unmarked) < len(methods):
                 yield from (name for name in names if name not in self._given + self._secret)
 
-    def _import_text(self, piece: Piece) -> str:
+    def _import_text(self, piece: TopStatement) -> str:
         """Write an import without Bellmark's names, and without those that only the staff's code uses."""
         node: ast.Import | ast.ImportFrom = copy.copy(piece.node)  # type: ignore[assignment]
         kept = [each for each in self._pieces if each.role is not Role.STAFF or each in self._used_by_solutions]
@@ -296,7 +296,7 @@ class SortedFile:
         ]
         return ast.unparse(node) if node.names else ""
 
-    def _written(self, piece: Piece) -> str:
+    def _written(self, piece: TopStatement) -> str:
         """Write a piece as the students' file has it."""
         if piece.role is Role.IMPORT:
             return self._import_text(piece)
@@ -307,18 +307,18 @@ class SortedFile:
         comment = [] if ast.get_docstring(written) else self._stubber.comment_above(written)
         return "\n".join([*comment, piece.text])
 
-    def _with_role(self, *roles: Role | None) -> list[Piece]:
+    def _with_role(self, *roles: Role | None) -> list[TopStatement]:
         return [piece for piece in self._pieces if piece.role in roles]
 
-    def _binding(self, names: Set[str]) -> list[Piece]:
+    def _binding(self, names: Set[str]) -> list[TopStatement]:
         """List the pieces that define any of these names."""
         return [piece for piece in self._pieces if piece.binds & names and not self._is_replaced(piece)]
 
-    def _is_replaced(self, piece: Piece) -> bool:
+    def _is_replaced(self, piece: TopStatement) -> bool:
         """Say whether a piece is another definition of an exercise's name."""
         return piece.role is not Role.EXERCISE and not piece.binds.isdisjoint(self._solution.exercises)
 
-    def _reached(self, starts: Iterable[Piece], in_stub: bool = False) -> set[Piece]:
+    def _reached(self, starts: Iterable[TopStatement], in_stub: bool = False) -> set[TopStatement]:
         """Give these pieces and all that they use. With `in_stub`, follow only what students would get of each."""
         pending = list(starts)
         for piece in pending:
@@ -337,7 +337,7 @@ def _names_under(key: str, solution: SolutionText) -> list[str]:
     raise solution.error(line, f'`{key}` takes a list of names, as in {key}=["parse"].')
 
 
-def _bound_by(pieces: Iterable[Piece]) -> set[str]:
+def _bound_by(pieces: Iterable[TopStatement]) -> set[str]:
     return {name for piece in pieces for name in piece.binds}
 
 

@@ -28,7 +28,7 @@ class Places(NamedTuple):
     equivalents: list[str]
 
 
-class Layout:
+class FileLayout:
     def __init__(self, places: Places, given: Given) -> None:
         """Read the files. Those of the starter's that the student does not hand in are added to `given`."""
         self.places, self._given = places, given

@@ -4,12 +4,12 @@ import ast
 import builtins
 from collections.abc import Collection, Iterator
 
-from bellmark.exercise.readers.test_files.layout import Layout, module_name
+from bellmark.exercise.readers.test_files.layout import FileLayout, module_name
 from bellmark.parsing import names
 from bellmark.tester.material import StudentModule
 
 
-def student_modules(layout: Layout, tests: Collection[str], stubs: Collection[str]) -> dict[str, StudentModule]:
+def student_modules(layout: FileLayout, tests: Collection[str], stubs: Collection[str]) -> dict[str, StudentModule]:
     """Give the student's modules, by name. One that has no stub is left out, unless the code in `tests` mentions it."""
     words = {word for text in tests for word in names.WORD.findall(text)}
     trees = [ast.parse(text) for text in tests]

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from bellmark.exercise.readers.test_files.belongings import imported_by
 from bellmark.exercise.readers.test_files.hiding import SourceFile, public_view
-from bellmark.exercise.readers.test_files.layout import Layout
+from bellmark.exercise.readers.test_files.layout import FileLayout
 from bellmark.intake.source import gist
 from bellmark.parsing import names, syntax_error
 
@@ -20,7 +20,7 @@ SHORTEST_COPY = 60
 
 
 class Publication:
-    def __init__(self, layouts: list[Layout]) -> None:
+    def __init__(self, layouts: list[FileLayout]) -> None:
         self._layouts = layouts
         self._files = {path: SourceFile(text) for layout in layouts for path, text in layout.code.items()}
         self._solved_bodies = {body for layout in layouts for _, body in _solved_functions(layout)}
@@ -34,11 +34,11 @@ class Publication:
             self._hidden.update(withheld)
             self._view = self._public_view()
 
-    def tests(self, layout: Layout) -> list[Path]:
+    def tests(self, layout: FileLayout) -> list[Path]:
         """Give an exercise's public test files."""
         return [path for path in layout.tests if path not in self._hidden]
 
-    def code(self, layout: Layout, tests: list[Path]) -> dict[Path, str]:
+    def code(self, layout: FileLayout, tests: list[Path]) -> dict[Path, str]:
         """Give some public test files and the helpers that they use, as students see them."""
         return {path: self._view.get(path, "") for path in layout.code_used(tests, self._public_text)}
 
@@ -70,7 +70,7 @@ class Publication:
                 if secret := next((path for path in helpers if self._is_secret(layout, path)), None):
                     yield test, secret
 
-    def _is_secret(self, layout: Layout, helper: Path) -> bool:
+    def _is_secret(self, layout: FileLayout, helper: Path) -> bool:
         if helper in self._hidden:
             return True
         text = self._public_text(helper)
@@ -81,7 +81,7 @@ class Publication:
         return is_named_so or has_copy or _defines_an_answer(text, layout)
 
 
-def _defines_an_answer(helper: str, layout: Layout) -> bool:
+def _defines_an_answer(helper: str, layout: FileLayout) -> bool:
     """Say whether a helper has a function with the name of one that the student must write."""
     own = {node.name for node in _top_functions(helper) if not node.decorator_list}
     top_level = {node.name for text in layout.solution.values() for node in _top_functions(text)}
@@ -89,7 +89,7 @@ def _defines_an_answer(helper: str, layout: Layout) -> bool:
     return not own.isdisjoint(to_write)
 
 
-def _solved_functions(layout: Layout) -> list[tuple[str, str]]:
+def _solved_functions(layout: FileLayout) -> list[tuple[str, str]]:
     """Give the solution's functions that the starter does not have already, apart from special methods."""
     starter = (text for text in layout.starter.values() if not syntax_error(text))
     given_bodies = {body for text in starter for _, body in _functions(text)}

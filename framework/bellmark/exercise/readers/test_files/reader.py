@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from bellmark.errors import GraderError, InputError
 from bellmark.exercise.given import Given
 from bellmark.exercise.readers.test_files.belongings import data_named, imported_by, is_named_in
-from bellmark.exercise.readers.test_files.layout import Layout, Places, module_name
+from bellmark.exercise.readers.test_files.layout import FileLayout, Places, module_name
 from bellmark.exercise.readers.test_files.modules import student_modules
 from bellmark.exercise.readers.test_files.publishing import Publication
 from bellmark.exercise.tested import CountedTest, TestedExercise, judging_methods, refusal, require_sound, verdict_in
@@ -31,13 +31,13 @@ STARTER_SECONDS = 5
 
 def read_exercises(places: Mapping[str, Places], given: Given) -> dict[str, "TestFilesExercise"]:
     """Read all of an assignment's exercises that have test files. The files that students need are added to `given`."""
-    layouts = {name: Layout(each, given) for name, each in places.items()}
+    layouts = {name: FileLayout(each, given) for name, each in places.items()}
     publication = Publication(list(layouts.values()))
     return {name: TestFilesExercise(name, layout, publication, given) for name, layout in layouts.items()}
 
 
 class TestFilesExercise(TestedExercise):
-    def __init__(self, name: str, layout: Layout, publication: Publication, given: Given) -> None:
+    def __init__(self, name: str, layout: FileLayout, publication: Publication, given: Given) -> None:
         self.name, self._layout, self._given = name, layout, given
         self.equivalents = layout.places.equivalents
         # The code of the tests and their helpers by relative path: all of it, and what students get.
@@ -207,7 +207,7 @@ class TestFilesExercise(TestedExercise):
         return {self._layout.name_of(path): text for path, text in code.items()}
 
 
-def _warnings(layout: Layout, publication: Publication) -> Iterator[str]:
+def _warnings(layout: FileLayout, publication: Publication) -> Iterator[str]:
     for test, secret in publication.withheld.items():
         if test in layout.tests and secret in layout.code:
             yield (
