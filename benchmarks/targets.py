@@ -4,7 +4,6 @@ import contextlib
 import itertools
 import json
 import shutil
-import signal
 import subprocess
 import time
 
@@ -62,7 +61,7 @@ def save(bench):
             require_passed(watch.stdout.readline())
             times = {"right": bench.median(mend), "with a mistake": bench.median(spoil)}
         finally:
-            watch.send_signal(signal.SIGINT)
+            watch.terminate()
     for kind, ours in times.items():
         work = f"feedback after saving `q_learning.py`, {kind}"
         yield Line(work, duration(ours), f"{peer}, cold: {duration(theirs)}", ours / theirs, ("≤", 0.33))

@@ -256,11 +256,17 @@ def test_answers_that_wait_to_be_sent_do_not_spend_the_exercises_memory(tmp_path
     assert course.check(thriftless)["zeros"]["status"] == "passed"
 
 
+# Python compiles each `finally` block twice, and keeps each partial sum of constants. So each of these takes gigabytes.
+NESTED_FINALLY = (
+    "".join(f"{' ' * depth}try: x()\n{' ' * depth}finally:\n" for depth in range(1, 19)) + " " * 19 + "x();" * 20
+)
+LONG_SUM = " return " + "+".join(["'a'*4096"] * 540)
+
+
+@pytest.mark.parametrize("body", [NESTED_FINALLY, LONG_SUM], ids=["finally", "sum"])
 @pytest.mark.parametrize("file", ["q_learning.py", "q_learning.ipynb"])
-def test_code_that_is_costly_to_compile_is_compiled_only_in_the_sandbox(file, tmp_path):
-    """Python compiles each `finally` block twice, so this takes gigabytes."""
-    blocks = "".join(f"{' ' * depth}try: x()\n{' ' * depth}finally:\n" for depth in range(1, 19))
-    cells = [q_learning_file(), f"def unused(x):\n{blocks}{' ' * 19}{'x();' * 20}\n"]
+def test_code_that_is_costly_to_compile_is_compiled_only_in_the_sandbox(file, body, tmp_path):
+    cells = [q_learning_file(), f"def unused(x):\n{body}\n"]
     notebook = {"nbformat": 4, "cells": [{"cell_type": "code", "source": cell} for cell in cells]}
     write(tmp_path, {f"work/{file}": "".join(cells) if file.endswith(".py") else json.dumps(notebook)})
     write(tmp_path, {"hw.yaml": "exercises: [q_update]\nlimits: {memory_mb: 100}"})

@@ -115,3 +115,21 @@ def test_comparison(got, want, right):
 def test_what_is_printed_does_not_name_the_scratch_folder(tmp_path):
     write(tmp_path, {"q_learning.py": q_learning_file("    import sys\n    print(__file__, file=sys.stderr)\n")})
     assert "\n  | q_learning.py" in check(tmp_path, "--only", "q_update")["q_update"]["feedback"]
+
+
+@pytest.mark.parametrize("uses_it", [True, False])
+def test_a_failing_foundation_is_blamed_only_if_the_code_calls_it(uses_it, tmp_path):
+    solution = """from bellmark import exercise, settings
+settings(reveal="nothing")
+@exercise
+def double(x: int) -> int:
+    return 2 * x
+@exercise(builds_on=["double"])
+def quadruple(x: int) -> int:
+    return 4 * x
+"""
+    work = f"def double(x):\n    return 3 * x\ndef quadruple(x):\n    return {'double(double(x))' if uses_it else '5 * x'}\n"
+    write(tmp_path, {"hw.py": solution, "work/hw.py": work})
+    feedback = check(tmp_path / "work", "--assignment", tmp_path / "hw.py")["quadruple"]["feedback"]
+    assert feedback.startswith("Fix double first") == uses_it
+    assert ("It may help to finish double first" in feedback) != uses_it

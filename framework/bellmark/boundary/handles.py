@@ -65,6 +65,8 @@ class RemoteClass(abc.ABCMeta):
         """Make a subclass of a stand-in. It is made on the other side, which gets handles for its methods."""
         remote = [base for base in bases if isinstance(base, RemoteClass)]
         cell = namespace.pop("__classcell__", None)
+        # From Python 3.12 on, annotations look up the class's names through this cell. It stays on this side.
+        namespace.pop("__classdictcell__", None)
         made = link_of(remote[0]).ask("subclass", name, bases, tuple(namespace.items()))
         for base in made.__mro__[1:]:
             _show_methods_to_super(base)

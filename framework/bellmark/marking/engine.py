@@ -23,7 +23,7 @@ from bellmark.marking.groups import GroupRunner, NotLoaded
 from bellmark.marking.result import SETTLED, ExerciseResult, Result
 from bellmark.marking.rules import held_to_rules
 from bellmark.marking.runner import Runner
-from bellmark.marking.shape import loads_alike, may_draw_globally, may_keep_state
+from bellmark.marking.shape import calls, loads_alike, may_draw_globally, may_keep_state
 from bellmark.marking.tests.concluding import conclude_tests
 from bellmark.marking.trial import quick_verdict
 from bellmark.marking.verdict import Crashed, Verdict, judge, judge_some
@@ -284,13 +284,19 @@ class Marking:
         return reviewed(evidence)
 
     def _point_to_foundations(self, exercise: Exercise) -> None:
-        """If an exercise fails and so does one that it builds on, tell the student to fix that one first."""
+        """If an exercise fails and so does one that it builds on, tell the student."""
         result = self._results[exercise.name]
-        below = [self._results[name] for name in exercise.builds_on if name in self._results]
-        failing = [other.name for other in below if other.has_lost_marks]
-        if failing and result.has_lost_marks:
-            advice = f"Fix {listed(failing)} first: this exercise builds on that."
+        foundations = [self._results[name] for name in exercise.builds_on if name in self._results]
+        failing = [other.name for other in foundations if other.has_lost_marks]
+        if not failing or not result.has_lost_marks:
+            return
+        code = self._submission.files.get(self._submission.home(exercise), b"")
+        if called := [name for name in failing if calls(code, name)]:
+            advice = f"Fix {listed(called)} first: this exercise builds on that."
             result.feedback = feedback.paragraphs(advice, result.feedback)
+        else:  # its failure cannot be the cause, so the exercise's own feedback comes first
+            advice = f"It may help to finish {listed(failing)} first: this exercise builds on the same ideas."
+            result.feedback = feedback.paragraphs(result.feedback, advice)
 
     def _pending(self) -> list[Exercise]:
         return [exercise for exercise in self._suite.exercises if exercise.name not in self._results]

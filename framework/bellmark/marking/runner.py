@@ -20,7 +20,7 @@ from bellmark.sandbox.session import Accident, Replies, Session
 
 TRIAL_SECONDS = 0.5
 # A larger file is compiled in the sandbox, where the time and memory that it takes are limited.
-MOST_COMPILED_BYTES = 20_000
+MOST_COMPILED_BYTES = 5000
 # A top-level statement that ends a child is skipped from then on. When one file has had more than this many, all its
 # top-level calls and loops are skipped too, unless the exercise needs them.
 MOST_SKIPS_IN_A_FILE = 2

@@ -1,4 +1,4 @@
-"""Reads a student's files to tell which further runs of their code could show nothing new."""
+"""Reads a student's files for what bears on marking them, such as whether another run could show anything new."""
 
 import ast
 import re
@@ -19,6 +19,11 @@ def loads_alike(submission: Submission) -> bool:
         if name.endswith(".py") and any(len(bound) > 1 for bound in outline_of(code).bindings.values()):
             return False
     return True
+
+
+def calls(code: bytes, name: str) -> bool:
+    """Say whether a file has a call of the function `name`."""
+    return re.search(rb"(?<!def )\b%b *\(" % re.escape(name.encode()), code) is not None
 
 
 def may_draw_globally(submission: Submission) -> bool:

@@ -23,6 +23,8 @@ MOST_BLOCKS = 300
 MOST_REREAD = 4_000_000
 # A syntax tree takes some 500 bytes for each character, so `skimmed` parses no more of a file than this.
 MOST_SKIMMED = 200_000
+# Code with more `+` and `*` than this is not compiled outside the sandbox.
+MOST_FOLDED = 200
 # A definition or an import at the margin, with the lines that continue it.
 DEFINITION = re.compile(r"^(?:async def|def|class|import|from) .*+(?>(?:\n(?:[ \t#)].*+|$))*)", re.M)
 # Silencing warnings changes a setting of the whole process, so only one thread at a time may do it.
@@ -195,7 +197,13 @@ def code_of(text: str, path: str) -> CodeType | None:
 
 
 def _is_costly(code: str) -> bool:
-    """Say whether code has a `finally` inside another. Each is compiled once for every way out of its `try`."""
+    """Say whether compiling the code might take far more memory than parsing it.
+
+    The compiler keeps each partial result when it adds or multiplies constants. It also compiles a `finally` block
+    once for every way out of its `try`, which doubles with each that lies inside another.
+    """
+    if code.count("+") + code.count("*") > MOST_FOLDED:
+        return True
     tree = tree_of(code) if code.count("finally") > 1 else None
     blocks = _finally_blocks([tree]) if tree else []
     return any(map(_finally_blocks, blocks))

@@ -102,7 +102,12 @@ class Arrays(Kind):
         return "ndarray"
 
     def plain(self, value: Any) -> Any:
-        return value.astype(f"{value.dtype.kind}8[us]").tolist() if value.dtype.kind in "Mm" else value
+        if value.dtype.kind not in "Mm":
+            return value
+        try:
+            return value.astype(f"{value.dtype.kind}8[us]").tolist()
+        except OverflowError:  # a time so far off that no datetime holds it
+            return value.tolist()
 
 
 class Tensors(Kind):
