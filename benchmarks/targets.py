@@ -27,6 +27,10 @@ def cold(bench):
     ours = bench.median(lambda: bench.check("bellmark", "check", "--json"))
     yield Line("a cold `check` of `core`", duration(ours), f"pytest: {duration(theirs)}", ours / theirs, ("≤", 1))
 
+    ours = bench.median(lambda: bench.check("bellmark", "check", "--json", "--assignment", LIGHT))
+    work = "a cold `check` on the light tests, as pytest has"
+    yield Line(work, duration(ours), f"pytest: {duration(theirs)}", ours / theirs, ("≤", 1))
+
     def first_ever():
         return bench.check("env", f"XDG_CACHE_HOME={bench.fresh('cache')}", "bellmark", "check", "--json")
 
