@@ -206,3 +206,18 @@ def test_verify_reports_in_order_when_it_audits_exercises_at_once(tmp_path):
     write(tmp_path, {"hw.py": f"{HEAD}{sound}@exercise\ndef g(x: bool):\n    return not x\n"})
     said = bellmark("verify", "--assignment", "hw.py", "--seeds", "1", "--jobs", "2", cwd=tmp_path, code=1).stdout
     assert said.index("ok  f") < said.index("GAP g") < said.index("has no docstring") < said.index("1 gap found")
+
+
+def test_verify_does_not_take_a_random_functions_sample_for_a_constant(tmp_path):
+    solution = '''from bellmark import RNG, Alike, call, exercise
+@exercise(generate=False, judge="Alike")
+def die(rng):
+    """Roll a fair die."""
+    return int(rng.integers(1, 7))
+@die.grader.cases("rolls")
+def rolls(rng):
+    yield call(RNG).repeated(Alike.CALLS)
+'''
+    write(tmp_path, {"hw.py": solution})
+    said = bellmark("verify", "--assignment", "hw.py", "--seeds", 1, cwd=tmp_path).stdout
+    assert "mutants" in said and "the constant" not in said

@@ -68,10 +68,17 @@ def _with_judged_mistakes_only(exercise: Exercise) -> Exercise:
 def _constant_answers(exercise: Exercise, cases: list[Case], right: list[Outcome]) -> Iterator[RubbishTrial]:
     # With only one input, as for a variable, the right answer is itself a constant.
     if exercise.is_random or len(set(map(inputs_of, cases))) > 1:
-        for outcome in right[0], *map(Outcome, CONSTANTS):
+        for outcome in _first_answer_every_time(cases[0], right[0]), *map(Outcome, CONSTANTS):
             yield RubbishTrial(f"the constant {source(outcome.value, 40)}", [outcome] * len(cases), is_constant=True)
     raising = Outcome(raised=Raised(["ValueError"], "", []))
     yield RubbishTrial("the constant exception ValueError", [raising] * len(cases), is_constant=True)
+
+
+def _first_answer_every_time(case: Case, outcome: Outcome) -> Outcome:
+    """A repeated call's value is the list of all its answers. A constant function gives one of them each time."""
+    if case.call.repeats and type(outcome.value) is list:
+        return replace(outcome, value=outcome.value[:1] * case.call.repeats)
+    return outcome
 
 
 def _damaged_answers(right: list[Outcome]) -> Iterator[RubbishTrial]:

@@ -10,6 +10,8 @@ from bellmark.judges.rules.meanings import Defined, Imported, Meaning, Resolver
 
 def may_inherit(code: Codebase, resolver: Resolver, name: str, rule: str) -> bool:
     """Say whether the answer `name` may inherit, directly or not, from the class that a rule names."""
+    if rule == "object":
+        return True
     classes = []
     for answer in resolver.top_level(code.home, name) or [None]:
         if not (isinstance(answer, Defined) and isinstance(answer.node, ast.ClassDef)):

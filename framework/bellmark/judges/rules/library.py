@@ -3,6 +3,7 @@
 import builtins
 import importlib
 import sys
+import typing
 from functools import cache
 
 CUSTOMARY_PREFIXES = {
@@ -29,6 +30,8 @@ INSPECTABLE = {
     *("numpy", "numpy.fft", "numpy.linalg", "numpy.random"),
 }
 BUILTINS = frozenset(dir(builtins)) - {"_"}
+# These are functions, which make a class of this type when they are used as a base.
+MADE_BY_TYPING = {"typing.NamedTuple": tuple, "typing.TypedDict": dict}
 BUILTIN_TYPES = {"bytearray", "bytes", "dict", "frozenset", "list", "set", "str", "tuple"}
 
 
@@ -78,6 +81,8 @@ def known_class(name: str) -> type | None:
     """Give the class with this full name, if it is in a module that may be imported."""
     module, _, member = name.rpartition(".")
     found = getattr(importlib.import_module(module), member, None) if module in INSPECTABLE else None
+    # An alias such as `typing.Mapping` stands for its origin.
+    found = MADE_BY_TYPING.get(name) or typing.get_origin(found) or found
     return found if isinstance(found, type) else None
 
 
