@@ -87,6 +87,37 @@ def test_a_boundary_deep_in_the_reference_is_reached(tmp_path):
     assert not passes(suite, lambda prices: sum(prices) > 735)
 
 
+@pytest.mark.parametrize(("answer", "has_small"), [("sum(map(ord, code))", False), ("code.isupper()", True)])
+def test_a_code_in_capitals_has_small_letters_only_if_the_solution_looks_at_case(answer, has_small, tmp_path):
+    text = f'''
+@exercise
+def f(code: str):
+    """The code is written in capital letters.
+
+    >>> _ = f("AB")
+    """
+    return {answer}
+'''
+    letters = "".join(args["code"] for args in arguments(suite_of(tmp_path, text)))
+    assert "Z" in letters and any(map(str.islower, letters)) == has_small
+
+
+def test_two_dicts_share_keys_and_have_values_that_cancel(tmp_path):
+    text = """
+@exercise
+def f(a: dict[tuple[int, int], int], b: dict[tuple[int, int], int]):
+    return [a.get(key, 0) + b[key] for key in b]
+"""
+    pairs = [(args["a"], args["b"]) for args in arguments(suite_of(tmp_path, text))]
+    assert sum(any(b[key] and a.get(key) == -b[key] for key in b) for a, b in pairs) >= 5
+
+
+def test_a_narrow_range_has_values_just_inside_its_ends(tmp_path):
+    text = "@exercise\ndef f(rate: Annotated[float, Interval(ge=0, le=1)], n: int):\n    return rate * n\n"
+    rates = [args["rate"] for args in arguments(suite_of(tmp_path, text))]
+    assert any(0 < rate < 0.01 for rate in rates) and any(0.99 < rate < 1 for rate in rates)
+
+
 def test_a_parameter_without_a_hint_gets_what_the_reference_accepts(tmp_path):
     suite = suite_of(tmp_path, "@exercise\ndef f(lst):\n    lst.sort(key=lambda p: -p[1])\n    return lst\n")
     assert passes(suite, lambda lst: sorted(lst, key=lambda person: person[1], reverse=True))

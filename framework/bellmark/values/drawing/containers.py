@@ -172,6 +172,16 @@ class Mappings(Domain):
         self._key, self._value, self._constraints = key, value, constraints
 
     def draw(self, scene: Scene, depth: int) -> Any:
+        if depth:
+            return self._fresh(scene, depth)
+        earlier = [each for each in scene.seen[dict] if each and self.holds(each)]
+        if earlier and scene.dice.chance(0.3):
+            related = _related_value(scene.dice.pick(earlier), scene)
+            if self.holds(related):
+                return related
+        return scene.note(self._fresh(scene, depth))
+
+    def _fresh(self, scene: Scene, depth: int) -> Any:
         count = self._constraints.nearest_length(scene.length(depth))
         keys = distinct_items(self._key, count, scene, depth + 1, must=True)
         if self._constraints.sums_to_one:
@@ -276,6 +286,16 @@ def _related_items(earlier: list[Any], scene: Scene) -> list[Any]:
     subsequence = [item for item in earlier if dice.chance(0.6)]
     rotated = earlier[cut:] + earlier[:cut]
     return dice.pick([earlier[:], earlier[::-1], earlier[cut : cut + 3], subsequence, rotated, dice.shuffled(earlier)])
+
+
+def _related_value(earlier: Any, scene: Scene) -> Any:
+    """Copy a dict with most of its keys, at every level. Its numbers stay the same, grow by 1 or change sign."""
+    dice = scene.dice
+    if type(earlier) is dict:
+        return {key: _related_value(value, scene) for key, value in earlier.items() if dice.chance(0.75)}
+    if type(earlier) in (int, float) and earlier:
+        return dice.pick((earlier, earlier + 1, -earlier))
+    return earlier
 
 
 def probabilities(count: int, scene: Scene) -> list[float]:

@@ -80,6 +80,9 @@ class BoundedNumbers(Domain):
         is_narrow = len(self._ends) == 2 and self._ends[1] - self._ends[0] <= 2
         if is_narrow:
             first, last = (Fraction(str(end)) for end in self._ends)
+            if scale == "wide" and dice.chance(0.5):
+                # Just inside an end, where code may wrongly treat a small rate or chance as none.
+                return first + (last - first) * dice.pick((1, 255)) / 256
             parts = 4 if scale == "few" else 16
             return first + (last - first) * dice.between(0, parts) / parts
         denominator = 1 if scale in ("few", "indices") else dice.pick(DENOMINATORS[self.cls])

@@ -21,6 +21,8 @@ CUES = {
     " \t\n": "whitespace isspace",
     "\n": "splitlines",
 }
+# Where the examples have only capitals, these words describe the input, and are no cue for small letters.
+CAPITAL_WORDS = {"capital", "capitals", "uppercase", "ascii_uppercase"}
 CLASSES = {str.islower: LOWER, str.isupper: UPPER, str.isdigit: DIGITS, str.isalpha: LOWER + UPPER}
 TOKEN = re.compile(r"\d+|[^\W\d]+|.", re.DOTALL)
 LONGEST, LONGEST_WORD = 60, 10
@@ -217,7 +219,11 @@ def _alphabet(samples: list[str], clues: InputClues) -> str:
     # Likewise, 0 and 1 alone are bits.
     if any(digit in letters for digit in DIGITS[2:]):
         letters += DIGITS
-    letters += "".join(group for group, cues in CUES.items() if not clues.words.isdisjoint(cues.split()))
+    words = clues.words
+    if shown.isupper() and words & CAPITAL_WORDS:
+        letters += UPPER
+        words -= CAPITAL_WORDS
+    letters += "".join(group for group, cues in CUES.items() if not words.isdisjoint(cues.split()))
     if not samples and not clues.words.isdisjoint(("split", "strip", "words")):
         letters += " "
     return "".join(sorted(set(letters), key=lambda letter: (letter not in LOWER, letter)))
