@@ -129,6 +129,18 @@ def test_inputs_that_are_slow_or_raise_are_left_out(tmp_path):
     assert min(args["n"] for args in arguments(suite_of(tmp_path, text))) == 1
 
 
+@pytest.mark.parametrize("store", ["items.extend(span)", "items += span", "first, *items = [0, *span]"])
+def test_an_input_that_stores_a_vast_range_is_left_out(store, tmp_path):
+    text = f"""
+@exercise
+def f(n: Annotated[int, Interval(ge=0, le=9)]):
+    items, span = [], range(2_000_000 if n == 9 else n)
+    {store}
+    return items[:9]
+"""
+    assert max(args["n"] for args in arguments(suite_of(tmp_path, text))) == 8
+
+
 @pytest.mark.parametrize(
     ("text", "told"),
     [

@@ -20,6 +20,20 @@ METER, FILE = "_meter_", "<metered>"
 MOST_STEPS, MOST_DEPTH, MOST_ITEMS = 10_000, 250, 10_000
 # These loop over their argument without running any of the reference's code, so the meter must see that argument.
 CONSUMERS = {"list", "tuple", "sorted", "sum", "min", "max", "any", "all", "join", "enumerate", "zip", "iter", "set"}
+# These store every item of their argument, so a range of more than LONGEST_RANGE items may use up the memory.
+COLLECTORS = {
+    "extend",
+    "extendleft",
+    "update",
+    "union",
+    "frozenset",
+    "deque",
+    "Counter",
+    "fromkeys",
+    "array",
+    "asarray",
+}
+LONGEST_RANGE = 10**6
 # The work of these grows with a number that they are given.
 GROWERS = {"factorial", "comb", "perm", "zeros", "ones", "empty", "full", "arange", "eye", "linspace", "bytearray"}
 ROUNDERS = {"round", "around", "int", "floor", "ceil"}
@@ -86,6 +100,12 @@ class ReferenceMeter:
         if type(items) is range or type(items).__module__ == "itertools":
             return self.each(items)
         return self.ordered(items)
+
+    def collected(self, items: Any) -> Any:
+        """Check a value whose items are about to be stored. A vast range costs all the steps."""
+        if type(items) is range and items[LONGEST_RANGE:]:
+            self.step(MOST_STEPS)
+        return items
 
     def test(self, site: int, value: Any) -> Any:
         """Note how a condition came out."""
@@ -234,6 +254,15 @@ class _Rewriter(ast.NodeTransformer):
         name = OPERATORS.get(type(node.op))
         return _report("apply", name, node.left, node.right) if name else node
 
+    def visit_AugAssign(self, node: ast.AugAssign | ast.Starred) -> ast.AST:
+        self.generic_visit(node)
+        is_target = isinstance(node, ast.Starred) and isinstance(node.ctx, ast.Store)
+        if not is_target:
+            node.value = _report("collected", node.value)
+        return node
+
+    visit_Starred = visit_AugAssign
+
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
         name = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
@@ -246,6 +275,8 @@ class _Rewriter(ast.NodeTransformer):
         is_builtin = isinstance(node.func, ast.Name) or name == "join"
         if name in CONSUMERS and is_builtin and (len(node.args) == 1 or name not in ("min", "max")):
             node.args[0] = _report("consumed", node.args[0])
+        elif name in COLLECTORS:
+            node.args[0] = _report("collected", node.args[0])
         elif name in GROWERS:
             node.args[0] = _report("size", node.args[0])
         return node
