@@ -170,9 +170,13 @@ def test_a_lost_workers_work_goes_to_one_that_joins_later(dask, grade, napper, t
         sandbox = psutil.Process(first.pid).children(recursive=True)
         first.kill()
         dask.worker("open-door", prefix=LEAKY)
+        # The fit worker joins only after the other is refused, or the run might end before that.
+        said = ""
+        while "is refused" not in said and (line := run.stderr.readline()):
+            said += line
         dask.worker("second")
         dask.wake_until("second", lambda: run.poll() is not None)
-        said = run.communicate(timeout=120)[1]
+        said += run.stderr.read()
     assert run.returncode == 0 and scores(tmp_path / "out") == FULL_MARKS, said
     assert "is gone" in said and "open-door at tcp://127.0.0.1" in said and "cannot isolate" in said
     assert f"read {ROOT}" in said
