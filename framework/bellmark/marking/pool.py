@@ -3,7 +3,7 @@
 import os
 import sys
 from collections import deque
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from multiprocessing.connection import wait
 from typing import Any, Generic, NamedTuple, TypeVar, cast
 
@@ -28,6 +28,10 @@ class Work(NamedTuple, Generic[Key]):
     submission: Submission
     # The exercises to mark.
     names: list[str]
+
+
+# Marks some work, on this machine or on a cluster, and yields each key with its result.
+Marker = Callable[[Iterator[Work[Any]]], Generator[tuple[Any, Result], None, None]]
 
 
 def default_jobs() -> int:

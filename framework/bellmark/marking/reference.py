@@ -2,7 +2,6 @@
 
 import sys
 import textwrap
-from collections.abc import Callable, Iterator
 
 from bellmark.errors import GraderError
 from bellmark.exercise.assignment import Assignment
@@ -10,13 +9,11 @@ from bellmark.exercise.definition import Definition
 from bellmark.exercise.suite import Exercise, Suite
 from bellmark.exercise.tested import TestedExercise
 from bellmark.intake.submission import Submission
-from bellmark.marking.pool import Work, default_jobs, mark_all
-from bellmark.marking.result import SETTLED, ExerciseResult, Result
+from bellmark.marking.pool import Marker, Work, default_jobs, mark_all
+from bellmark.marking.result import SETTLED, ExerciseResult
 from bellmark.marking.tests import both_ways
 from bellmark.sandbox.box import Sandbox
 from bellmark.text import clean
-
-Marker = Callable[[Iterator[Work[str]]], Iterator[tuple[str, Result]]]
 
 
 def try_references(suite: Suite, assignment: Assignment, mark: Marker) -> None:

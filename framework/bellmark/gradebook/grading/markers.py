@@ -2,21 +2,18 @@
 
 import contextlib
 import functools
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from bellmark.exercise.assignment import Assignment
 from bellmark.exercise.suite import Suite
 from bellmark.gradebook import store
 from bellmark.gradebook.grading.start import GradingRequest
-from bellmark.marking.pool import Work, default_jobs, mark_all
-from bellmark.marking.result import Result
+from bellmark.marking.pool import Marker, default_jobs, mark_all
 from bellmark.sandbox.box import Sandbox
 from bellmark.sandbox.launcher import Launcher
 from bellmark.sandbox.probe import require_isolation
-
-Marker = Callable[[Iterator[Work[Any]]], Generator[tuple[Any, Result], None, None]]
 
 
 class Markers(NamedTuple):
