@@ -22,7 +22,7 @@ from bellmark.exercise.grader import Mistake, Source
 from bellmark.exercise.sendable import Vetting, as_sent
 from bellmark.exercise.suite import Exercise, KnownMistake
 from bellmark.exercise.traits import traits_of
-from bellmark.judges.alike import Alike
+from bellmark.judges.alike import PILOT, Alike
 from bellmark.judges.any_order import AnyOrder
 from bellmark.judges.draws import examine
 from bellmark.judges.values import Close
@@ -125,7 +125,7 @@ class CaseMaker:
         guess = observe.first_guess(form, self._grader)
         with performing(self._definition.reference, guess, self._files) as performer:
             performer.is_trial = True
-            outcomes = [performer.run(each) for each in calls]
+            outcomes = [performer.run(self._for_reference(each)) for each in calls]
             guess.free = self._unwatchable(calls, performer.find_live)
         for each, outcome in zip(calls, outcomes):
             self._asked_for(outcome.raised, each)
@@ -161,14 +161,18 @@ class CaseMaker:
         reference, observed = self._definition.reference, self._exercise.observed
         if observed.files or observed.methods:
             self._complete(calls)
-        return perform_here(reference, calls, observed, self._files)
+        return perform_here(reference, list(map(self._for_reference, calls)), observed, self._files)
+
+    def _for_reference(self, each: Call) -> Call:
+        """Give the call that the reference makes for a case. For a sampled case, that is the judge's pilot sample."""
+        return _independent(each, "pilot", PILOT) if self._is_sampled(each) else each
 
     def _complete(self, calls: list[Call]) -> None:
         """Try the calls, and note in each which files to read back, and which of its steps read attributes."""
         observed = self._exercise.observed
         with performing(self._definition.reference, observed, self._files) as performer:
             performer.is_trial = True
-            trial = observe.Trial(calls, [performer.run(each) for each in calls], performer)
+            trial = observe.Trial(calls, [performer.run(self._for_reference(each)) for each in calls], performer)
         for each, surroundings in zip(calls, list(observe.files_to_read(trial, self._files))):
             if observed.files:
                 each.surroundings = surroundings
@@ -186,7 +190,7 @@ class CaseMaker:
     def _case(self, group: str, each: Call, outcome: Outcome) -> Case:
         """Make a case of a call, from what the reference did with it."""
         judge, expect = self._exercise.judge, self._grader.expect
-        each.room = _room(each, outcome)
+        each.room = _room(each, outcome, each.repeats / PILOT if self._is_sampled(each) else 1)
         case = Case(group, each, answer_name=self._exercise.observed.answer_name(each))
         if outcome.raised:
             case.raises, case.message = self._asked_for(outcome.raised, each), self._message(outcome.raised)
@@ -198,7 +202,7 @@ class CaseMaker:
         ]
         self._vetting.answer(outcome.value, is_compared=type(judge) in (Close, AnyOrder) and not expect)
         if self._is_sampled(each):
-            case.expected = self._sample(each)
+            case.expected = Alike.summary(outcome.value, self._sample(each))
         else:
             case.expected = self._expected(expect, each, outcome.value) if expect else outcome.value
         return case
@@ -206,13 +210,13 @@ class CaseMaker:
     def _is_sampled(self, each: Call) -> bool:
         return isinstance(self._exercise.judge, Alike) and each.repeats > 0
 
-    def _sample(self, each: Call) -> dict[str, Any]:
-        """Summarise many more of the reference's answers, under a seed that no student's call has."""
-        more = replace(each, repeats=Alike.sample_size(each.repeats), seed=derive(each.seed) % 2**62, room=1 << 28)
-        (outcome,) = self._run_reference([more])
+    def _sample(self, each: Call) -> list[Any]:
+        """Draw the answers of the reference with which a student's are compared."""
+        sample = _independent(each, "sample", Alike.sample_size(each.repeats))
+        (outcome,) = perform_here(self._definition.reference, [sample], self._exercise.observed, self._files)
         if outcome.raised:
             raise GraderError(f"the reference sometimes raises {outcome.raised.kind}, on {self._shown(each)}")
-        return Alike.summary(outcome.value)
+        return list(outcome.value)
 
     def _effects_before_raising(self, each: Call, outcome: Outcome) -> Any:
         """Give the output, files and arguments to expect of a call that raises, or None to expect nothing of them.
@@ -325,11 +329,17 @@ def _bare(outcome: Outcome) -> Outcome:
     return Outcome(outcome.value, raised, outcome.changed, raising_steps=steps)
 
 
-def _room(each: Call, reference: Outcome) -> int:
+def _independent(each: Call, purpose: str, repeats: int) -> Call:
+    """Repeat a call under a seed that no student's call has."""
+    return replace(each, repeats=repeats, seed=derive(each.seed, purpose) % 2**62, room=1 << 28)
+
+
+def _room(each: Call, reference: Outcome, scale: float) -> int:
     """Choose the most bytes that a student's answer may take.
 
     It is far more than the reference needs, and a power of 2, so that it gives nothing away about the answer.
+    `scale` is how many times as many calls the student makes as the reference made.
     """
     # A world's record may be much longer for right code that explores differently.
     least = (64 << 10 if reference.records else 8 << 10) + 1024 * len(each.steps) + 32 * each.repeats
-    return 1 << (least + 16 * len(wire.encode(reference)) + 4 * len(wire.encode(each))).bit_length()
+    return 1 << (least + int(16 * scale * len(wire.encode(reference))) + 4 * len(wire.encode(each))).bit_length()
