@@ -11,11 +11,12 @@ from bellmark.exercise.choice import Choice
 from bellmark.exercise.definition import Definition
 from bellmark.exercise.document import Document, NotebookList, SolutionSettings
 from bellmark.exercise.given import Given
+from bellmark.exercise.markdown import CellPicture
 from bellmark.exercise.plugins import Plugins
 from bellmark.exercise.readers.notebooks.finding import staff_notebooks
 from bellmark.exercise.readers.plugin import PluginExercise
 from bellmark.exercise.readers.solution.text import SolutionText, is_solution_file
-from bellmark.exercise.settings import AssignmentKeys, ExerciseKeys, Limits, Reveal, TestKeys
+from bellmark.exercise.settings import AssignmentKeys, ExerciseKeys, Limits, Reveal, TestKeys, problem_with_part
 from bellmark.files import files_in
 from bellmark.values.wrong import Tolerance
 
@@ -61,8 +62,10 @@ class Assignment:
     refused: list[str] = field(default_factory=list)
     # The keys of LATENESS that the file has, as they would be typed for `bellmark policy`.
     lateness: dict[str, str] = field(default_factory=dict)
-    # The points of each of its notebooks' questions that are marked by hand.
+    # The points of each part that is marked by hand.
     by_hand: dict[str, float] = field(default_factory=dict)
+    # The pictures that the stubs' Markdown refers to, by name.
+    attachments: dict[str, CellPicture] = field(default_factory=dict)
     # It was merely found, and asks for packages or limits that such a file does not get.
     is_narrowed: bool = False
 
@@ -78,6 +81,11 @@ class Assignment:
     def is_secret(self) -> bool:
         """Whether the assignment's own file holds solutions, or names them. If so, it must not be handed out."""
         return str(self.path) in self.secret_files or any(task.definition.form == "tests" for task in self.tasks)
+
+    @property
+    def attachment_files(self) -> dict[str, bytes]:
+        """The attachments as files, for stubs that are not a notebook."""
+        return {name: attachment.content for name, attachment in self.attachments.items()}
 
     def require_all_settings(self) -> None:
         """Refuse to mark work, or to hand anything out, under stricter settings than the file states."""
@@ -113,6 +121,7 @@ def read_assignment(choice: Choice) -> Assignment:
         _add_listed(assignment, document, keys)
     if keys.notebooks:
         _add_notebooks(assignment, document, keys)
+    _add_parts_by_hand(assignment, document, keys)
     if not is_trusted:
         _narrow(assignment)
     return assignment
@@ -260,6 +269,19 @@ def _add_solutions(assignment: Assignment, document: SolutionSettings, keys: Ass
     keys.exercises = {exercise.name: exercise.declaration.keys for exercise in file.exercises}
     assignment.tasks += [_task(document, exercise, keys) for exercise in file.exercises]
     assignment.packages += [name for name in file.packages if name not in assignment.packages]
+    for passage in file.sorted.passages:
+        assignment.attachments |= passage.attachments
+
+
+def _add_parts_by_hand(assignment: Assignment, document: Document, keys: AssignmentKeys) -> None:
+    """Add the parts that the key `by_hand` lists. Each is written as an exercise's points are."""
+    for name, points in keys.by_hand.items():
+        taken = [*assignment.by_hand, *(task.name for task in assignment.tasks)]
+        if problem := problem_with_part(name, taken):
+            raise document.error(("by_hand", name), problem)
+        if points is None:
+            raise document.error(("by_hand", name), "Give its points.")
+        assignment.by_hand[name] = document.convert({"points": points}, ExerciseKeys, ("by_hand", name)).points
 
 
 def _with_exercise_map(document: Document) -> Any:

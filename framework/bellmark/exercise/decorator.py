@@ -99,6 +99,7 @@ def settings(
     late_penalty: float | None = None,
     max_penalty: float | None = None,
     reveal: str = "line",
+    by_hand: Mapping[str, float] | None = None,
     given: Sequence[str] = (),
     secret: Sequence[str] = (),
 ) -> None:
@@ -119,6 +120,7 @@ def settings(
         late_penalty: The percentage that is lost for each 24 hours begun.
         max_penalty: The greatest percentage that lateness can cost.
         reveal: What a student is shown of a located fault: "line", "fix" or "nothing".
+        by_hand: The points of each part that you mark by hand, such as {"essay": 5}.
         given: The helpers that students get. A method is named like "Stack.__repr__".
         secret: The helpers that are part of the solution.
     """

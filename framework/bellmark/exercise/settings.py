@@ -1,5 +1,7 @@
 """The settings that an assignment may give."""
 
+import re
+from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -39,6 +41,7 @@ class AssignmentKeys(msgspec.Struct):
 
     exercises: dict[str, Any] = {}
     notebooks: list[str] = []
+    by_hand: dict[str, Any] = {}
     name: str | int = ""
     seed: Annotated[int, msgspec.Meta(ge=0, lt=2**62)] = 0
     packages: list[Annotated[str, msgspec.Meta(pattern=r"^\w+(\.\w+)*$")]] = []
@@ -51,3 +54,12 @@ class AssignmentKeys(msgspec.Struct):
     max_penalty: Any = None
     limits: dict[str, Any] = {}
     tolerance: dict[str, Any] = {}
+
+
+def problem_with_part(name: str, taken: Iterable[str]) -> str | None:
+    """Say why a part that is marked by hand cannot have this name, if it cannot. It becomes a column of the marks."""
+    if name.casefold() in map(str.casefold, [*taken, "student", "total", "name"]):
+        return f"The name {name} is taken. To mark an exercise by hand, use `bellmark override`."
+    if not re.fullmatch(r"\w[\w -]{0,60}", name):
+        return f"Name a part with letters, digits, spaces and dashes, not {name!r}."
+    return None

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from bellmark.errors import InputError
+from bellmark.exercise.settings import problem_with_part
 from bellmark.gradebook.deadlines import read_moment
 from bellmark.gradebook.journal import changing, put_policy
 from bellmark.gradebook.lateness import deadline_of, lateness, local_time
@@ -70,10 +71,8 @@ def changed_policy(book: Gradebook, changes: Changes) -> Policy:
 def _change_points(setup: Setup, policy: Policy, changes: Changes) -> None:
     graded = [exercise.name for exercise in setup.exercises]
     for name, typed in changes.by_hand:
-        if name.casefold() in map(str.casefold, [*graded, *setup.ungraded, "student", "total", "name"]):
-            raise InputError(f"The name {name} is taken. To mark an exercise by hand, use `bellmark override`.")
-        if not re.fullmatch(r"\w[\w -]{0,60}", name):
-            raise InputError(f"Name a part with letters, digits, spaces and dashes, not {name!r}.")
+        if problem := problem_with_part(name, [*graded, *setup.ungraded]):
+            raise InputError(problem)
         _set_points(policy.by_hand, name, typed)
     for what, typed in changes.points:
         name = exercise_named(what, [*graded, *policy.by_hand])

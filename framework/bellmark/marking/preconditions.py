@@ -7,7 +7,7 @@ from bellmark.cases.case import Case
 from bellmark.marking.verdict import Verdict
 from bellmark.values.show import source
 
-# Each is written with NAME for a parameter. A value for which the test raises TypeError is of another type.
+# Each is written with NAME for a parameter. A value for which the test raises an error is of another type.
 PRECONDITIONS: dict[str, Callable[[Any], Any]] = {
     "len(NAME) > 0": lambda value: len(value) > 0,
     "len(NAME) > 1": lambda value: len(value) > 1,
@@ -21,6 +21,11 @@ PRECONDITIONS: dict[str, Callable[[Any], Any]] = {
     "len(set(map(len, NAME))) <= 1": lambda value: len(set(map(len, value))) <= 1,
     "len(set(NAME)) == len(NAME)": lambda value: len(set(value)) == len(value),
     "list(NAME) == sorted(NAME)": lambda value: list(value) == sorted(value),
+    "NAME == NAME.strip()": lambda value: value == value.strip(),
+    "NAME == ' '.join(NAME.split())": lambda value: value == " ".join(value.split()),
+    "NAME == NAME.lower()": lambda value: value == value.lower(),
+    "not any(c.isdigit() for c in NAME)": lambda value: not any(c.isdigit() for c in value),
+    "all(c.isalnum() or c.isspace() for c in NAME)": lambda value: all(c.isalnum() or c.isspace() for c in value),
     "not isinstance(NAME, tuple)": lambda value: not isinstance(value, tuple),
 }
 
@@ -52,5 +57,5 @@ def _ruling_out(failing: list[Case], verdict: Verdict) -> Iterator[tuple[str, in
 def _breaks(case: Case, name: str, holds: Callable[[Any], Any]) -> bool:
     try:
         return not holds(case.args[name])
-    except (TypeError, ValueError, KeyError):
+    except (TypeError, ValueError, KeyError, AttributeError):
         return False

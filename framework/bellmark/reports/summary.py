@@ -141,6 +141,7 @@ def suspect_cases(marks: ClassMarks) -> str:
         one_line(f"{count} students fail {name} only on inputs that this would rule out: requires={precondition}")
         + "\n  If the task allows those inputs, they are a fair test and the marks are right: change nothing."
         + "\n  Only if it never meant them, add that to its @exercise and grade again. Nobody is then tested on them."
+        + "\n  If it has a `requires` already, list both: requires=[the old one, the new one]"
         for (name, precondition), count in counts.most_common()
         if count >= max(2, len(marks.students) / 20)
     )

@@ -16,7 +16,7 @@ from bellmark.errors import InputError
 from bellmark.exercise.allowed import distribution_in
 from bellmark.exercise.assignment import Assignment
 from bellmark.exercise.choice import FOLDER_FILE
-from bellmark.exercise.markdown import cells_in
+from bellmark.exercise.markdown import CellPicture, cells_in
 from bellmark.exercise.statements import defined_by, first_line
 from bellmark.exercise.suite import Exercise, Suite
 from bellmark.files import write_whole
@@ -71,8 +71,10 @@ def handout_files(suite: Suite, assignment: Assignment, notebook: bool = False) 
         raise InputError(f"A handout needs the name {clashes[0]} for itself. Rename that module or file.")
     texts |= {file: text for file, text in suite.stubs.items() if file not in in_cells}
     if book:
-        texts[book] = _notebook(suite, in_cells)
+        texts[book] = _notebook(suite, in_cells, assignment.attachments)
     files = {name: text.encode() for name, text in texts.items()} | suite.files | suite.test_files
+    if not book:
+        files = assignment.attachment_files | files
 
     kit = _kit(suite, assignment, shipment)
     for name in [name for name in texts if name.endswith(".ipynb")]:
@@ -207,7 +209,7 @@ def _assignment_file(assignment: Assignment) -> str:
     return yaml.safe_dump({key: value for key, value in settings.items() if key != "plugins"}, sort_keys=False)
 
 
-def _notebook(suite: Suite, files: set[str]) -> str:
+def _notebook(suite: Suite, files: set[str], attachments: dict[str, CellPicture]) -> str:
     """Write the notebook that takes the place of these stub files."""
     cells = [_Cell("markdown", f"# {suite.name}\n\n{INTRO}"), _Cell("code", SETUP)]
     points = {exercise.name: exercise.points for exercise in suite.exercises}
@@ -218,7 +220,7 @@ def _notebook(suite: Suite, files: set[str]) -> str:
             cells += _program_cells(program, file, text, points) if program else _module_cells(text, points)
     cells += [_Cell("markdown", HANDING_IN), _Cell("code", "check()")]
     notebook = {
-        "cells": [_as_saved(cell, number) for number, cell in enumerate(cells) if cell.text.strip()],
+        "cells": [_as_saved(cell, number, attachments) for number, cell in enumerate(cells) if cell.text.strip()],
         "metadata": {"kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"}},
         "nbformat": 4,
         "nbformat_minor": 5,
@@ -256,11 +258,16 @@ def _module_cells(text: str, points: dict[str, float]) -> list[_Cell]:
     return [*cells, *map(_Cell._make, cells_in("\n".join(lines[done:])))]
 
 
-def _as_saved(cell: _Cell, number: int) -> dict[str, Any]:
+def _as_saved(cell: _Cell, number: int, attachments: dict[str, CellPicture]) -> dict[str, Any]:
     """Give a cell as a notebook's file holds it."""
     source = cell.text.strip("\n").splitlines(keepends=True)
     saved = {"cell_type": cell.kind, "id": f"cell-{number}", "metadata": {}, "source": source}
-    return {**saved, "execution_count": None, "outputs": []} if cell.kind == "code" else saved
+    if cell.kind == "code":
+        return {**saved, "execution_count": None, "outputs": []}
+    own = {
+        name: {each.media_type: each.data} for name, each in attachments.items() if f"attachment:{name}" in cell.text
+    }
+    return {**saved, "attachments": own} if own else saved
 
 
 def _digest(content: bytes) -> str:

@@ -6,6 +6,7 @@ from bellmark.errors import InputError
 from bellmark.exercise.suite import Suite
 from bellmark.intake.gather import CODE, MAX_DATA, MAX_NOTEBOOK
 from bellmark.intake.nodes import Unreadable
+from bellmark.intake.originals import MAX_FILE, OTHER, WRITTEN
 from bellmark.intake.source import decode
 from bellmark.intake.submission import Submission
 from bellmark.student.folder import files_in, used_by
@@ -34,7 +35,16 @@ def files_to_pack(suite: Suite, path: Path, work: Submission) -> dict[str, bytes
             f"Nothing of the assignment {suite.name} lies unpacked in {path.resolve()}, so no zip was made. "
             "If you work in a notebook on Colab or Kaggle, download that notebook, and hand it in as it is."
         )
-    return chosen
+    return chosen | _written_answers(suite, path) if suite.by_hand else chosen
+
+
+def _written_answers(suite: Suite, path: Path) -> dict[str, bytes]:
+    """Give the student's own documents and pictures, which may answer a part that is marked by hand."""
+    handed_out = {"README.md", "requirements.txt", *suite.files, *suite.test_files}
+    files = {file.relative_to(folder_of(path)).as_posix(): file for file in files_in(path)}
+    documents = [name for name in files if WRITTEN.search(name) or OTHER.search(name)]
+    own = [name for name in documents if name not in handed_out and files[name].stat().st_size <= MAX_FILE]
+    return {name: files[name].read_bytes() for name in own}
 
 
 def _forms_of(content: bytes) -> list[bytes]:

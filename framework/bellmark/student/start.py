@@ -14,7 +14,7 @@ def write_stubs(folder: Path, assignment: str | None, warn: Callable[[list[str]]
     choice = choose(assignment, folder, Path())
     chosen = read_assignment(choice)
     warn(chosen.warnings)
-    files = public_suite(choice, assignment=chosen).starter
+    files = public_suite(choice, assignment=chosen).starter | chosen.attachment_files
     if not chosen.is_secret:
         files[FOLDER_FILE] = choice.path.read_bytes() if choice.path else f"use: {choice.name}\n".encode()
     folder.mkdir(parents=True, exist_ok=True)

@@ -9,11 +9,11 @@ MARKER = re.compile(r"(\s*)#+\s*(BEGIN|END)\s+(SOLUTION|HIDDEN\s+TESTS)\b", re.I
 
 
 class Region(NamedTuple):
-    # The lines of its two markers, counted from 1.
+    # Its first and last lines, with the markers, counted from 1.
     first: int
     last: int
     indent: str
-    # False for a region of hidden tests.
+    # Whether it is a BEGIN SOLUTION region, which says that students get the code around it.
     is_solution: bool
 
 

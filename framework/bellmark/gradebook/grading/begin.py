@@ -35,7 +35,7 @@ def begin(
 
 
 def _follow_by_hand(book: Gradebook, setup: Setup, assignment: Assignment) -> None:
-    """Add a notebook's by-hand questions to the policy. A part's worth is set only when the notebook changes it."""
+    """Add the assignment's by-hand parts to the policy. A part's worth is set only when the assignment changes it."""
     if assignment.by_hand != setup.by_hand:
         policy = book.policy()
         policy.by_hand |= {

@@ -1,10 +1,12 @@
 """The Markdown cells of a solution notebook. Students get them, apart from what gives a solution away."""
 
 import json
+import mimetypes
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
+from bellmark.exercise.markdown import CellPicture
 from bellmark.exercise.readers.solution.text import SolutionText
 
 # The tags by which Jupyter's tools keep a cell from readers.
@@ -33,6 +35,8 @@ class Passage(NamedTuple):
     # What students get of it.
     text: str
     is_cut: bool
+    # The attachments that `text` refers to, by name.
+    attachments: dict[str, CellPicture]
 
 
 def passages_of(solution: SolutionText) -> list[Passage]:
@@ -48,7 +52,8 @@ def passages_of(solution: SolutionText) -> list[Passage]:
             whole = _printable("".join(cell.get("source") or ""))
             shown = HTML_COMMENT.sub("", regions.removed_from(whole))
             text = "" if _is_for_staff(cell) else ANSWER_HEADING.split(shown)[0].strip()
-            passages.append(Passage(number, code_starts[code_cells], text, is_cut=text != whole))
+            renamed, attachments = _with_attachments(text, cell, number)
+            passages.append(Passage(number, code_starts[code_cells], renamed, text != whole, attachments))
     return passages
 
 
@@ -56,13 +61,48 @@ def without_quotes_of(secret_lines: Collection[str], passage: Passage) -> Passag
     """Empty a passage if it quotes one of these lines of the solutions."""
     text = _squeezed(passage.text)
     if any(len(line) >= SHORTEST_SECRET and _squeezed(line) in text for line in secret_lines):
-        return passage._replace(text="", is_cut=True)
+        return passage._replace(text="", is_cut=True, attachments={})
     return passage
 
 
 def as_task(passage: Passage) -> str:
     """Give a passage as a docstring would have it. A fence would be taken for the output of an example."""
     return FENCE.sub("", passage.text).strip()
+
+
+def _with_attachments(text: str, cell: dict[str, Any], number: int) -> tuple[str, dict[str, CellPicture]]:
+    """Find the cell's attachments that `text` refers to, and rename them, in the text too.
+
+    Jupyter calls every pasted picture image.png, so each gets a name that no other cell uses.
+    """
+    found: dict[str, CellPicture] = {}
+    # The longest name comes first, since "a.png" begins "a.png 2.png".
+    for name, attachment in sorted(_attachments_of(cell), key=lambda pair: -len(pair[0])):
+        new_name = f"cell-{number}-picture-{len(found) + 1}{mimetypes.guess_extension(attachment.media_type) or ''}"
+        text, references = _reference_to(name).subn(f"attachment:{new_name}", text)
+        if references:
+            found[new_name] = attachment
+    return text, found
+
+
+def _attachments_of(cell: dict[str, Any]) -> Iterator[tuple[str, CellPicture]]:
+    """Yield each attachment with its name. Of one that is stored in several formats, the first is taken."""
+    bundles = cell.get("attachments")
+    for name, bundle in bundles.items() if isinstance(bundles, dict) else ():
+        if isinstance(bundle, dict) and bundle:
+            media_type, data = next(iter(bundle.items()))
+            joined = "".join(map(str, data)) if isinstance(data, list) else str(data)
+            yield name, CellPicture(_printable(media_type), _printable(joined))
+
+
+def _reference_to(name: str) -> re.Pattern[str]:
+    """Match a link to an attachment, in Markdown or HTML. Any character of its name may be percent-encoded."""
+
+    def either_form(character: str) -> str:
+        encoded = "".join(f"%{byte:02x}" for byte in character.encode(errors="replace"))
+        return f"(?:{re.escape(character)}|(?i:{encoded}))"
+
+    return re.compile(rf"""attachment:{"".join(map(either_form, name))}(?![^\s)"'>])""")
 
 
 def _is_for_staff(cell: dict[str, Any]) -> bool:

@@ -29,7 +29,7 @@ from bellmark.exercise.readers.solution.text import SolutionText
 from bellmark.exercise.sources import secrets_of
 from bellmark.judges.base import Judge
 from bellmark.modules import locate
-from bellmark.text import counted
+from bellmark.text import counted, listed
 from bellmark.values.drawing.conditions import compile_with_source, is_stated
 
 
@@ -62,8 +62,10 @@ class SolutionFile:
         own = {str(path), importlib.util.cache_from_source(str(path)), *map(str, copies)}
         return sorted(own.union(secrets_of(self.plugins)))
 
-    def prose_remarks(self) -> Iterator[str]:
-        """Tell the author what students get of a notebook's Markdown."""
+    def remarks(self) -> Iterator[str]:
+        """Tell the author what students get of the helpers, and of a notebook's Markdown."""
+        if given := [f"`{name}`" for name in self.sorted.given_names]:
+            yield f"Students get your {listed(given)}. To keep one back, name it in settings(secret=[...])."
         passages = self.sorted.passages
         if kept := [passage for passage in passages if passage.text]:
             yield f"Students get {counted(len(kept), 'Markdown cell')}. To keep one back, give it the tag `solution`."
@@ -71,8 +73,6 @@ class SolutionFile:
             if passage.is_cut:
                 how_much = "Part" if passage.text else "All"
                 yield f"{how_much} of cell {passage.number} is kept back, since it may hold an answer or a staff note."
-            if "(attachment:" in passage.text:
-                yield f"Students do not get the picture attached to cell {passage.number}. Put it among the `files`."
 
     def _run(self) -> ModuleType:
         """Run the file. It is compiled here and not imported, so that no bytecode of the solutions is written."""
@@ -174,7 +174,7 @@ class DecoratedExercise(Definition):
     @property
     def remarks(self) -> list[str]:
         own = list(wording.remarks(self._plan)) if self._plan else []
-        return own + list(self._file.prose_remarks()) if self._speaks_for_file else own
+        return own + list(self._file.remarks()) if self._speaks_for_file else own
 
     @property
     def undecided(self) -> list[str]:

@@ -2,6 +2,7 @@
 
 import ast
 import copy
+import itertools
 import re
 from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
@@ -10,9 +11,10 @@ from functools import cached_property
 
 from bellmark.errors import unknown
 from bellmark.exercise.markdown import as_comment
-from bellmark.exercise.readers.regions import regions_in
+from bellmark.exercise.readers.solution.marked import marked_regions
 from bellmark.exercise.readers.solution.plain import plain_text
-from bellmark.exercise.readers.solution.prose import Passage, passages_of, without_quotes_of
+from bellmark.exercise.readers.solution.prose import ANSWER_HEADING, Passage, passages_of, without_quotes_of
+from bellmark.exercise.readers.solution.signs import changed_by, may_hold_answers, patterns_in
 from bellmark.exercise.readers.solution.stubbing import Stubber, is_data, is_private
 from bellmark.exercise.readers.solution.text import (
     OUR_MODULES,
@@ -56,12 +58,19 @@ class TopStatement:
     binds: set[str]
     uses: frozenset[str]
     stub_uses: frozenset[str]
+    # The variables of the file that it fills in, as `table.append(1)` does.
+    fills: set[str]
     # None until it has been sorted.
     role: Role | None = None
 
     @property
+    def names(self) -> set[str]:
+        """What the author would call it. A loop that fills a table goes by the table's name, not by its counter's."""
+        return self.fills or self.binds
+
+    @property
     def is_private(self) -> bool:
-        return bool(self.binds) and all(map(is_private, self.binds))
+        return bool(self.names) and all(map(is_private, self.names))
 
 
 class SortedFile:
@@ -70,8 +79,10 @@ class SortedFile:
     def __init__(self, solution: SolutionText) -> None:
         self._solution, self._plain = solution, plain_text(solution)
         self._given, self._secret = _names_under("given", solution), _names_under("secret", solution)
-        self._stubber = Stubber(self._plain, regions_in(self._plain, str(solution.path)), self._given)
+        self._stubber = Stubber(self._plain, marked_regions(self._plain, solution), self._given)
         body = [node for node in ast.parse(self._plain).body if not isinstance(node, ast.Pass)]
+        self._variables = _variables_of(body) - set(solution.exercises)
+        self._patterns = patterns_in(solution.tree)
         self._pieces = list(map(self._piece, body))
         self._require_known_names()
         self._mark_staff_code()
@@ -120,12 +131,16 @@ class SortedFile:
 
     def questions(self) -> Iterator[str]:
         """Ask the author about each helper and method that may be either given or secret."""
-        names = [name for piece in self._with_role(Role.UNSURE) for name in sorted(piece.binds)]
-        for name in names + list(self._unsure_methods()):
+        for name in [*self._names_with_role(Role.UNSURE), *self._unsure_methods()]:
             yield (
                 f"Is `{name}` given to students, or part of the solution? In {self._solution.path.name}, import "
                 f'`settings` from bellmark, and say settings(given=["{name}"]) or settings(secret=["{name}"]).'
             )
+
+    @property
+    def given_names(self) -> list[str]:
+        """The helpers and the data that students get."""
+        return self._names_with_role(Role.GIVEN)
 
     def code_of(self, name: str) -> list[ast.stmt]:
         """Give an exercise as it was written, then the statements that it and its precondition need."""
@@ -140,12 +155,14 @@ class SortedFile:
         text = self._stubber.unsolved(node) if is_exercise else self._stubber.as_written(node)  # type: ignore[arg-type]
         try:
             code = ast.unparse(node)
-            piece = TopStatement(node, text, globals_bound(code), globals_used(code), globals_used(text))
+            # Without its region, a stub may seem to read a global that is really a local of the solution.
+            uses, stub_uses = globals_used(code), globals_used(text) & globals_used(code)
         except SyntaxError:
             raise self._solution.error(node.lineno, "A region here must hold whole statements. Move it.") from None
+        piece = TopStatement(node, text, globals_bound(code), uses, stub_uses, changed_by(node) & self._variables)
         if is_exercise:
             piece.role = Role.EXERCISE
-        elif self._stubber.is_in_region(node) or piece.binds.intersection(self._secret):
+        elif self._stubber.is_in_region(node) or (piece.binds | piece.fills).intersection(self._secret):
             piece.role = Role.SECRET
         elif isinstance(node, ast.Import | ast.ImportFrom):
             piece.role = Role.IMPORT
@@ -177,7 +194,7 @@ class SortedFile:
                 continue
             runs_on_loading = not isinstance(piece.node, FunctionOrClass) and not _starts_main(piece.node)
             is_trial = runs_on_loading and piece.uses & runs_a_solution
-            is_aside = isinstance(piece.node, ast.Assert) or self._is_loose_text(piece) or _is_other_main(piece.node)
+            is_aside = _is_aside(piece.node) or self._is_loose_text(piece)
             is_grading = piece.uses & staff_names or _uses_grader(piece.node)
             is_other_version = piece.binds & exercises
             if is_trial or is_aside or is_grading or is_other_version:
@@ -196,6 +213,7 @@ class SortedFile:
     def _mark_public_helpers(self) -> None:
         """Sort the other public helpers by who uses them. A private one that only the staff use is marked too."""
         used_by_staff = self._used_by_staff()
+        near_answers = self._near_answers()
         for piece in self._with_role(None):
             if piece in self._used_by_solutions:
                 if not piece.is_private:
@@ -203,7 +221,7 @@ class SortedFile:
             elif piece in used_by_staff:
                 piece.role = Role.STAFF
             elif not piece.is_private:
-                piece.role = Role.UNSURE if self._is_named_after_exercise(piece) else Role.GIVEN
+                piece.role = Role.UNSURE if piece in near_answers else Role.GIVEN
 
     def _mark_private_helpers(self) -> None:
         """Keep each private helper secret, unless given code needs it."""
@@ -243,9 +261,17 @@ class SortedFile:
         in_staff_code = {name for piece in self._with_role(Role.STAFF) for name in piece.uses}
         return self._reached(self._binding(in_decorators_and_hints | in_staff_code))
 
+    def _near_answers(self) -> set[TopStatement]:
+        """Find the helpers that look like answers or tests, and the code that they or the secret helpers use."""
+        exercises = self._solution.exercises.values()
+        suspects = [piece for piece in self._with_role(None) if may_hold_answers(piece.node, piece.text, exercises)]
+        reached = self._reached([*suspects, *self._with_role(Role.SECRET)])
+        return {piece for piece in reached if not is_data(piece.node)}
+
     def _is_declared_given(self, piece: TopStatement, tasks: str) -> bool:
         """Say whether the settings or a comment call a helper given, or it is plainly meant for students."""
-        if piece.binds.intersection(self._given) or any(map(SAYS_GIVEN.match, self._stubber.comment_above(piece.node))):
+        is_listed = (piece.binds | piece.fills).intersection(self._given)
+        if is_listed or any(map(SAYS_GIVEN.match, self._stubber.comment_above(piece.node))):
             return True
         if piece.is_private:
             return False
@@ -255,12 +281,8 @@ class SortedFile:
         return is_exception or is_mentioned or self._stubber.has_solution_region(piece.node)
 
     def _may_be_solution(self, piece: TopStatement) -> bool:
-        return piece in self._used_by_solutions and not is_data(piece.node)
-
-    def _is_named_after_exercise(self, piece: TopStatement) -> bool:
-        """Say whether a helper's name holds an exercise's, as that of another solution or of a test would."""
-        named = (re.search(rf"(^|_){name}(_|\d|$)", own) for name in self._solution.exercises for own in piece.binds)
-        return isinstance(piece.node, FunctionOrClass) and any(named)
+        is_logic = not is_data(piece.node) or not piece.binds.isdisjoint(self._patterns)
+        return piece in self._used_by_solutions and is_logic
 
     def _is_loose_text(self, piece: TopStatement) -> bool:
         """Say whether a statement is a string other than the file's docstring. It may hold code that was put aside."""
@@ -305,14 +327,19 @@ class SortedFile:
         # A comment above a solution may explain it. So it is kept only if there is no docstring to be the task.
         written = self._solution.exercises[piece.node.name]  # type: ignore[attr-defined]
         comment = [] if ast.get_docstring(written) else self._stubber.comment_above(written)
-        return "\n".join([*comment, piece.text])
+        task = itertools.takewhile(lambda line: not ANSWER_HEADING.match(line), comment)
+        return "\n".join([*task, piece.text])
+
+    def _names_with_role(self, role: Role) -> list[str]:
+        return list(dict.fromkeys(name for piece in self._with_role(role) for name in sorted(piece.names)))
 
     def _with_role(self, *roles: Role | None) -> list[TopStatement]:
         return [piece for piece in self._pieces if piece.role in roles]
 
     def _binding(self, names: Set[str]) -> list[TopStatement]:
-        """List the pieces that define any of these names."""
-        return [piece for piece in self._pieces if piece.binds & names and not self._is_replaced(piece)]
+        """List the pieces that define or fill in any of these names."""
+        found = (piece for piece in self._pieces if piece.binds & names or piece.fills & names)
+        return [piece for piece in found if not self._is_replaced(piece)]
 
     def _is_replaced(self, piece: TopStatement) -> bool:
         """Say whether a piece is another definition of an exercise's name."""
@@ -335,6 +362,12 @@ def _names_under(key: str, solution: SolutionText) -> list[str]:
         return names
     line = solution.settings_call.lineno if solution.settings_call else 1
     raise solution.error(line, f'`{key}` takes a list of names, as in {key}=["parse"].')
+
+
+def _variables_of(body: list[ast.stmt]) -> set[str]:
+    """Name what these statements define, apart from imports."""
+    imported = {bound_by(part) for node in body for part in ast.walk(node) if isinstance(part, ast.alias)}
+    return globals_bound("\n".join(map(ast.unparse, body))) - imported
 
 
 def _bound_by(pieces: Iterable[TopStatement]) -> set[str]:
@@ -363,7 +396,11 @@ def _starts_main(node: ast.stmt) -> bool:
     return False
 
 
-def _is_other_main(node: ast.stmt) -> bool:
+def _is_aside(node: ast.stmt) -> bool:
+    """Say whether a statement is an assertion, code under `if False`, or the staff's own main block."""
+    match node:
+        case ast.Assert() | ast.If(ast.Constant(False | 0), orelse=[]):
+            return True
     return _is_main(node) and not _starts_main(node)
 
 

@@ -52,7 +52,7 @@ class Stubber:
         return any(region.is_solution for region in self._regions_in(node))
 
     def is_in_region(self, node: ast.stmt) -> bool:
-        return any(region.first < node.lineno < region.last for region in self._regions)
+        return any(region.first <= node.lineno <= region.last for region in self._regions)
 
     def comment_above(self, node: ast.stmt) -> list[str]:
         """Give the lines of the comment directly above a statement, unless it is code that was commented out."""
@@ -125,11 +125,17 @@ def _name_of(decorator: ast.expr) -> str:
 def _is_public_field(node: ast.stmt) -> bool:
     """Say whether a class's statement declares a field, or a constant that is plain data."""
     match node:
-        case ast.AnnAssign(ast.Name(name)):
-            return not name.startswith("_")
+        case ast.AnnAssign(ast.Name(name), _, value):
+            return not name.startswith("_") and not (value and _is_computed(value))
         case ast.Assign([ast.Name(name)], value):
             return not name.startswith("_") and is_data(value)
     return False
+
+
+def _is_computed(default: ast.expr) -> bool:
+    """Say whether a field's default has logic of its own. A dataclass's `field(...)` is only a declaration."""
+    has_logic = any(isinstance(part, ast.Lambda | ast.comprehension) for part in ast.walk(default))
+    return has_logic and _name_of(default) != "field"
 
 
 def is_data(node: ast.AST) -> bool:
