@@ -82,17 +82,73 @@ def test_a_region_in_a_docstring_is_refused(tmp_path):
         read(tmp_path, PLAIN.replace("Do.", f"Do.\n{REGION}    "))
 
 
+def markdown_cell(text, **metadata):
+    return {"cell_type": "markdown", "source": text, "metadata": metadata}
+
+
+def code_cell(text, **metadata):
+    return {"cell_type": "code", "source": text, "metadata": metadata}
+
+
+def exercise_of_notebook(folder, cells):
+    notebook = json.dumps({"cells": [code_cell(HEAD), code_cell(PLAIN, tags=["solution"]), *cells]})
+    return read_assignment(choose(str(write(folder, {"cells.ipynb": notebook}) / "cells.ipynb"))).tasks[0].definition
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [code_cell("a = 'hush'", tags=["solution"])],
+        [code_cell("a = 'hush'", nbgrader={"solution": True})],
+        [code_cell("#@title Solution\na = 'hush'")],
+        [markdown_cell("## Solution"), code_cell("a = 'hush'")],
+        [markdown_cell("Why?\n\n**Answer:**"), markdown_cell("hush")],
+        [markdown_cell("<!-- BEGIN SOLUTION -->"), code_cell("a = 'hush'"), markdown_cell("<!-- END SOLUTION -->")],
+        [markdown_cell("<details><summary>Click for the solution</summary>\nhush\n</details>")],
+        [markdown_cell("<font color='blue'>Solution: hush</font>")],
+        [markdown_cell("**Solution.** hush")],
+        [markdown_cell("### Solution to exercise 2\nhush")],
+        [markdown_cell("```{solution} one\nhush\n```")],
+    ],
+)
+def test_an_answer_in_a_notebook_is_kept_back_and_the_next_cell_is_not(cells, tmp_path):
+    stub = exercise_of_notebook(tmp_path, [*cells, code_cell("LIMIT = 3")]).stub_text()
+    assert "hush" not in stub and "def f(" in stub and "LIMIT = 3" in stub
+
+
+def test_a_task_that_only_speaks_of_answers_is_handed_out(tmp_path):
+    tasks = [
+        "**Answer** each part.",
+        "<b>Answer</b> briefly.",
+        "Answer to 3 places, and explain your\nanswer. Be brief.",
+    ]
+    cells = [markdown_cell("## Solution"), markdown_cell("## Part 2"), *map(markdown_cell, tasks)]
+    stub = exercise_of_notebook(tmp_path, cells).stub_text()
+    assert all(line in stub for task in ["Part 2", *tasks] for line in task.split("\n"))
+
+
+def test_the_author_is_told_of_a_withheld_code_cell_and_can_hand_it_out(tmp_path):
+    cell = code_cell("LIMIT = 3", tags=["hide-cell"])
+    assert "Students do not get `LIMIT`" in exercise_of_notebook(tmp_path, [cell]).remarks[-1]
+    assert "LIMIT = 3" in exercise_of_notebook(tmp_path, [cell, code_cell("settings(given=['LIMIT'])")]).stub_text()
+
+
+def test_new_takes_no_notebook_for_a_folder(tmp_path):
+    assert "Name hw.py instead" in bellmark("new", "hw.ipynb", cwd=tmp_path, code=2).stderr
+    assert "--assignment 'my hw.py'" in bellmark("new", "my hw.py", cwd=tmp_path, code=0).stdout
+
+
 def test_only_the_pictures_of_the_kept_markdown_are_handed_out(tmp_path):
     def markdown(text, pictures, **metadata):
         stored = {name: {"image/png": base64.b64encode(content).decode()} for name, content in pictures.items()}
-        return {"cell_type": "markdown", "source": text, "metadata": metadata, "attachments": stored}
+        return markdown_cell(text, **metadata) | {"attachments": stored}
 
     first = "![a](attachment:image.png)\n\n**Solution:** ![b](attachment:image.png%202.png)"
     cells = [
         markdown(first, {"image.png": b"one", "image.png 2.png": b"hush", "unused.png": b"hush"}),
         markdown('<img src="attachment:../my%20pl%C3%B6t.png">', {"../my plöt.png": b"two"}),
         markdown("![c](attachment:image.png)", {"image.png": b"three"}),
-        {"cell_type": "code", "source": HEAD + PLAIN.replace("not x", "[x, x, x].count(True)")},
+        code_cell(HEAD + PLAIN.replace("not x", "[x, x, x].count(True)")),
         markdown("![d](attachment:image.png)", {"image.png": b"hush"}, tags=["solution"]),
         markdown("`return [x, x, x].count(True)` ![e](attachment:image.png)", {"image.png": b"hush"}),
     ]

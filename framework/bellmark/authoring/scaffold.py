@@ -22,6 +22,9 @@ def write_solution_file(path: Path) -> None:
 
 def write_plugin(folder: Path) -> tuple[str, list[Path]]:
     """Write a plugin into a new or empty folder. Return its package's name and the files written."""
+    if folder.suffix.lower() == ".ipynb":
+        advice = f"Name {folder.with_suffix('.py')} instead, and paste its code into a notebook's cells."
+        raise InputError(f"`new` does not write notebooks. {advice}")
     if folder.is_file():
         raise InputError(f"{folder} is a file. Name a new folder, or a new file that ends in .py.")
     if folder.exists() and any(not path.name.startswith(".") for path in folder.iterdir()):

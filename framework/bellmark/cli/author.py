@@ -30,10 +30,11 @@ def new(folder: Path) -> None:
     Given a name that ends in .py, write one file of solutions instead, which is a whole assignment.
     """
     from bellmark.authoring.scaffold import write_plugin, write_solution_file
+    from bellmark.student.workspace import typed
 
     if folder.suffix.lower() == ".py":
         write_solution_file(folder)
-        click.echo(f"Wrote {folder}\n\nTry it as it is:  bellmark verify --assignment {folder}")
+        click.echo(f"Wrote {folder}\n\nTry it as it is:  {typed(['bellmark', 'verify', '--assignment', str(folder)])}")
         return
     name, written = write_plugin(folder)
     for path in written:

@@ -1,5 +1,6 @@
-"""The Markdown cells of a solution notebook. Students get them, apart from what gives a solution away."""
+"""The cells of a solution notebook: which are for the staff, and what students get of the Markdown."""
 
+import itertools
 import json
 import mimetypes
 import re
@@ -10,12 +11,19 @@ from bellmark.exercise.markdown import CellPicture
 from bellmark.exercise.readers.solution.text import SolutionText
 
 # The tags by which Jupyter's tools keep a cell from readers.
-STAFF_TAGS = {"solution", "answer", "staff", "hidden", "remove-cell", "remove_cell", "hide-cell"}
+STAFF_TAGS = {"solution", "answer", "staff", "instructor", "hidden", "remove-cell", "remove_cell", "hide-cell"}
 # A line such as "## Solution" or "**Answer:** 42". The rest of its cell is for the staff.
 ANSWER_HEADING = re.compile(
-    r"^[ \t#>*_]*(?:<summary>)?(?:(?:model|sample|reference|our) )?(?:solution|answer|mark scheme|staff only)s?"
-    r"(?: \d+)?[ \t*_]*(?::|$|</summary>)",
-    re.IGNORECASE | re.MULTILINE,
+    r"""
+    ^ (?: [ \t\#>*_] | <\w[^<>\n]*> | @title )*+  # markup
+    (?: (?:model|sample|reference|our)[ ] )?
+    (?: solution | answer | mark[ ]scheme | staff[ ]only ) s?
+    (?: [ ](?:to|for)[ ](?:exercise|question|problem|part|task|q) )? (?: [ ]?\d[\w.]* )?
+    (?: (?: [ \t*_] | </\w+> )*+ (?: :|$ ) | \.[*_] | [*_]+[ ]?[-.\u2013\u2014] )  # but not "Answer each question"
+    | (?: <details>\s* )? <summary> .*? \b (?:solution|answer)  # a folded answer
+    | ^ [`:]{3,} \{solution  # MyST's directive
+    """,
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
 # A line that begins or ends a region for the staff, however it is marked up. A region may span several cells.
 REGION_MARKER = re.compile(r"\W*(BEGIN|END)\s+(SOLUTION|HIDDEN\s+TESTS|MARK\s+SCHEME)\b", re.IGNORECASE)
@@ -39,22 +47,43 @@ class Passage(NamedTuple):
     attachments: dict[str, CellPicture]
 
 
-def passages_of(solution: SolutionText) -> list[Passage]:
-    """Read the Markdown cells. A file that is not a notebook has none."""
+class SortedCells(NamedTuple):
+    passages: list[Passage]
+    # The lines of the notebook's code that are in cells for the staff.
+    staff_lines: set[int]
+
+
+def sorted_cells(solution: SolutionText) -> SortedCells:
+    """Read what a notebook's cells say about who gets them. A file that is not a notebook has no cells."""
+    found = SortedCells([], set())
     if not solution.is_notebook:
-        return []
-    code_starts = [*solution.cell_starts, solution.text.count("\n") + 2]
-    passages, code_cells, regions = [], 0, _Regions()
+        return found
+    code_lines = itertools.pairwise([*solution.cell_starts, solution.text.count("\n") + 2])
+    next_line = solution.cell_starts[0]
+    regions, follows_heading = _Regions(), False
     for number, cell in enumerate(json.loads(solution.saved, strict=False).get("cells", []), 1):
+        whole = _printable("".join(cell.get("source") or ""))
         if cell.get("cell_type") == "code":
-            code_cells += 1
+            first_line, next_line = next(code_lines)
+            has_heading = whole.startswith("#") and ANSWER_HEADING.match(whole)
+            if _is_for_staff(cell) or follows_heading or has_heading or regions.is_inside:
+                found.staff_lines.update(range(first_line, next_line))
+            follows_heading = False
         elif cell.get("cell_type") == "markdown":
-            whole = _printable("".join(cell.get("source") or ""))
-            shown = HTML_COMMENT.sub("", regions.removed_from(whole))
-            text = "" if _is_for_staff(cell) else ANSWER_HEADING.split(shown)[0].strip()
+            shown = HTML_COMMENT.sub("", regions.removed_from(whole)).strip()
+            is_answer = _is_for_staff(cell) or (follows_heading and not shown.startswith("#"))
+            text = "" if is_answer else ANSWER_HEADING.split(shown)[0].strip()
             renamed, attachments = _with_attachments(text, cell, number)
-            passages.append(Passage(number, code_starts[code_cells], renamed, text != whole, attachments))
-    return passages
+            found.passages.append(Passage(number, next_line, renamed, text != whole, attachments))
+            follows_heading = _ends_with_answer_heading(shown)
+    return found
+
+
+def _ends_with_answer_heading(text: str) -> bool:
+    """Say whether a cell ends with a heading such as "## Solution", so that the answer itself is the next cell."""
+    last_line = text.rpartition("\n")[2]
+    heading = ANSWER_HEADING.match(last_line)
+    return heading is not None and not last_line[heading.end() :].strip(" *_")
 
 
 def without_quotes_of(secret_lines: Collection[str], passage: Passage) -> Passage:
@@ -118,14 +147,14 @@ class _Regions:
     """Follows the staff's regions from one cell to the next."""
 
     def __init__(self) -> None:
-        self._is_inside = False
+        self.is_inside = False
 
     def removed_from(self, text: str) -> str:
         kept = []
         for line in text.split("\n"):
             if marker := REGION_MARKER.match(line):
-                self._is_inside = marker[1].upper() == "BEGIN"
-            elif not self._is_inside:
+                self.is_inside = marker[1].upper() == "BEGIN"
+            elif not self.is_inside:
                 kept.append(line)
         return "\n".join(kept)
 

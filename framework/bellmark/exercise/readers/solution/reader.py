@@ -66,6 +66,9 @@ class SolutionFile:
         """Tell the author what students get of the helpers, and of a notebook's Markdown."""
         if given := [f"`{name}`" for name in self.sorted.given_names]:
             yield f"Students get your {listed(given)}. To keep one back, name it in settings(secret=[...])."
+        if kept_back := [f"`{name}`" for name in self.sorted.names_in_staff_cells]:
+            advice = "To hand one out, name it in settings(given=[...])."
+            yield f"Students do not get {listed(kept_back)}, from cells that are marked as answers. {advice}"
         passages = self.sorted.passages
         if kept := [passage for passage in passages if passage.text]:
             yield f"Students get {counted(len(kept), 'Markdown cell')}. To keep one back, give it the tag `solution`."

@@ -13,7 +13,7 @@ from bellmark.errors import unknown
 from bellmark.exercise.markdown import as_comment
 from bellmark.exercise.readers.solution.marked import marked_regions
 from bellmark.exercise.readers.solution.plain import plain_text
-from bellmark.exercise.readers.solution.prose import ANSWER_HEADING, Passage, passages_of, without_quotes_of
+from bellmark.exercise.readers.solution.prose import ANSWER_HEADING, Passage, sorted_cells, without_quotes_of
 from bellmark.exercise.readers.solution.signs import changed_by, may_hold_answers, patterns_in
 from bellmark.exercise.readers.solution.stubbing import Stubber, is_data, is_private
 from bellmark.exercise.readers.solution.text import (
@@ -82,6 +82,7 @@ class SortedFile:
         self._stubber = Stubber(self._plain, marked_regions(self._plain, solution), self._given)
         body = [node for node in ast.parse(self._plain).body if not isinstance(node, ast.Pass)]
         self._variables = _variables_of(body) - set(solution.exercises)
+        self._cells = sorted_cells(solution)
         self._patterns = patterns_in(solution.tree)
         self._pieces = list(map(self._piece, body))
         self._require_known_names()
@@ -121,7 +122,7 @@ class SortedFile:
         lines = self._plain.split("\n")
         code = [line.strip() for piece in solving for line in lines[piece.node.lineno - 1 : piece.node.end_lineno]]
         secret_lines = [line for line in code if line not in handed_out and not line.startswith("#")]
-        return [without_quotes_of(secret_lines, passage) for passage in passages_of(self._solution)]
+        return [without_quotes_of(secret_lines, passage) for passage in self._cells.passages]
 
     def passage_above(self, name: str) -> Passage | None:
         """Find the last Markdown cell above an exercise, unless another exercise lies between them."""
@@ -141,6 +142,12 @@ class SortedFile:
     def given_names(self) -> list[str]:
         """The helpers and the data that students get."""
         return self._names_with_role(Role.GIVEN)
+
+    @property
+    def names_in_staff_cells(self) -> list[str]:
+        """The helpers and the data that are kept back because of the notebook's cell that they are in."""
+        kept_back = filter(self._is_in_staff_cell, self._with_role(Role.SECRET))
+        return sorted({name for piece in kept_back if not piece.is_private for name in piece.names})
 
     def code_of(self, name: str) -> list[ast.stmt]:
         """Give an exercise as it was written, then the statements that it and its precondition need."""
@@ -166,9 +173,16 @@ class SortedFile:
             piece.role = Role.SECRET
         elif isinstance(node, ast.Import | ast.ImportFrom):
             piece.role = Role.IMPORT
+        elif self._is_in_staff_cell(piece):
+            piece.role = Role.SECRET
         elif self._solution.is_notebook and node.lineno == 1:
             piece.role = Role.SECRET  # the line that stands in for IPython
         return piece
+
+    def _is_in_staff_cell(self, piece: TopStatement) -> bool:
+        """Say whether a piece is in a notebook's cell for the staff, with nothing to say that students get it."""
+        is_for_students = piece.names.intersection(self._given) or self._stubber.has_solution_region(piece.node)
+        return piece.node.lineno in self._cells.staff_lines and not is_for_students
 
     def _require_known_names(self) -> None:
         """Refuse a name under `given` or `secret` that is no helper of the file, or is under both."""
