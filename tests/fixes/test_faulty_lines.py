@@ -230,3 +230,11 @@ def test_test_files_locate_a_fault_too(tmp_path):
     result = grade(tmp_path, "class", "marks", assignment="tests.yaml")["strict"]
     assert (result["located"], result["line"]) == (True, 3)
     assert "would make it pass every public test" in result["feedback"]
+
+
+def test_a_result_that_shares_its_argument_is_located(tmp_path):
+    grow = "def grow(items: list[int]) -> list[int]:\n    if not items:\n        return {}\n    return items + [0]\n"
+    solution = "from bellmark import exercise\n\n@exercise(fresh=True)\n" + grow.format("[]")
+    write(tmp_path, {"hw.py": solution, "class/shares/hw.py": grow.format("items")})
+    result = grade(tmp_path, "class", "marks", assignment="hw.py")["shares"]
+    assert (result["status"], result["located"]) == ("failed", True)

@@ -31,7 +31,7 @@ Snapshot = bytes | tuple[str, tuple[int, ...], bytes]
 
 def pack_plain_calls(calls: Sequence[Call], observed: Observed) -> bytes | None:
     """Encode the calls for a `PlainPerformer`, or return None if any of them is not plain."""
-    if not _only_the_result_counts(observed) or not all(map(_is_plain, calls)):
+    if not calls or not all(only_the_result_counts(call, observed) and _has_plain_arguments(call) for call in calls):
         return None
     packed = []
     for call in calls:
@@ -99,15 +99,17 @@ class PlainPerformer:
             return True
 
 
-def _only_the_result_counts(observed: Observed) -> bool:
+def only_the_result_counts(call: Call, observed: Observed) -> bool:
+    """Say whether a case is a single call of a function, whose answer is just the value that it returns."""
+    if call.steps or call.repeats or call.surroundings or call.most_items:
+        return False
     has_effects = observed.output or observed.exit_code or observed.files or observed.arguments
     return observed.form == "function" and observed.result and not (has_effects or observed.ignored or observed.fresh)
 
 
-def _is_plain(call: Call) -> bool:
-    if call.steps or call.repeats or call.surroundings or call.most_items or call.star:
-        return False
-    return call.positional == len(call.args) and all(map(_is_plain_argument, call.args.values()))
+def _has_plain_arguments(call: Call) -> bool:
+    are_all_positional = call.positional == len(call.args) and not call.star
+    return are_all_positional and all(map(_is_plain_argument, call.args.values()))
 
 
 def _is_plain_argument(value: Any) -> bool:

@@ -22,6 +22,7 @@ from bellmark.cases.console import Console
 from bellmark.cases.exceptions import describe
 from bellmark.cases.observed import Observed
 from bellmark.cases.perform import Performer
+from bellmark.cases.plain import only_the_result_counts
 from bellmark.sandbox.loader import LAZY_ANNOTATIONS
 from bellmark.sandbox.protocol import receive, send
 from bellmark.sandbox.variants.messages import UNFINISHED, Layout, Probe, Reply, Request, Sighting, Tried
@@ -82,7 +83,8 @@ class VariantRunner:
         self._calls |= calls
         for case, data in calls.items():
             call = wire.decode(data, Call, trusted=True)
-            if PlainCall.suits(call, self._target.observed):
+            is_built_in = all(type(part) in BUILT_IN for part in walk(call.args))
+            if is_built_in and only_the_result_counts(call, self._target.observed):
                 self._plain_calls[case] = PlainCall(call, self._target.observed)
 
     def _compiled(self, number: int, text: str) -> CodeType | None:
@@ -162,18 +164,14 @@ class VariantRunner:
 
 
 class PlainCall:
-    """A call of built-in values whose answer is its result. It is made ten times as fast as a Performer could."""
+    """A call of built-in values whose answer is its result. It is made ten times as fast as a Performer could.
+
+    Unlike a PlainPerformer, it encodes an outcome only when that is new. Most variants repeat an earlier outcome.
+    """
 
     def __init__(self, call: Call, observed: Observed) -> None:
         self._call, self._pickled = call, pickle.dumps(call.args)
         self._watched = [name for name in call.args if name not in observed.free]
-
-    @staticmethod
-    def suits(call: Call, observed: Observed) -> bool:
-        is_pure = observed.result and not (observed.output or observed.arguments) and observed.form == "function"
-        is_pure = is_pure and not observed.ignored
-        is_single = not (call.steps or call.repeats or call.surroundings or call.most_items)
-        return is_pure and is_single and all(type(part) in BUILT_IN for part in walk(call.args))
 
     def make(self, function: Any) -> tuple[Any, BaseException | None, dict[str, Any]]:
         """Give the result, the exception and the arguments afterwards."""
