@@ -90,13 +90,14 @@ def _work(suite: Suite, sandbox: Sandbox, connection: "Connection[Any, Any]") ->
         while True:
             order = connection.recv()
             try:
-                report = _carried_out(order, suite, sandbox)
+                report = carry_out(order, suite, sandbox)
             except Exception as error:
                 report = Report(error=str(error) if isinstance(error, BellmarkError) else traceback.format_exc(-3))
             connection.send(report)
 
 
-def _carried_out(order: Order, suite: Suite, sandbox: Sandbox) -> Report:
+def carry_out(order: Order, suite: Suite, sandbox: Sandbox) -> Report:
+    """Mark a submission, or put it off if its trial was slow. One that was put off goes on from its trial."""
     marking = Marking(suite.only(order.names), order.submission, sandbox)
     if order.tried is not None:
         marking.resume(order.tried)

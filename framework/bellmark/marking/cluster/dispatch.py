@@ -24,7 +24,8 @@ from bellmark.exercise.suite import Suite
 from bellmark.marking.cluster import worker as remote
 from bellmark.marking.conclude import result_of
 from bellmark.marking.pool import MOST_WAITING, Key, Work
-from bellmark.marking.result import Result
+from bellmark.marking.result import ExerciseResult, Result
+from bellmark.marking.workers import Order, Report
 
 try:
     import dask.config
@@ -51,6 +52,8 @@ class _Delivery:
     # It was slow, or its worker was lost. It now goes last, and nothing queues behind it.
     late: bool = False
     failures: int = 0
+    # The results of its trial, if it was put off.
+    tried: list[ExerciseResult] | None = None
 
 
 @dataclass
@@ -137,8 +140,8 @@ class Cluster:
                     job = new if new and len(self._later) < MOST_WAITING else self._later[0]
                     if not worker.has_room(job.late):
                         break
-                    data = msgspec.msgpack.encode((job.work.submission, job.work.names))
-                    self._send(worker, job, remote.mark, data, job.late)
+                    order = Order(job.work.submission, job.work.names, job.tried)
+                    self._send(worker, job, remote.mark, msgspec.msgpack.encode(order))
                     if job is new:
                         new = next(jobs, None)
                     else:
@@ -195,11 +198,12 @@ class Cluster:
         del worker.tasks[answer]
         future.release()
         self._in_flight -= 1
-        if value is None:
-            job.late = True
-            self._later.append(job)
+        report = msgspec.msgpack.decode(value, type=Report)
+        if report.result:
+            self._results.append((job.work.key, report.result))
         else:
-            self._results.append((job.work.key, msgspec.msgpack.decode(value, type=Result)))
+            job.late, job.tried = True, report.put_off
+            self._later.append(job)
 
     def _call_roll(self) -> None:
         """Drop the workers that have gone, and start checking those that are new."""

@@ -15,8 +15,7 @@ import msgspec
 from bellmark.errors import InputError
 from bellmark.exercise.sources import ENGINE, digest
 from bellmark.exercise.suite import Suite
-from bellmark.intake.submission import Submission
-from bellmark.marking.engine import Marking
+from bellmark.marking.workers import Order, carry_out
 from bellmark.modules import locate, mount
 from bellmark.sandbox.box import Sandbox
 from bellmark.sandbox.probe import breaches
@@ -83,20 +82,15 @@ def open_workspace(workspace: str, terms_data: bytes, suite_data: bytes) -> Leas
     return lease
 
 
-def mark(workspace: str, work_data: bytes, patient: bool) -> bytes | None:
-    """Mark one submission, and return the encoded result. Unless `patient`, return None if it may take long."""
+def mark(workspace: str, order_data: bytes) -> bytes:
+    """Carry out an encoded Order, and return the encoded Report."""
     suite, sandbox = _workspaces[workspace]
-    submission, names = msgspec.msgpack.decode(work_data, type=tuple[Submission, list[str]])
-    marking = Marking(suite.only(names), submission, sandbox)
-    marking.trial()
-    if marking.slow and not patient:
-        return None
-    result = marking.finish()
-    if any(exercise.status in ("crashed", "grader_error") for exercise in result.exercises):
+    report = carry_out(msgspec.msgpack.decode(order_data, type=Order), suite, sandbox)
+    if report.result and any(exercise.status in ("crashed", "grader_error") for exercise in report.result.exercises):
         # If the cause was this machine going down, this raises, and the work is marked elsewhere.
         with sandbox.child({}, 256):
             pass
-    return msgspec.msgpack.encode(result)
+    return msgspec.msgpack.encode(report)
 
 
 def _require_same_code(terms: Terms, suite: Suite) -> None:
