@@ -1,5 +1,6 @@
 """Runs one submission's code in the sandbox, with the staff's files in place."""
 
+import functools
 import marshal
 import os
 import posixpath
@@ -48,17 +49,8 @@ class Runner:
         loading_seconds = exercise.limits.seconds if seconds else None
         seconds = seconds or min(TRIAL_SECONDS, exercise.limits.seconds, *exercise.group_seconds.values())
         # The public phase comes first, and has loaded the file.
-        compiled = b"" if hidden else self._compiled(child, target.file)
+        compiled = b"" if hidden else _compiled(self.with_given.files.get(target.file, b""), child.folder, target.file)
         return child.run_quickly(target, calls, seconds, self.skips(), compiled, loading_seconds)
-
-    def _compiled(self, child: Session, file: str) -> bytes:
-        """Compile a file for the child, or return nothing if the child must do that itself."""
-        content = self.with_given.files.get(file, b"")
-        if len(content) > MOST_COMPILED_BYTES:
-            return b""
-        path = os.path.join(child.folder, *file.split("/"))  # noqa: PTH118
-        code = code_of(content.decode("utf-8-sig", errors="replace"), path)
-        return marshal.dumps(code) if code else b""
 
     def carefully(
         self, exercise: Exercise, child: Session, cases: Sequence[Case], seconds: float, each: float | None
@@ -91,6 +83,16 @@ class Runner:
         """List what a child must skip, as `Job.skip` has it."""
         files = Counter(statement.rpartition(":")[0] for statement in self.skipped)
         return [*self.skipped, *(f"{file}:*" for file, count in files.items() if count > MOST_SKIPS_IN_A_FILE)]
+
+
+@functools.lru_cache(maxsize=16)  # several exercises may share a file
+def _compiled(content: bytes, folder: str, file: str) -> bytes:
+    """Compile a file for a child that works in `folder`, or return nothing if the child must do that itself."""
+    if len(content) > MOST_COMPILED_BYTES:
+        return b""
+    path = os.path.join(folder, *file.split("/"))  # noqa: PTH118
+    code = code_of(content.decode("utf-8-sig", errors="replace"), path)
+    return marshal.dumps(code) if code else b""
 
 
 def _are_the_same(cases: Sequence[Case], phase: Sequence[Case]) -> bool:
