@@ -11,6 +11,7 @@ from typing import Any
 from bellmark.intake.entry import Entry
 from bellmark.intake.submission import Submission, Wanted
 from bellmark.sandbox import forking
+from bellmark.sandbox.box import Sandbox
 
 # The main process can read for this many jobs by itself. With more, it gets a reader for each so many.
 JOBS_FOR_A_READER = 3
@@ -32,9 +33,9 @@ class Readers(contextlib.ExitStack):
         self._entries = entries
         return [dataclasses.replace(entry, read=functools.partial(self._read, i)) for i, entry in enumerate(entries)]
 
-    def start(self, jobs: int) -> None:
-        """Start the readers that so many jobs need. The caller must know that forking is safe."""
-        if jobs <= JOBS_FOR_A_READER:
+    def start(self, jobs: int, sandbox: Sandbox) -> None:
+        """Start the readers that so many jobs need, if this process can be forked safely."""
+        if jobs <= JOBS_FOR_A_READER or not sandbox.can_fork():
             return
         count = min(jobs // JOBS_FOR_A_READER, len(self._entries))
         positions = _positions_in_open_files()

@@ -101,8 +101,8 @@ class _Grading:
             note_pending(book, entries, run_number)
 
         with readers, _withdrawing_if_stopped(book), request.progress(len(entries), "Grading") as advance:
-            if markers.sandbox and markers.sandbox.can_fork():
-                readers.start(request.jobs or default_jobs())
+            if markers.sandbox:
+                readers.start(request.jobs or default_jobs(), markers.sandbox)
             recorder = Recorder(book, self.suite, setup, run_number, request.again, advance)
             with contextlib.closing(markers.students(recorder.work(entries, self._wanted))) as results:
                 for ticket, result in results:
