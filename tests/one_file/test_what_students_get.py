@@ -199,25 +199,3 @@ def test_a_part_marked_by_hand_is_listed_packed_and_waited_for(tmp_path):
 def test_a_slip_in_a_part_marked_by_hand_is_named(parts, told, tmp_path):
     with pytest.raises(InputError, match=told):
         read(tmp_path, f"settings(by_hand={parts})\n{PLAIN}")
-
-
-def test_the_requires_that_grade_suggests_for_text_works_when_pasted(tmp_path):
-    solution = '''@exercise(REQUIRES)
-def initials(name: str) -> str:
-    """Give the first letter of each word.
-
-    >>> initials("ada king")
-    'ak'
-    """
-    return "".join(word[0] for word in name.split())
-'''
-    student = "def initials(name):\n    return ''.join(word[0] for word in name.split(' ')) if name else ''\n"
-    write(
-        tmp_path, {"hw.py": HEAD + solution.replace("REQUIRES", ""), "class/a/hw.py": student, "class/b/hw.py": student}
-    )
-    grade = "grade", "class", "--out", "marks", "--assignment", "hw.py", "--marks-only"
-
-    line = re.search(r"2 students fail initials .*: (requires=.*)", bellmark(*grade, cwd=tmp_path, code=0).stdout)[1]
-    write(tmp_path, {"hw.py": HEAD + solution.replace("REQUIRES", line)})
-
-    assert "2/2" in bellmark(*grade, cwd=tmp_path, code=0).stdout

@@ -1,6 +1,7 @@
 """Finds the precondition under which a student's code would pass, where generated cases may ask too much."""
 
-from collections.abc import Callable, Iterator
+import itertools
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from bellmark.cases.case import Case
@@ -28,6 +29,12 @@ PRECONDITIONS: dict[str, Callable[[Any], Any]] = {
     "all(c.isalnum() or c.isspace() for c in NAME)": lambda value: all(c.isalnum() or c.isspace() for c in value),
     "not isinstance(NAME, tuple)": lambda value: not isinstance(value, tuple),
 }
+# The same for two parameters, whose names go in the braces.
+RELATIONS: dict[str, Callable[[Any, Any], Any]] = {
+    "len({}) == len({})": lambda first, second: len(first) == len(second),
+    "{} <= len({})": lambda first, second: first <= len(second),
+    "{} <= {}": lambda first, second: second - first >= 0,
+}
 
 
 def saving_precondition(verdict: Verdict) -> str | None:
@@ -49,13 +56,18 @@ def _ruling_out(failing: list[Case], verdict: Verdict) -> Iterator[tuple[str, in
     """Give each precondition that no failing case meets, with the number of all cases that do not."""
     for name in failing[0].args:
         for text, holds in PRECONDITIONS.items():
-            if all(_breaks(case, name, holds) for case in failing):
-                broken = sum(_breaks(case, name, holds) for case in verdict.cases)
+            if all(_breaks(case, [name], holds) for case in failing):
+                broken = sum(_breaks(case, [name], holds) for case in verdict.cases)
                 yield f"lambda {name}: {text.replace('NAME', name)}", broken
+    for names in itertools.permutations(failing[0].args, 2):
+        for text, relates in RELATIONS.items():
+            if all(_breaks(case, names, relates) for case in failing):
+                broken = sum(_breaks(case, names, relates) for case in verdict.cases)
+                yield f"lambda {', '.join(names)}: {text.format(*names)}", broken
 
 
-def _breaks(case: Case, name: str, holds: Callable[[Any], Any]) -> bool:
+def _breaks(case: Case, names: Iterable[str], holds: Callable[..., Any]) -> bool:
     try:
-        return not holds(case.args[name])
+        return not holds(*(case.args[name] for name in names))
     except (TypeError, ValueError, KeyError, AttributeError):
         return False
