@@ -35,7 +35,7 @@ def check(rules, code, name="f", others=None, **staff):
         "def f(x):\n    x.sort()  # !",
         "def f(x):\n    return list(map(sorted, x))  # !",
         "def f(x):\n    list.sort(x)  # !",
-        "def f(x):\n    s = x.sort\n    s()  # !",
+        "def f(x):\n    s = x.sort  # !\n    s()  # !",
         "def f(x):\n    x.sort.__call__()  # !",
         "from functools import partial\ndef f(x):\n    partial(x.sort, reverse=True)()  # !",
         "def f(x):\n    y = list(x)\n    for step in [y.sort]:  # !\n        step()",
@@ -380,6 +380,7 @@ LARGE = {
     "many aliases": "a0 = 1\n" + "".join(f"a{i + 1} = a{i}\n" for i in range(3000)) + "g = a3000",
     "many helpers": "".join(f"def g{i or ''}(x): return g{i + 1}(x)\n" for i in range(1500)),
     "many bindings": "g = []\n" + "if g: g = g + g\ng.append(g)\n" * 600,
+    "a long table": "def g(x):\n    h = [" + "x.a, " * 3000 + "]\n" + "    x.agg(h), h[x](h)\n" * 100,
     "doubling text": "g = 'ab'\n" + "g = g + g\n" * 200,
     "many bases": "class g0: pass\n" + "".join(f"class g{i + 1}(g{i}): pass\n" for i in range(1000)) + "g = g1000().x",
 }

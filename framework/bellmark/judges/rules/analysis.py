@@ -34,7 +34,7 @@ def analyse(
 def _forbidden(rules: Rules, code: Codebase, resolver: Resolver, name: str | None) -> Iterator[Violation]:
     """Find the forbidden names and loops in code that the answer surely reaches."""
     reach = Reach(code, resolver, name, generous=False)
-    names = ForbiddenNames(rules.forbid, code, resolver)
+    names = ForbiddenNames(rules.forbid, code, resolver, reach.nodes if rules.forbid else ())
     # The answer may itself be a forbidden function, imported under the exercise's name.
     answers = resolver.top_level(code.home, name) if name else None
     for meaning in answers or ():

@@ -2,6 +2,7 @@
 
 import ast
 import posixpath
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import PurePosixPath
@@ -27,6 +28,9 @@ class Codebase:
 
     def setting(self, node: ast.AST) -> Setting:
         return self._settings[node]
+
+    def may_run(self, node: ast.AST) -> bool:
+        return node in self._settings
 
     def file_of(self, node: ast.AST) -> ParsedFile:
         return self._settings[node].scope.file
@@ -63,6 +67,11 @@ class Codebase:
             if path in self._contents:
                 return self.parsed.get(path) or self._add(ParsedFile(path, self._contents[path], answer=self._answer))
         return None
+
+    def may_define(self, function: str) -> bool:
+        """Say whether any file, even one that nothing imports, seems to define a function or method of this name."""
+        definition = re.compile(rb"\bdef\s+" + re.escape(function.encode()) + rb"\b")
+        return any(map(definition.search, self._contents.values()))
 
     def is_staffs(self, node: ast.AST) -> bool:
         """Say whether a node is in a given file, or in a statement that is as it was in the stub."""

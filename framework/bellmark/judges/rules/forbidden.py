@@ -1,27 +1,19 @@
 """Finds forbidden names and loops in the code that an answer reaches."""
 
 import ast
-from collections.abc import Iterator, Sequence
+import functools
+from collections.abc import Collection, Iterator, Sequence
 
 from bellmark.judges.rules import library
 from bellmark.judges.rules.codebase import Codebase
-from bellmark.judges.rules.meanings import Defined, Imported, LibraryObject, Meaning, Member, Resolver, one
+from bellmark.judges.rules.indirect import IndirectCalls
+from bellmark.judges.rules.meanings import Defined, Imported, LibraryObject, Meaning, Member, Resolver
+from bellmark.judges.rules.members import own_members
+from bellmark.judges.rules.origins import MOST_PLACES, Origins
 from bellmark.judges.rules.scopes import COMPREHENSIONS, DEFINITIONS
 
 # The functions that run text as code, or fetch whatever a text names.
 RUN_TEXT = {"builtins.eval", "builtins.exec", "builtins.compile", "pkgutil.resolve_name", "pydoc.locate"}
-# The methods of pandas that take the name of a method as text, as in `table.agg("sum")`.
-TAKE_A_METHOD_NAME = {"agg", "aggregate", "apply", "transform", "pivot_table"}
-# The functions that call their first argument.
-TAKE_A_FUNCTION = {
-    *("builtins.map", "builtins.filter", "functools.partial", "functools.reduce", "operator.call"),
-    *("itertools.starmap", "itertools.filterfalse", "itertools.takewhile", "itertools.dropwhile"),
-}
-# The functions that call their argument `key`.
-TAKE_A_KEY = {
-    *("builtins.sorted", "builtins.min", "builtins.max", "heapq.nlargest", "heapq.nsmallest", "heapq.merge"),
-    "itertools.groupby",
-}
 LOOP_NAMES = {
     ast.For: "a `for` loop",
     ast.AsyncFor: "a `for` loop",
@@ -52,25 +44,65 @@ def qualified_names(definition: ast.AST, code: Codebase) -> set[str]:
 class ForbiddenNames:
     """Tells which expressions use a name that the exercise forbids."""
 
-    def __init__(self, names: Sequence[str], code: Codebase, resolver: Resolver) -> None:
+    def __init__(self, names: Sequence[str], code: Codebase, resolver: Resolver, reached: Collection[ast.AST]) -> None:
         self._names, self._code, self._resolver = names, code, resolver
-        self._own_members = set(_own_members(code))
+        self._last_parts = {name.rpartition(".")[2] for name in names}
+        self._origins = Origins(code, resolver, reached)
+        self._own_members = own_members(code, self._origins)
+        self._indirect = IndirectCalls(resolver, self._origins, self._own_members)
+        # The expressions whose value is called, where they stand or after it has been passed on.
+        self._called = {origin for callee in self._callees(reached) for origin in self._origins.of(callee)}
         self._covered: dict[tuple[Meaning, bool], list[str]] = {}
+
+    def _callees(self, reached: Collection[ast.AST]) -> Iterator[ast.expr]:
+        for node in reached:
+            match node:
+                case ast.Call(function):
+                    yield function
+                    yield from self._indirect.functions_passed(node)
+                case ast.Attribute(function, "__call__"):
+                    yield function
 
     def messages(self, node: ast.AST) -> Iterator[str]:
         """Give a message for the student for each rule that one expression breaks."""
         if not is_use(node) or self._only_names_a_type(node):
             return
         parent = self._code.setting(node).parent
-        is_called = self._is_called(node)
-        for meaning in self._resolver.meanings(node):
+        is_called = node in self._called
+        for meaning in self._meanings(node):
             # The `np.random` of `np.random.rand` is judged with the whole name.
             if not (isinstance(meaning, Imported) and isinstance(parent, ast.Attribute)):
                 yield from self.against(meaning, is_called)
-        for method in self._methods_named_in(node):
-            yield from self.against(Member(method))
+        if isinstance(node, ast.Call):
+            for method in self._indirect.methods_named(node, is_called):
+                yield from self.against(Member(method))
         if disguise := self._disguise(node, parent):
             yield f"This exercise forbids some names, so it does not allow {disguise}, which could hide one."
+
+    def _meanings(self, node: ast.AST) -> set[Meaning]:
+        """Give what an expression may stand for. If it has a forbidden name, look further into whose it is."""
+        meanings = set(self._resolver.meanings(node))
+        if not isinstance(node, ast.Attribute) or node.attr not in self._last_parts:
+            return meanings
+        if any(isinstance(meaning, Defined) for meaning in meanings):  # the object may be the student's own
+            return {meaning for meaning in meanings if not isinstance(meaning, Member)}
+        if Member(node.attr) in meanings and node.attr not in self._own_members and node in self._called:
+            meanings |= self._of_traced_owner(node.value, node.attr)
+        return meanings
+
+    def _of_traced_owner(self, owner: ast.expr, method: str) -> set[Meaning]:
+        """Give the library methods that `owner.method` may be, by where the owner came from, or else by the name."""
+        owners = [each for each in self._origins.meanings(owner) if isinstance(each, Imported | LibraryObject)]
+        if owners:
+            return {meaning for each in owners for meaning in self._resolver.attribute(each, method)}
+        kind = library.only_type_with(method, self._imports)
+        return {Member(method, kind)} if kind and not self._code.may_define(method) else set()
+
+    @functools.cached_property
+    def _imports(self) -> frozenset[str]:
+        """The full names of all that the submission imports from libraries."""
+        aliases = [node for file in self._code.parsed.values() for node in file.settings if isinstance(node, ast.alias)]
+        return frozenset(name for alias in aliases for name in self._resolver.library_names(alias))
 
     def against(self, meaning: Meaning, is_called: bool = True) -> Iterator[str]:
         """Give a message for each rule that forbids this meaning of an expression."""
@@ -99,45 +131,11 @@ class ForbiddenNames:
                 return is_named and self._code.is_wholly_staffs(node)
         return False
 
-    def _is_called(self, node: ast.AST) -> bool:
-        """Say whether an expression is called, or is passed where only a function can be, as in `key=items.count`."""
-        match self._code.setting(node).parent:
-            case ast.Call(function) if function is node:
-                return True
-            case ast.Call(function, [first, *_]) if first is node:
-                return bool(self._resolver.library_names(function) & TAKE_A_FUNCTION)
-            case ast.keyword("key") as keyword:
-                call = self._code.setting(keyword).parent
-                return isinstance(call, ast.Call) and self._takes_a_key_function(call.func)
-            case ast.Attribute(_, "__call__"):
-                return True
-        return False
-
-    def _takes_a_key_function(self, function: ast.expr) -> bool:
-        """Say whether a callee is one of the standard library's whose `key` is a function. A `Node(key=...)` is not."""
-        is_sort = isinstance(function, ast.Attribute) and function.attr == "sort"
-        return is_sort or bool(self._resolver.library_names(function) & TAKE_A_KEY)
-
-    def _methods_named_in(self, node: ast.AST) -> list[str]:
-        """Give the methods that a call asks pandas to apply by name. The names of columns are not among them."""
-        match node:
-            case ast.Call(ast.Attribute(_, method), arguments, keywords) if method in TAKE_A_METHOD_NAME:
-                if method in self._own_members:
-                    return []
-                given = [] if method == "pivot_table" else arguments[:1]
-                for keyword in keywords:
-                    if keyword.arg in ("func", "aggfunc"):
-                        given.append(keyword.value)
-                    elif method in ("agg", "aggregate") and isinstance(keyword.value, ast.Tuple):
-                        given += keyword.value.elts[1:]  # `total=("price", "sum")` starts with a column
-                return [text for argument in given for text in _texts_in(argument)]
-        return []
-
     def _disguise(self, node: ast.AST, parent: ast.AST) -> str | None:
         """Describe the way in which an expression may fetch a forbidden thing without naming it, if there is one."""
         runners = self._resolver.library_names(node) & RUN_TEXT
         is_reported_already = any(self._rules_against(Imported(runner), True) for runner in runners)
-        if runners and not is_reported_already and not self._is_called_on_input(parent):
+        if runners and not is_reported_already and not self._runs_only_input(node, parent):
             return f"`{min(runners).removeprefix('builtins.')}`"
         for module in sorted(self._resolver.computed.get(node, ())):
             if not module:
@@ -146,48 +144,75 @@ class ForbiddenNames:
                 return f"looking up a computed name in `{module}`"
         return None
 
-    def _is_called_on_input(self, call: ast.AST) -> bool:
-        """Recognise `eval(input())`, with which textbooks read numbers. The staff's input hides nothing."""
-        typed = one(LibraryObject("builtins.input"))
-        return isinstance(call, ast.Call) and [self._resolver.meanings(text) for text in call.args] == [typed]
+    def _runs_only_input(self, runner: ast.AST, call: ast.AST) -> bool:
+        """Recognise `eval(input())` and the like, with which textbooks read numbers. Staff's input hides nothing."""
+        match call:
+            case ast.Call(function, [text]) if function is runner:
+                return self._is_input(text)
+            case ast.Call(ast.Name("map"), [function, texts]) if function is runner:
+                return self._is_input(texts)
+        return False
+
+    def _is_input(self, node: ast.AST) -> bool:
+        """Say whether a value surely is what `input` returned, or a part of that."""
+        pending, seen = [node], set()
+        has_input = False
+        while pending:
+            node = pending.pop()
+            if isinstance(node, ast.Call) and self._resolver.library_names(node.func) == {"builtins.input"}:
+                has_input = True
+            elif node not in seen:
+                seen.add(node)
+                wholes = self._taken_from(node)
+                if not wholes or len(seen) > MOST_PLACES:
+                    return False
+                pending += wholes
+        return has_input
+
+    def _taken_from(self, node: ast.AST) -> list[ast.AST]:
+        """Give the nodes whose value this one copies, or takes a part of."""
+        match node, self._code.setting(node).parent:
+            case ast.Call(ast.Attribute(whole, "split" | "strip" | "lstrip" | "rstrip")) | ast.Subscript(whole), _:
+                return [whole]
+            case ast.Name(ctx=ast.Load()) as name, _:
+                _, _, bindings = self._code.file_of(name).lookup(name)
+                return [binding.node for binding in bindings]
+            case ast.Name(ctx=ast.Store()) | ast.Tuple(ctx=ast.Store()), parent:
+                source = getattr(parent, "iter", None) or getattr(parent, "value", None) or parent
+                return [] if isinstance(parent, ast.AugAssign) else [source]
+        return []
 
     def _only_names_a_type(self, node: ast.AST) -> bool:
         """Say whether an expression is only used to test a type, as `set` is in `isinstance(value, (list, set))`."""
-        parent = self._code.setting(node).parent
-        if isinstance(parent, ast.Tuple | ast.BinOp):
-            node, parent = parent, self._code.setting(parent).parent
+        if isinstance(node, ast.Call) or node in self._called:
+            return False
+        whole, parent = node, self._code.setting(node).parent
+        while _joins_types(parent, whole):
+            whole, parent = parent, self._code.setting(parent).parent
         match parent:
             case ast.Call(ast.Name("isinstance" | "issubclass"), [_, kinds]):
-                return kinds is node and not isinstance(node, ast.Call)
+                return kinds is whole
+            case ast.Call(function, [kind, _]) if kind is whole:
+                return "typing.cast" in self._resolver.library_names(function)
             case ast.MatchClass():
                 return True
-            case ast.Compare(ast.Call(ast.Name("type")) as left):
-                return left is not node and not isinstance(node, ast.Call)
+            case ast.Compare(ast.Call(ast.Name("type"))):
+                return True
+            case ast.Compare():
+                return self._is_class(node)
+            case ast.Assign() if isinstance(whole, ast.Tuple | ast.BinOp):
+                return self._is_class(node)
         return False
 
+    def _is_class(self, node: ast.AST) -> bool:
+        return any(map(library.known_class, self._resolver.library_names(node)))
 
-def _texts_in(node: ast.expr) -> list[str]:
-    """Give the text that an expression is, or the texts in its items, or in its values if it is a dict."""
+
+def _joins_types(node: ast.AST, part: ast.AST) -> bool:
+    """Say whether a node may make a larger type of its part, as in `(list, set)`, `list | None` and `list[int]`."""
     match node:
-        case ast.Constant(str(text)):
-            return [text]
-        case ast.List(items) | ast.Dict(values=items):
-            return [text for item in items for text in _texts_in(item)]
-    return []
-
-
-def _own_members(code: Codebase) -> Iterator[str]:
-    """Give the names of the methods that the student wrote, and of their attributes that may hold a function."""
-    for file in code.parsed.values():
-        for node, setting in file.settings.items():
-            holds_constant = isinstance(getattr(setting.parent, "value", None), ast.Constant)
-            if holds_constant or isinstance(setting.parent, ast.AugAssign):
-                continue
-            in_class = isinstance(setting.scope.node, ast.ClassDef)
-            match node:
-                case ast.Attribute(_, name, ast.Store()):
-                    yield name
-                case ast.Name(name, ast.Store()) if in_class:
-                    yield name
-                case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) if in_class:
-                    yield name
+        case ast.Tuple() | ast.List() | ast.Set() | ast.BinOp(op=ast.BitOr()):
+            return True
+        case ast.Subscript(generic, ast.Name() | ast.Tuple() | ast.Subscript()):
+            return generic is part
+    return False

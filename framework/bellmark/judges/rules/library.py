@@ -33,6 +33,21 @@ BUILTINS = frozenset(dir(builtins)) - {"_"}
 # These are functions, which make a class of this type when they are used as a base.
 MADE_BY_TYPING = {"typing.NamedTuple": tuple, "typing.TypedDict": dict}
 BUILTIN_TYPES = {"bytearray", "bytes", "dict", "frozenset", "list", "set", "str", "tuple"}
+# The type that each of these functions and methods returns.
+RESULT_TYPES = {
+    "builtins.input": "builtins.str",
+    "builtins.sorted": "builtins.list",
+    "builtins.str.split": "builtins.list",
+    "re.compile": "re.Pattern",
+    **{f"builtins.{kind}.copy": f"builtins.{kind}" for kind in ("dict", "list", "set")},
+    **{f"builtins.str.{method}": "builtins.str" for method in ("join", "lower", "replace", "strip", "upper")},
+}
+# Other places from which the same objects can be imported. An editor's suggestions often lead there.
+SAME_AS = {
+    **{f"typing.{name}": f"collections.{name}" for name in ("ChainMap", "Counter", "OrderedDict")},
+    **{f"typing.{name}": f"collections.{name.lower()}" for name in ("DefaultDict", "Deque")},
+    **{f"_{module}": module for module in ("bisect", "collections", "functools", "heapq", "operator")},
+}
 
 
 def full_names(rule: str) -> set[str]:
@@ -51,6 +66,9 @@ def covers(rule: str, name: str) -> bool:
     """Say whether a rule applies to the library's object with this full name."""
     if any(is_within(name, full) for full in full_names(rule)):
         return True
+    for other, usual in SAME_AS.items():
+        if is_within(name, other) and covers(rule, usual + name.removeprefix(other)):
+            return True
     *outer, last = name.split(".")
     # `linalg` covers `numpy.linalg.solve`, but `random` is a module of its own and leaves `numpy.random.rand` alone.
     return rule == last or (rule in outer and rule not in sys.stdlib_module_names)
@@ -102,6 +120,31 @@ def is_builtin_method(owner: str | None, name: str) -> bool:
     if owner is None or not is_builtin_type(owner) or owner == "builtins.tuple":
         return False
     return hasattr(getattr(builtins, owner.removeprefix("builtins.")), name)
+
+
+@cache
+def only_type_with(method: str, imports: frozenset[str]) -> str | None:
+    """Name the one built-in type that has a method, unless a class that comes with these imports may have it too."""
+    owners = [kind for kind in (dict, list, set, str, tuple) if hasattr(kind, method)]
+    if len(owners) != 1:
+        return None
+    for name in imports:
+        classes = _classes_with(name)
+        if classes is None or any(hasattr(each, method) and not issubclass(each, owners[0]) for each in classes):
+            return None
+    return f"builtins.{owners[0].__name__}"
+
+
+def _classes_with(imported: str) -> list[type] | None:
+    """List the classes whose objects an import may bring into the code, or give None if they are not known."""
+    if found := known_class(imported):
+        return [found]
+    module = imported if imported in INSPECTABLE else imported.rpartition(".")[0]
+    names = exports(module)
+    if names is None:
+        return None
+    members = vars(importlib.import_module(module))
+    return [members[name] for name in names if isinstance(members.get(name), type)]
 
 
 def is_limit(name: str) -> bool:

@@ -51,6 +51,13 @@ class Member:
 
 
 @dataclass(frozen=True)
+class Getter:
+    """What `operator.attrgetter(name)` gives: a function that reads an attribute, and does not call it."""
+
+    name: str
+
+
+@dataclass(frozen=True)
 class Defined:
     """A function or class in the submission."""
 
@@ -87,7 +94,7 @@ class Spelling:
 
 
 # None stands for anything that is not known.
-Meaning = Imported | LibraryObject | Member | Defined | OwnObject | OwnModule | Namespace | Spelling | None
+Meaning = Imported | LibraryObject | Member | Getter | Defined | OwnObject | OwnModule | Namespace | Spelling | None
 Meanings = frozenset[Meaning]
 UNKNOWN: Meanings = frozenset([None])
 
@@ -167,7 +174,7 @@ class Resolver:
             case ast.arg():
                 return self._parameter(node)
             case ast.Attribute(value, name):
-                return union(self._attribute(owner, name) for owner in self.meanings(value))
+                return union(self.attribute(owner, name) for owner in self.meanings(value))
             case ast.Subscript(value, key):
                 return union(self._item(owner, key) for owner in self.meanings(value))
             case ast.Call(function):
@@ -199,7 +206,7 @@ class Resolver:
         # The name may come from a star import of a library whose names are not known.
         starred = [self._module(star.module, star.level, file) for star in file.star_imports.values()]
         unlisted = [module for module in starred if isinstance(module, Imported) and not library.exports(module.name)]
-        return union(self._attribute(module, use.id) for module in unlisted)
+        return union(self.attribute(module, use.id) for module in unlisted)
 
     def _global(
         self, file: ParsedFile, name: str, position: Position, bindings: list[NameBinding], searched: set[ParsedFile]
@@ -222,7 +229,7 @@ class Resolver:
     def _starred(self, module: Meaning, name: str, searched: set[ParsedFile]) -> Meanings | None:
         """Give what `from module import *` binds a name to, or None if it is not known to bind it."""
         if isinstance(module, Imported) and name in (library.exports(module.name) or ()):
-            return self._attribute(module, name)
+            return self.attribute(module, name)
         file = self._code.load(module.stem) if isinstance(module, OwnModule) else None
         if file is None or file in searched or len(searched) > DEEPEST:
             return None
@@ -254,6 +261,8 @@ class Resolver:
         match parameter.annotation:
             case ast.Name(kind) | ast.Subscript(ast.Name(kind)) if kind in library.BUILTIN_TYPES:
                 return one(LibraryObject(f"builtins.{kind}"))
+            case ast.Subscript(ast.Name("List" | "Dict" | "Set" | "Tuple" as kind)):
+                return one(LibraryObject(f"builtins.{kind.lower()}"))
         defaults = dict(zip(reversed(positional), reversed(signature.defaults)))
         default = defaults.get(parameter) or dict(zip(signature.kwonlyargs, signature.kw_defaults)).get(parameter)
         return UNKNOWN | self.meanings(default) if default else UNKNOWN
@@ -261,7 +270,7 @@ class Resolver:
     def _import(self, alias: ast.alias) -> Meanings:
         statement, file = self._code.setting(alias).parent, self._code.file_of(alias)
         if isinstance(statement, ast.ImportFrom):
-            return self._attribute(self._module(statement.module, statement.level, file), alias.name)
+            return self.attribute(self._module(statement.module, statement.level, file), alias.name)
         return one(self._module(alias.name if alias.asname else alias.name.partition(".")[0], 0, file))
 
     def _module(self, name: str | None, level: int, importer: ParsedFile) -> Imported | OwnModule | None:
@@ -269,7 +278,8 @@ class Resolver:
             return OwnModule(stem)
         return Imported(name) if name and not level else None
 
-    def _attribute(self, owner: Meaning, name: str) -> Meanings:
+    def attribute(self, owner: Meaning, name: str) -> Meanings:
+        """Give what `owner.name` may stand for."""
         match owner:
             case Imported() | OwnModule() if name == "__dict__":
                 return one(Namespace(owner))
@@ -337,10 +347,14 @@ class Resolver:
                 return one(OwnObject(of))
             case Imported("builtins.getattr"), [owner, name, *_]:
                 return union(self._by_name(meaning, name) for meaning in self.meanings(owner))
+            case Imported("operator.attrgetter"), [name, *_] if self._spellings(name):
+                return union(one(Getter(text)) for text in self._spellings(name))
+            case Getter(attribute), [owner]:
+                return union(self.attribute(meaning, attribute) for meaning in self.meanings(owner))
             case Imported("operator.methodcaller" | "operator.attrgetter"), [name, *_]:
                 return self._by_name(None, name)
             case Imported("builtins.vars"), [owner]:
-                return union(self._attribute(meaning, "__dict__") for meaning in self.meanings(owner))
+                return union(self.attribute(meaning, "__dict__") for meaning in self.meanings(owner))
             case Imported("builtins.globals"), []:
                 return one(Namespace(OwnModule(self._code.file_of(call).path.removesuffix(".py"))))
             case Imported("builtins.super"), _:
@@ -349,6 +363,10 @@ class Resolver:
             case Imported(importer), [name, *others] if importer in IMPORTERS:
                 gives_package = importer.endswith("__import__") and not others and not call.keywords
                 return self._module_by_name(name, gives_package)
+            case Imported(maker), _ if maker in library.RESULT_TYPES:
+                return one(LibraryObject(library.RESULT_TYPES[maker]))
+            case Member(method, owner), _ if f"{owner}.{method}" in library.RESULT_TYPES:
+                return one(LibraryObject(library.RESULT_TYPES[f"{owner}.{method}"]))
             case Imported(maker), _ if _makes_library_object(maker):
                 return one(LibraryObject(maker))
             case Member("get" | "__getitem__"), [key, *_] if isinstance(call.func, ast.Attribute):
@@ -360,7 +378,7 @@ class Resolver:
     def _by_name(self, owner: Meaning, name: ast.expr) -> Meanings:
         """Give what `getattr(owner, name)` may stand for."""
         if texts := self._spellings(name):
-            return union(self._attribute(owner, text) for text in texts)
+            return union(self.attribute(owner, text) for text in texts)
         searched = self.computed[self._open[-1]]  # this notes the lookup as computed, even if nothing is added
         if isinstance(owner, Imported):
             searched.add(owner.name)
@@ -394,4 +412,4 @@ def _makes_library_object(maker: str) -> bool:
     """Say whether a call surely returns a library's object. `max` or `deepcopy` may return one of the student's."""
     package = maker.partition(".")[0]
     is_standard_class = package in sys.stdlib_module_names and library.is_class(maker)
-    return is_standard_class or package in ("numpy", "pandas") or maker == "builtins.input"
+    return is_standard_class or package in ("numpy", "pandas")

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from bellmark.judges.rules.changes import top_level_changes
 from bellmark.judges.rules.codebase import Codebase
-from bellmark.judges.rules.meanings import Defined, GlobalLookup, Member, Resolver
+from bellmark.judges.rules.meanings import Defined, Getter, GlobalLookup, Member, Resolver
 from bellmark.judges.rules.scopes import DEFINITIONS, END, START, ParsedFile, Position, end_of
 
 LOOKUPS = (ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.alias)
@@ -30,6 +30,7 @@ class Reach:
         self._pending: list[ast.AST] = []
         # The attribute names that reached code mentions, and the methods whose names it has not mentioned yet.
         self._named: set[str] = set()
+        self._named_prefixes: set[str] = set()
         self._waiting: dict[str, list[ast.AST]] = defaultdict(list)
         # For each file and name: the top-level statements that change its value, and have not been reached yet.
         self._changes: dict[ParsedFile, dict[str, list[ast.AST]]] = {}
@@ -91,8 +92,10 @@ class Reach:
         for meaning in self._resolver.meanings(node):
             if isinstance(meaning, Defined):
                 self._add([meaning.node])
-            elif isinstance(meaning, Member) and meaning.owner is None:
+            elif isinstance(meaning, Getter) or (isinstance(meaning, Member) and meaning.owner is None):
                 self._name_method(meaning.name)
+        if node in self._resolver.computed and (prefix := _prefix_looked_up(node)):
+            self._name_methods_starting(prefix)
         if isinstance(node, ast.Name):
             scope, _, bindings = self._code.file_of(node).lookup(node)
             if scope.outer:
@@ -107,7 +110,8 @@ class Reach:
             # A property's getter and setter share a name. Otherwise the last definition replaces the others.
             decorated = [binding for binding in bindings if getattr(binding.node, "decorator_list", None)]
             methods = [binding.node for binding in decorated + scope.final_bindings(name)]
-            if self._generous or name in self._named or name.endswith("__"):
+            is_mentioned = name in self._named or name.startswith(tuple(self._named_prefixes))
+            if self._generous or is_mentioned or name.endswith("__"):
                 self._add(methods)
             else:
                 self._waiting[name] += methods
@@ -115,6 +119,11 @@ class Reach:
     def _name_method(self, name: str) -> None:
         self._named.add(name)
         self._add(self._waiting.pop(name, []))
+
+    def _name_methods_starting(self, prefix: str) -> None:
+        self._named_prefixes.add(prefix)
+        for name in [name for name in self._waiting if name.startswith(prefix)]:
+            self._name_method(name)
 
     def _follow_earlier_value(self, target: ast.Name) -> None:
         """Reach the value that a top-level `name += ...` starts from."""
@@ -164,6 +173,16 @@ class Reach:
                 return
             self.nodes.add(outer)
             self._add(child for child in file.children[outer] if isinstance(child, ast.expr | ast.withitem))
+
+
+def _prefix_looked_up(node: ast.AST) -> str:
+    """Give the fixed start of a computed name, such as "visit_" in `getattr(self, "visit_" + kind)`."""
+    match node:
+        case ast.Call(_, [_, ast.BinOp(ast.Constant(str(prefix)), ast.Add()), *_]):
+            return prefix
+        case ast.Call(_, [_, ast.JoinedStr([ast.Constant(str(prefix)), *_]), *_]):
+            return prefix
+    return ""
 
 
 def _tests_of(name: str, file: ParsedFile) -> set[ast.AST]:

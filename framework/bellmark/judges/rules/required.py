@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from bellmark.judges.rules import library
 from bellmark.judges.rules.codebase import Codebase
 from bellmark.judges.rules.forbidden import RUN_TEXT, is_use, qualified_names
-from bellmark.judges.rules.meanings import Defined, Imported, LibraryObject, Meaning, Member, Resolver
+from bellmark.judges.rules.meanings import Defined, Getter, Imported, LibraryObject, Meaning, Member, Resolver
 from bellmark.judges.rules.reach import Reach
 from bellmark.judges.rules.scopes import FUNCTIONS
 
@@ -68,7 +68,7 @@ class Requirements:
         match meaning:
             case Imported(name):
                 return library.covers(rule, name) or _is_same_function_further_in(rule, name)
-            case Member(name):
+            case Member(name) | Getter(name):
                 return name == last and (not outer or library.is_class(outer))
             case Defined(node) if rule in qualified_names(node, self._code):
                 return rule not in library.BUILTINS or self._code.is_staffs(node)
@@ -130,7 +130,7 @@ class Requirements:
                         yield from (binding.node for name in CONSTRUCTORS for binding in scope.final_bindings(name))
                 case Defined(function):
                     yield function
-                case Member(name, None):
+                case Member(name, None) | Getter(name):
                     yield name
 
     def _special_methods(self, node: ast.AST) -> Iterator[str]:
