@@ -2,9 +2,10 @@
 
 import ast
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from bellmark.exercise.generated.text_clues import text_clues_in
 from bellmark.values.drawing.domain import InputClues
 
 MOST_CLUES = 60
@@ -14,7 +15,7 @@ NUMBER = re.compile(r"(?<![\w.])-?\d{1,9}(?:\.\d+)?(?!\w)")
 OUTPUT_CALLS = ("print", "join", "format", "compile", "match", "fullmatch", "search", "findall", "sub", "getattr")
 
 
-def clues_in(code: Iterable[ast.AST], task: str) -> InputClues:
+def clues_in(code: Sequence[ast.AST], task: str) -> InputClues:
     """Gather the clues. `code` is the reference, with its decorator and all that it uses."""
     nodes = [node for top in code for node in _nodes(top)]
     prose = task.partition(">>>")[0]
@@ -25,7 +26,8 @@ def clues_in(code: Iterable[ast.AST], task: str) -> InputClues:
     texts = [value for value in constants if type(value) is str and len(value) <= LONGEST_TEXT]
     words = [getattr(node, "attr", None) or getattr(node, "id", "") for node in nodes] + re.findall(r"\w+", prose)
     lowered = frozenset(word.lower() for word in words)
-    return InputClues(_first_distinct(numbers), _first_distinct(texts), lowered, frozenset(_range_checked(nodes)))
+    checked, text = frozenset(_range_checked(nodes)), text_clues_in(code, nodes, task)
+    return InputClues(_first_distinct(numbers), _first_distinct(texts), lowered, checked, text)
 
 
 def _negative_constants(nodes: list[ast.AST]) -> Iterator[int | float]:

@@ -111,6 +111,13 @@ class ReferenceMeter:
         """Note how a condition came out."""
         if value is True or value is False:
             self._decide(site, value)
+        elif type(value) is str:
+            self._decide(site, bool(value))
+        return value
+
+    def last_test(self, site: int, value: Any) -> Any:
+        """Note how an `elif` with no `else` came out. If it is false, the reference has no branch for this input."""
+        self._decide(site, True if value else "no branch")
         return value
 
     def operand(self, site: int, is_first: bool, value: Any) -> Any:
@@ -212,6 +219,7 @@ class _Rewriter(ast.NodeTransformer):
 
     def __init__(self) -> None:
         self._sites = itertools.count()
+        self._last_tests: list[ast.If] = []
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
         node.body = [ast.Expr(_report("enter")), *map(self.visit, node.body)]
@@ -229,8 +237,11 @@ class _Rewriter(ast.NodeTransformer):
         return node
 
     def visit_If(self, node: ast.If | ast.IfExp | ast.While) -> ast.AST:
+        match node:
+            case ast.If(orelse=[ast.If(orelse=[]) as last]):
+                self._last_tests.append(last)
         self.generic_visit(node)
-        node.test = self._tested(node.test)
+        node.test = self._tested(node.test, "last_test" if node in self._last_tests else "test")
         if isinstance(node, ast.While):
             node.body.insert(0, ast.Expr(_report("step")))
         return node
@@ -285,9 +296,9 @@ class _Rewriter(ast.NodeTransformer):
         node.exc = node.exc and _report("raising", node.exc)
         return node
 
-    def _tested(self, test: ast.expr) -> ast.expr:
+    def _tested(self, test: ast.expr, method: str = "test") -> ast.expr:
         as_bool = ast.UnaryOp(ast.Not(), ast.UnaryOp(ast.Not(), test))
-        return _report("test", next(self._sites), as_bool)
+        return _report(method, next(self._sites), as_bool)
 
 
 def _report(method: str, *args: Any) -> ast.Call:

@@ -57,6 +57,8 @@ class ProbeResult:
     effect: Literal["result", "output", "arguments"] = "result"
     # The decisions that it made.
     features: list[Hashable] = field(default_factory=list)
+    # The branches that it took, apart from those that have no code.
+    branches: frozenset[Hashable] = frozenset()
     # How near each of its comparisons came to equality.
     gaps: dict[int, float] = field(default_factory=dict)
     steps: int = 0
@@ -119,7 +121,7 @@ class ReferenceProbe:
         result.problem = next((other.problem for other in others if other.problem), None)
         answer = wire.encode(result.answer)
         result.is_random = any(wire.encode(other.answer) != answer for other in others)
-        result.features, result.gaps = [], {}  # they depend on the seed
+        result.features, result.branches, result.gaps = [], frozenset(), {}  # they depend on the seed
 
     def _try_other_order(self, result: ProbeResult) -> None:
         """Note a problem if the answer changes when sets, and the ties of an argsort, come in the opposite order."""
@@ -165,6 +167,7 @@ class ReferenceProbe:
     def _copy_measurements(self, result: ProbeResult) -> None:
         meter = self._meter
         result.steps, result.gaps = min(meter.steps, MOST_STEPS), meter.gaps
+        result.branches = frozenset(decision for decision in meter.decisions if type(decision[1]) is bool)
         result.features += [(*decision, min(count, 3)) for decision, count in meter.decisions.items()]
         result.features += [(site, "gap", gap) for site, gap in meter.gaps.items() if gap in BOUNDARY]
 

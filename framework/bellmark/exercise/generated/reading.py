@@ -15,6 +15,7 @@ from bellmark.exercise.generated.methods import methods_of
 from bellmark.exercise.generated.preconditions import described_in, preconditions_in
 from bellmark.exercise.generated.probe import ReferenceProbe
 from bellmark.exercise.generated.subject import Subject
+from bellmark.exercise.generated.text_trial import with_trial
 from bellmark.text import listed
 
 
@@ -41,7 +42,8 @@ class InterfaceReader:
         examples = calls_in(subject.task, subject.name, subject.names)
         requires = [*subject.requires, *self._stated_in(subject.task, self._signature)]
         samples = [example.values for example in examples]
-        read_with = functools.partial(Parameters, self._signature, requires, self._context, samples)
+        context = self._context._replace(clues=with_trial(self._context.clues, probe, self._signature, samples))
+        read_with = functools.partial(Parameters, self._signature, requires, context, samples)
         parameters = best_guess(read_with, self._context.clues, probe)
         return Interface(parameters, parameters, examples)
 

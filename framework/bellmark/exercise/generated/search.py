@@ -4,7 +4,7 @@ import itertools
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -150,6 +150,8 @@ class InputSearch:
         candidate = self._tried(draft, scene)
         if candidate and parent and _is_near_miss(candidate, parent):
             candidate.features.append(("near miss", candidate.size % 8))
+        if candidate and parent and _is_accepted(parent) and not _is_accepted(candidate):
+            candidate.features.extend(_slips(parent.call, candidate.call))
         return candidate
 
     def _tried(self, draft: Any, scene: Scene) -> TriedInput | None:
@@ -247,6 +249,38 @@ def _is_near_miss(candidate: TriedInput, parent: TriedInput) -> bool:
     """Say whether a variation only reorders its parent, and yet has another class of answer."""
     has_flipped = answer_class(candidate.result.answer) != answer_class(parent.result.answer)
     return has_flipped and sorted(candidate.key) == sorted(parent.key)
+
+
+def _is_accepted(candidate: TriedInput) -> bool:
+    result = candidate.result
+    return not (result.raises or result.answer is False or result.effect == "arguments")
+
+
+def _slips(accepted: Call, refused: Call) -> Iterator[Hashable]:
+    """Classify each change of one character that has made the reference refuse a text.
+
+    A check of a text's form has many small parts, and each slip shows whether code has one of them.
+    """
+    for name, new in refused.args.items():
+        old = accepted.args.get(name)
+        if type(old) is not str or type(new) is not str or old == new:
+            continue
+        start = _shared_start(old, new)
+        end = _shared_start(old[start:][::-1], new[start:][::-1])
+        removed, added = old[start : len(old) - end], new[start : len(new) - end]
+        if len(removed) <= 1 and len(added) <= 1:
+            yield "slip", name, _outline(old[:start])[-3:], _outline(removed), _outline(added), added == "0"
+
+
+def _shared_start(first: str, second: str) -> int:
+    """Count the characters with which both texts start."""
+    differences = (at for at, (one, other) in enumerate(zip(first, second)) if one != other)
+    return next(differences, min(len(first), len(second)))
+
+
+def _outline(text: str) -> str:
+    """Write each run of capitals, small letters or digits as one character."""
+    return re.sub("[0-9]+", "0", re.sub("[a-z]+", "a", re.sub("[A-Z]+", "A", text)))
 
 
 def choose(candidates: Sequence[TriedInput], count: int, dice: Dice) -> list[TriedInput]:

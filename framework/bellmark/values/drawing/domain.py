@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from bellmark.text import listed
 from bellmark.values.drawing.conditions import condition_text
 from bellmark.values.drawing.scene import Scene
+from bellmark.values.drawing.text_clues import TextClues
 from bellmark.values.show import source
 
 MOST_TRIES = 12
@@ -33,6 +34,7 @@ class InputClues(NamedTuple):
     words: frozenset[str] = frozenset()
     # The variables whose sign its code tests.
     range_checked: frozenset[str] = frozenset()
+    text: TextClues = TextClues()
 
 
 class Domain:

@@ -43,6 +43,7 @@ from bellmark.values.drawing.samples import (
     signature_of,
     types_of,
 )
+from bellmark.values.drawing.text_reading import is_narrowed, read_text
 from bellmark.values.drawing.texts import Strings
 from bellmark.values.drawing.trees import ListTrees, ObjectTrees, labels_of
 
@@ -120,7 +121,9 @@ class HintReader:
         if cls in NOUNS:
             return BoundedNumbers(cls, constraints.bounds, self._clues, samples)
         if cls is str:
-            return Strings(constraints, self._clues, samples)
+            strings = read_text(constraints, self._clues, samples)
+            self.is_narrowed |= is_narrowed(strings)
+            return strings
         if cls in DATES:
             return Dates(cls, constraints.bounds)
         if cls is Literal or cls is bool:

@@ -21,6 +21,11 @@ CUES = {
     " \t\n": "whitespace isspace",
     "\n": "splitlines",
 }
+MARKS = ".,!?'-"
+# A task that says one of these has a rule for punctuation and digits, even if its examples have none.
+ANY_CHARACTER = (
+    r"(everything|anything|all) else|(any|all) other|other characters|(by|at) whitespace|whitespace-sep|not (a )?letter"
+)
 # Where the examples have only capitals, these words describe the input, and are no cue for small letters.
 CAPITAL_WORDS = {"capital", "capitals", "uppercase", "ascii_uppercase"}
 CLASSES = {str.islower: LOWER, str.isupper: UPPER, str.isdigit: DIGITS, str.isalpha: LOWER + UPPER}
@@ -38,26 +43,34 @@ class Strings(Domain):
 
     is_scalar = True
 
-    def __init__(self, constraints: Constraints, clues: InputClues, samples: Sequence[Any] = ()) -> None:
-        self._constraints = constraints
+    def __init__(
+        self, constraints: Constraints, clues: InputClues, samples: Sequence[Any] = (), alphabet: str = ""
+    ) -> None:
+        """If there is an `alphabet`, the strings have no other characters."""
+        self._constraints, self.alphabet = constraints, alphabet
         self._samples = list(dict.fromkeys(sample for sample in samples if type(sample) is str))
         # A longer constant is no word of the input, and a public case must not quote it.
-        self._constants = [text for text in clues.texts if 0 < len(text) <= LONGEST_WORD]
-        self._letters = _alphabet(self._samples, clues)
+        self._constants = [text for text in clues.texts if 0 < len(text) <= LONGEST_WORD and self._is_spelt_right(text)]
+        self.letters = alphabet or _alphabet(self._samples, clues)
         for predicate in constraints.predicates:
-            self._letters = next((each for known, each in CLASSES.items() if predicate is known), self._letters)
+            self.letters = next((each for known, each in CLASSES.items() if predicate is known), self.letters)
         self._alphabets = self._parts_of_alphabet()
         self._by_class: dict[Hashable, list[str]] = {}
-        for letter in self._letters:
+        for letter in self.letters:
             self._by_class.setdefault(_character_class(letter), []).append(letter)
         self._tokens: list[str] = [token for sample in self._samples for token in TOKEN.findall(sample)]
         self._tokens += self._constants
         self._numbers = [0, *(each for each in clues.numbers if type(each) is int and 0 < each < 10**4)]
-        self._names = [letter for letter in self._letters if letter.isalpha()] or list(self._letters)
+        widths = set(map(len, self._samples))
+        # Rows of a grid all have one width.
+        self._are_rows = bool(alphabet) and len(widths) == 1 and len(self._samples) > 1
+        self._names = [letter for letter in self.letters if letter.isalpha()] or list(self.letters)
 
     def draw(self, scene: Scene, depth: int) -> Any:
         dice, style, earlier = scene.dice, scene.style, scene.seen[str]
-        if style.scale == "indices" and (depth or earlier):
+        if self._are_rows and depth:
+            text = "".join(dice.pick(dice.pick((self.letters, *self._samples))) for _ in range(scene.width))
+        elif style.scale == "indices" and (depth or earlier):
             # Few names, so that those in one argument are found in another, as a graph's nodes are.
             text = dice.pick(self._names[: max(style.size, 1)])
         elif earlier and dice.chance(0.5 if depth == 0 or style.scale == "few" else 0.15):
@@ -77,17 +90,24 @@ class Strings(Domain):
         dice = scene.dice
         if not value:
             return self._fresh(scene, depth)
+        if self._are_rows and depth:
+            at = dice.between(0, len(value) - 1)
+            return value[:at] + dice.pick(self.letters) + value[at + 1 :]
         by_token = dice.chance(0.6)
         parts = TOKEN.findall(value) if by_token else list(value)
-        varied = "".join(self._edited(parts, self._tokens if by_token and self._tokens else self._letters, scene))
+        varied = "".join(self._edited(parts, self._tokens if by_token and self._tokens else self.letters, scene))
         return varied if len(varied) <= max(LONGEST, len(value)) else value
 
     def holds(self, value: Any) -> bool:
-        return type(value) is str and self._constraints.fits_length(len(value))
+        return type(value) is str and self._constraints.fits_length(len(value)) and self._is_spelt_right(value)
 
     def describe(self, plural: bool = False) -> str:
         length = self._constraints.describe_length()
-        return noun("string", plural) + (f" of {length}characters" if length else "")
+        letters = f" from {self.alphabet!r}" if self.alphabet else ""
+        return noun("string", plural) + (f" of {length}characters{letters}" if length or letters else "")
+
+    def _is_spelt_right(self, text: str) -> bool:
+        return not self.alphabet or not text.strip(self.alphabet)
 
     def _edited(self, parts: list[str], new_parts: Sequence[str], scene: Scene) -> list[str]:
         """Make one random edit of a text's characters or tokens. What is added comes from `new_parts`."""
@@ -123,7 +143,7 @@ class Strings(Domain):
 
     def _parts_of_alphabet(self) -> list[str]:
         """List the sets of characters that one case may keep to."""
-        letters = self._letters
+        letters = self.letters
         classes = ["".join(each for each in letters if each in group) for group in (LOWER, LOWER + UPPER, DIGITS)]
         shown, constant = _unique("".join(self._samples)), _unique("".join(self._constants))
         long_constants = [text for text in self._constants if len(text) > 1][:6]
@@ -138,10 +158,12 @@ class Strings(Domain):
             letters = "".join(letters[(style.variant // 7 + 5 * i) % len(letters)] for i in range(3))
         if depth:
             return self._word(letters, scene)
-        if " " in self._letters and style.size > 1 and dice.chance(0.45):
+        if " " in self.letters and style.size > 1 and dice.chance(0.45):
             return self._sentence(letters, scene)
         length = scene.length(0)
         chosen = dice.shuffled(letters)[:length] if style.distinct else [dice.pick(letters) for _ in range(length)]
+        if style.variant % 5 == 0 and not style.distinct:
+            chosen = [letter for letter in chosen[:4] for _ in range(dice.between(1, 5))]
         if style.order:
             chosen.sort(reverse=style.order < 0)
         if style.mirrored:
@@ -163,17 +185,22 @@ class Strings(Domain):
         shown = [word for sample in self._samples for word in sample.split()]
         words = [self._word(letters, scene) for _ in range(dice.between(2, 4))]
         words = [dice.pick(shown) if shown and dice.chance(0.3) else word for word in words]
-        gaps = [" "]
-        if not scene.style.equal_lengths:
-            gaps = [" ", " ", "  ", *(f"{mark} " for mark in self._letters if mark in ".,!\t\n")]
+        gaps = [" "] if scene.style.equal_lengths else [" ", " ", "  ", *self._untidy_gaps(scene)]
         pieces = [dice.pick(gaps) + self._recased(dice.pick(words), scene) for _ in range(min(scene.style.size, 7))]
         text = "".join(pieces).lstrip(" .,!\t\n")
         return text if scene.style.equal_lengths else dice.pick(("", "", " ")) + text + dice.pick(("", dice.pick(gaps)))
 
+    def _untidy_gaps(self, scene: Scene) -> list[str]:
+        """Choose a few things to stand between words, such as a comma, an apostrophe or a blank line."""
+        marks = [mark for mark in self.letters if mark in MARKS + "\t"]
+        gaps = [gap for mark in marks for gap in (f"{mark} ", f"{mark} ", mark, f" {mark}")]
+        chosen = [scene.dice.pick(gaps) for _ in range(3)] if gaps else []
+        return chosen + (["\n", "\n ", "\n\n", "\n \n", " \n"] if "\n" in self.letters else [])
+
     def _recased(self, text: str, scene: Scene) -> str:
         """Sometimes change a text's case, if the alphabet allows that."""
         changed = scene.dice.pick((text, text, text, text.capitalize(), text.upper(), text.lower()))
-        return changed if set(changed) <= set(self._letters + text) else text
+        return changed if set(changed) <= set(self.letters + text) else text
 
     def _echo(self, earlier: str, scene: Scene, depth: int) -> str:
         """Give a text that is related to an earlier one: the same, a part, an anagram, a rotation or a near miss."""
@@ -188,7 +215,7 @@ class Strings(Domain):
     def _like(self, token: str, scene: Scene) -> str:
         """Give another number for a number, another word for a word, and another sign for a sign."""
         dice = scene.dice
-        if token.isascii() and token.isdigit() and set(DIGITS) <= set(self._letters) and len(token) < 10:
+        if token.isascii() and token.isdigit() and set(DIGITS) <= set(self.letters) and len(token) < 10:
             near = abs(int(token) + int(scene.gap or 1) * dice.pick((1, -1)))
             known = dice.pick(self._numbers) + dice.between(0, 1)
             number = dice.pick((near, near, known, known, dice.between(0, 12), dice.between(0, 10 ** len(token) - 1)))
@@ -203,7 +230,7 @@ class Strings(Domain):
         """Pad or cut a text to an allowed length."""
         if self._constraints.fits_length(len(text)):
             return text
-        filling = "".join(scene.dice.pick(self._letters) for _ in range(self._constraints.shortest - len(text)))
+        filling = "".join(scene.dice.pick(self.letters) for _ in range(self._constraints.shortest - len(text)))
         return (text + filling)[: self._constraints.longest]
 
 
@@ -224,6 +251,8 @@ def _alphabet(samples: list[str], clues: InputClues) -> str:
         letters += UPPER
         words -= CAPITAL_WORDS
     letters += "".join(group for group, cues in CUES.items() if not words.isdisjoint(cues.split()))
+    if clues.text.says(ANY_CHARACTER):
+        letters += MARKS + "12"
     if not samples and not clues.words.isdisjoint(("split", "strip", "words")):
         letters += " "
     return "".join(sorted(set(letters), key=lambda letter: (letter not in LOWER, letter)))

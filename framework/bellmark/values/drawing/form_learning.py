@@ -1,0 +1,344 @@
+"""Learns the form of a text from samples, and from the way in which the reference takes them apart."""
+
+import itertools
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+
+from bellmark.values.drawing.domain import InputClues
+from bellmark.values.drawing.forms import (
+    CLOSERS,
+    END,
+    START,
+    AnyOf,
+    Chain,
+    Form,
+    Keywords,
+    Listed,
+    Matches,
+    Number,
+    Phrase,
+    Row,
+)
+from bellmark.values.drawing.text_clues import Separator
+from bellmark.values.drawing.tokens import FRACTION, NUMBER, OPERATORS, QUOTATION, WORD, Token, Tokenizer
+
+Tokens = list[Token]
+NOTHING = Keywords([""])
+# These join the parts of one value, such as a version, more often than the items of a list.
+JOINERS = (".", ":", "-")
+# What a task says if its text may have empty fields, spaces around fields, or several spaces for one.
+EMPTY_FIELDS = r"(may|can) be (empty|blank)|(empty|blank) (field|line|part|item|entr|cell|value)|(is|are) blank"
+PADDING = (
+    r"(spaces?|whitespace) (around|before|after|on either|at either|(may|can|is|are) )"
+    r"|(surrounding|extra|stray|optional|leading|trailing|any|ignor\w+) (spaces|whitespace)"
+)
+WIDE_GAPS = r"by (any )?whitespace|(or more|any number of|extra|several|multiple|runs of) spaces"
+
+
+class FormLearner:
+    """Learns one form. It splits the samples as the reference does, and then generalises each token."""
+
+    def __init__(self, samples: Sequence[str], clues: InputClues) -> None:
+        self._samples, self._clues, self._text = samples, clues.text, clues
+        self._landmarks = [each for each in clues.numbers if type(each) is int and 2 < each <= 1000]
+        folds_case = not clues.words.isdisjoint(("lower", "upper", "casefold", "ignorecase"))
+        self._any_case = folds_case and clues.text.says(
+            r"(any|either|ignor\w+|regardless of|mixed|lower) case|case[- ](is|never|does|insens)"
+        )
+        self.tokenizer = Tokenizer(samples, clues.text, self._any_case)
+        self._is_padded = "strip" in clues.words and clues.text.says(PADDING)
+        self.rows = [self.tokenizer.tokens(sample) for sample in samples]
+        numbers = [token.text for row in self.rows for token in row if token.kind == NUMBER]
+        self._has_zero = "0" in numbers or clues.text.says(r"zero|non-negative|(as|be|from|is) 0\b")
+        self._has_sign = clues.text.says(
+            r"(be|or|possibly|perhaps) negative|negative (numbers|integers|values)|minus sign"
+        )
+
+    def form(self) -> Form:
+        separators = [each for each in self._clues.separators if not each.text.isalnum()]
+        if any(map(_has_nested_brackets, self.rows)):
+            return self._chain(self.rows)
+        return self._field(self.rows, separators, [])
+
+    def _field(
+        self, rows: list[Tokens], separators: list[Separator], reserved: list[str], is_rest: bool = False
+    ) -> Form:
+        """Learn the form of a whole text or of a part of it.
+
+        It may be split at the `separators`, and may not hold the `reserved` ones of the parts around it.
+        `is_rest` says that it is all that follows some separator, and so may hold anything.
+        """
+        filled = [row for row in rows if row]
+        if not filled:
+            return NOTHING
+        if len(filled) < len(rows):
+            return AnyOf([NOTHING, *[self._field(filled, separators, reserved, is_rest)] * 4])
+        if reserved and any(row[0].text == " " or row[-1].text == " " for row in rows):
+            return self._padded(rows, separators, reserved, is_rest)
+        if matches := self._by_regex(rows):
+            return matches
+        for separator in separators:
+            if any(token.text == separator.text for row in rows for token in row):
+                others = [each for each in separators if each.text != separator.text]
+                return self._split(rows, separator, others, reserved)
+        if self._is_phrase(rows, reserved or ["\n"] * is_rest):
+            source = self._samples if is_rest else list(map(_joined, rows))
+            return Phrase(" ".join(source).split(), reserved)
+        if not reserved and self._repeats(rows):
+            return self._chain(rows)
+        return self._skeletons(rows, reserved)
+
+    def _padded(self, rows: list[Tokens], separators: list[Separator], reserved: list[str], is_rest: bool) -> Form:
+        """Learn a field that has spaces at an end."""
+        texts = list(map(_joined, rows))
+        before = Keywords(text[: len(text) - len(text.lstrip(" "))] for text in texts)
+        after = Keywords(text[len(text.rstrip(" ")) :] if text.strip(" ") else "" for text in texts)
+        inner = [self.tokenizer.tokens(text.strip(" ")) for text in texts]
+        return Row([before, self._field(inner, separators, reserved, is_rest), after])
+
+    def _by_regex(self, rows: list[Tokens]) -> Form | None:
+        """Find a regular expression of the reference that matches each text whole, once or several times over."""
+        if any(
+            token.kind in self.tokenizer.notations.values() and token.text[0].isdigit() for row in rows for token in row
+        ):
+            return None  # the notation knows more
+        texts = list(map(_joined, rows))
+        for regex in self._clues.regexes:
+            matches = Matches(regex.pattern)
+            if regex.is_whole and all(map(matches.holds, texts)):
+                return Matches(regex.pattern, texts)
+            is_covered = not any(re.sub(regex.pattern, "", text) for text in texts)
+            if not regex.is_whole and matches.drawer.is_record and is_covered:
+                return Listed(matches, NOTHING)
+        return None
+
+    def _split(self, rows: list[Tokens], separator: Separator, others: list[Separator], reserved: list[str]) -> Form:
+        signs = self._signs_like(separator.text)
+        tables = [_cut(row, signs, separator.most_splits) for row in rows]
+        gap: Form = Keywords(signs)
+        if separator.text == " " and self._clues.says(WIDE_GAPS):
+            gap = Matches(" | | | {2,3}")
+        elif self._is_padded and separator.text.strip():
+            gap = Row([Matches("|| {1,2}"), gap, Matches("|| {1,2}")])
+        if separator.is_looped and not self._has_fixed_count(tables, separator):
+            return self._list(tables, gap, others, [*reserved, *signs])
+        if separator.text == " " and not separator.most_splits:
+            return self._skeletons(rows, [*reserved, " "], gap)
+        options = []
+        for count in dict.fromkeys(map(len, tables)):
+            parts: list[Form] = []
+            for at, column in enumerate(zip(*(table for table in tables if len(table) == count))):
+                is_rest = 0 < separator.most_splits == at
+                parts += [gap, self._field(list(column), others, reserved if is_rest else [*reserved, *signs], is_rest)]
+            options += [Row(parts[1:])] * 3
+            if count == separator.most_splits + 1 > 1 and self._clues.says("first"):
+                options.append(Row([*parts[1:], *parts[-2:]]))  # the separator comes again
+        return AnyOf(options)
+
+    def _signs_like(self, separator: str) -> list[str]:
+        """List a separator and those that may stand for it, as "-" may for "+"."""
+        group = self._clues.group_of(separator) if separator in ("+", "-") else ()
+        return [sign for sign in group if sign in ("+", "-")] or [separator]
+
+    def _has_fixed_count(self, tables: list[list[Tokens]], separator: Separator) -> bool:
+        """Say whether the parts, although the reference loops over them, make up one value such as "1.4.2"."""
+        has_numbers = all(any(token.kind != WORD for token in field) for table in tables for field in table)
+        counts = {len(table) for table in tables}
+        return separator.text in JOINERS and has_numbers and (len(counts) == 1 or max(counts) == 2)
+
+    def _list(self, tables: list[list[Tokens]], gap: Form, separators: list[Separator], reserved: list[str]) -> Form:
+        """Learn a list. A separator at the start or the end of every sample is no sign of an empty field."""
+        leads = [not table[0] for table in tables if len(table) > 1]
+        always_leads = all(leads) and len(leads) == len(tables)
+        always_trails = all(len(table) > 1 and not table[-1] for table in tables) and not always_leads
+        fields = [field for table in tables for field in table[always_leads : len(table) - always_trails]]
+        if self._clues.says(EMPTY_FIELDS):
+            fields.append([])
+        items = Listed(self._field(fields, separators, reserved), gap)
+        if always_leads:
+            return Row([gap, AnyOf([NOTHING, *[items] * 9])])
+        return Row([items, gap]) if always_trails else items
+
+    def _is_phrase(self, rows: list[Tokens], reserved: list[str]) -> bool:
+        """Say whether a field holds any words that one likes, as a name or a message does."""
+        is_command = any(isinstance(row[0].kind, tuple) and row[0].text.isalpha() for row in rows)
+        has_words = any(re.search(r"[^\W\d] [^\W\d]", _joined(row)) for row in rows)
+        has_numbers = all(any(token.text[-1].isdigit() for token in row) for row in rows)
+        return has_words and bool(reserved) and " " not in reserved and not is_command and not has_numbers
+
+    def _repeats(self, rows: list[Tokens]) -> bool:
+        """Say whether the texts are sequences of any length, as "3a12b" and "1+2*3" are."""
+        shapes = {tuple(token.kind for token in row) for row in rows}
+        if len(shapes) == 1 and (len(rows) > 2 or re.fullmatch(r"[\d.:/-]+", _joined(rows[0]))):
+            return False
+        pairs = [list(itertools.pairwise(shape)) for shape in shapes]
+        repeats_a_pair = any(len(set(each)) < len(each) for each in pairs)
+        repeats_a_kind = any(len(set(shape)) < len(shape) for shape in shapes)
+        has_operator = any(token.text in OPERATORS and isinstance(token.kind, tuple) for row in rows for token in row)
+        is_open = len(shapes) > 1 or has_operator
+        return self._clues.scans and (repeats_a_pair or (repeats_a_kind and is_open))
+
+    def _skeletons(self, rows: list[Tokens], reserved: list[str], gap: Form | None = None) -> Form:
+        """Learn texts that have the same kinds of token, in the same order, as some sample."""
+        by_shape: dict[Hashable, list[Tokens]] = defaultdict(list)
+        for row in rows:
+            by_shape[tuple(token.kind for token in row)].append(row)
+        options: list[Form] = []
+        for alike in by_shape.values():
+            parts = [gap if gap and column[0].text == " " else self._token(column, reserved) for column in zip(*alike)]
+            if type(alike[0][0].kind) is tuple and alike[0][0].text.isalpha():
+                parts[0] = Keywords(self._commands(alike[0], rows), self._any_case)
+            options += [Row(parts)] * min(len(alike), 3)
+        return AnyOf(options)
+
+    def _commands(self, model: Tokens, rows: list[Tokens]) -> list[str]:
+        """List the keywords that may start a text like `model`. Some commands take more arguments than others.
+
+        One that no sample shows takes the fewest with which the reference accepts it.
+        """
+        group = model[0].kind
+        assert isinstance(group, tuple)
+        relatives = sorted((row for row in rows if row[0].kind == group), key=len)
+        commands = []
+        for keyword in group:
+            lengths = [len(row) for row in relatives if row[0].text == keyword]
+            if not lengths:
+                lengths = [len(row) for row in relatives if self._accepts(row, keyword)][:1]
+            if len(model) in lengths:
+                commands.append(keyword)
+        return commands or [model[0].text]
+
+    def _accepts(self, row: Tokens, keyword: str) -> bool:
+        """Say whether the reference accepts a sample in which this field starts with another keyword."""
+        old, new = _joined(row), keyword + _joined(row[1:])
+        sample = next((sample for sample in self._samples if old in sample), old)
+        (reaction,) = self._clues.trial([(sample, sample.replace(old, new, 1))])
+        return not reaction.has_crashed
+
+    def _chain(self, rows: list[Tokens]) -> Form:
+        """Learn texts in which each token follows one of a kind that it follows in some sample."""
+        rows = list(map(_with_spaces_attached, rows))
+        by_kind: dict[Hashable, Tokens] = defaultdict(list)
+        followers: dict[Hashable, list[Hashable]] = defaultdict(list)
+        for row in rows:
+            for token in row:
+                by_kind[token.kind].append(token)
+            for kind, following in itertools.pairwise([START, *(token.kind for token in row), END]):
+                followers[kind].append(following)
+        _add_nestings(followers)
+        tokens = {kind: self._token(alike, []) for kind, alike in by_kind.items()}
+        return Chain(tokens, {kind: list(dict.fromkeys(kinds)) for kind, kinds in followers.items()})
+
+    def _token(self, alike: Sequence[Token], reserved: list[str]) -> Form:
+        """Generalise the tokens that the samples have in one place."""
+        kind, texts = alike[0].kind, [token.text for token in alike]
+        if isinstance(kind, tuple):
+            return Keywords(kind, self._any_case)
+        if kind in self.tokenizer.notations.values():
+            return Matches(self._recased(str(kind)), texts)
+        if kind == NUMBER:
+            return self._number(texts)
+        if kind == WORD:
+            return self._word(texts)
+        if kind == FRACTION:
+            return Matches(rf"\.\d{{{min(map(len, texts)) - 1},{max(map(len, texts)) - 1}}}", texts)
+        if kind == QUOTATION:
+            words = [word for text in texts for word in text.strip('"').split()]
+            return Row([Keywords('"'), Phrase([*words, *filter(str.strip, reserved)], []), Keywords('"')])
+        return Keywords(texts)
+
+    def _recased(self, variant: str) -> str:
+        """Let a notation's hexadecimal digits have either case, if the task says so."""
+        if not self._clues.says("(either|any) case|case-insensitive|(upper|lower)[- ]?(case)? or"):
+            return variant
+        return re.sub("a-fA-F|a-f|A-F", "a-fA-F", variant)
+
+    def _number(self, texts: list[str]) -> Form:
+        widths = {len(text) for text in texts}
+        is_padded = any(re.match(r"0\d", text) for text in texts)
+        if min(widths) > 2 and set("".join(texts)) == {"0", "1"}:
+            return Matches("[01]+" if len(widths) > 1 else f"[01]{{{min(widths)}}}", texts)
+        if is_padded or (len(widths) == 1 and min(widths) > 3):
+            first = "[0-9]" if is_padded or min(widths) > 4 else "[1-9]"
+            return Matches(rf"{first}\d{{{min(widths) - 1},{max(widths) - 1}}}", texts)
+        has_sign = self._has_sign or any(text.startswith("-") for text in texts)
+        return Number(texts, self._landmarks, self._has_zero, has_sign)
+
+    def _word(self, texts: list[str]) -> Form:
+        """Generalise words to others of the same case. Codes in capitals, and single letters, keep their lengths."""
+        if len(set(texts)) == 1 and self._is_fixed_word(texts[0], len(texts)):
+            return Keywords(texts, self._any_case)
+        letters = "".join(texts)
+        shortest, longest = min(map(len, texts)), max(map(len, texts))
+        if not letters.isascii():
+            return Keywords(texts)
+        if self._any_case:
+            pattern = "[a-zA-Z]" if longest == 1 else "[a-z]+|[A-Za-z]+"
+        elif letters.isupper():
+            pattern = f"[A-{max(letters + 'C')}]{{{shortest},{longest}}}"
+        elif longest == 1:
+            pattern = f"[a-{max(letters + 'c')}]" if letters.islower() else "[a-zA-Z]"
+        elif all(map(str.istitle, texts)):
+            pattern = "[A-Z][a-z]*"
+        else:
+            pattern = "[a-z]+" if letters.islower() else "[a-z]+|[A-Za-z]+"
+        return Matches(pattern, texts)
+
+    def _is_fixed_word(self, word: str, count: int) -> bool:
+        """Say whether a word belongs to the form itself, as "to" does in "move 3 to 5"."""
+        templates = [text for text in self._clues.quoted if text not in self._samples]
+        is_quoted = any(word in re.findall(r"[a-z]+", text) for text in templates if " " in text)
+        return is_quoted or count >= 3 or word in self._text.texts
+
+
+def _joined(tokens: Tokens) -> str:
+    return "".join(token.text for token in tokens)
+
+
+def _cut(tokens: Tokens, signs: list[str], most_splits: int) -> list[Tokens]:
+    fields: list[Tokens] = [[]]
+    for token in tokens:
+        if token.text in signs and (not most_splits or len(fields) <= most_splits):
+            fields.append([])
+        else:
+            fields[-1].append(token)
+    return fields
+
+
+def _has_nested_brackets(tokens: Tokens) -> bool:
+    brackets = [token.text for token in tokens if token.text in (*CLOSERS, *CLOSERS.values())]
+    return any(first in CLOSERS and second in CLOSERS for first, second in itertools.pairwise(brackets))
+
+
+def _with_spaces_attached(tokens: Tokens) -> Tokens:
+    """Give each space a kind that depends on what it follows, since a chain remembers only one token."""
+    attached: Tokens = []
+    for token in tokens:
+        if token.text == " " and attached:
+            is_after_value = attached[-1].kind in (NUMBER, WORD, FRACTION, *CLOSERS.values())
+            token = Token(" ", "space after a value" if is_after_value else f"space after {attached[-1].kind}")
+        attached.append(token)
+    return attached
+
+
+def _add_nestings(followers: dict[Hashable, list[Hashable]]) -> None:
+    """Let brackets stand where the samples only suggest it: for any operand of a formula, or anywhere if alone."""
+    kinds = [kind for kind in followers if kind != START]
+    brackets = [kind for kind in kinds if kind in (*CLOSERS, *CLOSERS.values())]
+    if brackets == kinds:
+        for kind in followers:
+            followers[kind] += [*brackets, END] if kind != START else brackets
+        return
+    has_operators = any(isinstance(kind, tuple) and kind[0] in OPERATORS for kind in kinds)
+    operands = [kind for kind in (NUMBER, WORD) if kind in followers.get("(", ())]
+    if not (has_operators and operands and ")" in followers):
+        return
+    for following in followers.values():
+        if not {"(", *operands}.isdisjoint(following):
+            following += ["(", *operands]
+    after_operand = [
+        each for kind in (")", *operands) for each in followers[kind] if each not in ("(", FRACTION, *operands)
+    ]
+    for kind in ")", *operands:
+        followers[kind] += after_operand

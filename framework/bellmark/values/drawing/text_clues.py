@@ -1,0 +1,66 @@
+"""What a reference and its task show about the text that it reads."""
+
+import re
+from collections.abc import Callable, Hashable, Sequence
+from typing import NamedTuple
+
+
+class Separator(NamedTuple):
+    """A text at which the reference splits its input."""
+
+    text: str
+    # The reference goes through all the parts, however many there are.
+    is_looped: bool = False
+    # If not 0, it splits only so often, and the last part may hold the separator.
+    most_splits: int = 0
+
+
+class Regex(NamedTuple):
+    """A regular expression of the reference or of its `requires`."""
+
+    pattern: str
+    # It is matched against a whole text, and not searched for.
+    is_whole: bool
+    is_required: bool = False
+
+
+class Reaction(NamedTuple):
+    """What the reference does with an example in which one text has been replaced."""
+
+    has_crashed: bool = False
+    # It answers False or None, or raises an exception that the task asks for.
+    has_refused: bool = False
+    branches: frozenset[Hashable] = frozenset()
+
+
+# Takes pairs of a text of the examples and its replacement, and gives the reaction to each.
+Trial = Callable[[Sequence[tuple[str, str]]], list[Reaction]]
+
+
+def no_trial(replacements: Sequence[tuple[str, str]]) -> list[Reaction]:
+    """Stand in for a reference that cannot be tried."""
+    return [Reaction()] * len(replacements)
+
+
+class TextClues(NamedTuple):
+    # The task without its examples, on one line.
+    prose: str = ""
+    # What the prose has in quotation marks, and the texts that the examples pass.
+    quoted: tuple[str, ...] = ()
+    passed: tuple[str, ...] = ()
+    # In the order of the code, which usually has the outermost first.
+    separators: tuple[Separator, ...] = ()
+    regexes: tuple[Regex, ...] = ()
+    # Groups of constants that the reference looks for in the same place, such as the names of commands.
+    keywords: tuple[tuple[str, ...], ...] = ()
+    # The reference goes through its text token by token, so that there may be any number of them.
+    scans: bool = False
+    trial: Trial = no_trial
+
+    def says(self, pattern: str) -> bool:
+        """Say whether the prose has a match of a regular expression that starts a word, in any case."""
+        return bool(re.search(rf"(?<![\w-])(?:{pattern})", self.prose, re.IGNORECASE))
+
+    def group_of(self, keyword: str) -> tuple[str, ...]:
+        """Return the group that a keyword is in. It is empty for any other text."""
+        return next((group for group in self.keywords if keyword in group), ())

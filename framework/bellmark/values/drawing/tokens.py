@@ -1,0 +1,145 @@
+"""Cuts the texts of a task's examples into tokens: numbers, words, keywords, signs, and values such as times."""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
+
+from bellmark.values.drawing.text_clues import TextClues
+
+NUMBER, WORD, QUOTATION, FRACTION = "number", "word", "quotation", "fraction"
+OPERATORS = ("+", "-", "*", "/", "//", "%", "^", "**", "<", ">", "<=", ">=", "==", "!=")
+
+
+class Notation(NamedTuple):
+    """A well-known way to write a value, whose rules no example could show."""
+
+    # What such a value looks like, roughly.
+    outline: str
+    # Its exact variants. The first that fits all the examples is taken.
+    variants: Sequence[str]
+    # What the task must say for the notation to apply.
+    cue: str = ""
+
+
+SIXTY, OCTET = r"[0-5]\d", r"(25[0-5]|2[0-4]\d|1\d\d|[1-9]\d|\d)"
+YEAR, MONTH, DAY = r"(19[7-9]\d|20[0-3]\d|202\d)", "(0[1-9]|0[1-9]|1[0-2])", r"(0[1-9]|1\d|2[0-8])"
+LONG_MONTH, SHORT_MONTH, SHORT_DAY = "(0[13578]|1[02])", "([1-9]|1[0-2])", r"([1-9]|1\d|2[0-8])"
+# The first two parts of a date. If no example shows which is the day, neither is above 12.
+PADDED_DATES = [(MONTH, MONTH), (DAY, MONTH), (MONTH, DAY)]
+SHORT_DATES = [(SHORT_MONTH, SHORT_MONTH), (SHORT_DAY, SHORT_MONTH), (SHORT_MONTH, SHORT_DAY)]
+HOURS = (r"([01]\d|2[0-3])", r"(1?\d|2[0-3])", SIXTY, r"[1-5]?\d")
+NOTATIONS = [
+    Notation(r"\d\d?:\d\d(?= ?[AaPp]\.?[Mm])", [f"([1-9]|1[0-2]|12):{SIXTY}", f"(0[1-9]|1[0-2]|12):{SIXTY}"]),
+    Notation(r"\d\d?:\d\d:\d\d", [f"{hour}:{SIXTY}:{SIXTY}" for hour in HOURS]),
+    Notation(r"\d\d?:\d\d", [f"{hour}:{SIXTY}" for hour in HOURS]),
+    Notation(
+        r"\d{4}-\d\d-\d\d",
+        [f"{YEAR}-({MONTH}-{DAY}|{MONTH}-{DAY}|{LONG_MONTH}-(29|3[01])|(0[469]|11)-(29|30))|20(00|20|24)-02-2[89]"],
+    ),
+    Notation(
+        r"\d\d?/\d\d?/\d{4}",
+        [
+            *(f"{first}/{second}/{YEAR}" for first, second in PADDED_DATES + SHORT_DATES),
+            f"(29|3[01]|{DAY})/{LONG_MONTH}/{YEAR}",
+            f"{LONG_MONTH}/(29|3[01]|{DAY})/{YEAR}",
+        ],
+    ),
+    Notation(r"\d+\.\d+\.\d+\.\d+", [rf"{OCTET}\.{OCTET}\.{OCTET}\.{OCTET}"]),
+    Notation(r"\d{1,3}(?:,\d{3})*", [r"[1-9]\d{0,2}(,\d{3}){0,2}|[1-9]?\d"], cue="thousands"),
+    Notation(r"(?<=#)[0-9A-Fa-f]{6}\b", ["[0-9a-f]{6}", "[0-9A-F]{6}", "[0-9a-fA-F]{6}"]),
+    Notation(r"%[0-9A-Fa-f]{2}", ["%(2[0-9A-F]|25|[3-6][0-9A-F])", "%[2-6][0-9a-fA-F]"], cue="hex"),
+    Notation(r"\b[IVXLCDM]+\b", ["(?=[IVXLCDM])M{0,3}(CM|CD|D?C{0,3}|)(XC|XL|L?X{0,3}|)(IX|IV|V?I{0,3})"], cue="roman"),
+    Notation(r"[a-hA-H][1-8]", ["[a-h][1-8]", "[A-H][1-8]"], cue="chess|knight|bishop|rook|queen"),
+    Notation(r"[A-Z][a-z]?(?![a-z])", ["[A-Z][a-z]?"], cue="chemi|molecul|atom"),
+]  # fmt: skip
+
+
+class Token(NamedTuple):
+    text: str
+    # NUMBER, WORD and so on, a notation's variant, a group of keywords, or else the text itself.
+    kind: Hashable
+
+
+class Tokenizer:
+    """Cuts texts into the tokens that suit some samples and their task."""
+
+    def __init__(self, samples: Sequence[str], clues: TextClues, any_case: bool) -> None:
+        self._clues, self._any_case = clues, any_case
+        # The variant of each notation that the samples use, by its outline.
+        self.notations = dict(_notations_in(samples, clues))
+        keywords = [keyword for group in clues.keywords for keyword in group]
+        separators = [each.text for each in clues.separators if not each.text.isalnum()]
+        signs = [text for text in keywords if not re.search(r"[\w\s]", text)] + separators
+        splits_at_points = any(each.text == "." and each.is_looped for each in clues.separators)
+        kinds = {
+            **{
+                variant: rf"(?:{outline})(?!\d)" if r"\d" in outline else outline
+                for outline, variant in self.notations.items()
+            },
+            QUOTATION: '"[^"]*"',
+            FRACTION: "(?!)" if splits_at_points else r"(?<=\d)(?<!\.\d)(?<!\.\d\d)\.\d+(?!\.?\d)",
+            NUMBER: r"(?:(?<![^\s,;:=(\[])-)?[0-9]+" if "-" not in separators else "[0-9]+",
+            WORD: r"[^\W\d_]+",
+            "": "|".join([*map(re.escape, sorted(signs, key=len, reverse=True)), r"(?s:.)"]),
+        }
+        self._kinds = list(kinds)
+        self._regex = re.compile("|".join(f"({pattern})" for pattern in kinds.values()))
+        self._groups = {self._key(keyword): group for group in clues.keywords for keyword in group}
+        words = [token.text for sample in samples for token in self._plain(sample) if token.kind == WORD]
+        others = [word for word in words if self._key(word) not in self._groups]
+        # Words such as "KH" are rows of one-letter keywords.
+        self._spells = bool(others) and all(self._key(letter) in self._groups for letter in "".join(others))
+        self._adopt_words(samples)
+
+    def tokens(self, text: str) -> list[Token]:
+        tokens = []
+        for token in self._plain(text):
+            is_spelt = self._spells and token.kind == WORD and self._key(token.text) not in self._groups
+            tokens += [Token(letter, WORD) for letter in token.text] if is_spelt else [token]
+        return [Token(token.text, self._kind_of(token)) for token in tokens]
+
+    def _key(self, word: str) -> str:
+        return word.lower() if self._any_case else word
+
+    def _plain(self, text: str) -> list[Token]:
+        """Cut a text, without telling keywords from other words."""
+        found = self._regex.finditer(text)
+        return [Token(match[0], self._kinds[(match.lastindex or 0) - 1] or match[0]) for match in found]
+
+    def _kind_of(self, token: Token) -> Hashable:
+        group = self._groups.get(self._key(token.text), ())
+        if token.text in OPERATORS and group:
+            return tuple(keyword for keyword in group if keyword in OPERATORS)
+        is_among_words = token.kind == WORD or (token.kind == NUMBER and any(map(str.isalpha, group)))
+        return tuple(filter(str.isalnum, group)) if group and is_among_words else token.kind
+
+    def _adopt_words(self, samples: Sequence[str]) -> None:
+        """Find the keywords that the reference leaves to an `else`, as it may "AM" beside "PM".
+
+        Such a word stands where a keyword does, and either the task names it or no other word stands there.
+        """
+        by_place: dict[Hashable, list[str]] = defaultdict(list)
+        for tokens in map(self._plain, samples):
+            kinds = [None, *(token.kind for token in tokens), None]
+            for before, token, after in zip(kinds, tokens, kinds[2:]):
+                if token.kind == WORD:
+                    by_place[before, after, token.text.isupper()].append(self._key(token.text))
+        named = set(map(self._key, re.findall(r"[^\W\d]+", self._clues.prose)))
+        for words in by_place.values():
+            group = next((self._groups[word] for word in words if word in self._groups), ())
+            others = [word for word in dict.fromkeys(words) if word not in self._groups]
+            if group and others and not self._spells and (len(others) == 1 or named.issuperset(others)):
+                self._groups.update(dict.fromkeys([*map(self._key, group), *others], (*group, *others)))
+
+
+def _notations_in(samples: Sequence[str], clues: TextClues) -> Iterator[tuple[str, str]]:
+    """Give the outline and the variant of each notation that the samples use."""
+    text = "\n".join(samples)
+    for outline, variants, cue in NOTATIONS:
+        bounded = rf"(?<![\d.]){outline}(?!\d)" if outline.startswith(r"\d") else outline
+        values = re.findall(bounded, text)
+        fitting = [variant for variant in variants if all(re.fullmatch(variant, value) for value in values)]
+        if values and fitting and (not cue or clues.says(cue)):
+            yield outline, fitting[0]
+            text = re.sub(bounded, " ", text)
