@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from bellmark.exercise.generated.structure import structure_in
 from bellmark.exercise.generated.text_clues import text_clues_in
 from bellmark.values.drawing.domain import InputClues
 
@@ -27,7 +28,8 @@ def clues_in(code: Sequence[ast.AST], task: str) -> InputClues:
     words = [getattr(node, "attr", None) or getattr(node, "id", "") for node in nodes] + re.findall(r"\w+", prose)
     lowered = frozenset(word.lower() for word in words)
     checked, text = frozenset(_range_checked(nodes)), text_clues_in(code, nodes, task)
-    return InputClues(_first_distinct(numbers), _first_distinct(texts), lowered, checked, text)
+    structure = structure_in(nodes, prose)
+    return InputClues(_first_distinct(numbers), _first_distinct(texts), lowered, checked, text, structure)
 
 
 def _negative_constants(nodes: list[ast.AST]) -> Iterator[int | float]:

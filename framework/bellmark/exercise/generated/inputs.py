@@ -17,6 +17,7 @@ from bellmark.values.drawing.constraints import Bounds
 from bellmark.values.drawing.containers import members_of
 from bellmark.values.drawing.domain import Domain, InputClues, Undrawable
 from bellmark.values.drawing.hints import LOOSE, HintReader
+from bellmark.values.drawing.names import Namespaces
 from bellmark.values.drawing.objects import unshared
 from bellmark.values.drawing.scene import Scene
 
@@ -80,10 +81,11 @@ class Parameters:
         self._with_objects: list[str] = []
         # The last exception that a precondition raised. It counts as not met.
         self.failure: Exception | None = None
+        namespaces = Namespaces(value for example in examples for value in example.values())
         for name, parameter in signature.parameters.items():
             samples = [example[name] for example in examples if name in example]
             if samples or not _is_internal(parameter):
-                self._read(parameter, samples, HintReader(*context, guess=(guesses or {}).get(name, int)))
+                self._read(parameter, samples, HintReader(*context, (guesses or {}).get(name, int), namespaces))
         self._defaults = {name: _default_of(parameter) for name, parameter in signature.parameters.items()}
         self._double_star = [name for name, each in signature.parameters.items() if each.kind is each.VAR_KEYWORD]
         self._optional = [name for name in self.domains if self._defaults[name] is not inspect.Parameter.empty]

@@ -25,6 +25,25 @@ class Undrawable(Exception):
     """No value can be drawn for a hint. The message says why."""
 
 
+class StructureClues(NamedTuple):
+    """What a reference and its task say about nested data."""
+
+    # The keys that the code looks up, and those of them that it does not count on finding.
+    keys: frozenset[str] = frozenset()
+    optional_keys: frozenset[str] = frozenset()
+    # Groups of alternatives: constants that the code compares one value with, and words that one clause quotes.
+    compared: tuple[tuple[str | int, ...], ...] = ()
+    quoted: tuple[tuple[str, ...], ...] = ()
+    # The parts of each tuple that the task writes out or the code unpacks, such as (left, key, right).
+    templates: tuple[tuple[str, ...], ...] = ()
+    # The names of the classes that the code tells values apart by.
+    tested_types: frozenset[str] = frozenset()
+    recurses: bool = False
+    # The task speaks of unknown values, or of operands in any number.
+    allows_other_values: bool = False
+    allows_any_length: bool = False
+
+
 class InputClues(NamedTuple):
     """The constants and words of a reference and its task, which suggest the inputs that matter."""
 
@@ -35,6 +54,7 @@ class InputClues(NamedTuple):
     # The variables whose sign its code tests.
     range_checked: frozenset[str] = frozenset()
     text: TextClues = TextClues()
+    structure: StructureClues = StructureClues()
 
 
 class Domain:

@@ -5,6 +5,7 @@ import collections.abc as abc
 import dataclasses
 import datetime
 import enum
+import functools
 import inspect
 import sys
 import types
@@ -31,17 +32,20 @@ from bellmark.values.drawing.domain import (
     Options,
     Undrawable,
 )
+from bellmark.values.drawing.families import FamilyFinder
+from bellmark.values.drawing.grammar import GrammarReader
+from bellmark.values.drawing.names import NAME, Names, Namespaces, are_all_stated, known_codes, known_words
 from bellmark.values.drawing.numbers import NOUNS, BoundedNumbers, Dates
 from bellmark.values.drawing.objects import BACK_LINKS, Constructions, Functions, Instances, Nodes
 from bellmark.values.drawing.samples import (
-    are_nested,
-    are_records,
-    descendants_of,
+    CONTAINERS,
     is_function,
     is_tree,
     items_of,
+    of_type,
     signature_of,
     types_of,
+    values_under,
 )
 from bellmark.values.drawing.text_reading import is_narrowed, read_text
 from bellmark.values.drawing.texts import Strings
@@ -69,12 +73,16 @@ class Nested:
 class HintReader:
     """Reads the hint of one parameter."""
 
-    def __init__(self, clues: InputClues, names: dict[str, Any], own: Collection[type] = (), guess: Any = int) -> None:
+    def __init__(
+        self, clues: InputClues, names: dict[str, Any], own: Collection[type], guess: Any, namespaces: Namespaces
+    ) -> None:
         """Quoted hints are looked up in `names`. `own` are the classes that students write.
 
-        `guess` is the hint to use for a loose part that no example fills in.
+        `guess` is the hint to use for a loose part that no example fills in. All the parameters of a function share
+        the `namespaces`.
         """
         self._clues, self._names, self._guess, self._own = clues, names, guess, own
+        self._namespaces = namespaces
         # The recursive types that are being read.
         self._open: dict[Any, Domain] = {}
         self.has_guessed = False
@@ -118,20 +126,26 @@ class HintReader:
         """Read a hint that names a class. `args` are what it has in square brackets."""
         if constraints.bounds and cls not in (*NOUNS, *DATES, np.ndarray):
             raise Undrawable("a range suits a number, a date or an array. For the items of a list, mark their hint")
+        if cls is int and not constraints.bounds and (codes := known_codes(samples, self._clues)):
+            self.is_narrowed = True
+            return Options(codes)
         if cls in NOUNS:
             return BoundedNumbers(cls, constraints.bounds, self._clues, samples)
         if cls is str:
-            strings = read_text(constraints, self._clues, samples)
-            self.is_narrowed |= is_narrowed(strings)
-            return strings
+            return self._strings(of_type(str, samples), constraints)
         if cls in DATES:
             return Dates(cls, constraints.bounds)
         if cls is Literal or cls is bool:
             return Options(args or (False, True))
+        if (
+            cls in CONTAINERS
+            and _says_nothing(cls, args)
+            and constraints == Constraints()
+            and any(of_type(cls, samples))
+        ):
+            return self._sampled(of_type(cls, samples))
         if cls is tuple:
             return self._tuple(args, [each for each in samples if isinstance(each, tuple)], constraints)
-        if cls is list and not args and constraints == Constraints() and (shaped := self._shaped_list(samples)):
-            return shaped
         if cls in COLLECTIONS:
             options = [self._collection(each, args, samples, constraints) for each in COLLECTIONS[cls]]
             return options[0] if len(options) == 1 else Either(options)
@@ -207,17 +221,39 @@ class HintReader:
     def _loose(self, samples: Sequence[Any], metadata: Sequence[Any]) -> Domain:
         """Read a hint that names no type, from the samples or else from the guess."""
         self.is_narrowed = True
+        samples = [list(sample) if type(sample) is range else sample for sample in samples]
         kinds = types_of(samples)
         if not kinds:
             return self._guessed(metadata)
         if kinds == [type(None)]:
             return Either([self._guessed(metadata), Options([None])])
-        if len(kinds) == 1:
-            return self.read(kinds[0], samples, metadata)
-        if not are_nested(samples):
-            return Either([self._alternative(kind, samples) for kind in kinds])
-        everything = [*samples, *descendants_of(samples)]
-        return self._recursive(object, lambda: Either([self._nested(kind, everything) for kind in kinds]))
+        if not metadata and not set(kinds).isdisjoint(CONTAINERS):
+            return self._sampled(samples, may_be_leaf=True)
+        members = [self.read(kind, samples, metadata if len(kinds) == 1 else ()) for kind in kinds]
+        return members[0] if len(members) == 1 else Either(members)
+
+    def _sampled(self, samples: Sequence[Any], may_be_leaf: bool = False) -> Domain:
+        """Read lists, tuples and dicts from their samples alone."""
+        self.is_narrowed = True
+        are_trees = all(map(is_tree, samples)) and any(len(sample) > 1 for sample in samples)
+        if are_trees and not self._clues.words.isdisjoint(("tree", "branches")):
+            return ListTrees(self.read(Any, [label for tree in samples for label in labels_of(tree)]))
+        return GrammarReader(self._clues, self._namespaces, functools.partial(self.read, Any)).read(
+            samples, may_be_leaf
+        )
+
+    def _strings(self, samples: list[str], constraints: Constraints) -> Domain:
+        """Read a string. One that the examples have in a container may be a choice among known words, or a name."""
+        is_inner = constraints == Constraints() and self._namespaces.are_in_containers(samples)
+        words = known_words(samples, self._clues) if is_inner else []
+        if words and are_all_stated(samples, self._clues) and not self._clues.structure.allows_other_values:
+            self.is_narrowed = True
+            return Options(words)
+        texts = read_text(constraints, self._clues, samples)
+        self.is_narrowed |= is_narrowed(texts)
+        if words or (is_inner and all(map(NAME.fullmatch, samples))):
+            return Names(texts, [*samples, *words], self._namespaces)
+        return texts
 
     def _guessed(self, metadata: Sequence[Any]) -> Domain:
         self.has_guessed = True
@@ -225,30 +261,6 @@ class HintReader:
         domain = self.read(guess, (), metadata)
         self._guess = guess
         return domain
-
-    def _alternative(self, kind: Any, samples: Sequence[Any]) -> Domain:
-        """Read one of several types that the samples have. A tuple that is always empty stands for nothing."""
-        if kind is tuple and not any(sample for sample in samples if type(sample) is tuple):
-            return Options([()])
-        return self.read(kind, samples)
-
-    def _nested(self, kind: type, samples: Sequence[Any]) -> Domain:
-        """Read one of the types of nested data. A container holds the same mixture of types again."""
-        if kind in (list, tuple):
-            return Collections(kind, self._open[object], Constraints())
-        if kind is dict:
-            keys = [key for sample in samples if type(sample) is dict for key in sample]
-            return Mappings(self.read(type(keys[0]) if keys else str, keys), self._open[object], Constraints())
-        return self.read(kind, samples)
-
-    def _shaped_list(self, samples: Sequence[Any]) -> Domain | None:
-        """Read a bare `list` whose samples are trees or records. Give None if they are neither."""
-        lists = [sample for sample in samples if type(sample) is list]
-        if lists and all(map(is_tree, lists)) and not self._clues.words.isdisjoint(("tree", "branches")):
-            return ListTrees(self.read(Any, [label for tree in lists for label in labels_of(tree)]))
-        if are_records(lists):
-            return FixedSequences(list, [self.read(Any, column) for column in zip(*lists)])
-        return None
 
     def _collection(self, cls: type, args: tuple[Any, ...], samples: Sequence[Any], constraints: Constraints) -> Domain:
         items = items_of(samples)
@@ -271,11 +283,6 @@ class HintReader:
         return Collections(cls, self.read(item_hint, items, item_metadata), constraints)
 
     def _tuple(self, args: tuple[Any, ...], samples: list[Any], constraints: Constraints) -> Domain:
-        lengths = {len(sample) for sample in samples}
-        is_mixed = any(len(set(map(type, sample))) > 1 for sample in samples)
-        looks_like_a_record = len(lengths) == 1 and (is_mixed or len(samples) > 2)
-        if not args and looks_like_a_record:
-            args = (Any,) * lengths.pop()
         if not args or args[-1] is ...:
             return self._collection(tuple, args[:1], samples, constraints)
         rows = [sample for sample in samples if len(sample) == len(args)]
@@ -284,20 +291,15 @@ class HintReader:
     def _mapping(self, args: tuple[Any, ...], samples: list[Any], constraints: Constraints) -> Domain:
         key, value = args or (Any, Any)
         keys = [each for sample in samples for each in sample]
-        if keys and all(type(each) is str for each in keys) and self._has_named_key(samples):
+        if FamilyFinder(self._clues).are_records(list(filter(None, samples))):
             self.is_narrowed = True
-            fields = {name: self.read(value, _values_under(name, samples)) for name in dict.fromkeys(keys)}
+            fields = {name: self.read(value, values_under(name, samples)) for name in dict.fromkeys(keys)}
             optional = [name for name in fields if not all(name in sample for sample in samples)]
             return Records(fields, optional)
         values = [each for sample in samples for each in sample.values()]
         return Mappings(
             self.read(str if key in LOOSE and not keys else key, keys), self.read(value, values), constraints
         )
-
-    def _has_named_key(self, samples: list[Any]) -> bool:
-        """Say whether the reference's code names a key that all the samples have. If so, the keys are fixed fields."""
-        filled = [sample for sample in samples if sample]
-        return any(all(name in sample for sample in filled) for name in self._clues.texts if len(name) > 1)
 
     def _array(self, args: tuple[Any, ...], samples: list[Any], constraints: Constraints) -> Domain:
         dtype = _stated_dtype(args)
@@ -327,7 +329,7 @@ class HintReader:
     def _typed_dict(self, cls: Any, samples: Sequence[Any]) -> Domain:
         dicts = [sample for sample in samples if isinstance(sample, dict)]
         hints = cls.__annotations__.items()
-        fields = {name: self.read(hint, _values_under(name, dicts)) for name, hint in hints}
+        fields = {name: self.read(hint, values_under(name, dicts)) for name, hint in hints}
         return Records(fields, cls.__optional_keys__)
 
     def _students_class(self, cls: type) -> Domain:
@@ -382,13 +384,16 @@ class HintReader:
         return self._unquoted(self._meaning(hint)) if isinstance(hint, str | typing.ForwardRef) else hint
 
 
+def _says_nothing(cls: type, args: tuple[Any, ...]) -> bool:
+    """Say whether the arguments of a hint leave a container's contents open, as in `dict[str, Any]`."""
+    if cls is dict:
+        return not args or (args[0] in (str, *LOOSE) and args[1] in LOOSE)
+    return not args or (cls is list and args[0] in LOOSE)
+
+
 def _parameters_of(cls: type) -> list[inspect.Parameter]:
     parameters = inspect.signature(cls).parameters.values()
     return [each for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
-
-
-def _values_under(key: str, dicts: Sequence[dict[str, Any]]) -> list[Any]:
-    return [each[key] for each in dicts if key in each]
 
 
 def _stated_dtype(args: tuple[Any, ...]) -> np.dtype[Any] | None:

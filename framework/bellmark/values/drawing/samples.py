@@ -6,7 +6,7 @@ import contextlib
 import copy
 import io
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from bellmark.values.drawing.containers import members_of
@@ -15,6 +15,8 @@ from bellmark.values.drawing.domain import Undrawable
 # What a function of the examples is tried on, to find out which type it takes.
 TRIAL_ARGUMENTS: list[tuple[Any, ...]] = [(3,), (3, 2), ("ab",), ("ab", "c")]
 MOST_ITERATOR_ITEMS = 20
+# The types of which nested data is made.
+CONTAINERS = (list, tuple, dict)
 
 
 def types_of(samples: Sequence[Any]) -> list[Any]:
@@ -62,25 +64,56 @@ def items_of(samples: Sequence[Any]) -> list[Any]:
     return items
 
 
-def descendants_of(samples: Sequence[Any]) -> list[Any]:
-    """Gather all that the samples hold, to any depth, apart from the keys of dicts."""
-    found = []
+def of_type(cls: type, samples: Iterable[Any]) -> list[Any]:
+    return [sample for sample in samples if type(sample) is cls]
+
+
+def scalars_in(samples: Iterable[Any]) -> list[Any]:
+    """List the samples that are no lists, tuples or dicts."""
+    return [sample for sample in samples if type(sample) not in CONTAINERS]
+
+
+def values_under(key: str, dicts: Sequence[dict[str, Any]]) -> list[Any]:
+    return [each[key] for each in dicts if key in each]
+
+
+def children_of(samples: Iterable[Any]) -> list[Any]:
+    """Gather the items of the lists and tuples among the samples, and the values of the dicts."""
+    children: list[Any] = []
     for sample in samples:
-        children = list(sample.values()) if isinstance(sample, dict) else items_of([sample])
-        found += children + descendants_of(children)
-    return found
+        if type(sample) in CONTAINERS:
+            children += sample.values() if type(sample) is dict else sample
+    return children
 
 
-def are_nested(samples: Sequence[Any]) -> bool:
-    """Say whether samples of several types look like one recursive type, as 1, [2] and [3, [4]] do."""
-    return not set(types_of(samples)).isdisjoint(types_of(descendants_of(samples)))
+def descendants_of(samples: Iterable[Any]) -> list[Any]:
+    """Gather the children of the samples, their children, and so on."""
+    children = children_of(samples)
+    return children + descendants_of(children) if children else []
+
+
+def parts_of(samples: Sequence[Any]) -> list[Any]:
+    """Gather the descendants of the samples, with the keys of their dicts and the members of their sets."""
+    descendants = descendants_of(samples)
+    keyed = [each for each in (*samples, *descendants) if type(each) in (dict, set, frozenset)]
+    return descendants + [key for each in keyed for key in members_of(each)]
+
+
+def pattern_of(items: Iterable[Any]) -> tuple[type, ...]:
+    """Give the type of each item. An integer counts as a float."""
+    return tuple(float if type(item) is int else type(item) for item in items)
+
+
+def is_end(value: Any) -> bool:
+    """Say whether a value is what a tree of tuples or lists may have in place of a missing branch."""
+    return value is None or (type(value) in (list, tuple) and not value)
 
 
 def are_records(samples: Sequence[Any]) -> bool:
     """Say whether several different lists have the same mix of types, place by place, as rows of a table do."""
     if len(set(map(repr, samples))) < 2:
         return False
-    patterns = {tuple(float if type(item) is int else type(item) for item in sample) for sample in samples}
+    patterns = set(map(pattern_of, samples))
     return len(patterns) == 1 and len(set(patterns.pop())) > 1
 
 

@@ -1,0 +1,183 @@
+"""Nested data that only an example describes keeps the example's shape, and gets deeper and more varied than it."""
+
+import json
+
+import pytest
+
+from bellmark.authoring.known import result_for
+from bellmark.exercise.assignment import read_assignment
+from bellmark.exercise.build import add_hidden, build_suite
+from bellmark.exercise.choice import choose
+from support import write
+
+
+def suite_of(folder, text):
+    path = write(folder, {"nested.py": f"from bellmark import exercise\n@exercise{text}"}) / "nested.py"
+    assignment = read_assignment(choose(str(path)))
+    return add_hidden(build_suite(assignment), assignment, 7)
+
+
+def values_of(suite, name):
+    (exercise,) = suite.exercises
+    assert exercise.error is None
+    return [case.args[name] for case in exercise.public + exercise.hidden]
+
+
+def passes(suite, function):
+    return result_for(suite, function).status == "passed"
+
+
+def children(value):
+    if isinstance(value, dict):
+        return list(value.values())
+    return list(value) if isinstance(value, list | tuple) else []
+
+
+def parts(value):
+    return [value, *(part for child in children(value) for part in parts(child))]
+
+
+def depth(value):
+    return 1 + max(map(depth, children(value)), default=0) if isinstance(value, list | tuple | dict) else 0
+
+
+def test_a_tree_of_tuples_keeps_its_places_and_branches_on_both_sides(tmp_path):
+    text = '''
+def f(tree):
+    """A tree is None or (left, label, right).
+
+    >>> f((None, "a", (None, "b", None)))
+    'ab'
+    """
+    return "" if tree is None else f(tree[0]) + tree[1] + f(tree[2])
+'''
+    trees = values_of(suite_of(tmp_path, text), "tree")
+    nodes = [part for tree in trees for part in parts(tree) if part is not None and type(part) is not str]
+    assert all(type(node) is tuple and len(node) == 3 and type(node[1]) is str for node in nodes)
+    assert None in trees and any(node[0] and node[2] for node in nodes)
+    assert sum(depth(tree) >= 4 for tree in trees) >= 10
+
+
+def test_each_tag_keeps_its_number_of_operands_even_if_no_example_has_it(tmp_path):
+    text = '''
+def f(term):
+    """A term is an int, ("neg", a), ("abs", a), ("sub", a, b) or ("max", a, b, ...).
+
+    >>> f(("sub", 1, ("neg", 2)))
+    3
+    """
+    if isinstance(term, int):
+        return term
+    first, *others = map(f, term[1:])
+    if term[0] == "sub":
+        return first - others[0]
+    return {"neg": -first, "abs": abs(first), "max": max([first, *others])}[term[0]]
+'''
+    terms = values_of(suite_of(tmp_path, text), "term")
+    uses = {(part[0], min(len(part) - 1, 3)) for term in terms for part in parts(term) if type(part) is tuple}
+    assert uses == {("neg", 1), ("abs", 1), ("sub", 2), ("max", 2), ("max", 3)}
+
+
+def test_the_variants_of_a_record_are_not_mixed(tmp_path):
+    text = '''
+def f(entry: dict):
+    """Add up the bytes.
+
+    >>> f({"kind": "folder", "entries": [{"kind": "file", "bytes": 3}]})
+    3
+    """
+    return entry["bytes"] if entry["kind"] == "file" else sum(map(f, entry["entries"]))
+'''
+    entries = values_of(suite_of(tmp_path, text), "entry")
+    records = [part for entry in entries for part in parts(entry) if type(part) is dict]
+    assert {(each["kind"], *list(each)[1:]) for each in records} == {("folder", "entries"), ("file", "bytes")}
+    assert max(map(depth, entries)) >= 9
+
+
+def test_a_trie_has_single_letters_and_a_marker_at_the_end_of_each_branch(tmp_path):
+    text = '''
+def f(trie: dict):
+    """Count the words. Each key is a letter, or "*" where a word ends.
+
+    >>> f({"o": {"n": {"*": True}, "x": {"*": True}}})
+    2
+    """
+    return sum(1 if key == "*" else f(rest) for key, rest in trie.items())
+'''
+    tries = values_of(suite_of(tmp_path, text), "trie")
+    nodes = [part for trie in tries for part in parts(trie) if part is not True]
+    assert all(len(key) == 1 and (node[key] is True) == (key == "*") for node in nodes for key in node)
+    assert all(part for trie in tries for part in parts(trie)[1:])
+    assert any("*" in node and len(node) > 1 for node in nodes)
+
+
+@pytest.mark.parametrize(
+    ("example", "body", "depths"),
+    [
+        ("[[1, 2], [3, 4]]", "sum(map(sum, rows))", {1, 2}),
+        ("[[1, 2], [3, 4]]", "sum(f(x) if isinstance(x, list) else x for x in rows)", {1, 2, 3, 4, 5}),
+        ("[1, 2]", "sum(f(x) if isinstance(x, list) else x for x in rows[:3]) + len(rows)", {1}),
+    ],
+)
+def test_a_table_gets_deeper_only_if_the_solution_looks_for_that(example, body, depths, tmp_path):
+    text = f'\ndef f(rows: list):\n    """>>> _ = f({example})"""\n    return {body}\n'
+    assert {min(depth(rows), 5) for rows in values_of(suite_of(tmp_path, text), "rows")} == depths
+
+
+def test_json_has_every_kind_of_value(tmp_path):
+    text = '''
+def f(data):
+    """Count the scalars in a JSON value.
+
+    >>> f({"a": [1, 2]})
+    2
+    """
+    if isinstance(data, dict):
+        data = list(data.values())
+    return sum(map(f, data)) if isinstance(data, list) else 1
+'''
+    values = values_of(suite_of(tmp_path, text), "data")
+    found = [part for value in values for part in parts(value)]
+    assert json.loads(json.dumps(values)) == values
+    assert set(map(type, found)) == {dict, list, str, int, float, bool, type(None)}
+    assert any(type(part) is list and list in map(type, part) for part in found)
+
+
+def test_two_nested_dicts_overlap_deeply(tmp_path):
+    text = '''
+def f(old: dict, new: dict):
+    """Count the settings that both have, with different values.
+
+    >>> f({"ui": {"size": 1}, "tabs": 4}, {"tabs": 2})
+    1
+    """
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return int(old != new)
+    return sum(f(old[key], new[key]) for key in old if key in new)
+'''
+
+    def to_depth(levels):
+        def count(old, new, left=levels):
+            if not (left and isinstance(old, dict) and isinstance(new, dict)):
+                return int(old != new)
+            return sum(count(old[key], new[key], left - 1) for key in old if key in new)
+
+        return count
+
+    suite = suite_of(tmp_path, text)
+    assert passes(suite, to_depth(99)) and not passes(suite, to_depth(3))
+
+
+def test_cells_are_those_that_the_task_names_and_students_are_told(tmp_path):
+    text = '''
+def f(field: list[list[str]]):
+    """Each cell is "." for grass, "T" for a tree or "~" for water. Count the trees.
+
+    >>> f([[".", "T"], [".", "."]])
+    1
+    """
+    return sum(cell == "T" for row in field for cell in row)
+'''
+    suite = suite_of(tmp_path, text)
+    assert {cell for field in values_of(suite, "field") for row in field for cell in row} == set(".T~")
+    assert "'~'" in suite.exercises[0].notes[0]
