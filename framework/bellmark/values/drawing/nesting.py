@@ -243,7 +243,7 @@ class Nesting(Domain):
     def _reshaped(self, form: ContainerForm, entries: dict[Any, Any], scene: Scene, depth: int) -> Any:
         """Drop an entry of a container, add some, or replace the whole. The result may have none of the forms."""
         dice = scene.dice
-        if form.rest and entries and dice.chance(0.3):
+        if form.rest and len(entries) > 1 and dice.chance(0.3):
             dropped = dice.pick(list(entries))
             return form.make({key: entry for key, entry in entries.items() if key != dropped})
         if form.rest and len(entries) < LONGEST_VARIED and dice.chance(0.7):
@@ -262,7 +262,7 @@ class Nesting(Domain):
         form, slots = fit
         entries = {}
         for key, domain in slots.items():
-            if domain is form.rest and form.cls is dict and dice.chance(change):
+            if entries and domain is form.rest and form.cls is dict and dice.chance(change):
                 continue
             if isinstance(domain, Nesting):
                 entries[key] = domain._like(model[key], change, scene, depth + 1)
