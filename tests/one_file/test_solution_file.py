@@ -1,6 +1,7 @@
 """One file of solutions, through the commands that staff and students use."""
 
 import json
+import re
 import subprocess
 import sys
 import zipfile
@@ -60,7 +61,9 @@ HEAD = "from bellmark import exercise, settings\n"
 
 
 def leaks(files):
-    return [name for name, content in files if b"hush" in content or b"def _total(values)" in content]
+    # A notebook's kit is in base 64, where any four letters may turn up by chance.
+    readable = [(name, re.sub(rb"bellmark-kit:[A-Za-z0-9+/=]+", b"", content)) for name, content in files]
+    return [name for name, content in readable if b"hush" in content or b"def _total(values)" in content]
 
 
 def test_a_handout_has_the_task_and_the_given_code_but_no_solution(tmp_path):
