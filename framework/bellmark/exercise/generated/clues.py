@@ -28,8 +28,15 @@ def clues_in(code: Sequence[ast.AST], task: str) -> InputClues:
     words = [getattr(node, "attr", None) or getattr(node, "id", "") for node in nodes] + re.findall(r"\w+", prose)
     lowered = frozenset(word.lower() for word in words)
     checked, text = frozenset(_range_checked(nodes)), text_clues_in(code, nodes, task)
-    structure = structure_in(nodes, prose)
-    return InputClues(_first_distinct(numbers), _first_distinct(texts), lowered, checked, text, structure)
+    structure, zipped = structure_in(nodes, prose), tuple(_zipped(nodes))
+    return InputClues(_first_distinct(numbers), _first_distinct(texts), lowered, checked, text, structure, zipped)
+
+
+def _zipped(nodes: list[ast.AST]) -> Iterator[frozenset[str]]:
+    for node in nodes:
+        match node:
+            case ast.Call(ast.Name("zip"), arguments):
+                yield frozenset(each.id for each in arguments if isinstance(each, ast.Name))
 
 
 def _negative_constants(nodes: list[ast.AST]) -> Iterator[int | float]:

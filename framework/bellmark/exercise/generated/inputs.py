@@ -1,10 +1,9 @@
 """The inputs of an exercise: a function's arguments, or a class's arguments and then calls of its methods."""
 
 import inspect
-import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from keyword import iskeyword
-from typing import Annotated, Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from msgspec.structs import replace
@@ -12,8 +11,10 @@ from msgspec.structs import replace
 from bellmark.cases.call import Call, CallStep, call
 from bellmark.errors import GraderError, unknown
 from bellmark.exercise.decorator import Condition
+from bellmark.exercise.generated.promises.finding import promises_in
+from bellmark.exercise.generated.promises.places import Layout
+from bellmark.exercise.generated.promises.promise import Promises
 from bellmark.values.drawing.conditions import condition_text
-from bellmark.values.drawing.constraints import Bounds
 from bellmark.values.drawing.containers import members_of
 from bellmark.values.drawing.domain import Domain, InputClues, Undrawable
 from bellmark.values.drawing.hints import LOOSE, HintReader
@@ -25,11 +26,6 @@ from bellmark.values.drawing.scene import Scene
 Values = dict[str, Any]
 # The one method of a function that another returns.
 CALL = "__call__"
-# An integer with such a name is a position or an amount.
-NATURAL_NAME = re.compile(
-    r"(\w+_)?(index|idx|position|pos|count|size|length|width|height|capacity|times|age|amount|balance|price|quantity)"
-    r"|(num|n)_\w+|k"
-)
 
 
 class Context(NamedTuple):
@@ -70,7 +66,10 @@ class Parameters:
         guesses: Mapping[str, Any] | None = None,
     ) -> None:
         """A loose hint is filled in from the `examples` or else, by the parameter's name, from the `guesses`."""
-        self.signature, self._clues = signature, context.clues
+        self.signature, self._clues, self._examples = signature, context.clues, examples
+        # What the docstring says of the inputs in words.
+        self.promises = Promises(Layout((), ()))
+        self._may_break_promises = False
         self._requires = [(condition, names_taken(condition)) for condition in requires]
         self._require_known_names()
         self.domains: dict[str, Domain] = {}
@@ -90,12 +89,20 @@ class Parameters:
         self._double_star = [name for name, each in signature.parameters.items() if each.kind is each.VAR_KEYWORD]
         self._optional = [name for name in self.domains if self._defaults[name] is not inspect.Parameter.empty]
 
+    def keep_promises_of(self, task: str, unless_it_raises: bool = False) -> None:
+        """Keep from now on to what a docstring says of the inputs in words.
+
+        A task that asks for an exception may describe the valid inputs, and still be tested on the others.
+        """
+        self.promises = promises_in(task, self.signature, self._clues, self._examples, self.draw, self._fits_hints)
+        self._may_break_promises = unless_it_raises
+
     def draw(self, scene: Scene, depth: int = 0) -> Values:
         omitted = self._optional[scene.dice.between(0, len(self._optional)) :] if scene.dice.chance(0.5) else []
         # Containers go first, so that a number can be one of their items, or an index.
         names = sorted(self.domains, key=lambda name: self.domains[name].is_scalar)
         drawn = {name: self.domains[name].draw(scene, depth) for name in names if name not in omitted}
-        return self._unshared({name: drawn[name] for name in self.domains if name in drawn})
+        return self._finished({name: drawn[name] for name in self.domains if name in drawn}, scene)
 
     def vary(self, draft: Values, scene: Scene, depth: int = 0) -> Values:
         if not draft:
@@ -106,12 +113,15 @@ class Parameters:
         for _ in range(1 if scene.gap else scene.dice.pick((1, 1, 2, 3))):
             name = scene.dice.pick(list(draft))
             varied[name] = self.domains[name].vary(varied[name], scene, depth)
-        return self._unshared(varied)
+        return self._finished(varied, scene)
 
     def holds(self, draft: Values) -> bool:
         keywords = [key for name in self._double_star for key in draft.get(name, ())]
         if not all(map(self._is_free_keyword, keywords)) or not self._meets_requirements(draft):
             return False
+        return self._fits_hints(draft) and (self._may_break_promises or self.promises.hold(draft))
+
+    def _fits_hints(self, draft: Values) -> bool:
         return all(name in self.domains and self.domains[name].holds(value) for name, value in draft.items())
 
     def _is_free_keyword(self, key: str) -> bool:
@@ -137,6 +147,8 @@ class Parameters:
     def assumptions(self) -> Iterator[str]:
         yield from (f"`{name}` is {self.domains[name].describe()}" for name in self._narrowed)
         yield from dict.fromkeys(condition_text(condition, names) for condition, names in self._requires)
+        unless = " (unless the task asks for an exception)" if self._may_break_promises else ""
+        yield from (f"{promise}{unless}" for promise in self.promises.texts())
 
     def _require_known_names(self) -> None:
         for _, names in self._requires:
@@ -144,23 +156,10 @@ class Parameters:
                 if name not in self.signature.parameters:
                     raise GraderError(f"in `requires`: {unknown('parameter', name, self.signature.parameters)}")
 
-    def _unshared(self, draft: Values) -> Values:
+    def _finished(self, draft: Values, scene: Scene) -> Values:
+        if not (self._may_break_promises and scene.dice.chance(0.3)):
+            draft = self.promises.mended(draft, scene)
         return {name: unshared(value) if name in self._with_objects else value for name, value in draft.items()}
-
-    def _is_natural(self, parameter: inspect.Parameter, samples: list[Any]) -> bool:
-        """Say whether a parameter is an integer that the task never meant to be negative.
-
-        Its name suggests that or, if it has no hint, several examples do. Nothing in the task may say otherwise.
-        """
-        clues, hint = self._clues, parameter.annotation
-        if not clues.words or clues.words & {"negative", "abs"} or parameter.name in clues.range_checked:
-            return False
-        if not all(type(sample) is int and sample >= 0 for sample in samples):
-            return False
-        has_natural_name = bool(NATURAL_NAME.fullmatch(parameter.name))
-        if hint in LOOSE:
-            return len(set(samples)) >= (1 if has_natural_name else 2)
-        return has_natural_name and hint in (int, "int")
 
     def _read(self, parameter: inspect.Parameter, samples: list[Any], reader: HintReader) -> None:
         """Find the domain of one parameter."""
@@ -173,8 +172,6 @@ class Parameters:
             hint = dict[str, hint]
         elif parameter.default is not parameter.empty:
             samples = [*samples, parameter.default]
-        if hint is parameter.annotation and self._is_natural(parameter, samples):
-            hint = Annotated[int, Bounds(low=0)]
         try:
             self.domains[parameter.name] = reader.read(hint, samples)
         except Undrawable as error:

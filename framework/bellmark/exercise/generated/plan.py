@@ -5,7 +5,7 @@ import functools
 import inspect
 import re
 import statistics
-from collections.abc import Sized
+from collections.abc import Hashable, Sized
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,9 +16,10 @@ from bellmark.cases.source import values_in
 from bellmark.cases.staff import perform_here
 from bellmark.errors import GraderError
 from bellmark.exercise.generated.examples import Example, sorts_the_answer
-from bellmark.exercise.generated.inputs import Usages
+from bellmark.exercise.generated.inputs import Parameters, Usages
 from bellmark.exercise.generated.preconditions import as_condition
 from bellmark.exercise.generated.probe import LISTS_A_SET, UNORDERED, ReferenceProbe, numbers_in, quietly
+from bellmark.exercise.generated.promises.promise import Promise
 from bellmark.exercise.generated.reading import InterfaceReader
 from bellmark.exercise.generated.search import (
     LARGEST_ANSWER,
@@ -30,7 +31,7 @@ from bellmark.exercise.generated.search import (
     choose,
     smallest_unlike,
 )
-from bellmark.exercise.generated.shapes import accidental_broadcasts
+from bellmark.exercise.generated.shapes import accidental_sizes
 from bellmark.exercise.generated.subject import Subject
 from bellmark.exercise.grader import Grader
 from bellmark.judges.alike import Alike
@@ -143,7 +144,13 @@ class Plan:
             for candidate, _ in self._examples:
                 if inputs.holds(candidate.draft):
                     search.keep(candidate)
-            return search.run(SURVEYED, SURVEY_TRIES)
+            return search.run(SURVEYED, SURVEY_TRIES, self._is_meant)
+
+    def _is_meant(self, candidate: TriedInput) -> bool:
+        """Say whether an input keeps the task's promises, or is one for which it asks for an exception."""
+        inputs = self.interface.inputs
+        may_have_broken_one = self.raises and not candidate.result.raises and isinstance(inputs, Parameters)
+        return not may_have_broken_one or self.interface.parameters.promises.hold(candidate.draft)
 
     def _correct_survey(self, reader: InterfaceReader) -> None:
         """Survey again for each thing that the last survey has shown about the reference."""
@@ -152,7 +159,9 @@ class Plan:
             with quietly():
                 self.interface = reader.of_returned_function(self.interface.parameters, probe.returned_function)
             self.found = self._survey()
-        if self._rule_out_broadcasts():
+        if self._drop_refuted_guesses():
+            self.found = self._survey()
+        if self._rule_out_accidental_sizes():
             self.found = self._survey()
         if self._is_finite_generator():
             probe.may_be_endless = False
@@ -160,6 +169,30 @@ class Plan:
         if probe.has_drawn and not probe.may_be_random:
             probe.may_be_random = True
             self.found = self._survey()
+
+    def _drop_refuted_guesses(self) -> bool:
+        """Give up each guessed promise that hides a branch of the reference. Say whether there were any.
+
+        An author who wrote that branch meant the inputs that reach it.
+        """
+        parameters = self.interface.parameters
+        promises = parameters.promises
+        if not promises.guessed or self.interface.inputs is not parameters:
+            return False
+        reached = {branch for candidate in self.found.candidates for branch in candidate.result.branches}
+        parameters.promises = promises.without(promises.guessed)
+        with self._probe.loaded():
+            search = InputSearch(parameters, Dice(1), self._probe.read, self._largest_answer)
+            found = search.run(SURVEYED // 3, SURVEY_TRIES // 3, self._is_meant)
+        # For each new branch, the promises that every input that reached it had broken.
+        obstacles: dict[Hashable, set[Promise]] = {}
+        for candidate in found.candidates:
+            for branch in candidate.result.branches - reached:
+                broken = set(promises.broken_by(candidate.draft))
+                obstacles[branch] = obstacles.get(branch, broken) & broken
+        refuted = [promise for promise in promises.guessed if any(promise in each for each in obstacles.values())]
+        parameters.promises = promises.without(refuted)
+        return bool(refuted)
 
     def _is_finite_generator(self) -> bool:
         """Say whether a generator that seemed endless on some inputs is only long on them.
@@ -174,14 +207,15 @@ class Plan:
         ended = [each for each in answered if not each.call.most_items and each.result.answer]
         return len(ended) > len(cut_short) / 4
 
-    def _rule_out_broadcasts(self) -> bool:
+    def _rule_out_accidental_sizes(self) -> bool:
         """Require equal sizes where the reference accepted unequal ones by accident. Say whether there were any."""
         parameters = self.interface.parameters
         may_mean_unequal_sizes = self.raises or "broadcast" in self.subject.task.lower()
         if self.interface.inputs is not parameters or may_mean_unequal_sizes:
             return False
         accepted = [candidate.draft for candidate in self.found.candidates if not candidate.result.raises]
-        tests = accidental_broadcasts(accepted, [example.values for example in self.interface.examples])
+        refusals = sum(count for problem, count in self.found.left_out.items() if problem.startswith("raises"))
+        tests = accidental_sizes(accepted, [example.values for example in self.interface.examples], refusals)
         for condition in filter(None, (as_condition(test, parameters.domains, {}) for test in tests)):
             parameters.require(condition)
         return bool(tests)
@@ -266,11 +300,15 @@ class Plan:
 
     def _pool(self, group: CaseGroup, dice: Dice) -> list[TriedInput]:
         """Search for new inputs of a group, and add the survey's notable and smallest ones."""
+
+        def is_wanted(candidate: TriedInput) -> bool:
+            return self._group_of(candidate) is group and self._is_meant(candidate)
+
         surveyed, notable = self._in_group(group, self.found.candidates), self._in_group(group, self.found.notable)
         with self._probe.loaded():
             search = InputSearch(self.interface.inputs, dice, self._probe.read, self._largest_answer)
             search.begin_with(notable or surveyed)
-            fresh = search.run(2 * group.cases, 12 * group.cases, lambda each: self._group_of(each) is group).candidates
+            fresh = search.run(2 * group.cases, 12 * group.cases, is_wanted).candidates
         pool = [*fresh, *notable, *smallest_unlike(surveyed)]
         return pool if len(fresh) >= group.cases else pool + surveyed
 

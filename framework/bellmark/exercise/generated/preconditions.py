@@ -1,7 +1,4 @@
-"""Reads what a docstring promises of the arguments, so that the cases keep to it.
-
-A promise is a line such as "Precondition: n >= 0", or a phrase such as "a non-empty list `items`".
-"""
+"""Reads the conditions that a docstring writes in Python, as in "Precondition: n >= 0"."""
 
 import ast
 import builtins
@@ -17,20 +14,6 @@ SECTION = re.compile(
     r"^[ \t]*(?:pre-?conditions?|pre|requires|assumes?)[ \t]*:(.*(?:\n(?![ \t]*(?:$|>>>|[\w-]+:)).*)*)",
     re.IGNORECASE | re.MULTILINE,
 )
-
-
-# The test that each adjective stands for, with NAME for the parameter.
-ADJECTIVES = {"positive": "NAME > 0", "non-?negative": "NAME >= 0", "non-?empty": "len(NAME) > 0"}
-NOUN = r"(int|integer|number|float|list|string|str|sequence|array|tuple|dict|dictionary)\b"
-# The ways in which a task applies an ADJECTIVE to a parameter.
-PHRASES = [
-    rf"\bNAME( \([^)]*\))?(:| --?) (an? )?ADJECTIVE {NOUN}",
-    rf"\b(an?|the|given|for|of) ADJECTIVE {NOUN}( of \w+)?,? NAME\b",
-    rf"\bNAME (is|will be) an? ADJECTIVE {NOUN}",
-    r"\bassume (that )?NAME is ADJECTIVE\b",
-]
-# After one of these words, a sentence describes only some of the inputs.
-CONDITIONAL = re.compile(r"\b(if|whether|when|unless|otherwise|either|not|or)\b[^.]*$", re.IGNORECASE)
 
 
 class Preconditions(NamedTuple):
@@ -54,29 +37,6 @@ def preconditions_in(task: str, parameters: Collection[str], names: dict[str, An
         if not all(conditions):
             found.unread.append(whole)
     return found
-
-
-def described_in(task: str, parameters: Collection[str]) -> list[Condition]:
-    """Make a condition of each phrase that calls a parameter positive, non-negative or non-empty."""
-    prose = task.partition(">>>")[0].replace("`", "")
-    tests = [
-        test.replace("NAME", name)
-        for name in parameters
-        for adjective, test in ADJECTIVES.items()
-        if _is_described_as(adjective, name, prose)
-    ]
-    return list(filter(None, (as_condition(test, parameters, {}) for test in tests)))
-
-
-def _is_described_as(adjective: str, name: str, prose: str) -> bool:
-    text = " ".join(prose.split())
-    for phrase in PHRASES:
-        pattern = phrase.replace("ADJECTIVE", adjective).replace("NAME", name)
-        for found in re.finditer(pattern, text, re.IGNORECASE):
-            has_alternative = re.match(r",? or\b", text[found.end() :])
-            if not has_alternative and not CONDITIONAL.search(text[: found.start()]):
-                return True
-    return False
 
 
 def as_condition(clause: str, parameters: Collection[str], names: dict[str, Any]) -> Condition | None:

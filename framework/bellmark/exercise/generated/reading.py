@@ -12,8 +12,9 @@ from bellmark.exercise.generated.examples import Example, calls_in, usages_in
 from bellmark.exercise.generated.guessing import best_guess, ranked_guesses
 from bellmark.exercise.generated.inputs import CALL, Context, Inputs, Parameters, Usage, Usages, Values, names_taken
 from bellmark.exercise.generated.methods import methods_of
-from bellmark.exercise.generated.preconditions import described_in, preconditions_in
+from bellmark.exercise.generated.preconditions import preconditions_in
 from bellmark.exercise.generated.probe import ReferenceProbe
+from bellmark.exercise.generated.shapes import with_stated_shapes
 from bellmark.exercise.generated.subject import Subject
 from bellmark.exercise.generated.text_trial import with_trial
 from bellmark.text import listed
@@ -43,8 +44,10 @@ class InterfaceReader:
         requires = [*subject.requires, *self._stated_in(subject.task, self._signature)]
         samples = [example.values for example in examples]
         context = self._context._replace(clues=with_trial(self._context.clues, probe, self._signature, samples))
-        read_with = functools.partial(Parameters, self._signature, requires, context, samples)
+        signature = with_stated_shapes(self._signature, subject.task, samples)
+        read_with = functools.partial(Parameters, signature, requires, context, samples)
         parameters = best_guess(read_with, self._context.clues, probe)
+        parameters.keep_promises_of(subject.task, unless_it_raises=self._asks_for_errors)
         return Interface(parameters, parameters, examples)
 
     def of_returned_function(self, outer: Parameters, returned: inspect.Signature) -> Interface:
@@ -71,7 +74,10 @@ class InterfaceReader:
 
         def method(signature: inspect.Signature, task: str, samples: list[Values]) -> Parameters:
             requires = [condition for condition in subject.requires if _fits(condition, signature)]
-            return self._parameters(signature, requires + self._stated_in(task, signature), samples)
+            parameters = self._parameters(signature, requires + self._stated_in(task, signature), samples)
+            # Where the task asks for an exception, a method is tested outside its valid inputs too.
+            parameters.keep_promises_of("" if self._asks_for_errors else task)
+            return parameters
 
         constructor_task = f"{subject.task}\n\n{docstrings.get('__init__', '')}"
         constructor = method(self._signature, constructor_task, [usage.values for usage in usages])
@@ -89,8 +95,7 @@ class InterfaceReader:
     def _stated_in(self, task: str, signature: inspect.Signature) -> list[Condition]:
         stated = preconditions_in(task, signature.parameters, self._subject.names)
         self.unread_preconditions += stated.unread
-        # A task that asks for an exception may describe the valid inputs, and still be tested on the others.
-        return stated.conditions + ([] if self._asks_for_errors else described_in(task, signature.parameters))
+        return stated.conditions
 
 
 def _fits(condition: Callable[..., Any], signature: inspect.Signature) -> bool:

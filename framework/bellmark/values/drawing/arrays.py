@@ -36,7 +36,9 @@ class NumericArrays(Domain):
         axis = dice.between(0, value.ndim - 1)
         line = (*at[:axis], slice(None), *at[axis + 1 :])
         if dice.chance(0.5):
-            varied[at] = self._entry.vary(value[at].item(), scene, depth + 1)
+            entry = self._entry.vary(value[at].item(), scene, depth + 1)
+            if self._entry.holds(entry):  # the dtype may have no room for another
+                varied[at] = entry
         elif dice.chance(0.5):
             varied[at] = value.flat[dice.between(0, value.size - 1)]
         else:

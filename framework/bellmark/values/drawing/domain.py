@@ -55,6 +55,8 @@ class InputClues(NamedTuple):
     range_checked: frozenset[str] = frozenset()
     text: TextClues = TextClues()
     structure: StructureClues = StructureClues()
+    # The variables that each call of `zip` goes through.
+    zipped: tuple[frozenset[str], ...] = ()
 
 
 class Domain:

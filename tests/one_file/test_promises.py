@@ -1,0 +1,165 @@
+"""Generated cases keep to what a docstring promises of the inputs in words, and to nothing that it does not."""
+
+import graphlib
+import itertools
+
+import numpy as np
+import pytest
+
+from bellmark.exercise.assignment import read_assignment
+from bellmark.exercise.choice import choose
+from one_file.test_generated_cases import arguments, passes, suite_of
+
+
+def suite_for(folder, signature, task, example="", body=""):
+    """Build a function that accepts any input, so that only its task limits the cases."""
+    shown = f"\n\n    >>> _ = f({example})" if example else ""
+    return suite_of(
+        folder,
+        f'@exercise\ndef f({signature}):\n    """{task}{shown}\n    """\n    {body}\n    return repr(locals())\n',
+    )
+
+
+def is_increasing(items):
+    return all(first < second for first, second in itertools.pairwise(items))
+
+
+def is_acyclic(graph):
+    try:
+        return list(graphlib.TopologicalSorter(graph).static_order()) is not None
+    except graphlib.CycleError:
+        return False
+
+
+def in_order(tree):
+    return [*in_order(tree[0]), tree[1], *in_order(tree[2])] if tree else []
+
+
+def reaches_root(parents, node):
+    for _ in parents:
+        node = node if node == -1 else parents[node]
+    return node == -1
+
+
+PROMISED = [
+    ("v: float", "Take a dose `v`, which is between 0.5 and 2.", "", lambda v: 0.5 <= v <= 2),
+    ("a: int, b: int", "Pack.\n\n    Args:\n        a: Crates, at least 2.\n        b: Any.", "", lambda a, b: a >= 2),
+    ("p: float, q: int", "Flip a coin. Here 0 < p <= 1/2 and q >= 3.", "", lambda p, q: 0 < p <= 0.5 and q >= 3),
+    ("w: int", "Blur with a brush `w` (odd).", "3", lambda w: w % 2 == 1),
+    ("xs: list[int], j: int", "Cut, where 1 <= j <= len(xs).", "", lambda xs, j: 1 <= j <= len(xs)),
+    ("tolls: list[int]", "Return the cheapest. No toll is negative.", "", lambda tolls: min(tolls, default=0) >= 0),
+    ("xs: list[int]", "Return the middle of a non-empty sorted list.", "", lambda xs: xs and xs == sorted(xs)),
+    ("ts: list[float]", "Resample. `ts` is strictly increasing.", "[1.0, 2.5]", lambda ts: is_increasing(ts)),
+    ("words: list[str]", "Rhyme. Every word has at least two letters.", "", lambda words: all(w[1:] for w in words)),
+    ("a: list[int], b: list[int]", "Mix. The lists have the same length.", "", lambda a, b: len(a) == len(b)),
+    ("ps: list[float]", "Give the entropy. `ps` sums to 1.", "[0.5, 0.5]", lambda ps: sum(ps) == 1),
+    ("p: list[int]", "Invert. `p` is a permutation.", "[2, 0, 1]", lambda p: sorted(p) == list(range(len(p)))),
+    (
+        "h: list[int]",
+        "Pop. `h` is a max-heap.",
+        "[9, 2, 5]",
+        lambda h: all(h[(i - 1) // 2] >= h[i] for i in range(1, len(h))),
+    ),
+    ("maze: list[list[int]]", "Walk.", "[[1, 7], [3, 4]]", lambda maze: len(set(map(len, maze))) == 1 and maze[0]),
+    (
+        "shifts: list[tuple[int, int]]",
+        "Pay. The shifts are (start, end) pairs, and do not overlap.",
+        "[(1, 3), (3, 8)]",
+        lambda shifts: is_increasing(
+            [end + side / 2 for start, stop in sorted(shifts) for side, end in [(1, start), (0, stop)]]
+        ),
+    ),
+    (
+        "needs: dict[str, list[str]]",
+        "Plan. Every job that is mentioned is a key, and there are no cycles.",
+        "{'a': ['b'], 'b': []}",
+        lambda needs: is_acyclic(needs) and all(job in needs for jobs in needs.values() for job in jobs),
+    ),
+    (
+        "roads: dict[str, dict[str, int]]",
+        "Drive on an undirected graph.",
+        "{'a': {'b': 2}, 'b': {'a': 2}}",
+        lambda roads: all(a != b and roads[b][a] == toll for a in roads for b, toll in roads[a].items()),
+    ),
+    (
+        "up: list[int]",
+        "Climb. up[i] is the parent of node i, and the root has -1.",
+        "[2, -1, 1]",
+        lambda up: up.count(-1) == 1 and all(reaches_root(up, node) for node in range(len(up))),
+    ),
+    (
+        "t",
+        "Look up. `t` is a binary search tree: None, or (left, key, right).",
+        "((None, 1, None), 4, (None, 6, None))",
+        lambda t: is_increasing(in_order(t)),
+    ),
+    (
+        "S: np.ndarray, x: np.ndarray",
+        "Whiten. `S` is a d by d positive definite matrix, and `x` has shape (d,).",
+        "np.eye(2), np.ones(2)",
+        lambda S, x: S.shape == (len(x), len(x)) and (S == S.T).all() and np.linalg.eigvalsh(S).min() > 0,
+    ),
+]
+
+
+@pytest.mark.parametrize(("signature", "task", "example", "holds"), PROMISED)
+def test_every_case_keeps_a_promise_in_words_and_students_are_told(signature, task, example, holds, tmp_path):
+    suite = suite_for(tmp_path, signature, task, example)
+    cases = arguments(suite)
+    assert len(cases) > 15 and all(holds(**args) for args in cases)
+    assert "You may assume" in suite.exercises[0].notes[0]
+
+
+NOT_PROMISED = [
+    ("xs: list[int]", "Return a sorted list of the squares.", "", lambda xs: xs != sorted(xs)),
+    ("xs: list[int]", "Say whether `xs` is sorted.", "[1, 2]", lambda xs: xs != sorted(xs)),
+    ("xs: list[int]", "Add up the positive numbers.", "[1, 2]", lambda xs: min(xs, default=0) < 0),
+    ("xs: list[int]", "Count the distinct values.", "[1, 2]", lambda xs: len(set(xs)) < len(xs)),
+    ("xs: list[int]", "Give the mean if `xs` is not empty.", "[1]", lambda xs: not xs),
+    ("xs: list[int]", "Smooth. `xs` is sorted.", "[2, 1]", lambda xs: xs != sorted(xs) and len(xs) > 2),
+    ("v: float", "Move. The velocity `v` is positive to the right.", "1.0", lambda v: v < 0),
+    ("rows: list[list[int]]", "Pad a ragged grid.", "[[1], [2]]", lambda rows: len(set(map(len, rows))) > 1),
+    ("start: int, end: int", "Count. The ends come in either order.", "1, 2", lambda start, end: start > end),
+]
+
+
+@pytest.mark.parametrize(("signature", "task", "example", "breaks"), NOT_PROMISED)
+def test_words_about_the_answer_or_some_inputs_promise_nothing(signature, task, example, breaks, tmp_path):
+    assert sum(bool(breaks(**args)) for args in arguments(suite_for(tmp_path, signature, task, example))) >= 2
+
+
+@pytest.mark.parametrize(("task", "has_reversed"), [("Measure.", True), ("Measure. `low` is less than `high`.", False)])
+def test_a_branch_of_the_solution_refutes_a_guess_but_not_a_statement(task, has_reversed, tmp_path):
+    suite = suite_for(tmp_path, "low: int, high: int", task, "1, 5", body="if high - low + 1 < 1: return ''")
+    assert any(args["low"] > args["high"] for args in arguments(suite)) == has_reversed
+
+
+def test_a_promise_is_broken_only_where_the_task_asks_for_an_exception(tmp_path):
+    task = "Weigh. `grams` is positive and `xs` is sorted. Otherwise, for `grams`, raise ValueError."
+    suite = suite_for(tmp_path, "grams: int, xs: list[int]", task, body="if grams <= 0: raise ValueError")
+    cases = arguments(suite)
+    assert any(args["grams"] <= 0 for args in cases)
+    assert all(args["xs"] == sorted(args["xs"]) for args in cases if args["grams"] > 0)
+
+
+def test_a_list_that_the_solution_reads_beside_another_is_as_long(tmp_path):
+    text = """
+@exercise
+def f(a: list[int], b: list[int]):
+    ">>> _ = f([1, 2], [3, 4])"
+    return [a[i] * b[i] for i in range(len(a))]
+"""
+    assert passes(suite_of(tmp_path, text), lambda a, b: [x * y for x, y in zip(a, b, strict=True)])
+
+
+def test_the_author_is_shown_a_condition_that_could_not_be_read(tmp_path):
+    suite_for(tmp_path, "floors: list[int]", "Ride. No floor is more than one above the last.", "[1, 2]")
+    (task,) = read_assignment(choose(str(tmp_path / "generated.py"))).tasks
+    assert any("`requires`: No floor is more than one above the last" in each for each in task.definition.remarks)
+
+
+def test_an_array_of_bytes_stays_within_its_dtype(tmp_path):
+    suite = suite_of(
+        tmp_path, "from numpy.typing import NDArray\n@exercise\ndef f(x: NDArray[np.uint8]): return x.sum()\n"
+    )
+    assert {args["x"].dtype for args in arguments(suite)} == {np.dtype(np.uint8)}
