@@ -141,6 +141,19 @@ def f(n: Annotated[int, Interval(ge=0, le=9)]):
     assert max(args["n"] for args in arguments(suite_of(tmp_path, text))) == 8
 
 
+@pytest.mark.parametrize("grow", ["text, _ = text + text, 0", "text += text", "text = text.replace('a', 'aa')"])
+def test_an_input_on_which_a_value_keeps_doubling_is_left_out(grow, tmp_path):
+    text = f"""
+@exercise
+def f(n: Annotated[int, Interval(ge=0, le=25)]):
+    text = "a"
+    for _ in range(n):
+        {grow}
+    return text[:n]
+"""
+    assert 15 < max(args["n"] for args in arguments(suite_of(tmp_path, text))) <= 20
+
+
 @pytest.mark.parametrize(
     ("text", "told"),
     [

@@ -20,7 +20,7 @@ METER, FILE = "_meter_", "<metered>"
 MOST_STEPS, MOST_DEPTH, MOST_ITEMS = 10_000, 250, 10_000
 # These loop over their argument without running any of the reference's code, so the meter must see that argument.
 CONSUMERS = {"list", "tuple", "sorted", "sum", "min", "max", "any", "all", "join", "enumerate", "zip", "iter", "set"}
-# These store every item of their argument, so a range of more than LONGEST_RANGE items may use up the memory.
+# These store every item of their argument, so a vast range may use up the memory.
 COLLECTORS = {
     "extend",
     "extendleft",
@@ -33,9 +33,11 @@ COLLECTORS = {
     "array",
     "asarray",
 }
-LONGEST_RANGE = 10**6
+# A value with more items than this is vast. Checking each one that is stored stops a value that keeps doubling.
+LONGEST_VALUE = 10**6
 # The work of these grows with a number that they are given.
 GROWERS = {"factorial", "comb", "perm", "zeros", "ones", "empty", "full", "arange", "eye", "linspace", "bytearray"}
+GROWERS |= {"ljust", "rjust", "center", "zfill", "identity"}
 ROUNDERS = {"round", "around", "int", "floor", "ceil"}
 OPERATORS = {ast.Mult: "mul", ast.Pow: "pow", ast.LShift: "lshift"}
 NUMBERS = (int, float, np.float64, np.int64)
@@ -103,9 +105,23 @@ class ReferenceMeter:
 
     def collected(self, items: Any) -> Any:
         """Check a value whose items are about to be stored. A vast range costs all the steps."""
-        if type(items) is range and items[LONGEST_RANGE:]:
+        if type(items) is range and items[LONGEST_VALUE:]:
             self.step(MOST_STEPS)
-        return items
+        return self.stored(items)
+
+    def stored(self, value: Any) -> Any:
+        """Check a value that has just been made. A vast one costs all the steps."""
+        cls = type(value)
+        if (cls in SEQUENCES and len(value) > LONGEST_VALUE) or (cls is np.ndarray and value.size > LONGEST_VALUE):
+            self.step(MOST_STEPS)
+        return value
+
+    def power(self, function: Any, *args: Any) -> Any:
+        """Call `pow`, at a cost in steps that grows with its numbers."""
+        if len(args) == 2:
+            self.step(_cost_of_power("pow", *args))
+        self.step(sum(number.bit_length() // 64 for number in args if type(number) is int))
+        return function(*args)
 
     def test(self, site: int, value: Any) -> Any:
         """Note how a condition came out."""
@@ -225,6 +241,12 @@ class _Rewriter(ast.NodeTransformer):
         node.body = [ast.Expr(_report("enter")), *map(self.visit, node.body)]
         return node
 
+    def visit_Assign(self, node: ast.Assign) -> ast.AST:
+        self.generic_visit(node)
+        if isinstance(node.value, ast.Call):
+            node.value = _report("stored", node.value)
+        return node
+
     def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
         node.value = node.value and self.visit(node.value)  # but not the hint
         return node
@@ -262,6 +284,8 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
         self.generic_visit(node)
+        if isinstance(node.op, ast.Add):
+            return _report("stored", node)
         name = OPERATORS.get(type(node.op))
         return _report("apply", name, node.left, node.right) if name else node
 
@@ -281,6 +305,8 @@ class _Rewriter(ast.NodeTransformer):
             return ast.Call(_report("argsort").func, [node.func, *node.args], node.keywords)
         if not node.args or any(isinstance(arg, ast.Starred) for arg in node.args):
             return node
+        if name == "pow" and not node.keywords:
+            return _report("power", node.func, *node.args)
         if name in ROUNDERS:
             return ast.Call(_report("rounded").func, [node.func, ast.Constant(name), *node.args], node.keywords)
         is_builtin = isinstance(node.func, ast.Name) or name == "join"
