@@ -181,3 +181,69 @@ def f(field: list[list[str]]):
     suite = suite_of(tmp_path, text)
     assert {cell for field in values_of(suite, "field") for row in field for cell in row} == set(".T~")
     assert "'~'" in suite.exercises[0].notes[0]
+
+
+def test_commands_in_a_list_keep_to_their_tags(tmp_path):
+    text = '''
+def f(commands: list[tuple]):
+    """The command ("put", n) sets the counter. ("up",) adds 1 to it. ("reset",) makes it 0.
+
+    >>> f([("put", 4), ("up",)])
+    5
+    """
+    counter = 0
+    for name, *operands in commands:
+        counter = operands[0] if name == "put" else counter + 1 if name == "up" else 0
+    return counter
+'''
+    commands = [command for each in values_of(suite_of(tmp_path, text), "commands") for command in each]
+    assert {(command[0], len(command)) for command in commands} == {("put", 2), ("up", 1), ("reset", 1)}
+
+
+def test_a_path_often_leads_deep_into_the_data(tmp_path):
+    text = '''
+def f(settings: dict, path: str):
+    """Count the steps of the dotted path that can be taken in the nested settings.
+
+    >>> f({"ui": {"font": 9}, "tabs": 4}, "ui.font")
+    2
+    """
+    step, _, rest = path.partition(".")
+    return 1 + f(settings[step], rest) if isinstance(settings, dict) and step in settings else 0
+'''
+
+    def steps(settings, path):
+        return 1 + steps(settings[path[0]], path[1:]) if path and type(settings) is dict and path[0] in settings else 0
+
+    suite = suite_of(tmp_path, text)
+    assert passes(suite, lambda settings, path: steps(settings, path.split(".")))
+    assert not passes(suite, lambda settings, path: steps(settings, path.split(".")[:3]))
+
+
+def test_a_maze_has_its_own_cells_one_exit_and_a_start_inside_it(tmp_path):
+    text = '''
+def f(maze: list[str], start: tuple):
+    """The maze has walls "#", floor "." and exactly one "X". Count the rows from `start` down to the "X".
+
+    >>> f(["..#", "#X."], (0, 1))
+    1
+    """
+    return next((at for at, row in enumerate(maze) if "X" in row), 0) - start[0]
+'''
+    suite = suite_of(tmp_path, text)
+    for maze, (row, column) in zip(values_of(suite, "maze"), values_of(suite, "start")):
+        assert set("".join(maze)) <= set("#.X") and "".join(maze).count("X") == 1
+        assert row in range(len(maze)) and column in range(len(maze[0]))
+    assert "`start` is a position in `maze`" in suite.exercises[0].notes[0]
+
+
+def test_a_field_of_a_class_may_be_a_literal(tmp_path):
+    text = """
+def f(card: "Card"):
+    return card.rank * (card.suit == "red")
+from typing import Literal, NamedTuple
+class Card(NamedTuple):
+    suit: Literal["red", "black"]
+    rank: int
+"""
+    assert {card.suit for card in values_of(suite_of(tmp_path, text), "card")} == {"red", "black"}

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from bellmark.cases.call import Call, CallStep, call
 from bellmark.errors import GraderError, unknown
 from bellmark.exercise.decorator import Condition
+from bellmark.exercise.generated.paths import JoinedSteps, paths_in
 from bellmark.exercise.generated.promises.finding import promises_in
 from bellmark.exercise.generated.promises.places import Layout
 from bellmark.exercise.generated.promises.promise import Promises
@@ -85,6 +86,10 @@ class Parameters:
             samples = [example[name] for example in examples if name in example]
             if samples or not _is_internal(parameter):
                 self._read(parameter, samples, HintReader(*context, (guesses or {}).get(name, int), namespaces))
+        self._paths = list(paths_in(examples))
+        for path in self._paths:
+            if path.separator and signature.parameters[path.path].annotation in (str, "str", *LOOSE):
+                self.domains[path.path] = JoinedSteps(self.domains[path.path], path.separator)
         self._defaults = {name: _default_of(parameter) for name, parameter in signature.parameters.items()}
         self._double_star = [name for name, each in signature.parameters.items() if each.kind is each.VAR_KEYWORD]
         self._optional = [name for name in self.domains if self._defaults[name] is not inspect.Parameter.empty]
@@ -157,6 +162,11 @@ class Parameters:
                     raise GraderError(f"in `requires`: {unknown('parameter', name, self.signature.parameters)}")
 
     def _finished(self, draft: Values, scene: Scene) -> Values:
+        for path in self._paths:
+            if path.applies_to(draft) and scene.dice.chance(0.6):
+                walked = path.walked(draft, scene.dice)
+                if self.domains[path.path].holds(walked):
+                    draft = draft | {path.path: walked}
         if not (self._may_break_promises and scene.dice.chance(0.3)):
             draft = self.promises.mended(draft, scene)
         return {name: unshared(value) if name in self._with_objects else value for name, value in draft.items()}

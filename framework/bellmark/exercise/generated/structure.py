@@ -24,12 +24,14 @@ def structure_in(nodes: Sequence[ast.AST], prose: str) -> StructureClues:
     """Gather the clues. `nodes` are all those of the reference's code."""
     optional_keys = frozenset(_optional_keys(nodes))
     keys = optional_keys | frozenset(_subscripts(nodes))
+    templates = tuple(_templates(prose))
+    tags = tuple(parts[0][1:-1] for parts in templates if QUOTED.fullmatch(parts[0]))
     return StructureClues(
         keys=keys,
         optional_keys=optional_keys,
         compared=tuple(_compared(nodes)),
-        quoted=tuple(_quoted(prose, keys)),
-        templates=(*_templates(prose), *_unpackings(nodes)),
+        quoted=(*_quoted(prose, keys), tags),
+        templates=(*templates, *_unpackings(nodes)),
         tested_types=frozenset(_tested_types(nodes)),
         recurses=any(map(_calls_itself, nodes)),
         allows_other_values=bool(OTHER_VALUES.search(prose)),

@@ -5,7 +5,7 @@ from typing import Any
 
 from bellmark.text import listed
 from bellmark.values.drawing.constraints import Constraints
-from bellmark.values.drawing.domain import MOST_TRIES, Domain, DrawFailed, noun
+from bellmark.values.drawing.domain import MOST_TRIES, Domain, DrawFailed, Options, noun
 from bellmark.values.drawing.numbers import BoundedNumbers
 from bellmark.values.drawing.scene import Scene
 from bellmark.values.registry import kind_of
@@ -26,11 +26,15 @@ class Collections(Domain):
         self._cls, self._item, self._constraints = cls, item, constraints
         self._is_set = cls in (set, frozenset)
         self._is_distinct = constraints.distinct or self._is_set
+        # Commands act on what earlier ones did, so their faults show in long lists that follow no pattern.
+        self._is_script = item.is_command and not self._is_set and constraints == Constraints()
 
     def draw(self, scene: Scene, depth: int) -> Any:
         earlier = [each for each in scene.seen[list] if each and self._item.holds(each[0])] if depth == 0 else []
         if earlier and not self._constraints.shape and scene.dice.chance(0.25):
             items = _related_items(scene.dice.pick(earlier), scene)
+        elif depth == 0 and self._is_script and scene.dice.chance(0.5):
+            items = [self._item.draw(scene, 1) for _ in range(2 * scene.style.size)]
         else:
             items = self.items(self._length(scene, depth), scene, depth)
         items = self._arranged(items)
@@ -141,6 +145,7 @@ class FixedSequences(Domain):
 
     def __init__(self, cls: Any, places: Sequence[Domain]) -> None:
         self._cls, self._places = cls, places
+        self.is_command = bool(places) and isinstance(places[0], Options) and type(places[0].values[0]) is str
 
     def draw(self, scene: Scene, depth: int) -> Any:
         items = [place.draw(scene, depth) for place in self._places]
@@ -186,8 +191,19 @@ class Mappings(Domain):
         keys = distinct_items(self._key, count, scene, depth + 1, must=True)
         if self._constraints.sums_to_one:
             return dict(zip(keys, probabilities(len(keys), scene)))
+        if depth == 0 and scene.style.variant % 4 < 2 and not scene.style.mirrored:
+            return self._without_loops(keys, scene)
         made = {key: self._value.draw(scene, depth + 1) for key in keys}
         return _undirected(made) if scene.style.mirrored else made
+
+    def _without_loops(self, keys: list[Any], scene: Scene) -> Any:
+        """Draw each value so that it names only earlier keys. That makes chains and diamonds, and seldom a loop."""
+        made = {}
+        for at, key in enumerate(keys):
+            scene.later_keys = keys[at:]
+            made[key] = self._value.draw(scene, 1)
+        scene.later_keys = []
+        return {key: made[key] for key in scene.dice.shuffled(keys)}
 
     def vary(self, value: Any, scene: Scene, depth: int) -> Any:
         dice, varied = scene.dice, dict(value)

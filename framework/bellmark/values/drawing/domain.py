@@ -64,6 +64,8 @@ class Domain:
 
     # A scalar is drawn after the containers of its case, so that it can be an item of one, or an index.
     is_scalar = False
+    # Its values are sequences that begin with one of a few tags.
+    is_command = False
 
     def draw(self, scene: Scene, depth: int) -> Any:
         """Make a value that will lie inside `depth` containers. May raise DrawFailed."""
@@ -104,6 +106,7 @@ class Either(Domain):
 
     def __init__(self, members: Sequence[Domain]) -> None:
         self.members = members
+        self.is_command = all(member.is_command for member in members)
         self._nothing = [each for each in members if isinstance(each, Options) and any(map(each.holds, NOTHING))]
         self._others = [member for member in members if member not in self._nothing] or self._nothing
 
@@ -120,7 +123,7 @@ class Either(Domain):
         return any(member.holds(value) for member in self.members)
 
     def describe(self, plural: bool = False) -> str:
-        return " or ".join(member.describe(plural) for member in self.members)
+        return " or ".join(dict.fromkeys(member.describe(plural) for member in self.members))
 
 
 class Filtered(Domain):

@@ -8,9 +8,10 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from bellmark.values.drawing.choices import known_words
 from bellmark.values.drawing.domain import Domain, Either, InputClues, Options
 from bellmark.values.drawing.families import FamilyFinder
-from bellmark.values.drawing.names import Keys, Names, Namespaces, known_words
+from bellmark.values.drawing.names import Keys, Names, Namespaces
 from bellmark.values.drawing.nesting import ContainerForm, DictForm, Nesting, SequenceForm
 from bellmark.values.drawing.samples import CONTAINERS, children_of, descendants_of, of_type, scalars_in, values_under
 
@@ -51,8 +52,11 @@ class GrammarReader:
 
     def read(self, samples: Sequence[Any], may_be_leaf: bool) -> Domain:
         """Read a whole value. If its hint allows that, a tree may be just a leaf, as any of its branches may."""
-        samples = [*samples, *self._finder.nested_like(list(samples), self._namespaces.arguments)]
-        domain = self._place(samples, is_root=True)
+        arguments = self._namespaces.arguments
+        is_root = any(sample is argument for sample in samples for argument in arguments)
+        if is_root:
+            samples = [*samples, *self._finder.nested_like(list(samples), arguments)]
+        domain = self._place(samples, is_root)
         if may_be_leaf and isinstance(domain, Nesting):
             branch = self._branches.get(domain.forms[0])
             if branch and all(map(branch.holds, samples)):
@@ -69,7 +73,7 @@ class GrammarReader:
             own = of_type(cls, others)
             stands_for_nothing = not any(own) and (cls is tuple or len(own) < len(of_type(cls, samples)))
             family = self._family(own, scalars, is_root) if own and not stands_for_nothing else []
-            flat = [form.flat() for form in family]
+            flat = [each for form in family for each in [form.flat()] * form.weight]
             if all(flat):
                 leaves += filter(None, flat)
             else:
@@ -277,6 +281,7 @@ class GrammarReader:
         for tags in _grouped(list(by_tag), by_tag.get):
             form = SequenceForm(type(members[0]), is_recursive)
             form.places, form.rest = [Options(tags), *by_tag[tags[0]].places], by_tag[tags[0]].rest
+            form.weight = len(tags)
             family.append(form)
         if branch:
             self._branches |= dict.fromkeys(family, branch)

@@ -18,6 +18,7 @@ import numpy as np
 from bellmark.values.drawing import functions
 from bellmark.values.drawing.annotations import Shape
 from bellmark.values.drawing.arrays import NumericArrays
+from bellmark.values.drawing.choices import Choices, Rows, are_all_stated, known_cells, known_codes, known_words
 from bellmark.values.drawing.conditions import compile_with_source
 from bellmark.values.drawing.constraints import Bounds, Constraints
 from bellmark.values.drawing.containers import Collections, FixedSequences, Mappings, Records
@@ -34,7 +35,7 @@ from bellmark.values.drawing.domain import (
 )
 from bellmark.values.drawing.families import FamilyFinder
 from bellmark.values.drawing.grammar import GrammarReader
-from bellmark.values.drawing.names import NAME, Names, Namespaces, are_all_stated, known_codes, known_words
+from bellmark.values.drawing.names import NAME, Names, Namespaces
 from bellmark.values.drawing.numbers import NOUNS, BoundedNumbers, Dates
 from bellmark.values.drawing.objects import BACK_LINKS, Constructions, Functions, Instances, Nodes
 from bellmark.values.drawing.samples import (
@@ -128,7 +129,7 @@ class HintReader:
             raise Undrawable("a range suits a number, a date or an array. For the items of a list, mark their hint")
         if cls is int and not constraints.bounds and (codes := known_codes(samples, self._clues)):
             self.is_narrowed = True
-            return Options(codes)
+            return Choices(codes, samples)
         if cls in NOUNS:
             return BoundedNumbers(cls, constraints.bounds, self._clues, samples)
         if cls is str:
@@ -248,7 +249,10 @@ class HintReader:
         words = known_words(samples, self._clues) if is_inner else []
         if words and are_all_stated(samples, self._clues) and not self._clues.structure.allows_other_values:
             self.is_narrowed = True
-            return Options(words)
+            return Choices(words, samples)
+        if is_inner and (cells := known_cells(samples, self._clues)):
+            self.is_narrowed = True
+            return Rows(Choices(cells, list("".join(samples))))
         texts = read_text(constraints, self._clues, samples)
         self.is_narrowed |= is_narrowed(texts)
         if words or (is_inner and all(map(NAME.fullmatch, samples))):
@@ -375,7 +379,10 @@ class HintReader:
         hint = parameter.annotation
         if hint in LOOSE:
             return parameter.name in LINKS and any(parameter.default is end for end in NOTHING)
-        members = get_args(self._unquoted(hint))
+        hint = self._unquoted(hint)
+        if get_origin(hint) in (Literal, Annotated):
+            return False
+        members = get_args(hint)
         if not members and parameter.default is None:
             members = hint, type(None)
         return set(map(self._unquoted, members)) == {cls, type(None)}

@@ -1,4 +1,4 @@
-"""Keys, names and codes inside containers: values that matter because they turn up in several places."""
+"""Keys and names inside containers: values that matter because they turn up in several places."""
 
 import re
 import string
@@ -11,8 +11,6 @@ from bellmark.values.drawing.scene import Scene
 
 NAME = re.compile(r"[^\W\d]\w*([.-]\w+)?|")
 MOST_NAMES = 12
-# So many numbers, with no more than MOST_CODES different ones, may be codes such as those of a grid's cells.
-FEWEST_CELLS, MOST_CODES = 6, 4
 
 
 class Namespaces:
@@ -56,7 +54,7 @@ class Names(Domain):
     def draw(self, scene: Scene, depth: int) -> Any:
         names = self._names(scene)
         if names and scene.dice.chance(0.95 if depth else 0.8):
-            name = scene.dice.pick(names)
+            name = scene.dice.pick([each for each in names if each not in scene.later_keys] or names)
             if self._texts.holds(name):
                 return scene.note(name)
         return self._texts.draw(scene, depth)
@@ -117,39 +115,3 @@ def _with_more(names: list[str]) -> list[str]:
                 if name and name[-1] in group:
                     more.append(name[:-1] + group[(group.index(name[-1]) + step) % len(group)])
     return list(dict.fromkeys(more))[: max(MOST_NAMES, len(names))]
-
-
-def known_words(samples: Sequence[str], clues: InputClues) -> list[str]:
-    """List the words that the code or the task has as alternatives to the samples, if the code names any sample."""
-    structure = clues.structure
-    if not _groups_with(samples, structure.compared):
-        return []
-    words = [*samples, *_groups_with(samples, structure.compared)]
-    return [word for word in dict.fromkeys(words + _groups_with(words, structure.quoted)) if type(word) is str]
-
-
-def are_all_stated(samples: Sequence[str], clues: InputClues) -> bool:
-    """Say whether the code or the task names each of the samples, so that they are choices and not mere data."""
-    groups = (*clues.structure.compared, *clues.structure.quoted)
-    return all(each.lower() in clues.words or any(each in group for group in groups) for each in samples)
-
-
-def known_codes(samples: Sequence[Any], clues: InputClues) -> list[int]:
-    """List the integers of a place that has only a few, each of which the task names, as in a grid of 0s and 1s."""
-    if len(samples) < FEWEST_CELLS or not all(type(sample) is int and sample >= 0 for sample in samples):
-        return []
-    shown = sorted(set(samples))
-
-    def is_named(code: Any) -> bool:
-        return type(code) is int and not clues.words.isdisjoint((str(code), f"{code}s"))
-
-    if not 2 <= len(shown) <= MOST_CODES or not all(map(is_named, shown)):
-        return []
-    # Codes are counted from 0, so a task that names the next number is likely to mean it too.
-    further = [shown[-1] + 1] if is_named(shown[-1] + 1) else []
-    return sorted({*shown, *further, *filter(is_named, _groups_with(shown, clues.structure.compared))})
-
-
-def _groups_with(wanted: Sequence[Any], groups: Iterable[Sequence[Any]]) -> list[Any]:
-    """Join the groups that have any of the wanted values."""
-    return [each for group in groups if not set(group).isdisjoint(wanted) for each in group]

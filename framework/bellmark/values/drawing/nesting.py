@@ -29,6 +29,8 @@ class ContainerForm:
         self.cls, self.is_node = cls, is_node
         # The domain of the entries of which there may be any number.
         self.rest: Domain | None = None
+        # How often it is drawn, compared with the other forms of its family. Each tag of a form counts once.
+        self.weight = 1
 
     def parts(self) -> list[Domain]:
         raise NotImplementedError
@@ -215,7 +217,7 @@ class Nesting(Domain):
         if depth > DEEPEST:
             raise DrawFailed
         if budget:
-            nesting = [form for form in self.forms if form.nests]
+            nesting = [form for form in self.forms if form.nests for _ in range(form.weight)]
             return self._filled(dice.pick(nesting or self.forms), budget, scene, depth)
         ends: list[Domain | ContainerForm] = [*self.leaves, *(form for form in self.forms if not form.nests)]
         end = dice.pick(ends) if ends and dice.chance(0.9) else dice.pick(self.forms)
@@ -260,7 +262,7 @@ class Nesting(Domain):
         if depth and dice.chance(change / 2):
             return self._grown(dice.between(0, 1), scene, depth)
         form, slots = fit
-        entries = {}
+        entries: dict[Any, Any] = {}
         for key, domain in slots.items():
             if entries and domain is form.rest and form.cls is dict and dice.chance(change):
                 continue

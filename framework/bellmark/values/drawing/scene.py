@@ -65,6 +65,8 @@ class Scene:
         self.width = max(style.size, 1) if style.square else dice.between(1, 4)
         # The values that the case holds so far, by their types. Later ones may echo them.
         self.seen: dict[type, list[Any]] = defaultdict(list)
+        # The keys of a dict that the value being drawn should not name, so that its references form no loop.
+        self.later_keys: list[Any] = []
         # The named sizes of shapes.
         self.sizes: dict[str, int] = {}
         # If not 0, the two sides of a comparison in the reference differed by this much on the case being varied.

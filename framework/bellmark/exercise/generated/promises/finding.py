@@ -9,6 +9,7 @@ from bellmark.exercise.generated.promises import (
     comparisons,
     graphs,
     lengths,
+    positions,
     ranges,
     references,
     sequences,
@@ -40,6 +41,8 @@ FAMILIES = (
     lengths.matching_lengths_in,
     tables.grids_in,
     tables.matrices_in,
+    positions.single_cells_in,
+    positions.positions_in,
     sequences.arrangements_in,
     comparisons.formulas_in,
 )
