@@ -89,4 +89,6 @@ def _children(node: ast.AST) -> Iterable[ast.AST]:
             return [node.test]
         case ast.Call(ast.Name(name) | ast.Attribute(attr=name)) if name in OUTPUT_CALLS:
             return [each for each in node.args if not isinstance(each, ast.Constant)]
+        case ast.BinOp(op=ast.Add() | ast.Mult()) | ast.AugAssign() | ast.IfExp():
+            return [each for each in ast.iter_child_nodes(node) if type(getattr(each, "value", None)) is not str]
     return ast.iter_child_nodes(node)

@@ -70,6 +70,11 @@ class ProbeResult:
         """Whether it raised an exception that the task does not ask for."""
         return (self.problem or "").startswith("raises")
 
+    @property
+    def has_refused(self) -> bool:
+        """Whether it answered False or None, or raised an exception that the task asks for."""
+        return bool(self.raises) or self.answer is False or self.effect == "arguments"
+
     def data_arguments(self, values: dict[str, Any]) -> list[Any]:
         """Pick, from values for the call's arguments, those that are not made by a recipe."""
         return [value for name, value in values.items() if type(self.call.args[name]) is not Build]

@@ -114,6 +114,8 @@ class InputSearch:
         # The candidates to vary, and the styles that have met the preconditions.
         self._parents: list[TriedInput] = []
         self._styles: list[Style] = []
+        # The candidates for which the reference gives more than False, None or an exception.
+        self._accepted: list[TriedInput] = []
         # For each comparison of the reference, the input that has come nearest to its boundary.
         self._nearest: dict[int, TriedInput] = {}
         self._steps = self._repeats = 0
@@ -122,6 +124,8 @@ class InputSearch:
         """Take the candidates of an earlier search, as a source of styles and of inputs to vary."""
         for candidate in candidates:
             self._parents.append(candidate)
+            if not candidate.result.has_refused:
+                self._accepted.append(candidate)
             self._styles.append(candidate.style)
 
     def run(self, count: int, tries: int, is_wanted: Callable[[TriedInput], bool] = lambda _: True) -> SearchResult:
@@ -150,7 +154,7 @@ class InputSearch:
         candidate = self._tried(draft, scene)
         if candidate and parent and _is_near_miss(candidate, parent):
             candidate.features.append(("near miss", candidate.size % 8))
-        if candidate and parent and _is_accepted(parent) and not _is_accepted(candidate):
+        if candidate and parent and candidate.result.has_refused and not parent.result.has_refused:
             candidate.features.extend(_slips(parent.call, candidate.call))
         return candidate
 
@@ -172,6 +176,8 @@ class InputSearch:
     def keep(self, candidate: TriedInput) -> None:
         """Add a candidate to the findings, and to those that are varied if it shows something new."""
         self.found.candidates.append(candidate)
+        if not candidate.result.has_refused:
+            self._accepted.append(candidate)
         self._styles.append(candidate.style)
         for site, gap in candidate.result.gaps.items():
             if site not in self._nearest or abs(gap) <= abs(self._nearest[site].result.gaps[site]):
@@ -189,6 +195,9 @@ class InputSearch:
             site = dice.pick(sites)
             nearest = self._nearest[site]
             return self._varied(nearest, nearest.result.gaps[site])
+        # Where most inputs are refused, the telling ones are those that are nearly accepted.
+        if 0 < len(self._accepted) < len(self.found.candidates) / 2 and dice.chance(0.35):
+            return self._varied(dice.pick(self._accepted))
         if self._parents and dice.chance(0.4):
             parents = self._parents if dice.chance(0.7) else self.found.candidates or self._parents
             return self._varied(dice.pick(parents))
@@ -249,11 +258,6 @@ def _is_near_miss(candidate: TriedInput, parent: TriedInput) -> bool:
     """Say whether a variation only reorders its parent, and yet has another class of answer."""
     has_flipped = answer_class(candidate.result.answer) != answer_class(parent.result.answer)
     return has_flipped and sorted(candidate.key) == sorted(parent.key)
-
-
-def _is_accepted(candidate: TriedInput) -> bool:
-    result = candidate.result
-    return not (result.raises or result.answer is False or result.effect == "arguments")
 
 
 def _slips(accepted: Call, refused: Call) -> Iterator[Hashable]:

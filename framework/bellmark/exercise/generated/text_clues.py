@@ -14,6 +14,7 @@ ALTERNATIVE = r"""(?:"[^"]+"|'[^']+'|`[^`]+`|\b[A-Z]+\b|(?<!\S)[-+*/^%](?=[ ,.])
 ALTERNATIVES = re.compile(rf"{ALTERNATIVE}(?:(?:,? or |,? and |, ){ALTERNATIVE})+")
 WHOLE_MATCHES = ("fullmatch", "match")
 REGEX_CALLS = (*WHOLE_MATCHES, "compile", "search", "findall", "finditer", "sub", "subn")
+CASE_NAMES = re.compile("^(is)?(lower|upper)$|casefold|swapcase|IGNORECASE|^I$|ascii_(letters|uppercase)")
 LOOPS = (ast.For, ast.While, ast.comprehension)
 # A reference that compares a character with one of these reads a list.
 LIST_SIGNS = (",", ";", "|")
@@ -31,8 +32,9 @@ def text_clues_in(code: Iterable[ast.AST], nodes: Sequence[ast.AST], task: str) 
     if all(separator.text.isspace() for separator in separators):
         separators += [Separator(sign, is_looped=True) for sign in LIST_SIGNS if _is_compared(sign, nodes)]
     regexes = tuple(_regexes(code))
+    folds_case = any(CASE_NAMES.search(node.attr) for node in nodes if isinstance(node, ast.Attribute))
     scans = any(isinstance(node, LOOPS) for node in nodes) or any(not regex.is_whole for regex in regexes)
-    return TextClues(prose, tuple(quoted), (), tuple(separators), regexes, keywords, scans)
+    return TextClues(prose, tuple(quoted), (), tuple(separators), regexes, keywords, scans, folds_case)
 
 
 def _text_of(node: ast.AST | None) -> str | None:
@@ -46,7 +48,7 @@ def _is_compared(text: str, nodes: Sequence[ast.AST]) -> bool:
 def _separators(nodes: Sequence[ast.AST]) -> Iterator[Separator]:
     parents = {child: node for node in nodes for child in ast.iter_child_nodes(node)}
     calls = [node for node in nodes if isinstance(node, ast.Call)]
-    for call in sorted(calls, key=lambda call: (call.end_lineno, call.end_col_offset)):
+    for call in sorted(calls, key=lambda call: _position(call, parents)):
         text = _text_of(call.args[0]) if call.args else None
         limits = [*call.args[1:], *(keyword.value for keyword in call.keywords)]
         match call.func, limits:
@@ -62,6 +64,14 @@ def _separators(nodes: Sequence[ast.AST]) -> Iterator[Separator]:
                 yield Separator(text, most_splits=1)
             case ast.Attribute(attr="split"), _ if text or not call.args:
                 yield Separator(text or " ", is_looped=_is_looped(call, parents))
+
+
+def _position(call: ast.Call, parents: dict[ast.AST, ast.AST]) -> tuple[int, int]:
+    """Give a line and a column by which calls sort in the order in which they run."""
+    parent = parents.get(call)
+    if isinstance(parent, ast.comprehension) and isinstance(whole := parents[parent], ast.expr):
+        return whole.lineno, whole.col_offset
+    return call.end_lineno or 0, call.end_col_offset or 0
 
 
 def _is_looped(parts: ast.AST, parents: dict[ast.AST, ast.AST]) -> bool:

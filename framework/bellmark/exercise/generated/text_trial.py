@@ -27,8 +27,7 @@ def with_trial(
         values = {name: _replaced(value, old, new) for name, value in homes[old].items()}
         bound = inspect.BoundArguments(signature, values)
         result = probe.read(wire.copied(call(*bound.args, **bound.kwargs), Call))
-        has_refused = bool(result.raises) or result.answer is False or result.effect == "arguments"
-        return Reaction(result.has_crashed, has_refused and not result.problem, result.branches)
+        return Reaction(result.has_crashed, result.has_refused, result.branches)
 
     def trial(replacements: Sequence[tuple[str, str]]) -> list[Reaction]:
         with probe.loaded():

@@ -24,6 +24,8 @@ from bellmark.values.drawing.text_clues import Separator
 from bellmark.values.drawing.tokens import FRACTION, NUMBER, OPERATORS, QUOTATION, WORD, Token, Tokenizer
 
 Tokens = list[Token]
+# In a chain, the kind of a word in capitals, which is often a label or a command.
+CAPITALS = "capitals"
 NOTHING = Keywords([""])
 # These join the parts of one value, such as a version, more often than the items of a list.
 JOINERS = (".", ":", "-")
@@ -33,6 +35,7 @@ PADDING = (
     r"(spaces?|whitespace) (around|before|after|on either|at either|(may|can|is|are) )"
     r"|(surrounding|extra|stray|optional|leading|trailing|any|ignor\w+) (spaces|whitespace)"
 )
+ANY_CASE = r"(any|either|ignor\w+|regardless of|mixed|lower) case|(case|capitals)[- ](is|are|never|do|insens)"
 WIDE_GAPS = r"by (any )?whitespace|(or more|any number of|extra|several|multiple|runs of) spaces"
 
 
@@ -42,12 +45,10 @@ class FormLearner:
     def __init__(self, samples: Sequence[str], clues: InputClues) -> None:
         self._samples, self._clues, self._text = samples, clues.text, clues
         self._landmarks = [each for each in clues.numbers if type(each) is int and 2 < each <= 1000]
-        folds_case = not clues.words.isdisjoint(("lower", "upper", "casefold", "ignorecase"))
-        self._any_case = folds_case and clues.text.says(
-            r"(any|either|ignor\w+|regardless of|mixed|lower) case|case[- ](is|never|does|insens)"
-        )
+        self._any_case = clues.text.folds_case and clues.text.says(ANY_CASE)
         self.tokenizer = Tokenizer(samples, clues.text, self._any_case)
         self._is_padded = "strip" in clues.words and clues.text.says(PADDING)
+        self._letters = "".join(["C", *samples, *clues.text.passed]).encode("ascii", "ignore").decode()
         self.rows = [self.tokenizer.tokens(sample) for sample in samples]
         numbers = [token.text for row in self.rows for token in row if token.kind == NUMBER]
         self._has_zero = "0" in numbers or clues.text.says(r"zero|non-negative|(as|be|from|is) 0\b")
@@ -74,8 +75,6 @@ class FormLearner:
             return NOTHING
         if len(filled) < len(rows):
             return AnyOf([NOTHING, *[self._field(filled, separators, reserved, is_rest)] * 4])
-        if reserved and any(row[0].text == " " or row[-1].text == " " for row in rows):
-            return self._padded(rows, separators, reserved, is_rest)
         if matches := self._by_regex(rows):
             return matches
         for separator in separators:
@@ -88,14 +87,6 @@ class FormLearner:
         if not reserved and self._repeats(rows):
             return self._chain(rows)
         return self._skeletons(rows, reserved)
-
-    def _padded(self, rows: list[Tokens], separators: list[Separator], reserved: list[str], is_rest: bool) -> Form:
-        """Learn a field that has spaces at an end."""
-        texts = list(map(_joined, rows))
-        before = Keywords(text[: len(text) - len(text.lstrip(" "))] for text in texts)
-        after = Keywords(text[len(text.rstrip(" ")) :] if text.strip(" ") else "" for text in texts)
-        inner = [self.tokenizer.tokens(text.strip(" ")) for text in texts]
-        return Row([before, self._field(inner, separators, reserved, is_rest), after])
 
     def _by_regex(self, rows: list[Tokens]) -> Form | None:
         """Find a regular expression of the reference that matches each text whole, once or several times over."""
@@ -116,13 +107,11 @@ class FormLearner:
     def _split(self, rows: list[Tokens], separator: Separator, others: list[Separator], reserved: list[str]) -> Form:
         signs = self._signs_like(separator.text)
         tables = [_cut(row, signs, separator.most_splits) for row in rows]
-        gap: Form = Keywords(signs)
-        if separator.text == " " and self._clues.says(WIDE_GAPS):
-            gap = Matches(" | | | {2,3}")
-        elif self._is_padded and separator.text.strip():
-            gap = Row([Matches("|| {1,2}"), gap, Matches("|| {1,2}")])
+        gap = self._gap(rows, signs)
+        if separator.text.strip():
+            tables = [list(map(_stripped, table)) for table in tables]
         if separator.is_looped and not self._has_fixed_count(tables, separator):
-            return self._list(tables, gap, others, [*reserved, *signs])
+            return self._table(tables, gap, others, [*reserved, *signs])
         if separator.text == " " and not separator.most_splits:
             return self._skeletons(rows, [*reserved, " "], gap)
         options = []
@@ -132,8 +121,36 @@ class FormLearner:
                 is_rest = 0 < separator.most_splits == at
                 parts += [gap, self._field(list(column), others, reserved if is_rest else [*reserved, *signs], is_rest)]
             options += [Row(parts[1:])] * 3
-            if count == separator.most_splits + 1 > 1 and self._clues.says("first"):
+            if count == separator.most_splits + 1 > 1 and self._clues.says("first|last|contain"):
                 options.append(Row([*parts[1:], *parts[-2:]]))  # the separator comes again
+        return AnyOf(options)
+
+    def _gap(self, rows: list[Tokens], signs: list[str]) -> Form:
+        """Learn a separator, with the spaces around it."""
+        if not signs[0].strip():
+            return Matches(" | | | {2,3}") if signs == [" "] and self._clues.says(WIDE_GAPS) else Keywords(signs)
+        if self._is_padded:
+            return Row([Matches("|| {1,2}"), Keywords(signs), Matches("|| {1,2}")])
+        pattern = f"( *)(?:{'|'.join(map(re.escape, signs))})( *)"
+        unquoted = [_joined([token if token.kind != QUOTATION else Token("a", WORD) for token in row]) for row in rows]
+        paddings = [padding for text in unquoted for padding in re.findall(pattern, text)]
+        return Keywords(before + sign + after for before, after in paddings for sign in signs)
+
+    def _table(self, tables: list[list[Tokens]], gap: Form, separators: list[Separator], reserved: list[str]) -> Form:
+        """Learn a list whose items may be rows that all have the same number of cells, perhaps under a header."""
+        inner = next((each for each in separators if any(token.text == each.text for token in tables[0][0])), None)
+        has_header = self._clues.says("header|first (line|row)")
+        widths = [{len(_cut(row, [inner.text], 0)) for row in table} for table in tables] if inner else []
+        is_even = all(len(each) == 1 for each in widths) and any(len(table) > 1 for table in tables)
+        if not (inner and inner.is_looped and is_even) or any(map(_is_wordy, itertools.chain(*tables))):
+            return self._list(tables, gap, separators, reserved)
+        separators = [each._replace(is_looped=False) if each.text == inner.text else each for each in separators]
+        options: list[Form] = []
+        for first, *rest in tables:
+            if has_header and rest:
+                options.append(Row([Keywords([_joined(first)]), gap, self._list([rest], gap, separators, reserved)]))
+            else:
+                options.append(self._list([[first, *rest]], gap, separators, reserved))
         return AnyOf(options)
 
     def _signs_like(self, separator: str) -> list[str]:
@@ -187,7 +204,7 @@ class FormLearner:
         options: list[Form] = []
         for alike in by_shape.values():
             parts = [gap if gap and column[0].text == " " else self._token(column, reserved) for column in zip(*alike)]
-            if type(alike[0][0].kind) is tuple and alike[0][0].text.isalpha():
+            if isinstance(alike[0][0].kind, tuple) and alike[0][0].text.isalpha():
                 parts[0] = Keywords(self._commands(alike[0], rows), self._any_case)
             options += [Row(parts)] * min(len(alike), 3)
         return AnyOf(options)
@@ -199,13 +216,13 @@ class FormLearner:
         """
         group = model[0].kind
         assert isinstance(group, tuple)
-        relatives = sorted((row for row in rows if row[0].kind == group), key=len)
+        relatives = sorted((row for row in rows if row[0].kind == group), key=_arity)
         commands = []
         for keyword in group:
-            lengths = [len(row) for row in relatives if row[0].text == keyword]
+            lengths = [_arity(row) for row in relatives if row[0].text == keyword]
             if not lengths:
-                lengths = [len(row) for row in relatives if self._accepts(row, keyword)][:1]
-            if len(model) in lengths:
+                lengths = [_arity(row) for row in relatives if self._accepts(row, keyword)][:1]
+            if _arity(model) in lengths:
                 commands.append(keyword)
         return commands or [model[0].text]
 
@@ -218,7 +235,7 @@ class FormLearner:
 
     def _chain(self, rows: list[Tokens]) -> Form:
         """Learn texts in which each token follows one of a kind that it follows in some sample."""
-        rows = list(map(_with_spaces_attached, rows))
+        rows = list(map(_with_contexts, rows))
         by_kind: dict[Hashable, Tokens] = defaultdict(list)
         followers: dict[Hashable, list[Hashable]] = defaultdict(list)
         for row in rows:
@@ -239,10 +256,12 @@ class FormLearner:
             return Matches(self._recased(str(kind)), texts)
         if kind == NUMBER:
             return self._number(texts)
-        if kind == WORD:
+        if kind in (WORD, CAPITALS):
             return self._word(texts)
         if kind == FRACTION:
-            return Matches(rf"\.\d{{{min(map(len, texts)) - 1},{max(map(len, texts)) - 1}}}", texts)
+            fraction = Matches(rf"\.\d{{{min(map(len, texts)) - 1},{max(map(len, texts)) - 1}}}", texts)
+            is_required = "int" in self._text.words or self._clues.says("(one|two|three) (decimal|digit)")
+            return fraction if is_required else AnyOf([fraction, fraction, NOTHING])
         if kind == QUOTATION:
             words = [word for text in texts for word in text.strip('"').split()]
             return Row([Keywords('"'), Phrase([*words, *filter(str.strip, reserved)], []), Keywords('"')])
@@ -276,7 +295,7 @@ class FormLearner:
         if self._any_case:
             pattern = "[a-zA-Z]" if longest == 1 else "[a-z]+|[A-Za-z]+"
         elif letters.isupper():
-            pattern = f"[A-{max(letters + 'C')}]{{{shortest},{longest}}}"
+            pattern = f"[A-{max(filter(str.isupper, self._letters))}]{{{shortest},{longest}}}"
         elif longest == 1:
             pattern = f"[a-{max(letters + 'c')}]" if letters.islower() else "[a-zA-Z]"
         elif all(map(str.istitle, texts)):
@@ -296,6 +315,22 @@ def _joined(tokens: Tokens) -> str:
     return "".join(token.text for token in tokens)
 
 
+def _arity(command: Tokens) -> int:
+    """Count the words and numbers that follow a command's keyword."""
+    return sum(1 for token in command[1:] if token.kind != FRACTION and re.search(r"\w", token.text))
+
+
+def _stripped(tokens: Tokens) -> Tokens:
+    """Drop the spaces at both ends."""
+    filled = [at for at, token in enumerate(tokens) if token.text != " "]
+    return tokens[filled[0] : filled[-1] + 1] if filled else []
+
+
+def _is_wordy(tokens: Tokens) -> bool:
+    """Say whether tokens are only several words with spaces between them."""
+    return {token.kind for token in tokens} == {WORD, " "}
+
+
 def _cut(tokens: Tokens, signs: list[str], most_splits: int) -> list[Tokens]:
     fields: list[Tokens] = [[]]
     for token in tokens:
@@ -311,15 +346,15 @@ def _has_nested_brackets(tokens: Tokens) -> bool:
     return any(first in CLOSERS and second in CLOSERS for first, second in itertools.pairwise(brackets))
 
 
-def _with_spaces_attached(tokens: Tokens) -> Tokens:
-    """Give each space a kind that depends on what it follows, since a chain remembers only one token."""
-    attached: Tokens = []
-    for token in tokens:
-        if token.text == " " and attached:
-            is_after_value = attached[-1].kind in (NUMBER, WORD, FRACTION, *CLOSERS.values())
-            token = Token(" ", "space after a value" if is_after_value else f"space after {attached[-1].kind}")
-        attached.append(token)
-    return attached
+def _with_contexts(tokens: Tokens) -> Tokens:
+    """Give spaces and words finer kinds, since a chain remembers only the kind of one token."""
+    marked: Tokens = []
+    for text, kind in tokens:
+        if text == " " and marked:
+            is_after_value = marked[-1].kind in (NUMBER, WORD, FRACTION, *CLOSERS.values())
+            kind = "space after a value" if is_after_value else f"space after {marked[-1].kind}"
+        marked.append(Token(text, CAPITALS if kind == WORD and text.isupper() else kind))
+    return marked
 
 
 def _add_nestings(followers: dict[Hashable, list[Hashable]]) -> None:
@@ -331,7 +366,7 @@ def _add_nestings(followers: dict[Hashable, list[Hashable]]) -> None:
             followers[kind] += [*brackets, END] if kind != START else brackets
         return
     has_operators = any(isinstance(kind, tuple) and kind[0] in OPERATORS for kind in kinds)
-    operands = [kind for kind in (NUMBER, WORD) if kind in followers.get("(", ())]
+    operands = [kind for kind in (NUMBER, WORD, CAPITALS) if kind in followers.get("(", ())]
     if not (has_operators and operands and ")" in followers):
         return
     for following in followers.values():

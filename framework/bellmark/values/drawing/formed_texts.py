@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from bellmark.values.drawing.containers import swapped
 from bellmark.values.drawing.domain import MOST_TRIES, Domain, DrawFailed
 from bellmark.values.drawing.forms import Form
 from bellmark.values.drawing.scene import Scene
@@ -12,6 +13,8 @@ from bellmark.values.show import source
 
 TOKEN = re.compile(r"[0-9]+|[^\W\d]+|.", re.DOTALL)
 LONGEST, MOST_ITEMS = 120, 8
+# The ways of varying a text. Those that are listed twice are the likelier.
+EDITS = (*["replace", "delete", "repeat", "splice"] * 2, "nudge", "recase", "swap", "insert")
 # What a slip puts into a text, if not one of its own characters.
 STRAY_CHARACTERS = "0159aAzZ -._"
 
@@ -126,6 +129,10 @@ def _edited(tokens: list[str], donor: list[str], scene: Scene) -> list[str]:
             return [*before, number.zfill(dice.pick((1, len(token)))), *after]
         case "recase":
             return [*before, dice.pick((token.upper(), token.lower(), token.title())), *after]
+        case "swap":
+            return swapped(
+                tokens, at, dice.pick([each for each in range(len(tokens)) if _are_alike(tokens[each], token)])
+            )
         case "delete":
             return tokens[:start] + tokens[end:]
         case "repeat":
@@ -134,8 +141,10 @@ def _edited(tokens: list[str], donor: list[str], scene: Scene) -> list[str]:
             return tokens[:start] + donor + tokens[start:]
         case "splice":
             return tokens[:start] + donor[dice.pick((start, dice.between(0, len(donor)))) :]
-    similar = [each for each in donor if (each.isdigit(), each.isalpha()) == (token.isdigit(), token.isalpha())]
+    similar = [each for each in donor if _are_alike(each, token)]
     return [*before, dice.pick(similar or donor), *after]
 
 
-EDITS = ("replace", "replace", "nudge", "recase", "delete", "delete", "repeat", "repeat", "insert", "splice", "splice")
+def _are_alike(first: str, second: str) -> bool:
+    """Say whether two tokens are both numbers, both words or both signs."""
+    return (first.isdigit(), first.isalpha()) == (second.isdigit(), second.isalpha())

@@ -33,14 +33,16 @@ class Keywords(Form):
     """One of a few fixed texts."""
 
     def __init__(self, texts: Iterable[str], any_case: bool = False) -> None:
-        self._texts, self._any_case = list(dict.fromkeys(texts)), any_case
+        self._texts: list[str] = list(dict.fromkeys(texts))
+        self._any_case = any_case
         longest_first = sorted(self._texts, key=len, reverse=True)
         self.pattern = f"(?{'i' if any_case else ''}:{'|'.join(map(re.escape, longest_first))})"
 
     def draw(self, scene: Scene, size: int) -> str:
-        text = scene.dice.pick(self._texts)
-        spellings = [text, text, text.lower(), text.upper(), text.title()]
-        return scene.dice.pick(spellings) if self._any_case else text
+        text: str = scene.dice.pick(self._texts)
+        if self._any_case:
+            text = scene.dice.pick((text, text, text.lower(), text.upper(), text.title()))
+        return text
 
 
 class Value(Form):
@@ -73,7 +75,7 @@ class Matches(Value):
         self.pattern = f"(?{flags}:{inner})" if "(?P=" in inner else re.sub(r"\?P<\w+>", "", f"(?{flags}:{inner})")
 
     def fresh(self, scene: Scene) -> str:
-        return self.drawer.draw(scene.dice)
+        return self.drawer.draw(scene.dice, favourites="".join(scene.seen[str][-1:]))
 
 
 class Number(Value):

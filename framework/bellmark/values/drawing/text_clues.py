@@ -55,6 +55,8 @@ class TextClues(NamedTuple):
     keywords: tuple[tuple[str, ...], ...] = ()
     # The reference goes through its text token by token, so that there may be any number of them.
     scans: bool = False
+    # It changes or tests the case of letters.
+    folds_case: bool = False
     trial: Trial = no_trial
 
     def says(self, pattern: str) -> bool:

@@ -3,8 +3,7 @@
 import contextlib
 import itertools
 import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from bellmark.values.drawing.constraints import Constraints
@@ -14,8 +13,8 @@ from bellmark.values.drawing.form_learning import FormLearner
 from bellmark.values.drawing.formed_texts import FormedStrings, NearlyFormedStrings
 from bellmark.values.drawing.forms import CLOSERS, AnyOf, Keywords, Listed, Matches, Phrase
 from bellmark.values.drawing.scene import Scene, Style
-from bellmark.values.drawing.text_clues import TextClues
-from bellmark.values.drawing.texts import Strings
+from bellmark.values.drawing.text_rules import is_balanced, rules_of
+from bellmark.values.drawing.texts import ANY_CHARACTER, Spelling, Strings
 from bellmark.values.drawing.tokens import NUMBER, WORD
 
 # What a task says if it gives malformed text a meaning.
@@ -29,6 +28,10 @@ CHECKING = r"valid|well-formed|legal|acceptable|correct|balanced|rules?\b|raise|
 # What a task says if it promises that malformed text does not occur.
 PROMISE = r"(occur|appear)s? (only|nowhere)|only (occur|appear)|(is|are) (always )?(well-formed|valid)|assume"
 OTHER_CHARACTERS = r"other characters?|characters? (that|which) (is|are) not|ignor\w+ (all|any|every)|non-"
+# What a task says of the letters and spaces of its input.
+ONLY_LETTERS = r"(only|made of|made up of|consists? of|string of) ([\w-]+ ){0,3}letters|letters only"
+LOWER_CASE = r"(lower[- ]?case|small) (\w+ )?(word|letter|string|text|sentence|name)"
+SINGLE_SPACES = r"(is|are|has|of|words|names)\b[^.]* separated by (a single|single|one) space|single spaces? between"
 # How many well-formed texts are tried, to see which branches of the reference they reach.
 TRIED_TEXTS = 60
 MOST_STRAYS = 150
@@ -46,7 +49,7 @@ def read_text(constraints: Constraints, clues: InputClues, samples: Sequence[Any
 
 def is_narrowed(domain: Domain) -> bool:
     """Say whether a domain of strings leaves out some that the task must mention."""
-    return isinstance(domain, FormedStrings) or (isinstance(domain, Strings) and bool(domain.alphabet))
+    return isinstance(domain, FormedStrings) or (isinstance(domain, Strings) and domain.spelling != Spelling())
 
 
 class _TextReader:
@@ -68,7 +71,7 @@ class _TextReader:
             return embedded
         learner = FormLearner(samples, self._clues)
         if not learner.tokenizer.notations and (alphabet := self._closed_alphabet()):
-            return Strings(self._constraints, self._clues, samples, alphabet)
+            return Strings(self._constraints, self._clues, samples, Spelling(alphabet))
         if not self._has_form(learner):
             return self._unformed()
         if text.says(MALFORMED):
@@ -78,7 +81,7 @@ class _TextReader:
 
     def _formed(self, samples: list[str]) -> FormedStrings:
         form = FormLearner(samples, self._clues).form()
-        return FormedStrings(form, self._free, samples, list(_rules_of(samples, self._text)))
+        return FormedStrings(form, self._free, samples, rules_of(samples, self._text))
 
     def _nearly(self, samples: list[str], share: float) -> Domain:
         form = FormLearner(samples, self._clues).form()
@@ -161,25 +164,38 @@ class _TextReader:
         is_prose = all(map(_is_prose, self._samples))
         if any(each.text.strip(" \n\t.!?" if is_prose else " \n\t") for each in separators):
             return True
+        words = " ".join(self._samples).split()
+        if separators and any(text.group_of(word) and len(word) > 1 and not re.search(r"\w", word) for word in words):
+            return True
         if any(reaction.has_crashed for reaction in text.trial(list(self._damaged_samples()))):
             return True
         if text.says(OTHER_CHARACTERS):
             return False
         has_brackets = any(each in kinds and (text.group_of(each) or each in self._clues.texts) for each in CLOSERS)
-        if has_brackets and all(map(_is_balanced, self._samples)):
+        if has_brackets and all(map(is_balanced, self._samples)):
             return True
         reads_numbers = NUMBER in kinds and not self._clues.words.isdisjoint(("int", "float", "eval"))
         has_commands = any(isinstance(row[0].kind, tuple) for row in learner.rows if row)
         return not is_prose and (reads_numbers or self._matches_whole() or (has_commands and bool(separators)))
 
     def _unformed(self) -> Domain:
-        """Return free text, which is never empty if the reference fails on an example with an empty one."""
-        reactions = self._text.trial([(sample, "") for sample in self._samples])
-        if any(each.has_crashed for each in reactions):
-            return Strings(
-                replace(self._constraints, shortest=max(self._constraints.shortest, 1)), self._clues, self._samples
-            )
-        return self._free
+        """Return free text, within what the task says of its letters and spaces."""
+        text, shown = self._text, "".join(self._samples)
+        letters = self._free.letters
+        is_beside_prose = any(" " in each for each in text.passed)
+        speaks_of_others = text.says(f"{OTHER_CHARACTERS}|{MALFORMED}|{ANY_CHARACTER}")
+        are_words = shown.isalpha() and text.says(r"words?\b") and (is_beside_prose or not speaks_of_others)
+        if are_words or (text.says(ONLY_LETTERS) and not speaks_of_others):
+            letters = "".join(each for each in letters if each.isalpha() or each in shown or each in text.quoted)
+        if shown.islower() and text.says(LOWER_CASE) and not text.folds_case:
+            letters = "".join(each for each in letters if not each.isupper())
+        are_tidy = all(each == " ".join(each.split()) for each in self._samples)
+        is_tidy = " " in shown and are_tidy and text.says(SINGLE_SPACES)
+        # If the reference fails on an example with an empty text, it accepts another only by luck.
+        needs_text = any(each.has_crashed for each in text.trial([(sample, "") for sample in self._samples]))
+        may_be_empty = "" in self._samples or not (needs_text or (are_words and not text.says("empty")))
+        spelling = Spelling("" if letters == self._free.letters and not are_words else letters, is_tidy, may_be_empty)
+        return Strings(self._constraints, self._clues, self._samples, spelling)
 
     def _other_instances(self, learner: FormLearner) -> list[str]:
         """Find texts of the same form elsewhere in the task: in its prose, or passed for another parameter."""
@@ -251,54 +267,3 @@ class _TextReader:
 def _is_prose(text: str) -> bool:
     """Say whether a text has three plain words in a row."""
     return bool(re.search(r"[A-Za-z]+,? [a-z]+,? [a-z]{2}", text))
-
-
-def _rules_of(samples: Sequence[str], clues: TextClues) -> Iterator[Callable[[str], bool]]:
-    """List the rules that all the samples keep to, and that the task probably takes for granted."""
-    rules: list[Callable[[str], bool]] = [_is_balanced, _has_no_padded_number]
-    if not any(re.search(r"(?<!\d)0", sample) for sample in samples) and not clues.says(r"zero|non-negative|0\b"):
-        rules.append(_has_no_zero)
-    if clues.says("ranges?") and not clues.says("backward|revers|descend|(either|any) order|downward"):
-        rules.append(_has_rising_ranges)
-    if clues.says("postfix|prefix|polish|rpn"):
-        rules.append(_has_an_operand_to_spare)
-    if clues.says("(that|this) order|at most once"):
-        rules += [_in_order_of(group) for group in clues.keywords if all(map(str.isalpha, group))]
-    return (rule for rule in rules if all(map(rule, filter(None, samples))))
-
-
-def _is_balanced(text: str) -> bool:
-    awaited = []
-    for character in text:
-        if character in CLOSERS:
-            awaited.append(CLOSERS[character])
-        elif character in CLOSERS.values() and (not awaited or awaited.pop() != character):
-            return False
-    return not awaited
-
-
-def _has_no_padded_number(text: str) -> bool:
-    return not re.search(r"(?<![\w.,:/#%-])0\d|(?<=[A-Za-z])0\d+(?![\w:])", text)
-
-
-def _has_no_zero(text: str) -> bool:
-    return not re.search(r"(?<![\d.,:])0(?![\d.:])", text)
-
-
-def _has_rising_ranges(text: str) -> bool:
-    return all(int(low) <= int(high) for low, high in re.findall(r"(?<![\d:])(\d+) ?(?:-|\.\.) ?(\d+)(?![\d:])", text))
-
-
-def _has_an_operand_to_spare(text: str) -> bool:
-    """Say whether a formula without brackets has one more operand than it has operators."""
-    words = text.split()
-    operators = [word for word in words if not re.search(r"\w", word)]
-    return len(words) == 2 * len(operators) + 1
-
-
-def _in_order_of(group: Sequence[str]) -> Callable[[str], bool]:
-    def is_in_order(text: str) -> bool:
-        found = [word for word in re.findall(r"[^\W\d]+", text) if word in group]
-        return found == [keyword for keyword in group if keyword in found]
-
-    return is_in_order

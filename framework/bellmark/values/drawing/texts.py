@@ -3,7 +3,7 @@
 import re
 import string
 from collections.abc import Hashable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from bellmark.values.drawing.constraints import Constraints
 from bellmark.values.drawing.containers import swapped
@@ -38,20 +38,50 @@ EDITS = [
 ]  # fmt: skip
 
 
+class Spelling(NamedTuple):
+    """What the strings of one place keep to."""
+
+    # If there are any, the only characters.
+    alphabet: str = ""
+    # There is one space between words, and none at the ends.
+    is_tidy: bool = False
+    may_be_empty: bool = True
+
+    def corrected(self, text: str) -> str:
+        """Drop the characters and spaces that do not belong."""
+        if self.alphabet:
+            text = "".join(each for each in text if each in self.alphabet)
+        return " ".join(text.split()) if self.is_tidy else text
+
+    def describe(self) -> str:
+        """Give words to follow "a string", with a space before them."""
+        others, classes = self.alphabet, []
+        for group in LOWER, UPPER, DIGITS:
+            if set(group) <= set(others):
+                classes.append(f"{group[0]} to {group[-1]}")
+                others = "".join(each for each in others if each not in group)
+        classes += [repr(others)] if others else []
+        words = [f"only the characters {' and '.join(classes)}"] if classes else []
+        words += ["single spaces between words"] if self.is_tidy else []
+        return f" with {' and '.join(words)}" if words else ""
+
+
+ANY_SPELLING = Spelling()
+
+
 class Strings(Domain):
     """Strings: new ones, variations of the examples, the reference's constants, and echoes of earlier ones."""
 
     is_scalar = True
 
     def __init__(
-        self, constraints: Constraints, clues: InputClues, samples: Sequence[Any] = (), alphabet: str = ""
+        self, constraints: Constraints, clues: InputClues, samples: Sequence[str], spelling: Spelling = ANY_SPELLING
     ) -> None:
-        """If there is an `alphabet`, the strings have no other characters."""
-        self._constraints, self.alphabet = constraints, alphabet
-        self._samples = list(dict.fromkeys(sample for sample in samples if type(sample) is str))
+        self._constraints, self.spelling = constraints, spelling
+        self._samples = list(samples)
         # A longer constant is no word of the input, and a public case must not quote it.
         self._constants = [text for text in clues.texts if 0 < len(text) <= LONGEST_WORD and self._is_spelt_right(text)]
-        self.letters = alphabet or _alphabet(self._samples, clues)
+        self.letters = spelling.alphabet or _alphabet(self._samples, clues)
         for predicate in constraints.predicates:
             self.letters = next((each for known, each in CLASSES.items() if predicate is known), self.letters)
         self._alphabets = self._parts_of_alphabet()
@@ -63,7 +93,7 @@ class Strings(Domain):
         self._numbers = [0, *(each for each in clues.numbers if type(each) is int and 0 < each < 10**4)]
         widths = set(map(len, self._samples))
         # Rows of a grid all have one width.
-        self._are_rows = bool(alphabet) and len(widths) == 1 and len(self._samples) > 1
+        self._are_rows = 0 < len(spelling.alphabet) < len(LOWER) and len(widths) == 1 and len(self._samples) > 1
         self._names = [letter for letter in self.letters if letter.isalpha()] or list(self.letters)
 
     def draw(self, scene: Scene, depth: int) -> Any:
@@ -96,6 +126,7 @@ class Strings(Domain):
         by_token = dice.chance(0.6)
         parts = TOKEN.findall(value) if by_token else list(value)
         varied = "".join(self._edited(parts, self._tokens if by_token and self._tokens else self.letters, scene))
+        varied = self.spelling.corrected(varied)
         return varied if len(varied) <= max(LONGEST, len(value)) else value
 
     def holds(self, value: Any) -> bool:
@@ -103,11 +134,11 @@ class Strings(Domain):
 
     def describe(self, plural: bool = False) -> str:
         length = self._constraints.describe_length()
-        letters = f" from {self.alphabet!r}" if self.alphabet else ""
-        return noun("string", plural) + (f" of {length}characters{letters}" if length or letters else "")
+        name = "string" if self.spelling.may_be_empty or self._constraints.shortest else "non-empty string"
+        return noun(name, plural) + (f" of {length}characters" if length else "") + self.spelling.describe()
 
     def _is_spelt_right(self, text: str) -> bool:
-        return not self.alphabet or not text.strip(self.alphabet)
+        return self.spelling.corrected(text) == text and (self.spelling.may_be_empty or bool(text))
 
     def _edited(self, parts: list[str], new_parts: Sequence[str], scene: Scene) -> list[str]:
         """Make one random edit of a text's characters or tokens. What is added comes from `new_parts`."""
@@ -205,6 +236,8 @@ class Strings(Domain):
     def _echo(self, earlier: str, scene: Scene, depth: int) -> str:
         """Give a text that is related to an earlier one: the same, a part, an anagram, a rotation or a near miss."""
         dice = scene.dice
+        if " " in earlier and " " not in self.letters:
+            earlier = dice.pick(earlier.split() or [""])
         if dice.chance(0.7 if depth else 0.3):
             return self._recased(earlier, scene)
         cut = dice.between(0, len(earlier))
@@ -227,7 +260,10 @@ class Strings(Domain):
         return "".join(dice.pick(self._by_class.get(_character_class(old)) or [old]) for old in token)
 
     def _fitted(self, text: str, scene: Scene) -> str:
-        """Pad or cut a text to an allowed length."""
+        """Correct a text's spelling, and pad or cut it to an allowed length."""
+        text = self.spelling.corrected(text)
+        if not (text or self.spelling.may_be_empty):
+            text = scene.dice.pick(self._names)
         if self._constraints.fits_length(len(text)):
             return text
         filling = "".join(scene.dice.pick(self.letters) for _ in range(self._constraints.shortest - len(text)))

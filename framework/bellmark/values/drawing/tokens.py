@@ -91,6 +91,7 @@ class Tokenizer:
         # Words such as "KH" are rows of one-letter keywords.
         self._spells = bool(others) and all(self._key(letter) in self._groups for letter in "".join(others))
         self._adopt_words(samples)
+        self._adopt_digits(samples)
 
     def tokens(self, text: str) -> list[Token]:
         tokens = []
@@ -109,10 +110,9 @@ class Tokenizer:
 
     def _kind_of(self, token: Token) -> Hashable:
         group = self._groups.get(self._key(token.text), ())
-        if token.text in OPERATORS and group:
+        if token.text in OPERATORS and not {"-", "*", "<"}.isdisjoint(group):
             return tuple(keyword for keyword in group if keyword in OPERATORS)
-        is_among_words = token.kind == WORD or (token.kind == NUMBER and any(map(str.isalpha, group)))
-        return tuple(filter(str.isalnum, group)) if group and is_among_words else token.kind
+        return tuple(filter(str.isalnum, group)) if group and token.kind in (WORD, NUMBER) else token.kind
 
     def _adopt_words(self, samples: Sequence[str]) -> None:
         """Find the keywords that the reference leaves to an `else`, as it may "AM" beside "PM".
@@ -131,6 +131,16 @@ class Tokenizer:
             others = [word for word in dict.fromkeys(words) if word not in self._groups]
             if group and others and not self._spells and (len(others) == 1 or named.issuperset(others)):
                 self._groups.update(dict.fromkeys([*map(self._key, group), *others], (*group, *others)))
+
+    def _adopt_digits(self, samples: Sequence[str]) -> None:
+        """Decide whether digits are keywords, as the ranks of cards are, or ordinary numbers."""
+        numbers = [token.text for sample in samples for token in self._plain(sample) if token.kind == NUMBER]
+        group = next((self._groups[each] for each in numbers if len(self._groups.get(each, ())) > 1), ())
+        if group and all(len(each) == 1 or each in group for each in numbers):
+            group = tuple(dict.fromkeys([*group, *numbers]))
+            self._groups.update(dict.fromkeys(map(self._key, group), group))
+        else:
+            self._groups = {key: each for key, each in self._groups.items() if not key.isdigit()}
 
 
 def _notations_in(samples: Sequence[str], clues: TextClues) -> Iterator[tuple[str, str]]:
