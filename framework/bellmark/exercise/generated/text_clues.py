@@ -56,22 +56,25 @@ def _separators(nodes: Sequence[ast.AST]) -> Iterator[Separator]:
                 continue
             case ast.Attribute(attr="splitlines"), _:
                 yield Separator("\n", is_looped=True)
-            case ast.Attribute(attr="partition" | "rpartition"), _ if text:
-                yield Separator(text, most_splits=1)
-            case ast.Attribute(attr="split" | "rsplit"), [ast.Constant(int(most))]:
-                yield Separator(text or " ", most_splits=most)
+            case ast.Attribute(attr="partition" | "rpartition" as name), _ if text:
+                yield Separator(text, most_splits=1, is_from_end=name == "rpartition")
+            case ast.Attribute(attr="split" | "rsplit" as name), [ast.Constant(int(most))]:
+                yield Separator(text or " ", most_splits=most, is_from_end=name == "rsplit")
             case ast.Attribute(attr="split"), _ if text and ast.unparse(parents.get(call, call)).endswith(")[0]"):
                 yield Separator(text, most_splits=1)
             case ast.Attribute(attr="split"), _ if text or not call.args:
                 yield Separator(text or " ", is_looped=_is_looped(call, parents))
 
 
-def _position(call: ast.Call, parents: dict[ast.AST, ast.AST]) -> tuple[int, int]:
-    """Give a line and a column by which calls sort in the order in which they run."""
-    parent = parents.get(call)
-    if isinstance(parent, ast.comprehension) and isinstance(whole := parents[parent], ast.expr):
-        return whole.lineno, whole.col_offset
-    return call.end_lineno or 0, call.end_col_offset or 0
+def _position(call: ast.Call, parents: dict[ast.AST, ast.AST]) -> list[tuple[int, int]]:
+    """Give a key by which calls sort in the order in which they run. A comprehension starts with its `for`."""
+    end = (call.end_lineno or 0, call.end_col_offset or 0)
+    node: ast.AST = call
+    while isinstance(node, ast.expr) and node in parents:
+        node = parents[node]
+    if isinstance(node, ast.comprehension) and isinstance(whole := parents[node], ast.expr):
+        return [(whole.lineno, whole.col_offset), end]
+    return [end]
 
 
 def _is_looped(parts: ast.AST, parents: dict[ast.AST, ast.AST]) -> bool:

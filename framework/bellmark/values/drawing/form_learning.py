@@ -13,6 +13,7 @@ from bellmark.values.drawing.forms import (
     AnyOf,
     Chain,
     Form,
+    Grid,
     Keywords,
     Listed,
     Matches,
@@ -36,6 +37,7 @@ PADDING = (
     r"|(surrounding|extra|stray|optional|leading|trailing|any|ignor\w+) (spaces|whitespace)"
 )
 ANY_CASE = r"(any|either|ignor\w+|regardless of|mixed|lower) case|(case|capitals)[- ](is|are|never|do|insens)"
+GRID = "grid|maze|board|map|picture|image|rectang"
 WIDE_GAPS = r"by (any )?whitespace|(or more|any number of|extra|several|multiple|runs of) spaces"
 
 
@@ -43,7 +45,7 @@ class FormLearner:
     """Learns one form. It splits the samples as the reference does, and then generalises each token."""
 
     def __init__(self, samples: Sequence[str], clues: InputClues) -> None:
-        self._samples, self._clues, self._text = samples, clues.text, clues
+        self._samples, self._clues, self._text = samples, clues, clues.text
         self._landmarks = [each for each in clues.numbers if type(each) is int and 2 < each <= 1000]
         self._any_case = clues.text.folds_case and clues.text.says(ANY_CASE)
         self.tokenizer = Tokenizer(samples, clues.text, self._any_case)
@@ -51,16 +53,61 @@ class FormLearner:
         self._letters = "".join(["C", *samples, *clues.text.passed]).encode("ascii", "ignore").decode()
         self.rows = [self.tokenizer.tokens(sample) for sample in samples]
         numbers = [token.text for row in self.rows for token in row if token.kind == NUMBER]
+        if "int" not in clues.words and not clues.text.says("(one|two|three) (decimal|digit)"):
+            # Where a sample has a decimal fraction, a whole number will do.
+            whole = [[token for token in row if token.kind != FRACTION] for row in self.rows]
+            self.rows += [row for row in whole if row not in self.rows]
         self._has_zero = "0" in numbers or clues.text.says(r"zero|non-negative|(as|be|from|is) 0\b")
         self._has_sign = clues.text.says(
             r"(be|or|possibly|perhaps) negative|negative (numbers|integers|values)|minus sign"
         )
 
+    @property
+    def is_grid(self) -> bool:
+        """Whether the samples are pictures: several lines of one width, with a cell for each character."""
+        pictures = [sample.split("\n") for sample in self._samples if sample]
+        are_rectangles = all(len(set(map(len, lines))) == 1 for lines in pictures)
+        is_split = any(each.text != "\n" and each.text in "".join(self._samples) for each in self._text.separators)
+        has_lines = any(len(lines) > 1 for lines in pictures)
+        return (
+            are_rectangles
+            and has_lines
+            and not is_split
+            and (self._text.says(GRID) or not re.search(r"[a-z]{2}|\d", "".join(self._samples)))
+        )
+
     def form(self) -> Form:
-        separators = [each for each in self._clues.separators if not each.text.isalnum()]
-        if any(map(_has_nested_brackets, self.rows)):
+        if self.is_grid:
+            return self._grid()
+        if any(map(_has_nested_brackets, self.rows)) or self._alternate():
             return self._chain(self.rows)
-        return self._field(self.rows, separators, [])
+        return self._field(self.rows, [each for each in self._text.separators if not each.text.isalnum()], [])
+
+    def _grid(self) -> Form:
+        shown = "".join(self._samples).replace("\n", "")
+        relatives = [
+            each for cell in shown for each in self._text.group_of(cell) if len(each) == 1 and each not in shown
+        ]
+        named = [each for each in dict.fromkeys(shown) if each in self._clues.texts and (each.isalnum() or each == "@")]
+        marks = "".join(each for each in named if all(sample.count(each) == 1 for sample in self._samples))
+        cells = [each for each in [*shown, *dict.fromkeys(relatives)] if each not in marks]
+        return Grid("".join(cells), marks) if cells else Grid(shown, "")
+
+    def _alternate(self) -> bool:
+        """Say whether two sorts of word take turns in the samples, as in "2 + 3 * 4" or "apple 3 pear 5"."""
+        sentences = [[tuple(token.kind for token in word) for word in _cut(row, Separator(" "))] for row in self.rows]
+        odd, even = ({word for words in sentences for word in words[start::2]} for start in (0, 1))
+        has_operators = any(token.is_keyword and token.text in OPERATORS for row in self.rows for token in row)
+        is_long = any(len(words) > (2 if has_operators else 3) for words in sentences)
+        is_paired = has_operators or 2 in self._clues.numbers
+        return (
+            is_long
+            and is_paired
+            and len(even) == 1
+            and odd.isdisjoint(even)
+            and self._text.scans
+            and "\n" not in "".join(self._samples)
+        )
 
     def _field(
         self, rows: list[Tokens], separators: list[Separator], reserved: list[str], is_rest: bool = False
@@ -95,7 +142,7 @@ class FormLearner:
         ):
             return None  # the notation knows more
         texts = list(map(_joined, rows))
-        for regex in self._clues.regexes:
+        for regex in self._text.regexes:
             matches = Matches(regex.pattern)
             if regex.is_whole and all(map(matches.holds, texts)):
                 return Matches(regex.pattern, texts)
@@ -106,7 +153,7 @@ class FormLearner:
 
     def _split(self, rows: list[Tokens], separator: Separator, others: list[Separator], reserved: list[str]) -> Form:
         signs = self._signs_like(separator.text)
-        tables = [_cut(row, signs, separator.most_splits) for row in rows]
+        tables = [_cut(row, separator, signs) for row in rows]
         gap = self._gap(rows, signs)
         if separator.text.strip():
             tables = [list(map(_stripped, table)) for table in tables]
@@ -114,21 +161,33 @@ class FormLearner:
             return self._table(tables, gap, others, [*reserved, *signs])
         if separator.text == " " and not separator.most_splits:
             return self._skeletons(rows, [*reserved, " "], gap)
-        options = []
-        for count in dict.fromkeys(map(len, tables)):
-            parts: list[Form] = []
-            for at, column in enumerate(zip(*(table for table in tables if len(table) == count))):
-                is_rest = 0 < separator.most_splits == at
-                parts += [gap, self._field(list(column), others, reserved if is_rest else [*reserved, *signs], is_rest)]
-            options += [Row(parts[1:])] * 3
-            if count == separator.most_splits + 1 > 1 and self._clues.says("first|last|contain"):
-                options.append(Row([*parts[1:], *parts[-2:]]))  # the separator comes again
-        return AnyOf(options)
+        counts = dict.fromkeys(map(len, tables))
+        by_count = [[table for table in tables if len(table) == count] for count in counts]
+        return AnyOf([self._record(alike, gap, separator, others, reserved) for alike in by_count])
+
+    def _record(
+        self, tables: list[list[Tokens]], gap: Form, separator: Separator, others: list[Separator], reserved: list[str]
+    ) -> Form:
+        """Learn texts that have the same number of fields, each with a form of its own."""
+        columns = [list(column) for column in zip(*tables)]
+        is_cut_short = 0 < separator.most_splits < len(columns)
+        rest_at = (0 if separator.is_from_end else len(columns) - 1) if is_cut_short else None
+        parts: list[Form] = []
+        for at, column in enumerate(columns):
+            if at != rest_at:
+                parts += [gap, self._field(column, others, [*reserved, separator.text])]
+                continue
+            again = [Separator(separator.text, is_looped=True)] if separator.text.strip() else []
+            rest = self._field(column, others + again, reserved, is_rest=True)
+            if self._text.says("first|last|contain"):
+                rest = AnyOf([rest, rest, rest, Row([rest, gap, rest])])
+            parts += [gap, rest]
+        return Row(parts[1:])
 
     def _gap(self, rows: list[Tokens], signs: list[str]) -> Form:
         """Learn a separator, with the spaces around it."""
         if not signs[0].strip():
-            return Matches(" | | | {2,3}") if signs == [" "] and self._clues.says(WIDE_GAPS) else Keywords(signs)
+            return Matches(" | | | {2,3}") if signs == [" "] and self._text.says(WIDE_GAPS) else Keywords(signs)
         if self._is_padded:
             return Row([Matches("|| {1,2}"), Keywords(signs), Matches("|| {1,2}")])
         pattern = f"( *)(?:{'|'.join(map(re.escape, signs))})( *)"
@@ -139,8 +198,8 @@ class FormLearner:
     def _table(self, tables: list[list[Tokens]], gap: Form, separators: list[Separator], reserved: list[str]) -> Form:
         """Learn a list whose items may be rows that all have the same number of cells, perhaps under a header."""
         inner = next((each for each in separators if any(token.text == each.text for token in tables[0][0])), None)
-        has_header = self._clues.says("header|first (line|row)")
-        widths = [{len(_cut(row, [inner.text], 0)) for row in table} for table in tables] if inner else []
+        has_header = self._text.says("header|first (line|row)")
+        widths = [{len(_cut(row, Separator(inner.text))) for row in table} for table in tables] if inner else []
         is_even = all(len(each) == 1 for each in widths) and any(len(table) > 1 for table in tables)
         if not (inner and inner.is_looped and is_even) or any(map(_is_wordy, itertools.chain(*tables))):
             return self._list(tables, gap, separators, reserved)
@@ -155,7 +214,7 @@ class FormLearner:
 
     def _signs_like(self, separator: str) -> list[str]:
         """List a separator and those that may stand for it, as "-" may for "+"."""
-        group = self._clues.group_of(separator) if separator in ("+", "-") else ()
+        group = self._text.group_of(separator) if separator in ("+", "-") else ()
         return [sign for sign in group if sign in ("+", "-")] or [separator]
 
     def _has_fixed_count(self, tables: list[list[Tokens]], separator: Separator) -> bool:
@@ -170,7 +229,7 @@ class FormLearner:
         always_leads = all(leads) and len(leads) == len(tables)
         always_trails = all(len(table) > 1 and not table[-1] for table in tables) and not always_leads
         fields = [field for table in tables for field in table[always_leads : len(table) - always_trails]]
-        if self._clues.says(EMPTY_FIELDS):
+        if self._text.says(EMPTY_FIELDS):
             fields.append([])
         items = Listed(self._field(fields, separators, reserved), gap)
         if always_leads:
@@ -179,7 +238,7 @@ class FormLearner:
 
     def _is_phrase(self, rows: list[Tokens], reserved: list[str]) -> bool:
         """Say whether a field holds any words that one likes, as a name or a message does."""
-        is_command = any(isinstance(row[0].kind, tuple) and row[0].text.isalpha() for row in rows)
+        is_command = any(row[0].is_keyword and row[0].text.isalpha() for row in rows)
         has_words = any(re.search(r"[^\W\d] [^\W\d]", _joined(row)) for row in rows)
         has_numbers = all(any(token.text[-1].isdigit() for token in row) for row in rows)
         return has_words and bool(reserved) and " " not in reserved and not is_command and not has_numbers
@@ -192,9 +251,9 @@ class FormLearner:
         pairs = [list(itertools.pairwise(shape)) for shape in shapes]
         repeats_a_pair = any(len(set(each)) < len(each) for each in pairs)
         repeats_a_kind = any(len(set(shape)) < len(shape) for shape in shapes)
-        has_operator = any(token.text in OPERATORS and isinstance(token.kind, tuple) for row in rows for token in row)
+        has_operator = any(token.text in OPERATORS and token.is_keyword for row in rows for token in row)
         is_open = len(shapes) > 1 or has_operator
-        return self._clues.scans and (repeats_a_pair or (repeats_a_kind and is_open))
+        return self._text.scans and (repeats_a_pair or (repeats_a_kind and is_open))
 
     def _skeletons(self, rows: list[Tokens], reserved: list[str], gap: Form | None = None) -> Form:
         """Learn texts that have the same kinds of token, in the same order, as some sample."""
@@ -204,7 +263,7 @@ class FormLearner:
         options: list[Form] = []
         for alike in by_shape.values():
             parts = [gap if gap and column[0].text == " " else self._token(column, reserved) for column in zip(*alike)]
-            if isinstance(alike[0][0].kind, tuple) and alike[0][0].text.isalpha():
+            if alike[0][0].is_keyword and alike[0][0].text.isalpha():
                 parts[0] = Keywords(self._commands(alike[0], rows), self._any_case)
             options += [Row(parts)] * min(len(alike), 3)
         return AnyOf(options)
@@ -230,7 +289,7 @@ class FormLearner:
         """Say whether the reference accepts a sample in which this field starts with another keyword."""
         old, new = _joined(row), keyword + _joined(row[1:])
         sample = next((sample for sample in self._samples if old in sample), old)
-        (reaction,) = self._clues.trial([(sample, sample.replace(old, new, 1))])
+        (reaction,) = self._text.trial([(sample, sample.replace(old, new, 1))])
         return not reaction.has_crashed
 
     def _chain(self, rows: list[Tokens]) -> Form:
@@ -259,9 +318,7 @@ class FormLearner:
         if kind in (WORD, CAPITALS):
             return self._word(texts)
         if kind == FRACTION:
-            fraction = Matches(rf"\.\d{{{min(map(len, texts)) - 1},{max(map(len, texts)) - 1}}}", texts)
-            is_required = "int" in self._text.words or self._clues.says("(one|two|three) (decimal|digit)")
-            return fraction if is_required else AnyOf([fraction, fraction, NOTHING])
+            return Matches(rf"\.\d{{{min(map(len, texts)) - 1},{max(map(len, texts)) - 1}}}", texts)
         if kind == QUOTATION:
             words = [word for text in texts for word in text.strip('"').split()]
             return Row([Keywords('"'), Phrase([*words, *filter(str.strip, reserved)], []), Keywords('"')])
@@ -269,7 +326,7 @@ class FormLearner:
 
     def _recased(self, variant: str) -> str:
         """Let a notation's hexadecimal digits have either case, if the task says so."""
-        if not self._clues.says("(either|any) case|case-insensitive|(upper|lower)[- ]?(case)? or"):
+        if not self._text.says("(either|any) case|case-insensitive|(upper|lower)[- ]?(case)? or"):
             return variant
         return re.sub("a-fA-F|a-f|A-F", "a-fA-F", variant)
 
@@ -278,7 +335,7 @@ class FormLearner:
         is_padded = any(re.match(r"0\d", text) for text in texts)
         if min(widths) > 2 and set("".join(texts)) == {"0", "1"}:
             return Matches("[01]+" if len(widths) > 1 else f"[01]{{{min(widths)}}}", texts)
-        if is_padded or (len(widths) == 1 and min(widths) > 3):
+        if is_padded or (len(widths) == 1 and min(widths) > (2 if self._text.says("digits|phone") else 3)):
             first = "[0-9]" if is_padded or min(widths) > 4 else "[1-9]"
             return Matches(rf"{first}\d{{{min(widths) - 1},{max(widths) - 1}}}", texts)
         has_sign = self._has_sign or any(text.startswith("-") for text in texts)
@@ -306,9 +363,9 @@ class FormLearner:
 
     def _is_fixed_word(self, word: str, count: int) -> bool:
         """Say whether a word belongs to the form itself, as "to" does in "move 3 to 5"."""
-        templates = [text for text in self._clues.quoted if text not in self._samples]
+        templates = [text for text in self._text.quoted if text not in self._samples]
         is_quoted = any(word in re.findall(r"[a-z]+", text) for text in templates if " " in text)
-        return is_quoted or count >= 3 or word in self._text.texts
+        return is_quoted or count >= 3 or word in self._clues.texts
 
 
 def _joined(tokens: Tokens) -> str:
@@ -331,14 +388,12 @@ def _is_wordy(tokens: Tokens) -> bool:
     return {token.kind for token in tokens} == {WORD, " "}
 
 
-def _cut(tokens: Tokens, signs: list[str], most_splits: int) -> list[Tokens]:
-    fields: list[Tokens] = [[]]
-    for token in tokens:
-        if token.text in signs and (not most_splits or len(fields) <= most_splits):
-            fields.append([])
-        else:
-            fields[-1].append(token)
-    return fields
+def _cut(tokens: Tokens, separator: Separator, signs: Sequence[str] = ()) -> list[Tokens]:
+    """Split tokens at a separator, and at the `signs` that stand for it."""
+    cuts = [at for at, token in enumerate(tokens) if token.text in (separator.text, *signs)]
+    if separator.most_splits:
+        cuts = cuts[-separator.most_splits :] if separator.is_from_end else cuts[: separator.most_splits]
+    return [tokens[start + 1 : end] for start, end in itertools.pairwise([-1, *cuts, len(tokens)])]
 
 
 def _has_nested_brackets(tokens: Tokens) -> bool:

@@ -12,7 +12,7 @@ from bellmark.values.drawing.texts import Strings
 from bellmark.values.show import source
 
 TOKEN = re.compile(r"[0-9]+|[^\W\d]+|.", re.DOTALL)
-LONGEST, MOST_ITEMS = 120, 8
+LONGEST, LONGEST_VARIED, MOST_ITEMS = 160, 60, 8
 # The ways of varying a text. Those that are listed twice are the likelier.
 EDITS = (*["replace", "delete", "repeat", "splice"] * 2, "nudge", "recase", "swap", "insert")
 # What a slip puts into a text, if not one of its own characters.
@@ -55,7 +55,7 @@ class FormedStrings(Domain):
         tokens = TOKEN.findall(value) or [""]
         for _ in range(MOST_TRIES):
             varied = "".join(_edited(tokens, TOKEN.findall(dice.pick(donors)) or [""], scene))
-            if varied != value and self.holds(varied):
+            if varied != value and len(varied) <= max(len(value), LONGEST_VARIED) and self.holds(varied):
                 return varied
         return donors[0] if self.holds(donors[0]) else value
 

@@ -51,14 +51,16 @@ class Value(Form):
     shown: Sequence[str] = ()
 
     def draw(self, scene: Scene, size: int) -> str:
-        dice, earlier = scene.dice, scene.seen[Value]
+        dice = scene.dice
+        earlier: list[str] = scene.seen[Value]
         if earlier and dice.chance(0.7 if scene.style.scale in ("few", "indices") else 0.2):
             for text in dice.pick(earlier), dice.pick(earlier):
                 if self.holds(text):
                     return text
         is_shown = self.shown and dice.chance(0.6 if scene.style.scale == "known" else 0.2)
-        earlier.append(dice.pick(self.shown) if is_shown else self.fresh(scene))
-        return str(earlier[-1])
+        text = dice.pick(self.shown) if is_shown else self.fresh(scene)
+        earlier.append(text)
+        return text
 
     def fresh(self, scene: Scene) -> str:
         raise NotImplementedError
@@ -150,6 +152,25 @@ class Listed(Form):
         for _ in range(size - 1):
             text += self._separator.draw(scene, 1) + self._item.draw(scene, scene.dice.between(1, 3))
         return text
+
+
+class Grid(Form):
+    """Lines of one width. Most of the `cells` may be anywhere, and each of the `marks` is in just one place."""
+
+    def __init__(self, cells: str, marks: str) -> None:
+        self._cells, self._marks = cells, marks
+        self.pattern = f"[{re.escape(cells + marks)}\n]+"
+
+    def draw(self, scene: Scene, size: int) -> str:
+        dice, width = scene.dice, min(scene.width + 1, 6)
+        cells = [dice.pick(self._cells) for _ in range(min(size, 6) * width)]
+        for mark, at in zip(self._marks, dice.shuffled(range(len(cells)))):
+            cells[at] = mark
+        return "\n".join("".join(cells[at : at + width]) for at in range(0, len(cells), width))
+
+    def holds(self, text: str) -> bool:
+        has_marks = all(text.count(mark) == 1 for mark in self._marks)
+        return super().holds(text) and has_marks and len(set(map(len, text.split("\n")))) == 1
 
 
 class Chain(Form):

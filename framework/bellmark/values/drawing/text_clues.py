@@ -4,6 +4,20 @@ import re
 from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
+# What a task says if it gives malformed text a meaning.
+MALFORMED = (
+    r"invalid|malformed|ill-formed|illegal|not (a |an )?(valid|well-formed|legal)|unknown|unrecogni[sz]ed|unbalanced"
+    r"|unmatched|unclosed|(any|every|all) ?(thing)? ?(else|other)|other (lines|text|words|input)"
+    r"|(not|n't) (have|match|fit|follow|in|of) (this|that|the) (form|pattern|shape)"
+)
+# What it says if it has a rule for characters that it does not name.
+OTHER_CHARACTERS = r"other characters?|characters? (that|which) (is|are) not|ignor\w+ (all|any|every)|non-(?!empty|neg)"
+# What it says if that rule, or its idea of a word, covers punctuation and digits.
+ANY_CHARACTER = (
+    r"(everything|anything|all) else|(any|all|every) other|other characters|(by|at) whitespace|whitespace-sep"
+    r"|not (a )?letter"
+)
+
 
 class Separator(NamedTuple):
     """A text at which the reference splits its input."""
@@ -13,6 +27,8 @@ class Separator(NamedTuple):
     is_looped: bool = False
     # If not 0, it splits only so often, and the last part may hold the separator.
     most_splits: int = 0
+    # It makes those splits from the end, so it is the first part that may hold the separator.
+    is_from_end: bool = False
 
 
 class Regex(NamedTuple):

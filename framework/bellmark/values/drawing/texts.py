@@ -3,12 +3,14 @@
 import re
 import string
 from collections.abc import Hashable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from bellmark.values.drawing.constraints import Constraints
 from bellmark.values.drawing.containers import swapped
 from bellmark.values.drawing.domain import Domain, InputClues, noun
 from bellmark.values.drawing.scene import Scene
+from bellmark.values.drawing.spelling import ANY_SPELLING, Spelling
+from bellmark.values.drawing.text_clues import ANY_CHARACTER
 
 LOWER, UPPER, DIGITS, PUNCTUATION = string.ascii_lowercase, string.ascii_uppercase, string.digits, string.punctuation
 # A task that has one of these words, in its code or its docstring, is about those characters.
@@ -22,10 +24,6 @@ CUES = {
     "\n": "splitlines",
 }
 MARKS = ".,!?'-"
-# A task that says one of these has a rule for punctuation and digits, even if its examples have none.
-ANY_CHARACTER = (
-    r"(everything|anything|all) else|(any|all) other|other characters|(by|at) whitespace|whitespace-sep|not (a )?letter"
-)
 # Where the examples have only capitals, these words describe the input, and are no cue for small letters.
 CAPITAL_WORDS = {"capital", "capitals", "uppercase", "ascii_uppercase"}
 CLASSES = {str.islower: LOWER, str.isupper: UPPER, str.isdigit: DIGITS, str.isalpha: LOWER + UPPER}
@@ -36,37 +34,6 @@ EDITS = [
     *["change"] * 4, "change all", "overwrite", "insert", "append", *["swap neighbours"] * 3, "delete", "delete a run",
     "repeat a run", "repeat", "swap", "insert an example",
 ]  # fmt: skip
-
-
-class Spelling(NamedTuple):
-    """What the strings of one place keep to."""
-
-    # If there are any, the only characters.
-    alphabet: str = ""
-    # There is one space between words, and none at the ends.
-    is_tidy: bool = False
-    may_be_empty: bool = True
-
-    def corrected(self, text: str) -> str:
-        """Drop the characters and spaces that do not belong."""
-        if self.alphabet:
-            text = "".join(each for each in text if each in self.alphabet)
-        return " ".join(text.split()) if self.is_tidy else text
-
-    def describe(self) -> str:
-        """Give words to follow "a string", with a space before them."""
-        others, classes = self.alphabet, []
-        for group in LOWER, UPPER, DIGITS:
-            if set(group) <= set(others):
-                classes.append(f"{group[0]} to {group[-1]}")
-                others = "".join(each for each in others if each not in group)
-        classes += [repr(others)] if others else []
-        words = [f"only the characters {' and '.join(classes)}"] if classes else []
-        words += ["single spaces between words"] if self.is_tidy else []
-        return f" with {' and '.join(words)}" if words else ""
-
-
-ANY_SPELLING = Spelling()
 
 
 class Strings(Domain):

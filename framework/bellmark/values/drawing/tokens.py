@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
+from bellmark.values.drawing.forms import CLOSERS
 from bellmark.values.drawing.text_clues import TextClues
 
 NUMBER, WORD, QUOTATION, FRACTION = "number", "word", "quotation", "fraction"
@@ -29,6 +30,7 @@ LONG_MONTH, SHORT_MONTH, SHORT_DAY = "(0[13578]|1[02])", "([1-9]|1[0-2])", r"([1
 PADDED_DATES = [(MONTH, MONTH), (DAY, MONTH), (MONTH, DAY)]
 SHORT_DATES = [(SHORT_MONTH, SHORT_MONTH), (SHORT_DAY, SHORT_MONTH), (SHORT_MONTH, SHORT_DAY)]
 HOURS = (r"([01]\d|2[0-3])", r"(1?\d|2[0-3])", SIXTY, r"[1-5]?\d")
+CARDS = [f"{rank}{suit}" for rank in ("(10|[2-9JQKA]|[2-9JQKA])", "[2-9TJQKA]") for suit in ("[CDHS]", "[cdhs]")]
 NOTATIONS = [
     Notation(r"\d\d?:\d\d(?= ?[AaPp]\.?[Mm])", [f"([1-9]|1[0-2]|12):{SIXTY}", f"(0[1-9]|1[0-2]|12):{SIXTY}"]),
     Notation(r"\d\d?:\d\d:\d\d", [f"{hour}:{SIXTY}:{SIXTY}" for hour in HOURS]),
@@ -45,6 +47,10 @@ NOTATIONS = [
             f"{LONG_MONTH}/(29|3[01]|{DAY})/{YEAR}",
         ],
     ),
+    Notation(r"(?<=[a-z] )\d\d?(?=,? \d{4})|\b\d\d?(?= [A-Z][a-z]+,? \d{4})", [SHORT_DAY, DAY], cue="date|month"),
+    Notation(r"\b(?:19|20)\d\d\b", [YEAR], cue="date|year"),
+    Notation(r"https?(?=://)", ["https?"]),
+    Notation(r"\b(?:10|[2-9TJQKA])[CDHScdhs]\b", CARDS, cue="cards?"),
     Notation(r"\d+\.\d+\.\d+\.\d+", [rf"{OCTET}\.{OCTET}\.{OCTET}\.{OCTET}"]),
     Notation(r"\d{1,3}(?:,\d{3})*", [r"[1-9]\d{0,2}(,\d{3}){0,2}|[1-9]?\d"], cue="thousands"),
     Notation(r"(?<=#)[0-9A-Fa-f]{6}\b", ["[0-9a-f]{6}", "[0-9A-F]{6}", "[0-9a-fA-F]{6}"]),
@@ -60,6 +66,10 @@ class Token(NamedTuple):
     # NUMBER, WORD and so on, a notation's variant, a group of keywords, or else the text itself.
     kind: Hashable
 
+    @property
+    def is_keyword(self) -> bool:
+        return isinstance(self.kind, tuple)
+
 
 class Tokenizer:
     """Cuts texts into the tokens that suit some samples and their task."""
@@ -68,21 +78,7 @@ class Tokenizer:
         self._clues, self._any_case = clues, any_case
         # The variant of each notation that the samples use, by its outline.
         self.notations = dict(_notations_in(samples, clues))
-        keywords = [keyword for group in clues.keywords for keyword in group]
-        separators = [each.text for each in clues.separators if not each.text.isalnum()]
-        signs = [text for text in keywords if not re.search(r"[\w\s]", text)] + separators
-        splits_at_points = any(each.text == "." and each.is_looped for each in clues.separators)
-        kinds = {
-            **{
-                variant: rf"(?:{outline})(?!\d)" if r"\d" in outline else outline
-                for outline, variant in self.notations.items()
-            },
-            QUOTATION: '"[^"]*"',
-            FRACTION: "(?!)" if splits_at_points else r"(?<=\d)(?<!\.\d)(?<!\.\d\d)\.\d+(?!\.?\d)",
-            NUMBER: r"(?:(?<![^\s,;:=(\[])-)?[0-9]+" if "-" not in separators else "[0-9]+",
-            WORD: r"[^\W\d_]+",
-            "": "|".join([*map(re.escape, sorted(signs, key=len, reverse=True)), r"(?s:.)"]),
-        }
+        kinds = _token_patterns(self.notations, clues)
         self._kinds = list(kinds)
         self._regex = re.compile("|".join(f"({pattern})" for pattern in kinds.values()))
         self._groups = {self._key(keyword): group for group in clues.keywords for keyword in group}
@@ -91,6 +87,8 @@ class Tokenizer:
         # Words such as "KH" are rows of one-letter keywords.
         self._spells = bool(others) and all(self._key(letter) in self._groups for letter in "".join(others))
         self._adopt_words(samples)
+        self._operators = self._operators_of(samples)
+        self._code = self._code_of(samples)
         self._adopt_digits(samples)
 
     def tokens(self, text: str) -> list[Token]:
@@ -110,9 +108,28 @@ class Tokenizer:
 
     def _kind_of(self, token: Token) -> Hashable:
         group = self._groups.get(self._key(token.text), ())
-        if token.text in OPERATORS and not {"-", "*", "<"}.isdisjoint(group):
-            return tuple(keyword for keyword in group if keyword in OPERATORS)
-        return tuple(filter(str.isalnum, group)) if group and token.kind in (WORD, NUMBER) else token.kind
+        if token.text in self._operators:
+            return self._operators
+        if group and token.kind in (WORD, NUMBER):
+            return tuple(keyword for keyword in group if re.search(r"\w", keyword))
+        return self._code if token.text in self._code else token.kind
+
+    def _operators_of(self, samples: Sequence[str]) -> tuple[str, ...]:
+        """List the operators of a formula, any of which may stand for another."""
+        groups = [[each for each in group if each in OPERATORS] for group in self._clues.keywords]
+        known = [each for group in groups if not {"-", "*", "<"}.isdisjoint(group) for each in group]
+        if len(known) < 2:
+            return tuple(known)
+        shown = [token.text for sample in samples for token in self._plain(sample) if token.text in OPERATORS]
+        return tuple(dict.fromkeys(known + shown))
+
+    def _code_of(self, samples: Sequence[str]) -> tuple[str, ...]:
+        """Find a group of signs from which all the samples are made, apart from separators, as Morse code is."""
+        separators = [" ", *CLOSERS, *(each.text for each in self._clues.separators)]
+        signs = {token.text for sample in samples for token in self._plain(sample)} - set(separators)
+        return next(
+            (group for group in self._clues.keywords if signs <= set(group) and CLOSERS.keys().isdisjoint(group)), ()
+        )
 
     def _adopt_words(self, samples: Sequence[str]) -> None:
         """Find the keywords that the reference leaves to an `else`, as it may "AM" beside "PM".
@@ -143,13 +160,35 @@ class Tokenizer:
             self._groups = {key: each for key, each in self._groups.items() if not key.isdigit()}
 
 
+def _token_patterns(notations: dict[str, str], clues: TextClues) -> dict[str, str]:
+    """Give a regular expression for each kind of token, in the order in which to try them. Signs have the kind ""."""
+    keywords = sorted((keyword for group in clues.keywords for keyword in group), key=len, reverse=True)
+    separators = [each.text for each in clues.separators if not each.text.isalnum()]
+    signs = sorted([text for text in keywords if not re.search(r"[\w\s]", text)] + separators, key=len, reverse=True)
+    # Keywords such as "B+" or "turn left" are single words.
+    compounds = [rf"{re.escape(text)}(?!\w)" for text in keywords if re.fullmatch(r"[A-Za-z]+[^A-Za-z].*(?<!\s)", text)]
+    splits_at_points = any(each.text == "." and each.is_looped for each in clues.separators)
+    patterns = {variant: _bounded(outline) for outline, variant in notations.items()}
+    patterns[QUOTATION] = '"[^"]*"'
+    if not splits_at_points:
+        patterns[FRACTION] = r"(?<=\d)(?<!\.\d)(?<!\.\d\d)\.\d+(?!\.?\d)"
+    patterns[NUMBER] = "[0-9]+" if "-" in separators else r"(?:(?<![^\s,;:=(\[])-)?[0-9]+"
+    patterns[WORD] = "|".join([*compounds, r"[^\W\d_]+"])
+    patterns[""] = "|".join([*map(re.escape, signs), "(?s:.)"])
+    return patterns
+
+
+def _bounded(outline: str) -> str:
+    """Keep a notation of digits from matching a part of a longer number."""
+    return rf"(?<![\d.]){outline}(?!\d)" if outline.startswith(r"\d") else outline
+
+
 def _notations_in(samples: Sequence[str], clues: TextClues) -> Iterator[tuple[str, str]]:
     """Give the outline and the variant of each notation that the samples use."""
     text = "\n".join(samples)
     for outline, variants, cue in NOTATIONS:
-        bounded = rf"(?<![\d.]){outline}(?!\d)" if outline.startswith(r"\d") else outline
-        values = re.findall(bounded, text)
+        values = re.findall(_bounded(outline), text)
         fitting = [variant for variant in variants if all(re.fullmatch(variant, value) for value in values)]
         if values and fitting and (not cue or clues.says(cue)):
             yield outline, fitting[0]
-            text = re.sub(bounded, " ", text)
+            text = re.sub(_bounded(outline), "~", text)

@@ -1,0 +1,94 @@
+"""Finds texts that a task means besides those of its examples, so that a form is not learnt too narrowly."""
+
+import contextlib
+import itertools
+import re
+from collections.abc import Hashable, Iterator, Sequence
+
+from bellmark.values.drawing.dice import Dice
+from bellmark.values.drawing.domain import Domain, DrawFailed
+from bellmark.values.drawing.scene import Scene, Style
+from bellmark.values.drawing.text_clues import TextClues
+from bellmark.values.drawing.tokens import Tokenizer
+
+# How many texts within the form, and how many outside it, are tried on the reference.
+TRIED_TEXTS, TRIED_DEPARTURES = 60, 150
+MAY_BE_EMPTY = r"(an|the|is|be) empty\b(?! list)"
+
+
+def other_instances(samples: Sequence[str], tokenizer: Tokenizer, clues: TextClues) -> list[str]:
+    """Find texts with numbers that are written like the samples: in the prose, or passed for another parameter."""
+
+    def kinds_in(*texts: str) -> set[Hashable]:
+        return {token.kind for text in texts for token in tokenizer.tokens(text)}
+
+    own = kinds_in(*samples)
+    alike = [text for text in clues.quoted if kinds_in(text) <= own]
+    alike += [text for text in clues.passed if kinds_in(text) == own]
+    new = [text for text in dict.fromkeys(alike) if text not in samples]
+    found = [text for text in new if re.search(r"\d", text) and len(kinds_in(text)) > 1]
+    reactions = clues.trial([(samples[0], text) for text in found])
+    return [text for text, reaction in zip(found, reactions) if not reaction.has_crashed]
+
+
+def meant_departures(samples: Sequence[str], formed: Domain, tokenizer: Tokenizer, clues: TextClues) -> list[str]:
+    """Find texts outside the form that the author has thought of, since only they reach a branch of the reference."""
+    reached = _branches_reached(samples, formed, clues)
+    outside = (pair for pair in _departures(samples[:4], tokenizer, clues) if not formed.holds(pair[1]))
+    pairs = [*itertools.islice(outside, TRIED_DEPARTURES), (samples[0], "")]
+    meant = []
+    for (_, text), reaction in zip(pairs, clues.trial(pairs)):
+        if not reaction.has_crashed and not reaction.branches <= reached:
+            reached |= reaction.branches
+            meant.append(text)
+    is_the_only_text = set(clues.passed) <= set(samples)
+    return [*meant, ""] if is_the_only_text and clues.says(MAY_BE_EMPTY) else meant
+
+
+def _branches_reached(samples: Sequence[str], formed: Domain, clues: TextClues) -> set[Hashable]:
+    dice = Dice(0)
+    pairs = [(sample, sample) for sample in samples]
+    for sample in itertools.islice(itertools.cycle(samples), TRIED_TEXTS):
+        scene = Scene(dice, Style.drawn(dice))
+        scene.seen[str] += clues.passed
+        with contextlib.suppress(DrawFailed):
+            pairs.append((sample, formed.draw(scene, 0)))
+    return {branch for reaction in clues.trial(pairs) for branch in reaction.branches}
+
+
+def _departures(samples: Sequence[str], tokenizer: Tokenizer, clues: TextClues) -> Iterator[tuple[str, str]]:
+    """Pair samples with small changes of them, the likeliest to be meant first."""
+    rows = {sample: [token.text for token in tokenizer.tokens(sample)] for sample in samples}
+    shown = set(itertools.chain(*rows.values()))
+    unseen = [keyword for keyword in itertools.chain(*clues.keywords) if keyword not in shown]
+    for keyword, sample in itertools.product(unseen, rows):
+        yield from ((sample, "".join(row)) for row in _with_keyword(rows[sample], keyword, clues))
+    for change in _without_a_field, _without_a_token, _with_an_empty_field:
+        yield from ((sample, "".join(row)) for sample in rows for row in change(rows[sample], clues))
+
+
+def _with_keyword(row: list[str], keyword: str, clues: TextClues) -> Iterator[list[str]]:
+    """Put a word for the first or the last word. Put a sign for another of its group, or at the start."""
+    is_word = keyword.isalpha()
+    places = [at for at, token in enumerate(row) if (token.isalpha() if is_word else token in clues.group_of(keyword))]
+    for at in places[:1] + places[-1:]:
+        yield [*row[:at], keyword, *row[at + 1 :]]
+    if not keyword.isalnum():
+        yield [keyword, *row]
+
+
+def _without_a_field(row: list[str], clues: TextClues) -> Iterator[list[str]]:
+    """Cut the text off at a separator, or drop a separator and the token after it."""
+    for at, token in enumerate(row):
+        if at and any(token == separator.text for separator in clues.separators):
+            yield row[:at]
+            yield row[:at] + row[at + 2 :]
+
+
+def _without_a_token(row: list[str], clues: TextClues) -> Iterator[list[str]]:
+    return (row[:at] + row[at + 1 :] for at in range(len(row)))
+
+
+def _with_an_empty_field(row: list[str], clues: TextClues) -> Iterator[list[str]]:
+    looped = [separator.text for separator in clues.separators if separator.is_looped]
+    return (row[: at + 1] + row[at:] for at, token in enumerate(row) if token in looped)

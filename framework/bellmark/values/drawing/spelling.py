@@ -1,0 +1,86 @@
+"""The characters and spaces that free text keeps to, where its task limits them."""
+
+import itertools
+import re
+import string
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from bellmark.values.drawing.domain import InputClues
+from bellmark.values.drawing.forms import CLOSERS
+from bellmark.values.drawing.text_clues import ANY_CHARACTER, MALFORMED, OTHER_CHARACTERS, TextClues
+
+# What a task says of the letters and spaces of its input.
+ONLY_LETTERS = r"(only|made of|made up of|consists? of|string of) ([\w-]+ ){0,3}letters|letters only"
+LOWER_CASE = r"(lower[- ]?case|small) (\w+ )?(word|letter|string|text|sentence|name)"
+SINGLE_SPACES = r"(is|are|has|of|words|names)\b[^.]* separated by (a single|single|one) space|single spaces? between"
+
+
+class Spelling(NamedTuple):
+    """What the strings of one place keep to."""
+
+    # If there are any, the only characters.
+    alphabet: str = ""
+    # There is one space between words, and none at the ends.
+    is_tidy: bool = False
+    may_be_empty: bool = True
+
+    def corrected(self, text: str) -> str:
+        """Drop the characters and spaces that do not belong."""
+        if self.alphabet:
+            text = "".join(each for each in text if each in self.alphabet)
+        return " ".join(text.split()) if self.is_tidy else text
+
+    def describe(self) -> str:
+        """Give words to follow "a string", with a space before them."""
+        others, classes = self.alphabet, []
+        for group in string.ascii_lowercase, string.ascii_uppercase, string.digits:
+            if set(group) <= set(others):
+                classes.append(f"{group[0]} to {group[-1]}")
+                others = "".join(each for each in others if each not in group)
+        classes += [repr(others)] if others else []
+        words = [f"only the characters {' and '.join(classes)}"] if classes else []
+        words += ["single spaces between words"] if self.is_tidy else []
+        return f" with {' and '.join(words)}" if words else ""
+
+
+ANY_SPELLING = Spelling()
+
+
+def closed_alphabet(samples: Sequence[str], clues: InputClues) -> str:
+    """Return the characters of a text such as a row of a maze, if the task or the reference names all but one."""
+    text, shown = clues.text, "".join(dict.fromkeys("".join(samples)))
+    named = [*clues.texts, *text.quoted, *itertools.chain(*text.keywords)]
+    unnamed = [each for each in shown if each not in named]
+    has_one_filler = len(unnamed) == 1 < len(shown) and not unnamed[0].isalpha()
+    if (unnamed and not has_one_filler) or text.says(f"{OTHER_CHARACTERS}|{MALFORMED}"):
+        return ""
+    is_split = any(separator.text in shown for separator in text.separators)
+    mixes_letters_and_digits = re.search(r"\d", shown) and re.search(r"[^\W\d]", shown)
+    has_structure = is_split or mixes_letters_and_digits or not CLOSERS.keys().isdisjoint(shown)
+    if has_structure or all(len(sample) <= 1 or text.group_of(sample) for sample in samples):
+        return ""
+    relatives = [keyword for each in shown for keyword in text.group_of(each) if len(keyword) == 1]
+    return "".join(dict.fromkeys([*shown, *relatives]))
+
+
+def stated_spelling(samples: Sequence[str], letters: str, clues: TextClues) -> Spelling:
+    """Find what the task says of free text, and its samples bear out. `letters` are those that it would have."""
+    shown, kept = "".join(samples), letters
+    speaks_of_others = clues.says(f"{OTHER_CHARACTERS}|{MALFORMED}|{ANY_CHARACTER}")
+    is_beside_prose = any(" " in each for each in clues.passed)
+    are_words = shown.isalpha() and clues.says(r"words?\b") and (is_beside_prose or not speaks_of_others)
+    if are_words or (clues.says(ONLY_LETTERS) and not speaks_of_others):
+        kept = "".join(each for each in kept if each.isalpha() or each in shown or each in clues.quoted)
+    if shown.islower() and clues.says(LOWER_CASE) and not clues.folds_case:
+        kept = "".join(each for each in kept if not each.isupper())
+
+    are_tidy = all(sample == " ".join(sample.split()) for sample in samples)
+    # If the reference fails on an example with an empty text, it accepts another only by luck.
+    needs_text = any(each.has_crashed for each in clues.trial([(sample, "") for sample in samples]))
+    is_never_empty = needs_text or (are_words and not clues.says("empty"))
+    return Spelling(
+        alphabet=kept if are_words or kept != letters else "",
+        is_tidy=" " in shown and are_tidy and clues.says(SINGLE_SPACES),
+        may_be_empty="" in samples or not is_never_empty,
+    )
