@@ -179,11 +179,20 @@ class Chain(Form):
     def __init__(self, tokens: Mapping[Hashable, Form], followers: Mapping[Hashable, Sequence[Hashable]]) -> None:
         self._tokens, self._followers = tokens, followers
 
-        def then(kind: Hashable) -> str:
-            options = dict.fromkeys(tokens[each].pattern if each != END else r"\Z" for each in followers[kind])
-            return f"(?={'|'.join(options)})"
+        steps = [form.pattern + self._lookahead(kind) for kind, form in tokens.items()]
+        self.pattern = f"{self._lookahead(START)}(?>{'|'.join(steps)})+"
 
-        self.pattern = f"{then(START)}(?>{'|'.join(form.pattern + then(kind) for kind, form in tokens.items())})+"
+    def _lookahead(self, kind: Hashable) -> str:
+        """Give a test that a kind's followers come next. Spaces of several kinds look alike, so it looks past them."""
+        options = []
+        for each in self._followers[kind]:
+            if each == END:
+                options.append(r"\Z")
+            elif self._tokens[each].holds(" ") and not (kind != START and self._tokens[kind].holds(" ")):
+                options.append(" " + self._lookahead(each))
+            else:
+                options.append(self._tokens[each].pattern)
+        return f"(?={'|'.join(dict.fromkeys(options))})"
 
     def draw(self, scene: Scene, size: int) -> str:
         kind: Hashable = START
