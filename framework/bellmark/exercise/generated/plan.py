@@ -54,8 +54,10 @@ class CaseGroup(NamedTuple):
 
 EDGES = CaseGroup("edge cases", weight=1, cases=12, random_cases=2)
 SMALL = CaseGroup("small inputs", weight=2, cases=36, random_cases=3)
-LARGER = CaseGroup("larger inputs", weight=2, cases=48, random_cases=3)
+LARGER = CaseGroup("larger inputs", weight=2, cases=32, random_cases=3)
 ERRORS = CaseGroup("errors", weight=1, cases=24, random_cases=4)
+# So many inputs with no pattern join the larger ones.
+IRREGULAR = 24
 # The survey looks for this many inputs, in at most so many draws. Fewer than FEWEST is an error.
 SURVEYED, SURVEY_TRIES, FEWEST = 400, 6000, 10
 # Signs of a random generator of the code's own. The probe notices any use of the global ones.
@@ -296,7 +298,20 @@ class Plan:
         pool = self._pool(group, dice)
         if self._is_random:
             return _repeated_calls(pool, group.random_cases, dice)
-        return [candidate.call for candidate in choose(pool, group.cases, dice)]
+        chosen = choose(pool, group.cases, dice)
+        if group is LARGER:
+            chosen = by_size({each.key: each for each in chosen + self._irregular_inputs(dice)}.values())
+        return [candidate.call for candidate in chosen]
+
+    def _irregular_inputs(self, dice: Dice) -> list[TriedInput]:
+        """Draw inputs with no pattern. A search prefers ties and boundaries, on which some wrong methods work."""
+
+        def is_wanted(candidate: TriedInput) -> bool:
+            return self._group_of(candidate) in (SMALL, LARGER) and self._is_meant(candidate)
+
+        with self._probe.loaded():
+            search = InputSearch(self.interface.inputs, dice, self._probe.read, self._largest_answer)
+            return search.irregular(IRREGULAR, 10 * IRREGULAR, is_wanted)
 
     def _pool(self, group: CaseGroup, dice: Dice) -> list[TriedInput]:
         """Search for new inputs of a group, and add the survey's notable and smallest ones."""

@@ -135,16 +135,30 @@ class InputSearch:
             is_spent = self._steps > count * STEPS_EACH or self._repeats > MOST_REPEATS
             if len(found.candidates) >= count or is_spent:
                 break
-            candidate = self._next_candidate()
+            candidate = self._next_candidate(self._propose)
             if candidate and is_wanted(candidate):
                 self.keep(candidate)
         found.is_exhausted = self._repeats > MOST_REPEATS and found.left_out.total() < 10 * MOST_REPEATS
         return found
 
-    def _next_candidate(self) -> TriedInput | None:
+    def irregular(self, count: int, tries: int, is_wanted: Callable[[TriedInput], bool]) -> list[TriedInput]:
+        """Draw inputs that are unlike one another and have no pattern. Give the `count` that exercise the most."""
+        drawn: list[TriedInput] = []
+        for _ in range(tries):
+            if len(drawn) >= 3 * count or self._steps > 3 * count * STEPS_EACH or self._repeats > MOST_REPEATS:
+                break
+            candidate = self._next_candidate(self._propose_irregular)
+            if candidate and is_wanted(candidate):
+                drawn.append(candidate)
+        richest_first = sorted(drawn, key=lambda candidate: -len(candidate.result.branches))
+        chosen: dict[bytes, TriedInput] = {}
+        _fill_evenly(chosen, richest_first, count)
+        return list(chosen.values())
+
+    def _next_candidate(self, propose: Callable[[], DrawnInput]) -> TriedInput | None:
         """Draw one input and try it. Give None if it is unfit, or has been seen before."""
         try:
-            draft, scene, parent = self._propose()
+            draft, scene, parent = propose()
             is_met = self._inputs.holds(draft)
         except DrawFailed:
             is_met = False
@@ -202,6 +216,10 @@ class InputSearch:
             parents = self._parents if dice.chance(0.7) else self.found.candidates or self._parents
             return self._varied(dice.pick(parents))
         scene = Scene(dice, self._style())
+        return DrawnInput(self._inputs.draw(scene), scene)
+
+    def _propose_irregular(self) -> DrawnInput:
+        scene = Scene(self._dice, Style.irregular(self._dice))
         return DrawnInput(self._inputs.draw(scene), scene)
 
     def _varied(self, parent: TriedInput, gap: float = 0) -> DrawnInput:

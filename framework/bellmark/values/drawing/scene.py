@@ -55,6 +55,18 @@ class Style(NamedTuple):
             variant=dice.between(0, 839),
         )
 
+    @classmethod
+    def irregular(cls, dice: Dice) -> "Style":
+        """Draw a style for an input of some size that has no pattern."""
+        return cls.drawn(dice)._replace(
+            size=dice.between(3, 9),
+            scale=dice.pick(("small", "small", "wide", "indices")),
+            sign=dice.pick(("any", "any", "natural")),
+            order=0,
+            mirrored=False,
+            normalised=False,
+        )
+
 
 class Scene:
     """One case while it is being drawn: its style, and what it holds so far."""
