@@ -247,3 +247,26 @@ class Card(NamedTuple):
     rank: int
 """
     assert {card.suit for card in values_of(suite_of(tmp_path, text), "card")} == {"red", "black"}
+
+
+def test_a_value_that_may_be_a_list_gets_no_deeper_if_the_solution_does_not_descend(tmp_path):
+    text = '''
+def f(headers: dict):
+    """Count the values. Each header has one, or a nested list of them.
+
+    >>> f({"to": ["al", "bo"], "from": "cy"})
+    3
+    """
+    return sum(len(value) if isinstance(value, list) else 1 for value in headers.values())
+'''
+    assert max(map(depth, values_of(suite_of(tmp_path, text), "headers"))) == 2
+
+
+def test_a_list_of_arrays_is_read_beside_other_containers(tmp_path):
+    text = '''
+def f(layers: list, gains: dict):
+    """>>> _ = f([np.ones(2), np.ones(3)], {"all": 2})"""
+    return sum(layer.sum() for layer in layers) * sum(gains.values())
+import numpy as np
+'''
+    assert any(len(layers) > 2 for layers in values_of(suite_of(tmp_path, text), "layers"))

@@ -43,10 +43,10 @@ class PathInto(NamedTuple):
         """Count the first steps of the path that lead somewhere."""
         here, count = arguments[self.data], 0
         for step in self._steps_of(arguments[self.path]):
-            matches = [each for each in _steps_from(here) if step == (str(each) if self.separator else each)]
-            if not matches:
+            keys = {str(each) if self.separator else each: each for each in _steps_from(here)}
+            if type(step) not in (str, int) or step not in keys:
                 break
-            here, count = here[matches[0]], count + 1
+            here, count = here[keys[step]], count + 1
         return count
 
     def applies_to(self, arguments: dict[str, Any]) -> bool:

@@ -33,7 +33,8 @@ def structure_in(nodes: Sequence[ast.AST], prose: str) -> StructureClues:
         quoted=(*_quoted(prose, keys), tags),
         templates=(*templates, *_unpackings(nodes)),
         tested_types=frozenset(_tested_types(nodes)),
-        recurses=any(map(_calls_itself, nodes)),
+        recurses=_recurses(nodes),
+        has_while_loop=any(isinstance(node, ast.While) for node in nodes),
         allows_other_values=bool(OTHER_VALUES.search(prose)),
         allows_any_length=bool(ANY_LENGTH.search(prose)),
     )
@@ -112,7 +113,8 @@ def _tested_types(nodes: Sequence[ast.AST]) -> Iterator[str]:
                 yield from (name.id for name in ast.walk(classes) if isinstance(name, ast.Name))
 
 
-def _calls_itself(node: ast.AST) -> bool:
-    if not isinstance(node, ast.FunctionDef):
-        return False
-    return any(isinstance(part, ast.Name) and part.id == node.name for part in ast.walk(node))
+def _recurses(nodes: Sequence[ast.AST]) -> bool:
+    """Say whether a function calls itself, directly or through one other."""
+    functions = [node for node in nodes if isinstance(node, ast.FunctionDef)]
+    uses = {(each.name, part.id) for each in functions for part in ast.walk(each) if isinstance(part, ast.Name)}
+    return any((used, user) in uses for user, used in uses)

@@ -39,6 +39,7 @@ class StructureClues(NamedTuple):
     # The names of the classes that the code tells values apart by.
     tested_types: frozenset[str] = frozenset()
     recurses: bool = False
+    has_while_loop: bool = False
     # The task speaks of unknown values, or of operands in any number.
     allows_other_values: bool = False
     allows_any_length: bool = False

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from bellmark.values.drawing.choices import are_all_stated, known_words
-from bellmark.values.drawing.domain import InputClues
+from bellmark.values.drawing.domain import InputClues, Options
 from bellmark.values.drawing.samples import (
     CONTAINERS,
     are_records,
@@ -17,7 +17,7 @@ from bellmark.values.drawing.samples import (
     values_under,
 )
 
-NESTING_WORDS = ("nested", "nesting", "depth", "deep", "deeply", "recursively")
+DEPTH_WORDS = ("depth", "deeply", "arbitrarily", "recursively")
 # The words by which a task says that tuples or lists have a certain length, or that they begin with a label.
 LENGTH_WORDS = {
     2: ("pair", "pairs", "binary", "point", "position", "coordinates", "cell"),
@@ -34,8 +34,11 @@ class FamilyFinder:
 
     def __init__(self, clues: InputClues) -> None:
         self._clues, self._structure = clues, clues.structure
-        self.is_json = "json" in clues.words
-        self._goes_deep = self._structure.recurses or not clues.words.isdisjoint(NESTING_WORDS)
+        self._tests_types = bool(clues.structure.tested_types)
+        # A task may also say JSON of data that has one fixed shape. Its solution then has no need to test types.
+        self.is_json = "json" in clues.words and self._tests_types
+        can_descend = clues.structure.recurses or clues.structure.has_while_loop
+        self._goes_deep = can_descend or not clues.words.isdisjoint(DEPTH_WORDS)
 
     def is_named(self, key: Any) -> bool:
         """Say whether the reference's code names a key."""
@@ -102,7 +105,7 @@ class FamilyFinder:
     def _nearest_records(self, values: list[Any]) -> list[Any]:
         found = []
         for value in values:
-            found += [value] if value and self.are_records([value]) else self._nearest_records(children_of([value]))
+            found += [value] if self.are_records([value]) else self._nearest_records(children_of([value]))
         return found
 
     def tagged(self, own: list[Any], is_root: bool) -> list[Any]:
@@ -114,14 +117,15 @@ class FamilyFinder:
         known = known_words(tags, self._clues)
         if not known or not are_all_stated(tags, self._clues):
             return []
-        kin = [each for each in of_type(cls, descendants_of(own)) if each and each[0] in known]
-        are_mere_words = any(item in known for each in own for item in each[1:])
+        is_known = Options(known).holds
+        kin = [each for each in of_type(cls, descendants_of(own)) if each and is_known(each[0])]
+        are_mere_words = any(is_known(item) for each in own for item in each[1:])
         is_flat_argument = is_root and not kin and not self._structure.recurses
         return [] if are_mere_words or is_flat_argument else own + kin
 
     def leaves_of_tagged(self, members: list[Any]) -> list[Any]:
         """List the scalars that stand for a whole expression, as 2 does in ("+", 2, ("-", 3))."""
-        if not self._structure.tested_types:
+        if not self._tests_types:
             return []  # the reference could not tell one from an expression
         operands = [list(member[1:]) for member in members]
         flat = [each for each in operands if len(each) > 1 and scalars_in(each) == each]
@@ -139,7 +143,7 @@ class FamilyFinder:
         inner = list(filter(None, of_type(cls, items)))
         is_stated = bool(self.template(length)) or not self._clues.words.isdisjoint(LENGTH_WORDS.get(length, ()))
         has_ends = any(map(is_end, items))
-        if inner and self._structure.tested_types:
+        if inner and self._tests_types:
             is_uneven = any(len(each) != length for each in inner)
             is_one_mixture = len(set(pattern_of(scalars_in(items)))) == 1 and (is_uneven or not has_ends)
             if is_one_mixture and (is_uneven or not is_stated):
@@ -157,7 +161,7 @@ class FamilyFinder:
         members = own + of_type(cls, descendants_of(own))
         if cls is dict or len(members) == len(own) or not all(members) or not self.head_length(members):
             return []
-        if self._structure.tested_types:
+        if self._tests_types:
             return members if not self._clues.words.isdisjoint(HEAD_WORDS) else []
         rest = [item for member in members for item in member[self.head_length(members) :]]
         return members if of_type(cls, rest) == rest else []
@@ -170,6 +174,14 @@ class FamilyFinder:
                 return at
         return min(map(len, members))
 
+    def labels(self, members: list[Any]) -> tuple[str, ...]:
+        """Name the places of sequences of one length. If all their scalars could be leaves, each is a branch."""
+        length = len(members[0])
+        has_one_scalar_type = len(set(map(type, scalars_in(children_of(members))))) == 1
+        if has_one_scalar_type and self._tests_types and (length == 2 or not self.template(length)):
+            return ("branch",) * length
+        return self.template(length)
+
     def _kin_of_fixed(self, own: list[Any]) -> list[Any]:
         """Find the sequences inside these that are nodes of the same tree."""
         cls, patterns = type(own[0]), [pattern_of(each) for each in own]
@@ -178,13 +190,14 @@ class FamilyFinder:
         def is_alike(sequence: Any) -> bool:
             places = list(zip(patterns[0], pattern_of(sequence)))
             clashes = [pair for pair in places if pair[0] is not pair[1] and not {cls, type(None)} & set(pair)]
-            shares_label = any(mine is theirs and mine is not cls for mine, theirs in places)
-            return not clashes and (shares_label or cls is tuple or set(patterns[0]) == {cls})
+            has_same_label = any(mine is theirs and mine is not cls for mine, theirs in places)
+            # A list with no label in common may be the list of a node's children, which has that length by chance.
+            return not clashes and (has_same_label or cls is tuple or set(patterns[0]) == {cls})
 
         kin = list(filter(is_alike, inner))
         has_same_pattern = any(pattern_of(each) in patterns for each in kin)
         has_ends = any(map(is_end, children_of(kin)))
-        return kin if has_same_pattern or has_ends or self._structure.tested_types else []
+        return kin if has_same_pattern or has_ends or self._tests_types else []
 
     def freely_nested(self, own: list[Any], beside: list[Any], is_root: bool) -> list[Any]:
         """Find containers in which any item may be a scalar or another container.
@@ -192,21 +205,24 @@ class FamilyFinder:
         `beside` are the scalars that the examples have in the same place as the containers.
         """
         members, items = self._with_plain_descendants(own), children_of(own)
-        tests_types = bool(self._structure.tested_types)
         scalars_beside = {type(each) for each in beside if each is not None}
         if len(members) == len(own):
             is_mixed_json = self.is_json and is_root and type(own[0]) is dict and len(set(map(type, items))) > 1
-            is_one_level = tests_types and self._goes_deep and not scalars_beside.isdisjoint(map(type, items))
-            return members if is_mixed_json or is_one_level else []
+            is_second_level = not scalars_beside.isdisjoint(map(type, items))
+            return members if is_mixed_json or (is_second_level and self._tests_types and self._goes_deep) else []
         is_irregular = bool(scalars_beside) or any(each is not None for each in scalars_in(items))
-        if self.is_json or (is_irregular and (tests_types or self._goes_deep)):
-            return members
-        return members if tests_types and self._goes_deep and of_type(type(own[0]), items) else []
+        if is_irregular:
+            is_shown_deep = not set(map(id, members)).isdisjoint(map(id, children_of(members[len(own) :])))
+            is_nested = self._goes_deep or (is_shown_deep and self._tests_types)
+        else:
+            is_nested = self._goes_deep and self._tests_types and bool(of_type(type(own[0]), items))
+        return members if is_nested or self.is_json else []
 
     def nested_like(self, own: list[Any], arguments: list[Any]) -> list[Any]:
         """For flat dicts, find the nested ones among the other arguments with which they share a key."""
         is_flat = of_type(dict, own) == own and not of_type(dict, children_of(own))
-        if not is_flat or "dict" not in self._structure.tested_types or self.are_records(own):
+        descends_into_dicts = self._goes_deep and "dict" in self._structure.tested_types
+        if not is_flat or not descends_into_dicts or self.are_records(own):
             return []
         keys = [key for each in own for key in each]
         nested = [each for each in of_type(dict, arguments) if of_type(dict, each.values())]
@@ -224,7 +240,7 @@ class FamilyFinder:
         return members
 
     def _is_plain(self, item: Any, cls: type, members: list[Any]) -> bool:
-        if type(item) not in CONTAINERS or (item and self.are_records([item])):
+        if type(item) not in CONTAINERS or self.are_records([item]):
             return False
         if type(item) is cls or (self.is_json and type(item) is not tuple):
             return True

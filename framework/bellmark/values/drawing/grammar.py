@@ -13,7 +13,15 @@ from bellmark.values.drawing.domain import Domain, Either, InputClues, Options
 from bellmark.values.drawing.families import FamilyFinder
 from bellmark.values.drawing.names import Keys, Names, Namespaces
 from bellmark.values.drawing.nesting import ContainerForm, DictForm, Nesting, SequenceForm
-from bellmark.values.drawing.samples import CONTAINERS, children_of, descendants_of, of_type, scalars_in, values_under
+from bellmark.values.drawing.samples import (
+    CONTAINERS,
+    children_of,
+    descendants_of,
+    is_end,
+    of_type,
+    scalars_in,
+    values_under,
+)
 
 # The words by which the names of a node's two branches differ.
 SIDE = re.compile(r"left|right|first|second|yes|no\b|true|false|then|else|\d|^[lrabxy]$", re.IGNORECASE)
@@ -53,7 +61,7 @@ class GrammarReader:
     def read(self, samples: Sequence[Any], may_be_leaf: bool) -> Domain:
         """Read a whole value. If its hint allows that, a tree may be just a leaf, as any of its branches may."""
         arguments = self._namespaces.arguments
-        is_root = any(sample is argument for sample in samples for argument in arguments)
+        is_root = any(sample is argument for sample in samples if type(sample) in CONTAINERS for argument in arguments)
         if is_root:
             samples = [*samples, *self._finder.nested_like(list(samples), arguments)]
         domain = self._place(samples, is_root)
@@ -146,7 +154,7 @@ class GrammarReader:
         for form in forms:
             self._opened(list(filter(None, of_type(form.cls, members))), [form])
         item = Nesting([forms], [Options(["", 0, 0.5])] if self._finder.is_json else [])
-        if others := [each for each in items if each or type(each) not in classes] + scalars_in(further):
+        if others := [each for each in items if type(each) not in classes or each] + scalars_in(further):
             item = item.joined(self._place(others))
         for form in forms:
             form.rest = item
@@ -171,7 +179,7 @@ class GrammarReader:
         form.optional = list(dict.fromkeys(filter(self._finder.is_named, keys)))
         for marker in form.optional:
             values = values_under(marker, members)
-            is_constant = all(value in (True, None, "", {}) and type(value) is not int for value in values)
+            is_constant = all(map(Options([True, None, "", {}]).holds, values))
             form.fields[marker] = Options(values[:1]) if is_constant else self._place(values)
         form.key = self._keys([key for key in keys if key not in form.optional])
         form.rest = Nesting([[form]], [])
@@ -189,7 +197,7 @@ class GrammarReader:
         columns = {name: values_under(name, members) for name in names}
         fields = self._columns(columns, forms, beside, labels=dict(zip(names, names)))
         for form, variant in zip(forms, variants):
-            form.optional = [name for name in optional if name in columns and values_under(name, variant)]
+            form.optional = [name for name in optional if values_under(name, variant)]
             form.fields = {name: fields[name] for name in names if name in variant[0] or name in form.optional}
             for name in form.fields:
                 if len(variants) > 1 and self._tells_apart(name, variants):
@@ -201,10 +209,10 @@ class GrammarReader:
         key_sets = [set(member) for member in members]
         if any(name in keys and keys - {name} in key_sets for keys in key_sets):
             return True
-        is_lacking = not all(name in keys for keys in key_sets)
-        if name in self._clues.structure.optional_keys and (is_lacking or name.lower() in self._clues.words):
-            return not self._clues.words.isdisjoint(OPTIONAL_WORDS)
-        return False
+        clues = self._clues
+        is_lacking_or_named = not all(name in keys for keys in key_sets) or name.lower() in clues.words
+        is_read_with_care = name in clues.structure.optional_keys
+        return is_lacking_or_named and is_read_with_care and not clues.words.isdisjoint(OPTIONAL_WORDS)
 
     def _tells_apart(self, name: str, variants: list[list[Any]]) -> bool:
         """Say whether a field is a tag: a known word that differs from one variant of a record to another."""
@@ -227,15 +235,8 @@ class GrammarReader:
         if is_recursive:
             self._opened(members, family)
         columns = dict(enumerate(map(list, zip(*members))))
-        template = self._finder.template(len(columns))
-        scalars = scalars_in(children_of(members))
-        if (
-            len(set(map(type, scalars))) == 1
-            and (len(columns) == 2 or not template)
-            and self._clues.structure.tested_types
-        ):
-            template = ("branch",) * len(columns)  # the scalars are leaves, and no place is for a label
-        form.places = list(self._columns(columns, family, beside, labels=dict(enumerate(template))).values())
+        labels = dict(enumerate(self._finder.labels(members)))
+        form.places = list(self._columns(columns, family, beside, labels).values())
         return form
 
     def _columns(
@@ -251,9 +252,8 @@ class GrammarReader:
         stems = {SIDE.sub("", labels[key]) for key in branches if key in labels}
         for key, column in columns.items():
             is_labelled_alike = key in labels and SIDE.sub("", labels[key]) in stems
-            if key not in branches and (
-                is_labelled_alike or all(each is None or (type(each) is forms[0].cls and not each) for each in column)
-            ):
+            has_only_ends = all(is_end(each) and type(each) in (type(None), forms[0].cls) for each in column)
+            if key not in branches and (is_labelled_alike or has_only_ends):
                 branches.append(key)
         branch = self._place([each for key in branches for each in columns[key]] + beside)
         self._branches |= dict.fromkeys(forms, branch)
