@@ -270,3 +270,29 @@ def f(layers: list, gains: dict):
 import numpy as np
 '''
     assert any(len(layers) > 2 for layers in values_of(suite_of(tmp_path, text), "layers"))
+
+
+@pytest.mark.parametrize(
+    ("example", "branches", "lengths"),
+    [('("a", [("b", []), ("c", [])])', "node[1]", {2}), ('("a", ("b",), ("c", ("d",)))', "node[1:]", {1, 2, 3})],
+)
+def test_branches_stay_in_their_own_list_or_after_the_label(example, branches, lengths, tmp_path):
+    text = f"\ndef f(node):\n    '''>>> _ = f({example})'''\n    return node[0] + ''.join(map(f, {branches}))\n"
+    trees = values_of(suite_of(tmp_path, text), "node")
+    assert {min(len(part), 3) for tree in trees for part in parts(tree) if type(part) is tuple} == lengths
+    assert max(map(depth, trees)) >= 5
+
+
+@pytest.mark.parametrize(
+    ("task", "example", "body", "is_fixed"),
+    [
+        ("Add the lengths.", "[[1, 3], [2, 6]]", "sum(end - start for start, end in rows)", True),
+        ("Skip the header.", '[["name", "age"], ["al", 3]]', "[row[-1] * 2 for row in rows[1:]]", True),
+        ("Find (row, column) of the grid's last cell.", "[[1, 3], [2, 6]]", "len(rows), len(rows[-1])", False),
+    ],
+)
+def test_rows_keep_their_length_if_they_are_records_and_not_of_a_grid(task, example, body, is_fixed, tmp_path):
+    text = f"\ndef f(rows: list):\n    '''{task}\n\n    >>> _ = f({example})\n    '''\n    return {body}\n"
+    suite = suite_of(tmp_path, text)
+    assert ({len(row) for rows in values_of(suite, "rows") for row in rows} == {2}) == is_fixed
+    assert ("an integer)" in suite.exercises[0].notes[0]) == is_fixed

@@ -32,7 +32,9 @@ class PathInto(NamedTuple):
             step = max((dice.pick(_steps_from(here)) for _ in range(2)), key=lambda each: bool(_steps_from(here[each])))
             steps.append(step)
             here = here[step]
-        if dice.chance(0.35):
+        if type(here) is str and dice.chance(0.5):
+            steps.append(0)  # code may wrongly step into a string
+        elif dice.chance(0.35):
             steps += dice.pick([self._steps_of(drawn)[-1:], [len(here) if type(here) is list else 0], steps[-1:]])
         if not self.separator:
             return type(drawn)(steps)

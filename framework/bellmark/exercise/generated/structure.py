@@ -32,6 +32,8 @@ def structure_in(nodes: Sequence[ast.AST], prose: str) -> StructureClues:
         compared=tuple(_compared(nodes)),
         quoted=(*_quoted(prose, keys), tags),
         templates=(*templates, *_unpackings(nodes)),
+        list_lengths=frozenset(len(parts) for parts in templates if f"[{', '.join(parts)}]" in prose),
+        record_lengths=frozenset(_record_lengths(nodes)),
         tested_types=frozenset(_tested_types(nodes)),
         recurses=_recurses(nodes),
         has_while_loop=any(isinstance(node, ast.While) for node in nodes),
@@ -99,6 +101,16 @@ def _unpackings(nodes: Sequence[ast.AST]) -> Iterator[tuple[str, ...]]:
         match node:
             case ast.Assign([ast.Tuple(targets)], ast.Name()) if all(type(each) is ast.Name for each in targets):
                 yield tuple(map(ast.unparse, targets))
+
+
+def _record_lengths(nodes: Sequence[ast.AST]) -> Iterator[int]:
+    for node in nodes:
+        match node:
+            case ast.Subscript(slice=ast.Constant(int(position))) if position > 0:
+                yield position + 1
+            case ast.For(ast.Tuple(targets), source) | ast.comprehension(ast.Tuple(targets), source):
+                if not re.search(r"\b(enumerate|zip|items|product|pairwise|combinations)\(", ast.unparse(source)):
+                    yield len(targets)
 
 
 def _tested_types(nodes: Sequence[ast.AST]) -> Iterator[str]:

@@ -36,6 +36,10 @@ class StructureClues(NamedTuple):
     quoted: tuple[tuple[str, ...], ...] = ()
     # The parts of each tuple that the task writes out or the code unpacks, such as (left, key, right).
     templates: tuple[tuple[str, ...], ...] = ()
+    # The lengths of those that the task writes in square brackets.
+    list_lengths: frozenset[int] = frozenset()
+    # The lengths of the sequences that the code seems to read place by place, as `row[1]` and `for a, b in rows` do.
+    record_lengths: frozenset[int] = frozenset()
     # The names of the classes that the code tells values apart by.
     tested_types: frozenset[str] = frozenset()
     recurses: bool = False

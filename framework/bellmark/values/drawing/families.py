@@ -25,6 +25,7 @@ LENGTH_WORDS = {
     4: ("four",),
 }
 HEAD_WORDS = ("children", "branches", "subtrees", "followed")
+GRID_WORDS = ("grid", "matrix", "board", "maze", "image", "column", "columns")
 # A longer list of like items is no record, even if the task writes out something of that length.
 LONGEST_ROW = 3
 
@@ -47,7 +48,9 @@ class FamilyFinder:
 
     def template(self, length: int) -> tuple[str, ...]:
         """Find the task's names for the places of a tuple of this length."""
-        return next((parts for parts in self._structure.templates if len(parts) == length), ())
+        return next(
+            (parts for parts in self._structure.templates if len(parts) == length and parts[0][0].isalpha()), ()
+        )
 
     def tag_template(self, tag: str) -> tuple[str, ...]:
         """Find where the task writes out a tuple with this tag."""
@@ -98,7 +101,9 @@ class FamilyFinder:
             new = [each for each in inner if not any(each is member for member in members)]
             is_repeated = any(name in each or set(each) in key_sets for each in inner)
             shares_fields = any(not each.keys().isdisjoint(names) for each in inner)
-            if new and (is_repeated or (shares_fields and self._structure.recurses)):
+            tested = self._structure.optional_keys
+            are_alternatives = name in tested and any(not tested.isdisjoint(each) for each in inner)
+            if new and (is_repeated or ((shares_fields or are_alternatives) and self._structure.recurses)):
                 return new
         return []
 
@@ -149,22 +154,45 @@ class FamilyFinder:
             if is_one_mixture and (is_uneven or not is_stated):
                 return []  # they are nested freely
         if cls is list:
-            is_row = not is_root and bool(self.template(length)) and len(own) > 1 and length <= LONGEST_ROW
+            is_row = not is_root and not kin and self._are_rows(own)
             is_tree = bool(kin) and (is_stated or has_ends or len(set(pattern_of(own[0]))) > 1)
             return members if is_tree or is_row or are_records(own) else []
         is_mixed = any(len(set(map(type, each))) > 1 for each in own)
         return members if kin or is_mixed or is_stated or len(own) > 2 or not is_root else []
 
+    def _are_rows(self, own: list[Any]) -> bool:
+        """Say whether lists of one length are records, such as [name, age] or [start, end], and no rows of a grid."""
+        length, patterns = len(own[0]), set(map(pattern_of, own))
+        if len(patterns) == 1 and len(set(*patterns) - {type(None)}) > 1 and not self._tests_types:
+            return True
+        if length > LONGEST_ROW:
+            return False
+        if length in self._structure.list_lengths:
+            return True
+        is_read_by_place = length in self._structure.record_lengths or (len(own) > 1 and bool(self.template(length)))
+        return is_read_by_place and self._clues.words.isdisjoint(GRID_WORDS)
+
+    def have_headers(self, own: list[Any]) -> bool:
+        """Say whether lists are tables whose first row names the columns."""
+        rows = children_of(own)
+        if type(own[0]) is not list or not all(type(row) in (list, tuple) for row in rows):
+            return False
+        return "header" in self._clues.words and all(
+            len(table) > 1 and len(set(map(len, table))) == 1 and set(map(type, table[0])) == {str} for table in own
+        )
+
     def headed(self, own: list[Any]) -> list[Any]:
         """Find sequences that have a label, or several, followed by any number of more such sequences."""
-        cls = type(own[0])
-        members = own + of_type(cls, descendants_of(own))
-        if cls is dict or len(members) == len(own) or not all(members) or not self.head_length(members):
+        cls, members = type(own[0]), list(own)
+        for member in members:  # which grows
+            members += of_type(cls, children_of([member]))
+        if cls is dict or len(members) == len(own) or not all(members) or len(set(map(len, members))) == 1:
             return []
+        length = self.head_length(members)
+        rest = [item for member in members for item in member[length:]]
         if self._tests_types:
-            return members if not self._clues.words.isdisjoint(HEAD_WORDS) else []
-        rest = [item for member in members for item in member[self.head_length(members) :]]
-        return members if of_type(cls, rest) == rest else []
+            return members if length and not self._clues.words.isdisjoint(HEAD_WORDS) else []
+        return members if length and of_type(cls, rest) == rest else []
 
     def head_length(self, members: list[Any]) -> int:
         """Count the first places, in which nested sequences all have one type. A later string may be a leaf instead."""

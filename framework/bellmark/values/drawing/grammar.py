@@ -107,6 +107,8 @@ class GrammarReader:
         only_joins_nodes = cls is list and all(id(item) in self._open for item in children_of(own))
         if not filled or only_joins_nodes:
             return [self._collection(own)]
+        if finder.have_headers(filled):
+            return [self._table(tables) for tables in _grouped(filled, lambda table: tuple(table[0]))]
         if members := finder.trie(filled):
             return [self._trie(members)]
         if members := finder.records(filled):
@@ -141,7 +143,7 @@ class GrammarReader:
         keys = keys or ["a", "b"]
         domain = self._place(keys)
         if isinstance(domain, Names) and all(key.isalnum() for key in keys):
-            return Keys(domain, keys, self._clues)
+            return Keys(domain, keys, self._clues, self._namespaces)
         return domain
 
     def _freely_nested(self, members: list[Any], beside: list[Any]) -> list[ContainerForm]:
@@ -172,6 +174,13 @@ class GrammarReader:
             for sample, words in FURTHER_TYPES
             if type(sample).__name__ in clues.structure.tested_types and not clues.words.isdisjoint(words)
         ]
+
+    def _table(self, tables: list[Any]) -> ContainerForm:
+        """Read tables with the same header. It stays as it is, and each column is read by itself."""
+        form = SequenceForm(list, is_node=False)
+        form.places = [Options([tables[0][0]])]
+        form.rest = self._fixed([row for table in tables for row in table[1:]], is_recursive=False, beside=[]).flat()
+        return form
 
     def _trie(self, members: list[Any]) -> ContainerForm:
         form = DictForm(is_node=True)

@@ -87,8 +87,10 @@ class Names(Domain):
 class Keys(Domain):
     """Keys of dicts whose examples have only letters and digits. Others might clash with the signs that join a path."""
 
-    def __init__(self, names: Names, samples: Sequence[str], clues: InputClues) -> None:
+    def __init__(self, names: Names, samples: Sequence[str], clues: InputClues, namespaces: Namespaces) -> None:
         self._names, self._samples = names, samples
+        # A key that names a field of the examples' records would make the dict look like one.
+        self._fields = {key for key in clues.structure.keys.difference(samples) if namespaces.are_in_containers([key])}
         speaks_of_letters = not clues.words.isdisjoint(("letter", "letters", "character", "characters"))
         self._are_letters = speaks_of_letters and all(len(sample) == 1 for sample in samples)
         names.make_shared()
@@ -100,7 +102,8 @@ class Keys(Domain):
         return key if self.holds(key) else scene.note(scene.dice.pick(self._samples))
 
     def holds(self, value: Any) -> bool:
-        return self._names.holds(value) and value.isalnum() and (len(value) == 1 or not self._are_letters)
+        is_name = self._names.holds(value) and value.isalnum() and value not in self._fields
+        return is_name and (len(value) == 1 or not self._are_letters)
 
     def describe(self, plural: bool = False) -> str:
         return noun("single character" if self._are_letters else "name", plural)

@@ -169,6 +169,9 @@ class Nesting(Domain):
 
     def draw(self, scene: Scene, depth: int) -> Any:
         dice, size = scene.dice, scene.style.size
+        if size > 2 and scene.style.scale == "wide":
+            # Counts multiply on the way down, and right code may go through them one by one.
+            scene.style = scene.style._replace(scale="small")
         if depth:
             return self._grown(dice.between(0, min(size, 4)), scene, depth)
         earlier = [each for each in scene.seen[Nesting] if self._fit(each)]
