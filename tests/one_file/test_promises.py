@@ -111,6 +111,14 @@ def test_every_case_keeps_a_promise_in_words_and_students_are_told(signature, ta
 
 
 NOT_PROMISED = [
+    ("xs: list[int]", "Sorted squares of the items. No repeats.", "[1, 2]", lambda xs: xs != sorted(set(xs))),
+    (
+        "xs: list[int]",
+        "Rank. `xs` is read in order of size. It comes in any order.",
+        "[1, 2]",
+        lambda xs: xs != sorted(xs),
+    ),
+    ("xs: np.ndarray", "Give 0 for an empty array.", "np.ones(2)", lambda xs: xs.size == 0),
     ("xs: list[int]", "Return a sorted list of the squares.", "", lambda xs: xs != sorted(xs)),
     ("xs: list[int]", "Say whether `xs` is sorted.", "[1, 2]", lambda xs: xs != sorted(xs)),
     ("xs: list[int]", "Add up the positive numbers.", "[1, 2]", lambda xs: min(xs, default=0) < 0),
@@ -155,7 +163,7 @@ def f(a: list[int], b: list[int]):
 def test_the_author_is_shown_a_condition_that_could_not_be_read(tmp_path):
     suite_for(tmp_path, "floors: list[int]", "Ride. No floor is more than one above the last.", "[1, 2]")
     (task,) = read_assignment(choose(str(tmp_path / "generated.py"))).tasks
-    assert any("`requires`: No floor is more than one above the last" in each for each in task.definition.remarks)
+    assert any("says it: No floor is more than one above the last" in each for each in task.definition.remarks)
 
 
 def test_an_array_of_bytes_stays_within_its_dtype(tmp_path):

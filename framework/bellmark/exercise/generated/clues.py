@@ -12,6 +12,8 @@ from bellmark.values.drawing.domain import InputClues
 MOST_CLUES = 60
 LONGEST_TEXT = 40
 NUMBER = re.compile(r"(?<![\w.])-?\d{1,9}(?:\.\d+)?(?!\w)")
+EMPTY = re.compile(r"(?<!non-)(?<!not )(?<!never )\bempty\b", re.IGNORECASE)
+MAGNITUDES = {"hundreds": 500, "thousands": 5000, "overflow": 1000}
 # The text that is passed to these is output, or a pattern, and no input.
 OUTPUT_CALLS = ("print", "join", "format", "compile", "match", "fullmatch", "search", "findall", "sub", "getattr")
 
@@ -24,12 +26,19 @@ def clues_in(code: Sequence[ast.AST], task: str) -> InputClues:
     numbers = [value for value in constants if type(value) in (int, float)]
     numbers += _negative_constants(nodes)
     numbers += [float(text) if "." in text else int(text) for text in NUMBER.findall(prose)]
+    numbers += [number for word, number in MAGNITUDES.items() if word in prose]
     texts = [value for value in constants if type(value) is str and len(value) <= LONGEST_TEXT]
     words = [getattr(node, "attr", None) or getattr(node, "id", "") for node in nodes] + re.findall(r"\w+", prose)
-    lowered = frozenset(word.lower() for word in words)
-    checked, text = frozenset(_range_checked(nodes)), text_clues_in(code, nodes, task)
-    structure, zipped = structure_in(nodes, prose), tuple(_zipped(nodes))
-    return InputClues(_first_distinct(numbers), _first_distinct(texts), lowered, checked, text, structure, zipped)
+    return InputClues(
+        numbers=_first_distinct(numbers),
+        texts=_first_distinct(texts),
+        words=frozenset(word.lower() for word in words),
+        range_checked=frozenset(_range_checked(nodes)),
+        text=text_clues_in(code, nodes, task),
+        structure=structure_in(nodes, prose),
+        zipped=tuple(_zipped(nodes)),
+        speaks_of_empty=bool(EMPTY.search(prose)),
+    )
 
 
 def _zipped(nodes: list[ast.AST]) -> Iterator[frozenset[str]]:

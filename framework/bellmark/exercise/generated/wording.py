@@ -57,8 +57,8 @@ def _guesses(plan: Plan) -> Iterator[str]:
         yield f"`{name}` is taken to be {parameters.domains[name].describe()}. If it is not, give it a hint."
     for text in plan.unread_preconditions:
         yield f"This precondition is not Python, so the cases keep to it only if a hint or `requires` says it: {text}"
-    for text in () if plan.subject.requires else parameters.promises.unread:
-        yield f"If this is a condition on the inputs, the cases may break it. Say it with `requires`: {text}."
+    for text in parameters.promises.unread:
+        yield f"If this limits the inputs, the cases keep to it only if a hint or `requires` says it: {text}."
     if plan.order_is_free:
         yield "The answer's items may be in any order. If their order counts, say judge=bellmark.Close()."
     elif plan.order_may_be_free:

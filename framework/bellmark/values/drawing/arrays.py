@@ -17,10 +17,11 @@ USUAL_SIZES = ("rows", "columns", "layers")
 class NumericArrays(Domain):
     """Arrays of one dtype and one number of axes."""
 
-    def __init__(self, dtype: Any, entry: Domain, axes: int, constraints: Constraints) -> None:
-        """`axes` counts only if the constraints state no shape."""
+    def __init__(self, dtype: Any, entry: Domain, axes: int, constraints: Constraints, may_be_empty: bool) -> None:
+        """`axes` counts only if the constraints state no shape. Only a vector is ever empty."""
         self._dtype, self._entry, self._constraints = np.dtype(dtype), entry, constraints
         self._axes = len(constraints.shape.sizes) if constraints.shape else axes
+        self._may_be_empty = may_be_empty and self._axes == 1 and not constraints.sums_to_one
         self._entries = Collections(list, entry, Constraints(distinct=constraints.distinct))
         if constraints.sums_to_one and not -self._axes <= (constraints.sums_to_one.axis or 0) < self._axes:
             raise Undrawable("SumsToOne names an axis that the array lacks. State its Shape")
@@ -77,6 +78,9 @@ class NumericArrays(Domain):
         return " in each row" if axis in (-1, self._axes - 1) else f" along axis {axis}"
 
     def _shape(self, scene: Scene) -> tuple[int, ...]:
+        if self._may_be_empty and scene.style.size == 0:
+            (size,) = self._constraints.shape.sizes if self._constraints.shape else [scene.dice.pick(USUAL_SIZES[:2])]
+            return (scene.sizes.setdefault(size, scene.dice.pick((0, 0, 2))) if isinstance(size, str) else size,)
         if self._constraints.shape:
             return tuple(map(scene.size_of, self._constraints.shape.sizes))
         style = scene.style

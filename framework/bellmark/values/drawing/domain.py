@@ -62,6 +62,8 @@ class InputClues(NamedTuple):
     structure: StructureClues = StructureClues()
     # The variables that each call of `zip` goes through.
     zipped: tuple[frozenset[str], ...] = ()
+    # Its docstring says what to do with an empty input.
+    speaks_of_empty: bool = False
 
 
 class Domain:

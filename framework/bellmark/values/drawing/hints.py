@@ -315,7 +315,8 @@ class HintReader:
         if not axes and not constraints.shape:
             self.has_guessed = True
             axes = [2 if get_origin(self._guess) is list else 1]
-        options = [NumericArrays(dtype, entry, count, constraints) for count in ([0] if constraints.shape else axes)]
+        counts = [0] if constraints.shape else axes
+        options = [NumericArrays(dtype, entry, count, constraints, self._clues.speaks_of_empty) for count in counts]
         return options[0] if len(options) == 1 else Either(options)
 
     def _entry(self, dtype: np.dtype[Any], bounds: Bounds, samples: list[Any]) -> Domain:

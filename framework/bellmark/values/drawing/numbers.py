@@ -64,10 +64,12 @@ class BoundedNumbers(Domain):
         return noun(NOUNS[self.cls], plural) + self.bounds.describe()
 
     def _echo(self, scene: Scene) -> Any:
-        """Give an earlier number, a neighbour of one, the sum of two, or about the length of an earlier list."""
+        """Give an earlier number, its negative or a neighbour, the sum of two, or about the length of a list."""
         dice, numbers, lists = scene.dice, scene.seen[self.cls], scene.seen[list]
         if lists and (not numbers or dice.chance(0.3)):
             return len(dice.pick(lists)) + dice.pick((-1, 0, 0, 1))
+        if scene.style.sign == "any" and dice.chance(0.15):
+            return -dice.pick(numbers) or 0
         return dice.pick(numbers) + dice.pick((0, 0, 0, 0, 1, -1, dice.pick(numbers), dice.pick(numbers)))
 
     def _fresh(self, scene: Scene, scale: Scale) -> Any:

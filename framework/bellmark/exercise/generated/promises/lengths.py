@@ -64,7 +64,7 @@ class Matching(Promise):
 
 def least_lengths_in(task: Task) -> Iterator[Promise]:
     prose = task.prose
-    filled = prose.descriptions("non-?empty") + prose.descriptions("empty", negated=True)
+    filled = prose.descriptions("non-?empty") + prose.descriptions(r"(?<!an )(?<!the )empty", negated=True)
     stated = [(phrase, 1) for phrase in filled if not task.describes_something_else(phrase)]
     counts_items = r"(?= (?!and|or)\w)"
     of_length = rf"(?:length|size)[\w, ]{{0,12}}(?:at least|>=) ({NUMBER})"

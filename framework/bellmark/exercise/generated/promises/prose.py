@@ -27,7 +27,7 @@ CONDITIONAL = re.compile(
 )
 # A clause with one of these says what to do, so its adjectives describe the answer or the work.
 INSTRUCTION = re.compile(
-    r"\b(returns?|yields?|prints?|result|answer|output|produces?)\b"
+    r"\b(returns?|yields?|prints?|result|answer|output|produces?|returned|comes? back)\b"
     r"|(^\W*|, |\b(and|then|to|should|must) )(find|give|list|count|skip|ignore|drop|remove|keep|discard|replace|sort"
     r"|make|put|scale|convert|turn|build|check|test|determine|decide|say|select|pick|choose|insert|add|clip|map|how)\b"
     r"(?!`| (is|are|of|has)\b)",
@@ -48,7 +48,9 @@ CONDITION_WORDS = (
     r"assume|guaranteed|(?<=is )always|always (?:has|have|comes?|starts?|ends?)"
     r"|(?:(?<=is )|(?<=are ))(?<!that is )never"
     r"|(?<!with )(?:every|no) \w+ [\w ]*(?:is|has)|only occurs?|occurs? only|alternate"
+    r"|(?<=` )(?:does not|must|cannot)|than (?:at )?the (?:one before|previous)"
 )
+VERB = re.compile(r"(?i)\b(is|are|be|has|have|holds?|contains?|maps?|gives|lists|visits|appears?|comes? in|assum\w+)\b")
 NEGATION = re.compile(r"\b(not|never|no|none|nor|neither|cannot|nobody|without)\b|n't", re.IGNORECASE)
 
 
@@ -99,6 +101,15 @@ class Phrase(NamedTuple):
         return self.brings_in_an_input or not is_of_the_answer
 
     @property
+    def is_asserted(self) -> bool:
+        """Whether a verb or a name ties it to a subject. A fragment such as "Sorted, no repeats" is of the answer."""
+        follows_a_name = re.search(r"(^[a-z_]\w*|`|\(\w*),? ?$|\b(an?|two|all|both) ([\w-]+,? )?$", self.before)
+        is_predicate = (
+            VERB.search(self.before) or VERB.match(self.after.strip()) or self.match[0].startswith(("are ", "have "))
+        )
+        return bool(self.sentence.entry or self.brings_in_an_input or follows_a_name or is_predicate)
+
+    @property
     def picks_some(self) -> bool:
         return bool(PICKS_SOME.search(self.before)) and not self.brings_in_an_input and "`" not in self.after[:30]
 
@@ -128,6 +139,10 @@ class Prose:
         self._with_statements.update(phrase.sentence for phrase in found)
         return found
 
+    def allows(self, pattern: str) -> list[Phrase]:
+        """Find where the task says that some inputs are so, as in "may be empty" or "in any order"."""
+        return [phrase for phrase in self.phrases(pattern) if not INSTRUCTION.search(phrase.clause.strip())]
+
     def unread(self) -> list[str]:
         """List the sentences that sound like conditions on the inputs, and in which no statement has been found."""
         likely = dict.fromkeys(phrase.sentence for phrase in self.phrases(CONDITION_WORDS) if phrase.is_of_all_inputs)
@@ -135,7 +150,9 @@ class Prose:
 
     def descriptions(self, adjective: str, negated: bool = False) -> list[Phrase]:
         """Find the statements in which an adjective describes an input, and does not pick out a part of one."""
-        return [phrase for phrase in self.statements(adjective, negated) if not phrase.picks_some]
+        return [
+            phrase for phrase in self.statements(adjective, negated) if phrase.is_asserted and not phrase.picks_some
+        ]
 
 
 def _sentences(paragraph: str) -> Iterator[Sentence]:

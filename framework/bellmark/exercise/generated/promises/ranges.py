@@ -124,7 +124,7 @@ def _limits_in_words(prose: Prose) -> Iterator[tuple[Phrase, list[Limit]]]:
     """Find each phrase that limits a number. A limit on a length, or the start of a numbering, is none."""
     for phrase, limits in [*_signs(prose), *_comparisons(prose), *_intervals(prose)]:
         if not re.search(
-            r"(?<![`\w])(?<!^)(lengths?|long|numbered|indexed|counted|counting)\b[\w, ]{0,8}$", phrase.before
+            r"(?<![`\w])(?<!^)(lengths?|long|numbered|indexed|counted|counting|there is)\b[\w, ]{0,8}$", phrase.before
         ):
             yield phrase, limits
 

@@ -26,8 +26,9 @@ from bellmark.values.drawing.scene import Scene
 
 ORDERED = (
     r"sorted|(?:non-?)?(?:in|de)creasing|(?:a|de)scending|chronological(?:ly)?|ordered by"
-    r"|in (?:time |date |alphabetical )?order(?! to| for)|(?:oldest|earliest|newest|smallest|largest) first"
+    r"|in (?:(?:time|date|alphabetical) order|order(?= of))|(?:oldest|earliest|newest|smallest|largest) first"
 )
+UNORDERED = r"(?:any|no \w+|arbitrary|random) order|unsorted|unordered|(?:not|nobody)(?: \w+){0,2} sorted"
 DESCENDING = re.compile(r"(?<!non-)(?<!non)decreasing|descending|non-?increasing|(newest|largest) first")
 DISTINCT = r"distinct|unique|(?:all|are|have) different|(?:at most|only|exactly) once|strictly (?:in|de)creasing"
 SUMS_TO_ONE = r"(?:sums?|summing|adds? up|adding up) to (?:1|one)(?:\.0)?|probability (?:vector|distribution)s?"
@@ -60,6 +61,19 @@ class Distinct(Promise):
             key = [fields_of(item)[name] for name in self.fields] if self.fields else [item]
             firsts.setdefault(repr([part + 0.0 if type(part) in (int, float) else part for part in key]), item)
         return list(firsts.values())
+
+
+class AllDistinct(Promise):
+    """No number is twice in a tree or a table."""
+
+    def fits(self, value: Any, parts: Parts) -> bool:
+        return parts[self.place].count(value) == 1
+
+    def mended(self, value: Any, parts: Parts, scene: Scene) -> Any:
+        return value + scene.dice.between(1, 100)
+
+    def __str__(self) -> str:
+        return f"{self.place} differs from the others"
 
 
 def _renumbered(records: list[Any], field: Field) -> Iterator[Any]:
@@ -171,8 +185,10 @@ class Heap(Promise):
 
 def distinctness_in(task: Task) -> Iterator[Promise]:
     prose = task.prose
-    for phrase in prose.descriptions(DISTINCT) + prose.statements(REPEATS, negated=True):
+    for phrase in prose.descriptions(DISTINCT) + prose.descriptions(REPEATS, negated=True):
         yield from (Distinct(place, fields) for place, fields in _columns_meant(task, phrase))
+        if re.search(r"(?i)\b(all|every)\b", phrase.sentence.text):
+            yield from (AllDistinct(place) for place in task.about(phrase, _deep_numbers(task)))
     for phrase in prose.statements(r"(?:at most|only|exactly) one \w+ (?:a|per|for each|on each|in each)"):
         for place in task.places("sequence"):
             if fields := _fields_named(task, place, phrase.sentence.text):
@@ -190,7 +206,8 @@ def arrangements_in(task: Task) -> Iterator[Promise]:
         yield from _intervals_apart(task, phrase)
     for phrase in prose.descriptions(ORDERED):
         for place, fields in () if task.describes_something_else(phrase) else _columns_meant(task, phrase):
-            yield from _first_order_shown(task, phrase, place, fields)
+            if not task.is_allowed(UNORDERED, place):
+                yield from _first_order_shown(task, phrase, place, fields)
     for phrase in prose.descriptions(SUMS_TO_ONE):
         flat = [place for place in task.places("sequence", "mapping") if _holds_floats(task, place)]
         yield from map(Distribution, task.about(phrase, flat))
@@ -231,6 +248,12 @@ def _columns_meant(task: Task, phrase: Phrase) -> list[tuple[Place, tuple[Field,
             own = [each for each in sequences if each.parameter == place.parameter]
             meant += [(each, (subject.field,)) for each in own if subject.field in task.item_fields(each)]
     return meant
+
+
+def _deep_numbers(task: Task) -> list[Place]:
+    """List the places of numbers that lie in lists within lists."""
+    deep = {place.parameter for place in task.places("sequence") if place.field is None and place.depth}
+    return [place for place in task.places("number") if place.parameter in deep and place.depth]
 
 
 def _is_flat(task: Task, place: Place) -> bool:

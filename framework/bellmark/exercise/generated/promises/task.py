@@ -67,6 +67,10 @@ class Task:
             if isinstance(place.field, str):
                 self._add_name(place.field, Subject(place.parameter, place.field))
         self._name_tuple_items()
+        # A task that opens with a noun, as in "Gaps between the bookings", names its answer.
+        opening = re.match(r"(?:Return (?:the |all )*)?(\w{3,}s) ", self.prose.text)
+        is_answer = opening and not self._mentions(opening[1]) and not PLAIN_NOUN.match(opening[1].lower())
+        self._answer_words = {singular(opening[1].lower())} if opening and is_answer else set()
 
     def places(self, *kinds: Kind) -> list[Place]:
         return [place for place in self._places if place.kind in kinds]
@@ -111,7 +115,18 @@ class Task:
             return [place for place, _ in named]
         if len(places) == 1 and phrase.brings_in_an_input:
             return list(places)
-        return [place for place in places if self.may_guess and (self.shown(place) or len(places) == 1)]
+        own_words = re.findall(r"\w+", phrase.before.lower().rpartition(", and ")[2])
+        if not self.may_guess or not self._answer_words.isdisjoint(map(singular, own_words)):
+            return []
+        return [place for place in places if self.shown(place) or len(places) == 1]
+
+    def is_allowed(self, words: str, place: Place) -> bool:
+        """Say whether the task allows something, as with "may be unsorted", of a place's parameter or of any."""
+        for phrase in self.prose.allows(words):
+            named = {each.parameter for each in self.subjects_in(phrase.sentence.entry + phrase.sentence.text)}
+            if not named or place.parameter in named:
+                return True
+        return False
 
     def describes_something_else(self, phrase: Phrase) -> bool:
         """Say whether an adjective governs a noun that is no input, as in "no empty paragraphs"."""
