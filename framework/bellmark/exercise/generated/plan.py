@@ -1,47 +1,35 @@
-"""Surveys an exercise's inputs once, and from that fills in its grader: groups, generators, examples and judge."""
+"""Fills in an exercise's grader from a survey of its inputs: groups, generators, examples and judge."""
 
-import ast
 import functools
 import inspect
-import re
 import statistics
-from collections.abc import Hashable, Sized
+from collections.abc import Sized
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from bellmark.cases.call import Call
 from bellmark.cases.observed import Observed
-from bellmark.cases.source import values_in
 from bellmark.cases.staff import perform_here
 from bellmark.errors import GraderError
-from bellmark.exercise.generated.examples import Example, sorts_the_answer
-from bellmark.exercise.generated.inputs import Parameters, Usages
-from bellmark.exercise.generated.preconditions import as_condition
-from bellmark.exercise.generated.probe import LISTS_A_SET, UNORDERED, ReferenceProbe, numbers_in, quietly
-from bellmark.exercise.generated.promises.promise import Promise
-from bellmark.exercise.generated.reading import InterfaceReader
+from bellmark.exercise.generated.examples import sorts_the_answer
+from bellmark.exercise.generated.inputs import Usages
+from bellmark.exercise.generated.probe import LISTS_A_SET, UNORDERED
 from bellmark.exercise.generated.search import (
-    LARGEST_ANSWER,
     UNMET,
-    InputSearch,
-    SearchResult,
     TriedInput,
     by_size,
     choose,
     smallest_unlike,
 )
-from bellmark.exercise.generated.shapes import accidental_sizes
 from bellmark.exercise.generated.subject import Subject
+from bellmark.exercise.generated.survey import Survey, holds_opaque
 from bellmark.exercise.grader import Grader
 from bellmark.judges.alike import Alike
 from bellmark.judges.any_order import AnyOrder
 from bellmark.text import counted, listed
 from bellmark.values import wire
 from bellmark.values.drawing.dice import Dice
-from bellmark.values.drawing.scene import Scene, Style
-from bellmark.values.kinds.objects import Opaque
-from bellmark.values.registry import walk
 
 
 class CaseGroup(NamedTuple):
@@ -58,24 +46,12 @@ LARGER = CaseGroup("larger inputs", weight=2, cases=32, random_cases=3)
 ERRORS = CaseGroup("errors", weight=1, cases=24, random_cases=4)
 # So many inputs with no pattern join the larger ones.
 IRREGULAR = 24
-# The survey looks for this many inputs, in at most so many draws. Fewer than FEWEST is an error.
-SURVEYED, SURVEY_TRIES, FEWEST = 400, 6000, 10
-# Signs of a random generator of the code's own. The probe notices any use of the global ones.
-OWN_RANDOMNESS = re.compile(
-    r"\b(rng|default_rng|random\.Generator|Random|RandomState|SystemRandom|secrets|urandom|uuid4)\b"
-)
+# A survey that finds fewer inputs than this is an error.
+FEWEST = 10
 # A random function is called thousands of times on each input, so those inputs must be quick.
 MOST_RANDOM_STEPS = 200
 # How often a random function is called on an input for which the reference always gave the same answer.
 STEADY_CALLS = Alike.CALLS // 10
-
-
-class ExampleCase(NamedTuple):
-    """An example of the docstring that is also a case."""
-
-    candidate: TriedInput
-    # The answer that the docstring states, or None.
-    gives: Any
 
 
 class Plan:
@@ -84,18 +60,9 @@ class Plan:
     def __init__(self, subject: Subject, grader: Grader) -> None:
         self.subject, self._grader = subject, grader
         self.raises = list(grader.raises or subject.named_exceptions)
-        may_be_random = any(OWN_RANDOMNESS.search(ast.unparse(node)) for node in subject.code)
-        self._probe = ReferenceProbe(subject.text, subject.names["__name__"], subject.name, self.raises, may_be_random)
-        self._examples: list[ExampleCase] = []
-        self._largest_answer: float = LARGEST_ANSWER
-
-        reader = InterfaceReader(subject, asks_for_errors=bool(self.raises))
-        with quietly():
-            is_class = isinstance(subject.reference, type)
-            self.interface = reader.of_class() if is_class else reader.of_function(self._probe)
-        self.found = self._survey()
-        self._correct_survey(reader)
-        self.unread_preconditions = reader.unread_preconditions
+        self._survey = Survey(subject, self.raises)
+        self.interface, self.found = self._survey.interface, self._survey.found
+        self.unread_preconditions = self._survey.unread_preconditions
 
         candidates = self.found.candidates
         ordinary = [each.size for each in candidates if not each.result.raises and not _is_edge(each.call)]
@@ -129,110 +96,11 @@ class Plan:
         grader = self._grader
         # What an example states can be checked only where the answer is just the returned value.
         is_checked = grader.judge == "Close" and not (grader.must_change or grader.prints)
-        for candidate, gives in self._examples:
+        for candidate, gives in self._survey.examples:
             group = self._group_of(candidate).name
             grader.example(
                 candidate.call, gives if is_checked else None, group=group if group in grader.groups else None
             )
-
-    def _survey(self) -> SearchResult:
-        """Search under a fixed seed, so that the groups and the notes are the same whatever the assignment's seed."""
-        dice, inputs = Dice(0), self.interface.inputs
-        with self._probe.loaded():
-            self._examples = []
-            for example in self.interface.examples:
-                self._try_example(example, Scene(dice, Style.drawn(dice)))
-            search = InputSearch(inputs, dice, self._probe.read, self._largest_answer)
-            for candidate, _ in self._examples:
-                if inputs.holds(candidate.draft):
-                    search.keep(candidate)
-            return search.run(SURVEYED, SURVEY_TRIES, self._is_meant)
-
-    def _is_meant(self, candidate: TriedInput) -> bool:
-        """Say whether an input keeps the task's promises, or is one for which it asks for an exception."""
-        inputs = self.interface.inputs
-        may_have_broken_one = self.raises and not candidate.result.raises and isinstance(inputs, Parameters)
-        return not may_have_broken_one or self.interface.parameters.promises.hold(candidate.draft)
-
-    def _correct_survey(self, reader: InterfaceReader) -> None:
-        """Survey again for each thing that the last survey has shown about the reference."""
-        probe = self._probe
-        if probe.returned_function:
-            with quietly():
-                self.interface = reader.of_returned_function(self.interface.parameters, probe.returned_function)
-            self.found = self._survey()
-        if self._drop_refuted_guesses():
-            self.found = self._survey()
-        if self._rule_out_accidental_sizes():
-            self.found = self._survey()
-        if self._is_finite_generator():
-            probe.may_be_endless = False
-            self.found = self._survey()
-        if probe.has_drawn and not probe.may_be_random:
-            probe.may_be_random = True
-            self.found = self._survey()
-
-    def _drop_refuted_guesses(self) -> bool:
-        """Give up each guessed promise that hides a branch of the reference. Say whether there were any.
-
-        An author who wrote that branch meant the inputs that reach it.
-        """
-        parameters = self.interface.parameters
-        promises = parameters.promises
-        if not promises.guessed or self.interface.inputs is not parameters:
-            return False
-        reached = {branch for candidate in self.found.candidates for branch in candidate.result.branches}
-        parameters.promises = promises.without(promises.guessed)
-        with self._probe.loaded():
-            search = InputSearch(parameters, Dice(1), self._probe.read, self._largest_answer)
-            found = search.run(SURVEYED // 3, SURVEY_TRIES // 3, self._is_meant)
-        # For each new branch, the promises that every input that reached it had broken.
-        obstacles: dict[Hashable, set[Promise]] = {}
-        for candidate in found.candidates:
-            for branch in candidate.result.branches - reached:
-                broken = set(promises.broken_by(candidate.draft))
-                obstacles[branch] = obstacles.get(branch, broken) & broken
-        refuted = [promise for promise in promises.guessed if any(promise in each for each in obstacles.values())]
-        parameters.promises = promises.without(refuted)
-        return bool(refuted)
-
-    def _is_finite_generator(self) -> bool:
-        """Say whether a generator that seemed endless on some inputs is only long on them.
-
-        Right code may list all its items before it yields any, or yield others first.
-        """
-        answered = [each for each in self.found.candidates if not each.result.raises]
-        cut_short = [each for each in answered if each.call.most_items]
-        if not cut_short:
-            return False
-        # An endless generator may still yield nothing for an empty input.
-        ended = [each for each in answered if not each.call.most_items and each.result.answer]
-        return len(ended) > len(cut_short) / 4
-
-    def _rule_out_accidental_sizes(self) -> bool:
-        """Require equal sizes where the reference accepted unequal ones by accident. Say whether there were any."""
-        parameters = self.interface.parameters
-        may_mean_unequal_sizes = self.raises or "broadcast" in self.subject.task.lower()
-        if self.interface.inputs is not parameters or may_mean_unequal_sizes:
-            return False
-        accepted = [candidate.draft for candidate in self.found.candidates if not candidate.result.raises]
-        refusals = sum(count for problem, count in self.found.left_out.items() if problem.startswith("raises"))
-        tests = accidental_sizes(accepted, [example.values for example in self.interface.examples], refusals)
-        for condition in filter(None, (as_condition(test, parameters.domains, {}) for test in tests)):
-            parameters.require(condition)
-        return bool(tests)
-
-    def _try_example(self, example: Example, scene: Scene) -> None:
-        """Keep an example as a case. One after `>>>` is kept even outside the ranges, since the task shows it."""
-        inputs = self.interface.inputs
-        call = wire.copied(inputs.as_call(example.values), Call)
-        if _holds_opaque(values_in(call)) or not (example.is_doctest or inputs.holds(example.values)):
-            return
-        result = self._probe.read(call)
-        if result.has_crashed:
-            return
-        self._examples.append(ExampleCase(TriedInput.of(example.values, scene, result), example.gives))
-        self._largest_answer = max([self._largest_answer, *(10 * abs(n) for n in numbers_in(result.answer))])
 
     def _require_fair_cases(self) -> None:
         found, candidates = self.found, self.found.candidates
@@ -252,7 +120,7 @@ class Plan:
     def _is_constant(self) -> bool:
         answers = [candidate.result.answer for candidate in self.found.candidates]
         # An answer that is not data is refused later, with a better message.
-        if self._is_random or self._grader.must_change or _holds_opaque(answers[:1]):
+        if self._is_random or self._grader.must_change or holds_opaque(answers[:1]):
             return False
         return len(answers) > 1 and len(set(map(wire.encode, answers))) == 1
 
@@ -307,21 +175,19 @@ class Plan:
         """Draw inputs with no pattern. A search prefers ties and boundaries, on which some wrong methods work."""
 
         def is_wanted(candidate: TriedInput) -> bool:
-            return self._group_of(candidate) in (SMALL, LARGER) and self._is_meant(candidate)
+            return self._group_of(candidate) in (SMALL, LARGER) and self._survey.is_meant(candidate)
 
-        with self._probe.loaded():
-            search = InputSearch(self.interface.inputs, dice, self._probe.read, self._largest_answer)
+        with self._survey.searching(dice) as search:
             return search.irregular(IRREGULAR, 10 * IRREGULAR, is_wanted)
 
     def _pool(self, group: CaseGroup, dice: Dice) -> list[TriedInput]:
         """Search for new inputs of a group, and add the survey's notable and smallest ones."""
 
         def is_wanted(candidate: TriedInput) -> bool:
-            return self._group_of(candidate) is group and self._is_meant(candidate)
+            return self._group_of(candidate) is group and self._survey.is_meant(candidate)
 
         surveyed, notable = self._in_group(group, self.found.candidates), self._in_group(group, self.found.notable)
-        with self._probe.loaded():
-            search = InputSearch(self.interface.inputs, dice, self._probe.read, self._largest_answer)
+        with self._survey.searching(dice) as search:
             search.begin_with(notable or surveyed)
             fresh = search.run(2 * group.cases, 12 * group.cases, is_wanted).candidates
         pool = [*fresh, *notable, *smallest_unlike(surveyed)]
@@ -334,10 +200,6 @@ def _repeated_calls(pool: list[TriedInput], count: int, dice: Dice) -> list[Call
     varying = choose([each for each in quick if each.result.is_random], count, dice)
     steady = choose([each for each in quick if not each.result.is_random], count, dice)
     return [each.call.repeated(Alike.CALLS) for each in varying] + [each.call.repeated(STEADY_CALLS) for each in steady]
-
-
-def _holds_opaque(values: Any) -> bool:
-    return any(isinstance(value, Opaque) for value in walk(values))
 
 
 def _are_lists(candidates: list[TriedInput]) -> bool:

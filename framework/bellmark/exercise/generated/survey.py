@@ -1,0 +1,173 @@
+"""Tries many inputs on a reference, and narrows or widens them by what it does with them."""
+
+import ast
+import contextlib
+import re
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bellmark.cases.call import Call
+from bellmark.cases.source import values_in
+from bellmark.exercise.generated.examples import Example
+from bellmark.exercise.generated.inputs import Parameters
+from bellmark.exercise.generated.preconditions import as_condition
+from bellmark.exercise.generated.probe import ReferenceProbe, numbers_in, quietly
+from bellmark.exercise.generated.promises.promise import Promise
+from bellmark.exercise.generated.reading import InterfaceReader
+from bellmark.exercise.generated.search import LARGEST_ANSWER, InputSearch, SearchResult, TriedInput
+from bellmark.exercise.generated.shapes import accidental_sizes
+from bellmark.exercise.generated.subject import Subject
+from bellmark.values import wire
+from bellmark.values.drawing.dice import Dice
+from bellmark.values.drawing.scene import Scene, Style
+from bellmark.values.kinds.objects import Opaque
+from bellmark.values.registry import walk
+
+# A survey looks for this many inputs, in at most so many draws.
+SURVEYED, SURVEY_TRIES = 400, 6000
+# Signs of a random generator of the code's own. The probe notices any use of the global ones.
+OWN_RANDOMNESS = re.compile(
+    r"\b(rng|default_rng|random\.Generator|Random|RandomState|SystemRandom|secrets|urandom|uuid4)\b"
+)
+
+
+class ExampleCase(NamedTuple):
+    """An example of the docstring that is also a case."""
+
+    candidate: TriedInput
+    # The answer that the docstring states, or None.
+    gives: Any
+
+
+class Survey:
+    def __init__(self, subject: Subject, raises: Sequence[type[Exception]]) -> None:
+        """`raises` are the exceptions that the task asks for."""
+        self._subject, self._raises = subject, raises
+        may_be_random = any(OWN_RANDOMNESS.search(ast.unparse(node)) for node in subject.code)
+        self._probe = ReferenceProbe(subject.text, subject.names["__name__"], subject.name, raises, may_be_random)
+        self._largest_answer: float = LARGEST_ANSWER
+        self.examples: list[ExampleCase] = []
+
+        reader = InterfaceReader(subject, asks_for_errors=bool(raises))
+        with quietly():
+            is_class = isinstance(subject.reference, type)
+            self.interface = reader.of_class() if is_class else reader.of_function(self._probe)
+        self.found = self._search()
+        self._correct(reader)
+        self.unread_preconditions = reader.unread_preconditions
+
+    @contextlib.contextmanager
+    def searching(self, dice: Dice) -> Iterator[InputSearch]:
+        """Start a new search of the same inputs."""
+        with self._probe.loaded():
+            yield InputSearch(self.interface.inputs, dice, self._probe.read, self._largest_answer)
+
+    def _search(self) -> SearchResult:
+        """Search under a fixed seed, so that the groups and the notes are the same whatever the assignment's seed."""
+        dice, inputs = Dice(0), self.interface.inputs
+        self.examples = []
+        with self._probe.loaded():
+            for example in self.interface.examples:
+                self._try_example(example, Scene(dice, Style.drawn(dice)))
+        with self.searching(dice) as search:
+            for candidate, _ in self.examples:
+                if inputs.holds(candidate.draft):
+                    search.keep(candidate)
+            return search.run(SURVEYED, SURVEY_TRIES, self.is_meant)
+
+    def is_meant(self, candidate: TriedInput) -> bool:
+        """Say whether an input keeps the task's promises, or is one for which it asks for an exception."""
+        inputs = self.interface.inputs
+        may_have_broken_one = self._raises and not candidate.result.raises and isinstance(inputs, Parameters)
+        return not may_have_broken_one or self.interface.parameters.promises.hold(candidate.draft)
+
+    def _correct(self, reader: InterfaceReader) -> None:
+        """Survey again for each thing that the last survey has shown about the reference."""
+        probe = self._probe
+        if probe.returned_function:
+            with quietly():
+                self.interface = reader.of_returned_function(self.interface.parameters, probe.returned_function)
+            self.found = self._search()
+        if self._drop_refuted_guesses():
+            self.found = self._search()
+        if self._rule_out_accidental_sizes():
+            self.found = self._search()
+        if self._is_finite_generator():
+            probe.may_be_endless = False
+            self.found = self._search()
+        if probe.has_drawn and not probe.may_be_random:
+            probe.may_be_random = True
+            self.found = self._search()
+
+    def _drop_refuted_guesses(self) -> bool:
+        """Give up each guessed promise that hides a branch of the reference. Say whether there were any.
+
+        An author who wrote that branch meant the inputs that reach it.
+        """
+        parameters = self.interface.parameters
+        promises = parameters.promises
+        if not promises.guessed or self.interface.inputs is not parameters:
+            return False
+        reached = {branch for candidate in self.found.candidates for branch in _outcomes(candidate)}
+        parameters.promises = promises.without(promises.guessed)
+        with self.searching(Dice(1)) as search:
+            found = search.run(SURVEYED // 3, SURVEY_TRIES // 3, self.is_meant)
+        # For each new branch, the promises that every input that reached it had broken.
+        obstacles: dict[Hashable, set[Promise]] = {}
+        for candidate in found.candidates:
+            for branch in _outcomes(candidate) - reached:
+                broken = set(promises.broken_by(candidate.draft))
+                obstacles[branch] = obstacles.get(branch, broken) & broken
+        refuted = [promise for promise in promises.guessed if any(promise in each for each in obstacles.values())]
+        parameters.promises = promises.without(refuted)
+        return bool(refuted)
+
+    def _is_finite_generator(self) -> bool:
+        """Say whether a generator that seemed endless on some inputs is only long on them.
+
+        Right code may list all its items before it yields any, or yield others first.
+        """
+        answered = [each for each in self.found.candidates if not each.result.raises]
+        cut_short = [each for each in answered if each.call.most_items]
+        if not cut_short:
+            return False
+        # An endless generator may still yield nothing for an empty input.
+        ended = [each for each in answered if not each.call.most_items and each.result.answer]
+        return len(ended) > len(cut_short) / 4
+
+    def _rule_out_accidental_sizes(self) -> bool:
+        """Require equal sizes where the reference accepted unequal ones by accident. Say whether there were any."""
+        parameters = self.interface.parameters
+        may_mean_unequal_sizes = self._raises or "broadcast" in self._subject.task.lower()
+        if self.interface.inputs is not parameters or may_mean_unequal_sizes:
+            return False
+        accepted = [candidate.draft for candidate in self.found.candidates if not candidate.result.raises]
+        refusals = sum(count for problem, count in self.found.left_out.items() if problem.startswith("raises"))
+        tests = accidental_sizes(accepted, [example.values for example in self.interface.examples], refusals)
+        for condition in filter(None, (as_condition(test, parameters.domains, {}) for test in tests)):
+            parameters.require(condition)
+        return bool(tests)
+
+    def _try_example(self, example: Example, scene: Scene) -> None:
+        """Keep an example as a case. One after `>>>` is kept even outside the ranges, since the task shows it."""
+        inputs = self.interface.inputs
+        call = wire.copied(inputs.as_call(example.values), Call)
+        if holds_opaque(values_in(call)) or not (example.is_doctest or inputs.holds(example.values)):
+            return
+        result = self._probe.read(call)
+        if result.has_crashed:
+            return
+        self.examples.append(ExampleCase(TriedInput.of(example.values, scene, result), example.gives))
+        self._largest_answer = max([self._largest_answer, *(10 * abs(n) for n in numbers_in(result.answer))])
+
+
+def _outcomes(candidate: TriedInput) -> frozenset[Hashable]:
+    """Give the branches that the reference took, and its answer if that is yes or no."""
+    result = candidate.result
+    return result.branches | {bool(result.answer)} if isinstance(result.answer, bool | np.bool_) else result.branches
+
+
+def holds_opaque(values: Any) -> bool:
+    return any(isinstance(value, Opaque) for value in walk(values))
