@@ -11,7 +11,7 @@ import sys
 import traceback
 from collections.abc import Iterator
 from types import CodeType
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -64,6 +64,8 @@ class ReferenceMeter:
         self.decisions: dict[tuple[int, Any], int] = {}
         # The least difference between the two sides of each comparison.
         self.gaps: dict[int, float] = {}
+        # The last two words that each comparison found to differ.
+        self.mismatches: dict[int, tuple[str, str]] = {}
         self._operands: dict[int, Any] = {}
         # The reference has gone through a set, or sorted in a way that leaves the order of equal values open.
         # With `backwards`, each such order is the opposite of the usual one.
@@ -142,6 +144,8 @@ class ReferenceMeter:
         self._operands[site] = value
         if not is_first and type(value) in NUMBERS and type(before) in NUMBERS:
             self._note_comparison(site, before, value)
+        elif not is_first and _is_word(value) and _is_word(before) and value != before:
+            self.mismatches[site] = before, value
         return value
 
     def rounded(self, function: Any, name: str, value: Any, *rest: Any, **options: Any) -> Any:
@@ -206,6 +210,10 @@ class ReferenceMeter:
         is_moderate = max(abs(left), abs(right)) < LARGEST_OPERAND
         if is_moderate and abs(left - right) < abs(self.gaps.get(site, LARGEST_OPERAND)):
             self.gaps[site] = float(left - right)
+
+
+def _is_word(value: Any) -> TypeGuard[str]:
+    return type(value) is str and value.isalnum()
 
 
 def _cost_of_product(left: Any, right: Any) -> int:

@@ -61,6 +61,8 @@ class ProbeResult:
     branches: frozenset[Hashable] = frozenset()
     # How near each of its comparisons came to equality.
     gaps: dict[int, float] = field(default_factory=dict)
+    # Pairs of words that it compared and found to differ.
+    mismatches: list[tuple[str, str]] = field(default_factory=list)
     steps: int = 0
     # Another seed gave another answer.
     is_random: bool = False
@@ -126,7 +128,8 @@ class ReferenceProbe:
         result.problem = next((other.problem for other in others if other.problem), None)
         answer = wire.encode(result.answer)
         result.is_random = any(wire.encode(other.answer) != answer for other in others)
-        result.features, result.branches, result.gaps = [], frozenset(), {}  # they depend on the seed
+        # These depend on the seed.
+        result.features, result.branches, result.gaps, result.mismatches = [], frozenset(), {}, []
 
     def _try_other_order(self, result: ProbeResult) -> None:
         """Note a problem if the answer changes when sets, and the ties of an argsort, come in the opposite order."""
@@ -172,6 +175,7 @@ class ReferenceProbe:
     def _copy_measurements(self, result: ProbeResult) -> None:
         meter = self._meter
         result.steps, result.gaps = min(meter.steps, MOST_STEPS), meter.gaps
+        result.mismatches = list(meter.mismatches.values())
         result.branches = frozenset(decision for decision in meter.decisions if type(decision[1]) is bool)
         result.features += [(*decision, min(count, 3)) for decision, count in meter.decisions.items()]
         result.features += [(site, "gap", gap) for site, gap in meter.gaps.items() if gap in BOUNDARY]

@@ -209,6 +209,9 @@ class InputSearch:
             site = dice.pick(sites)
             nearest = self._nearest[site]
             return self._varied(nearest, nearest.result.gaps[site])
+        latest = self.found.candidates[-1] if self.found.candidates else None
+        if latest and latest.result.mismatches and isinstance(latest.draft, dict) and dice.chance(0.2):
+            return self._with_a_match(latest)
         # Where most inputs are refused, the telling ones are those that are nearly accepted.
         if 0 < len(self._accepted) < len(self.found.candidates) / 2 and dice.chance(0.35):
             return self._varied(dice.pick(self._accepted))
@@ -226,6 +229,18 @@ class InputSearch:
         scene = Scene(self._dice, parent.style)
         scene.sizes, scene.gap = dict(parent.sizes), gap
         return DrawnInput(self._inputs.vary(parent.draft, scene), scene, parent)
+
+    def _with_a_match(self, parent: TriedInput) -> DrawnInput:
+        """Replace a word of a text by one that the reference compared it with, such as the right check digit."""
+        dice, draft = self._dice, dict(parent.draft)
+        old, new = dice.shuffled(dice.pick(parent.result.mismatches))
+        names = [name for name, value in draft.items() if type(value) is str and old in value]
+        if not names:
+            return self._varied(parent)
+        name = dice.pick(names)
+        start = dice.pick([found.start() for found in re.finditer(re.escape(old), draft[name])])
+        draft[name] = draft[name][:start] + new + draft[name][start + len(old) :]
+        return DrawnInput(draft, Scene(dice, parent.style), parent)
 
     def _unreached_boundaries(self) -> list[int]:
         """List the comparisons whose sides have not yet been equal, and one apart in each direction."""

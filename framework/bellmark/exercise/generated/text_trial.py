@@ -10,6 +10,7 @@ from bellmark.values import wire
 from bellmark.values.drawing.containers import members_of
 from bellmark.values.drawing.domain import InputClues
 from bellmark.values.drawing.text_clues import Reaction, no_trial
+from bellmark.values.show import source
 
 COLLECTIONS = (list, tuple, set, frozenset)
 
@@ -27,7 +28,7 @@ def with_trial(
         values = {name: _replaced(value, old, new) for name, value in homes[old].items()}
         bound = inspect.BoundArguments(signature, values)
         result = probe.read(wire.copied(call(*bound.args, **bound.kwargs), Call))
-        return Reaction(result.has_crashed, result.has_refused, result.branches)
+        return Reaction(result.has_crashed, result.has_refused, result.branches, source(result.answer))
 
     def trial(replacements: Sequence[tuple[str, str]]) -> list[Reaction]:
         with probe.loaded():

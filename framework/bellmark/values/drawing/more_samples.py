@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterator, Sequence
 
 from bellmark.values.drawing.dice import Dice
 from bellmark.values.drawing.domain import Domain, DrawFailed
+from bellmark.values.drawing.forms import CLOSERS
 from bellmark.values.drawing.scene import Scene, Style
 from bellmark.values.drawing.text_clues import TextClues
 from bellmark.values.drawing.tokens import Tokenizer
@@ -14,6 +15,19 @@ from bellmark.values.drawing.tokens import Tokenizer
 # How many texts within the form, and how many outside it, are tried on the reference.
 TRIED_TEXTS, TRIED_DEPARTURES = 60, 150
 MAY_BE_EMPTY = r"(an|the|is|be) empty\b(?! list)"
+# What a task says before it names the characters that a word may have besides letters.
+MAY_CONTAIN = re.compile(
+    r"(?:(?:may|can) (?:\w+ )?(?:contain|include|have|hold)|letters(?:,| and| or)) ((?:\S|(?<!\.) )*)"
+)
+NAMED_CHARACTERS = {
+    "underscore": "_",
+    "hyphen": "-",
+    "apostrophe": "'",
+    "space": " ",
+    "digit": "2",
+    "comma": ",",
+    "colon": ":",
+}
 
 
 def other_instances(samples: Sequence[str], tokenizer: Tokenizer, clues: TextClues) -> list[str]:
@@ -29,6 +43,35 @@ def other_instances(samples: Sequence[str], tokenizer: Tokenizer, clues: TextClu
     found = [text for text in new if re.search(r"\d", text) and len(kinds_in(text)) > 1]
     reactions = clues.trial([(samples[0], text) for text in found])
     return [text for text, reaction in zip(found, reactions) if not reaction.has_crashed]
+
+
+def with_odd_words(samples: Sequence[str], clues: TextClues) -> list[str]:
+    """Put into a word of the samples each character that the task says a word may contain.
+
+    The task does not say which word. It is one that the reference then passes on whole, or still ignores.
+    """
+    words = [(sample, word) for sample in samples[:3] for word in re.findall(r"[A-Za-z][a-z]{2,}", sample)[:4]]
+    words = [(sample, word) for sample, word in words if not clues.group_of(word)]
+    found = []
+    for inset in _insets(samples, clues):
+        for sample, word in words:
+            odd = word[:2] + inset + word[2:]
+            changed = sample.replace(word, odd)
+            before, after = clues.trial([(sample, sample), (sample, changed)])
+            if after.answer and not after.has_crashed and after.answer.replace(odd, word) == before.answer:
+                found.append(changed)
+                break
+    return found
+
+
+def _insets(samples: Sequence[str], clues: TextClues) -> list[str]:
+    phrases = " ".join(MAY_CONTAIN.findall(clues.prose))
+    insets = [character for name, character in NAMED_CHARACTERS.items() if name in phrases]
+    insets += [text for text in clues.quoted if len(text) == 1 and f'"{text}"' in phrases]
+    if re.search(r"\bany(thing| char| text)", phrases):
+        signs = re.findall(r"[^\w\s\"')\]}]", "".join(samples))
+        insets += [f" {sign}a{CLOSERS[sign]} " if sign in CLOSERS else sign for sign in signs]
+    return list(dict.fromkeys(insets))
 
 
 def meant_departures(samples: Sequence[str], formed: Domain, tokenizer: Tokenizer, clues: TextClues) -> list[str]:

@@ -47,6 +47,8 @@ class Reaction(NamedTuple):
     # It answers False or None, or raises an exception that the task asks for.
     has_refused: bool = False
     branches: frozenset[Hashable] = frozenset()
+    # Its answer, written as Python.
+    answer: str = ""
 
 
 # Takes pairs of a text of the examples and its replacement, and gives the reaction to each.

@@ -10,7 +10,7 @@ from bellmark.values.drawing.domain import Domain, InputClues
 from bellmark.values.drawing.form_learning import FormLearner
 from bellmark.values.drawing.formed_texts import FormedStrings, NearlyFormedStrings
 from bellmark.values.drawing.forms import CLOSERS, AnyOf, Form, Keywords, Listed, Matches, Phrase
-from bellmark.values.drawing.more_samples import meant_departures, other_instances
+from bellmark.values.drawing.more_samples import meant_departures, other_instances, with_odd_words
 from bellmark.values.drawing.spelling import ANY_SPELLING, Spelling, closed_alphabet, stated_spelling
 from bellmark.values.drawing.text_clues import MALFORMED, OTHER_CHARACTERS
 from bellmark.values.drawing.text_rules import is_balanced, rules_of
@@ -84,6 +84,7 @@ class _TextReader:
     def _well_formed(self) -> Domain:
         """Keep to the form, widened by all else that the task shows or that the reference has a branch for."""
         samples = self._samples + other_instances(self._samples, self._learner.tokenizer, self._text)
+        samples += with_odd_words(self._samples, self._text)
         departures = meant_departures(samples, self._strict(samples), self._learner.tokenizer, self._text)
         reactions = self._text.trial([(samples[0], text) for text in departures])
         if self._accepted and any(reaction.has_refused for reaction in reactions):

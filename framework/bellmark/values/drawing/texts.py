@@ -61,6 +61,7 @@ class Strings(Domain):
         widths = set(map(len, self._samples))
         # Rows of a grid all have one width.
         self._are_rows = 0 < len(spelling.alphabet) < len(LOWER) and len(widths) == 1 and len(self._samples) > 1
+        self._are_sentences = any(" " in sample.strip() for sample in self._samples)
         self._names = [letter for letter in self.letters if letter.isalpha()] or list(self.letters)
 
     def draw(self, scene: Scene, depth: int) -> Any:
@@ -154,10 +155,12 @@ class Strings(Domain):
         if style.scale in ("few", "indices"):
             # Keep to three characters, the same ones throughout the case.
             letters = "".join(letters[(style.variant // 7 + 5 * i) % len(letters)] for i in range(3))
+        if depth and self._are_sentences and dice.chance(0.6):
+            return self._sentence(letters, dice.between(1, 3), scene)
         if depth:
             return self._word(letters, scene)
-        if " " in self.letters and style.size > 1 and dice.chance(0.45):
-            return self._sentence(letters, scene)
+        if " " in self.letters and style.size > 1 and dice.chance(0.65 if self._are_sentences else 0.45):
+            return self._sentence(letters, min(style.size, 7), scene)
         length = scene.length(0)
         chosen = dice.shuffled(letters)[:length] if style.distinct else [dice.pick(letters) for _ in range(length)]
         if style.variant % 5 == 0 and not style.distinct:
@@ -177,14 +180,17 @@ class Strings(Domain):
         )
         return "".join(scene.dice.pick(usable) for _ in range(length))
 
-    def _sentence(self, letters: str, scene: Scene) -> str:
+    def _sentence(self, letters: str, count: int, scene: Scene) -> str:
         """Join a few words, with repeats. About half the cases have untidy spacing and punctuation."""
         dice = scene.dice
         shown = [word for sample in self._samples for word in sample.split()]
         words = [self._word(letters, scene) for _ in range(dice.between(2, 4))]
         words = [dice.pick(shown) if shown and dice.chance(0.3) else word for word in words]
+        # The case's other texts may be what this one is searched for.
+        earlier = [word for text in scene.seen[str] for word in text.split()]
+        words = [dice.pick(earlier) if earlier and dice.chance(0.4) else word for word in words]
         gaps = [" "] if scene.style.equal_lengths else [" ", " ", "  ", *self._untidy_gaps(scene)]
-        pieces = [dice.pick(gaps) + self._recased(dice.pick(words), scene) for _ in range(min(scene.style.size, 7))]
+        pieces = [dice.pick(gaps) + self._recased(dice.pick(words), scene) for _ in range(count)]
         text = "".join(pieces).lstrip(" .,!\t\n")
         return text if scene.style.equal_lengths else dice.pick(("", "", " ")) + text + dice.pick(("", dice.pick(gaps)))
 
