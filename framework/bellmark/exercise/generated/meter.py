@@ -144,8 +144,8 @@ class ReferenceMeter:
         self._operands[site] = value
         if not is_first and type(value) in NUMBERS and type(before) in NUMBERS:
             self._note_comparison(site, before, value)
-        elif not is_first and _is_word(value) and _is_word(before) and value != before:
-            self.mismatches[site] = before, value
+        elif not is_first and _is_word(value) and _is_word(before):
+            self._note_words(site, before, value)
         return value
 
     def rounded(self, function: Any, name: str, value: Any, *rest: Any, **options: Any) -> Any:
@@ -198,6 +198,12 @@ class ReferenceMeter:
 
     def _decide(self, site: int, outcome: Any) -> None:
         self.decisions[site, outcome] = self.decisions.get((site, outcome), 0) + 1
+
+    def _note_words(self, site: int, left: str, right: str) -> None:
+        if left == right:
+            self._decide(site, "equal digits" if left.isdigit() else "equal words")
+        else:
+            self.mismatches[site] = left, right
 
     def _note_comparison(self, site: int, left: Any, right: Any) -> None:
         if left == right:

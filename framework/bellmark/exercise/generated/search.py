@@ -347,7 +347,12 @@ def _fill_evenly(chosen: dict[bytes, TriedInput], pool: list[TriedInput], count:
     """Add candidates up to `count`, taking in turn from each class of answer and size of input."""
     classes: dict[Hashable, list[TriedInput]] = defaultdict(list)
     for candidate in pool:
-        classes[answer_class(candidate.result.answer), candidate.size.bit_length()].append(candidate)
+        answer = candidate.result.answer
+        # A text that comes back unchanged shows little, whatever its size.
+        is_unchanged = type(answer) is str and any(
+            answer == each for each in candidate.call.args.values() if type(each) is str
+        )
+        classes[None if is_unchanged else (answer_class(answer), candidate.size.bit_length())].append(candidate)
     for candidate in itertools.chain.from_iterable(itertools.zip_longest(*classes.values())):
         if candidate and len(chosen) < count:
             chosen[candidate.key] = candidate

@@ -85,6 +85,9 @@ class _TextReader:
         """Keep to the form, widened by all else that the task shows or that the reference has a branch for."""
         samples = self._samples + other_instances(self._samples, self._learner.tokenizer, self._text)
         samples += with_odd_words(self._samples, self._text)
+        form = FormLearner(samples, self._clues).form()
+        if not all(form.holds(sample) for sample in samples if sample):
+            return self._loose(form)  # the samples have been misread, so the form cannot be trusted
         departures = meant_departures(samples, self._strict(samples), self._learner.tokenizer, self._text)
         reactions = self._text.trial([(samples[0], text) for text in departures])
         if self._accepted and any(reaction.has_refused for reaction in reactions):

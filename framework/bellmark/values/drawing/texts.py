@@ -32,7 +32,7 @@ LONGEST, LONGEST_WORD = 60, 10
 # The ways of varying a text. Those that are listed several times are the likelier.
 EDITS = [
     *["change"] * 4, "change all", "overwrite", "insert", "append", *["swap neighbours"] * 3, "delete", "delete a run",
-    "repeat a run", "repeat", "swap", "insert an example",
+    "repeat a run", "repeat", "swap", "recase", "insert an example",
 ]  # fmt: skip
 
 
@@ -61,6 +61,7 @@ class Strings(Domain):
         widths = set(map(len, self._samples))
         # Rows of a grid all have one width.
         self._are_rows = 0 < len(spelling.alphabet) < len(LOWER) and len(widths) == 1 and len(self._samples) > 1
+        self._are_lines = any("\n" in sample for sample in self._samples)
         self._are_sentences = any(" " in sample.strip() for sample in self._samples)
         self._names = [letter for letter in self.letters if letter.isalpha()] or list(self.letters)
 
@@ -136,6 +137,8 @@ class Strings(Domain):
                 return parts[:end] + parts[start:]
             case "repeat":
                 return [*before, part * dice.pick((2, 3, 11)), *after]
+            case "recase":
+                return [*before, part.swapcase() if set(part.swapcase()) <= set(self.letters) else part, *after]
             case "swap":
                 return swapped(parts, at, other)
         return [*before, dice.pick([*self._samples, "".join(parts)]), part, *after]
@@ -165,6 +168,8 @@ class Strings(Domain):
         chosen = dice.shuffled(letters)[:length] if style.distinct else [dice.pick(letters) for _ in range(length)]
         if style.variant % 5 == 0 and not style.distinct:
             chosen = [letter for letter in chosen[:4] for _ in range(dice.between(1, 5))]
+        if style.variant % 3 == 0:
+            chosen = [self._recased(letter, scene) for letter in chosen]
         if style.order:
             chosen.sort(reverse=style.order < 0)
         if style.mirrored:
@@ -190,6 +195,8 @@ class Strings(Domain):
         earlier = [word for text in scene.seen[str] for word in text.split()]
         words = [dice.pick(earlier) if earlier and dice.chance(0.4) else word for word in words]
         gaps = [" "] if scene.style.equal_lengths else [" ", " ", "  ", *self._untidy_gaps(scene)]
+        if self._are_lines and dice.chance(0.4):
+            gaps = ["\n"] * len(gaps) * 3 + gaps[1:]
         pieces = [dice.pick(gaps) + self._recased(dice.pick(words), scene) for _ in range(count)]
         text = "".join(pieces).lstrip(" .,!\t\n")
         return text if scene.style.equal_lengths else dice.pick(("", "", " ")) + text + dice.pick(("", dice.pick(gaps)))
