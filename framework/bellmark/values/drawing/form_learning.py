@@ -17,16 +17,14 @@ from bellmark.values.drawing.forms import (
     Keywords,
     Listed,
     Matches,
-    Number,
     Phrase,
     Row,
 )
 from bellmark.values.drawing.text_clues import Separator
-from bellmark.values.drawing.tokens import FRACTION, NUMBER, OPERATORS, QUOTATION, WORD, Token, Tokenizer
+from bellmark.values.drawing.token_learning import TokenLearner
+from bellmark.values.drawing.tokens import CAPITALS, FRACTION, NUMBER, OPERATORS, QUOTATION, WORD, Token, Tokenizer
 
 Tokens = list[Token]
-# In a chain, the kind of a word in capitals, which is often a label or a command.
-CAPITALS = "capitals"
 NOTHING = Keywords([""])
 # These join the parts of one value, such as a version, more often than the items of a list.
 JOINERS = (".", ":", "-")
@@ -36,7 +34,6 @@ PADDING = (
     r"(spaces?|whitespace) (around|before|after|on either|at either|(may|can|is|are) )"
     r"|(surrounding|extra|stray|optional|leading|trailing|any|ignor\w+) (spaces|whitespace)"
 )
-ANY_CASE = r"(any|either|ignor\w+|regardless of|mixed|lower) case|(case|capitals)[- ](is|are|never|do|insens)"
 GRID = "grid|maze|board|map|picture|image|rectang"
 WIDE_GAPS = r"by (any )?whitespace|(or more|any number of|extra|several|multiple|runs of) spaces"
 
@@ -46,35 +43,25 @@ class FormLearner:
 
     def __init__(self, samples: Sequence[str], clues: InputClues) -> None:
         self._samples, self._clues, self._text = samples, clues, clues.text
-        self._landmarks = [each for each in clues.numbers if type(each) is int and 2 < each <= 1000]
-        self._any_case = clues.text.folds_case and clues.text.says(ANY_CASE)
-        self.tokenizer = Tokenizer(samples, clues.text, self._any_case)
-        self._is_padded = "strip" in clues.words and clues.text.says(PADDING)
-        self._letters = "".join(["C", *samples, *clues.text.passed]).encode("ascii", "ignore").decode()
+        self.tokenizer = Tokenizer(samples, clues.text)
         self.rows = [self.tokenizer.tokens(sample) for sample in samples]
-        numbers = [token.text for row in self.rows for token in row if token.kind == NUMBER]
         if "int" not in clues.words and not clues.text.says("(one|two|three) (decimal|digit)"):
             # Where a sample has a decimal fraction, a whole number will do.
             whole = [[token for token in row if token.kind != FRACTION] for row in self.rows]
             self.rows += [row for row in whole if row not in self.rows]
-        self._has_zero = "0" in numbers or clues.text.says(r"zero|non-negative|(as|be|from|is) 0\b")
-        self._has_sign = clues.text.says(
-            r"(be|or|possibly|perhaps) negative|negative (numbers|integers|values)|minus sign"
-        )
+        self._token = TokenLearner(samples, self.tokenizer, clues).form
+        self._is_padded = "strip" in clues.words and clues.text.says(PADDING)
 
     @property
     def is_grid(self) -> bool:
         """Whether the samples are pictures: several lines of one width, with a cell for each character."""
+        shown = "".join(self._samples)
         pictures = [sample.split("\n") for sample in self._samples if sample]
-        are_rectangles = all(len(set(map(len, lines))) == 1 for lines in pictures)
-        is_split = any(each.text != "\n" and each.text in "".join(self._samples) for each in self._text.separators)
-        has_lines = any(len(lines) > 1 for lines in pictures)
-        return (
-            are_rectangles
-            and has_lines
-            and not is_split
-            and (self._text.says(GRID) or not re.search(r"[a-z]{2}|\d", "".join(self._samples)))
-        )
+        if "\n" not in shown.strip() or any(len(set(map(len, lines))) > 1 for lines in pictures):
+            return False
+        is_split = any(each.text != "\n" and each.text in shown for each in self._text.separators)
+        has_words_or_numbers = re.search(r"[a-z]{2}|\d", shown)
+        return not is_split and (self._text.says(GRID) or not has_words_or_numbers)
 
     def form(self) -> Form:
         if self.is_grid:
@@ -95,19 +82,15 @@ class FormLearner:
 
     def _alternate(self) -> bool:
         """Say whether two sorts of word take turns in the samples, as in "2 + 3 * 4" or "apple 3 pear 5"."""
-        sentences = [[tuple(token.kind for token in word) for word in _cut(row, Separator(" "))] for row in self.rows]
-        odd, even = ({word for words in sentences for word in words[start::2]} for start in (0, 1))
-        has_operators = any(token.is_keyword and token.text in OPERATORS for row in self.rows for token in row)
-        is_long = any(len(words) > (2 if has_operators else 3) for words in sentences)
-        is_paired = has_operators or 2 in self._clues.numbers
-        return (
-            is_long
-            and is_paired
-            and len(even) == 1
-            and odd.isdisjoint(even)
-            and self._text.scans
-            and "\n" not in "".join(self._samples)
-        )
+        if not self._text.scans or any("\n" in sample for sample in self._samples):
+            return False
+        sentences = [list(map(_shape, _cut(row, Separator(" ")))) for row in self.rows]
+        firsts = {shape for words in sentences for shape in words[0::2]}
+        seconds = {shape for words in sentences for shape in words[1::2]}
+        if len(seconds) != 1 or not firsts.isdisjoint(seconds):
+            return False
+        takes_steps_of_two = 2 in self._clues.numbers and any(len(words) > 3 for words in sentences)
+        return takes_steps_of_two or any(map(_has_operator, self.rows))
 
     def _field(
         self, rows: list[Tokens], separators: list[Separator], reserved: list[str], is_rest: bool = False
@@ -137,10 +120,9 @@ class FormLearner:
 
     def _by_regex(self, rows: list[Tokens]) -> Form | None:
         """Find a regular expression of the reference that matches each text whole, once or several times over."""
-        if any(
-            token.kind in self.tokenizer.notations.values() and token.text[0].isdigit() for row in rows for token in row
-        ):
-            return None  # the notation knows more
+        notations = self.tokenizer.notations.values()
+        if any(token.kind in notations and token.text[0].isdigit() for token in itertools.chain(*rows)):
+            return None  # a pattern such as \d+:\d+ does not know which times exist
         texts = list(map(_joined, rows))
         for regex in self._text.regexes:
             matches = Matches(regex.pattern)
@@ -245,26 +227,25 @@ class FormLearner:
 
     def _repeats(self, rows: list[Tokens]) -> bool:
         """Say whether the texts are sequences of any length, as "3a12b" and "1+2*3" are."""
-        shapes = {tuple(token.kind for token in row) for row in rows}
+        shapes = set(map(_shape, rows))
         if len(shapes) == 1 and (len(rows) > 2 or re.fullmatch(r"[\d.:/-]+", _joined(rows[0]))):
             return False
         pairs = [list(itertools.pairwise(shape)) for shape in shapes]
         repeats_a_pair = any(len(set(each)) < len(each) for each in pairs)
         repeats_a_kind = any(len(set(shape)) < len(shape) for shape in shapes)
-        has_operator = any(token.text in OPERATORS and token.is_keyword for row in rows for token in row)
-        is_open = len(shapes) > 1 or has_operator
+        is_open = len(shapes) > 1 or any(map(_has_operator, rows))
         return self._text.scans and (repeats_a_pair or (repeats_a_kind and is_open))
 
     def _skeletons(self, rows: list[Tokens], reserved: list[str], gap: Form | None = None) -> Form:
         """Learn texts that have the same kinds of token, in the same order, as some sample."""
         by_shape: dict[Hashable, list[Tokens]] = defaultdict(list)
         for row in rows:
-            by_shape[tuple(token.kind for token in row)].append(row)
+            by_shape[_shape(row)].append(row)
         options: list[Form] = []
         for alike in by_shape.values():
             parts = [gap if gap and column[0].text == " " else self._token(column, reserved) for column in zip(*alike)]
             if alike[0][0].is_keyword and alike[0][0].text.isalpha():
-                parts[0] = Keywords(self._commands(alike[0], rows), self._any_case)
+                parts[0] = Keywords(self._commands(alike[0], rows), self._text.allows_any_case)
             options += [Row(parts)] * min(len(alike), 3)
         return AnyOf(options)
 
@@ -306,70 +287,17 @@ class FormLearner:
         tokens = {kind: self._token(alike, []) for kind, alike in by_kind.items()}
         return Chain(tokens, {kind: list(dict.fromkeys(kinds)) for kind, kinds in followers.items()})
 
-    def _token(self, alike: Sequence[Token], reserved: list[str]) -> Form:
-        """Generalise the tokens that the samples have in one place."""
-        kind, texts = alike[0].kind, [token.text for token in alike]
-        if isinstance(kind, tuple):
-            return Keywords(kind, self._any_case)
-        if kind in self.tokenizer.notations.values():
-            return Matches(self._recased(str(kind)), texts)
-        if kind == NUMBER:
-            return self._number(texts)
-        if kind in (WORD, CAPITALS):
-            return self._word(texts)
-        if kind == FRACTION:
-            return Matches(rf"\.\d{{{min(map(len, texts)) - 1},{max(map(len, texts)) - 1}}}", texts)
-        if kind == QUOTATION:
-            words = [word for text in texts for word in text.strip('"').split()]
-            return Row([Keywords('"'), Phrase([*words, *filter(str.strip, reserved)], []), Keywords('"')])
-        return Keywords(texts)
-
-    def _recased(self, variant: str) -> str:
-        """Let a notation's hexadecimal digits have either case, if the task says so."""
-        if not self._text.says("(either|any) case|case-insensitive|(upper|lower)[- ]?(case)? or"):
-            return variant
-        return re.sub("a-fA-F|a-f|A-F", "a-fA-F", variant)
-
-    def _number(self, texts: list[str]) -> Form:
-        widths = {len(text) for text in texts}
-        is_padded = any(re.match(r"0\d", text) for text in texts)
-        if min(widths) > 2 and set("".join(texts)) == {"0", "1"}:
-            return Matches("[01]+" if len(widths) > 1 else f"[01]{{{min(widths)}}}", texts)
-        if is_padded or (len(widths) == 1 and min(widths) > (2 if self._text.says("digits|phone") else 3)):
-            first = "[0-9]" if is_padded or min(widths) > 4 else "[1-9]"
-            return Matches(rf"{first}\d{{{min(widths) - 1},{max(widths) - 1}}}", texts)
-        has_sign = self._has_sign or any(text.startswith("-") for text in texts)
-        return Number(texts, self._landmarks, self._has_zero, has_sign)
-
-    def _word(self, texts: list[str]) -> Form:
-        """Generalise words to others of the same case. Codes in capitals, and single letters, keep their lengths."""
-        if len(set(texts)) == 1 and self._is_fixed_word(texts[0], len(texts)):
-            return Keywords(texts, self._any_case)
-        letters = "".join(texts)
-        shortest, longest = min(map(len, texts)), max(map(len, texts))
-        if not letters.isascii():
-            return Keywords(texts)
-        if self._any_case:
-            pattern = "[a-zA-Z]" if longest == 1 else "[a-z]+|[A-Za-z]+"
-        elif letters.isupper():
-            pattern = f"[A-{max(filter(str.isupper, self._letters))}]{{{shortest},{longest}}}"
-        elif longest == 1:
-            pattern = f"[a-{max(letters + 'c')}]" if letters.islower() else "[a-zA-Z]"
-        elif all(map(str.istitle, texts)):
-            pattern = "[A-Z][a-z]*"
-        else:
-            pattern = "[a-z]+" if letters.islower() else "[a-z]+|[A-Za-z]+"
-        return Matches(pattern, texts)
-
-    def _is_fixed_word(self, word: str, count: int) -> bool:
-        """Say whether a word belongs to the form itself, as "to" does in "move 3 to 5"."""
-        templates = [text for text in self._text.quoted if text not in self._samples]
-        is_quoted = any(word in re.findall(r"[a-z]+", text) for text in templates if " " in text)
-        return is_quoted or count >= 3 or word in self._clues.texts
-
 
 def _joined(tokens: Tokens) -> str:
     return "".join(token.text for token in tokens)
+
+
+def _shape(tokens: Tokens) -> tuple[Hashable, ...]:
+    return tuple(token.kind for token in tokens)
+
+
+def _has_operator(tokens: Tokens) -> bool:
+    return any(token.is_keyword and token.text in OPERATORS for token in tokens)
 
 
 def _arity(command: Tokens) -> int:

@@ -79,6 +79,8 @@ def meant_departures(samples: Sequence[str], formed: Domain, tokenizer: Tokenize
     reached = _branches_reached(samples, formed, clues)
     outside = (pair for pair in _departures(samples[:4], tokenizer, clues) if not formed.holds(pair[1]))
     pairs = [*itertools.islice(outside, TRIED_DEPARTURES), (samples[0], "")]
+    if clues.group_of(samples[0]):  # the reference may have a branch for any other word
+        pairs.insert(-1, (samples[0], "Q" if samples[0].isupper() else "q"))
     meant = []
     for (_, text), reaction in zip(pairs, clues.trial(pairs)):
         if not reaction.has_crashed and not reaction.branches <= reached:
@@ -103,7 +105,9 @@ def _departures(samples: Sequence[str], tokenizer: Tokenizer, clues: TextClues) 
     """Pair samples with small changes of them, the likeliest to be meant first."""
     rows = {sample: [token.text for token in tokenizer.tokens(sample)] for sample in samples}
     shown = set(itertools.chain(*rows.values()))
-    unseen = [keyword for keyword in itertools.chain(*clues.keywords) if keyword not in shown]
+    # An `else` may be meant for a word that the task quotes.
+    named = [*itertools.chain(*clues.keywords), *filter(str.isalpha, clues.quoted)]
+    unseen = [keyword for keyword in dict.fromkeys(named) if keyword not in shown]
     for keyword, sample in itertools.product(unseen, rows):
         yield from ((sample, "".join(row)) for row in _with_keyword(rows[sample], keyword, clues))
     for change in _without_a_field, _without_a_token, _with_an_empty_field:

@@ -17,6 +17,7 @@ ANY_CHARACTER = (
     r"(everything|anything|all) else|(any|all|every) other|other characters|(by|at) whitespace|whitespace-sep"
     r"|not (a )?letter"
 )
+ANY_CASE = r"(any|either|ignor\w+|regardless of|mixed|lower) case|(case|capitals)[- ](is|are|never|do|insens)"
 
 
 class Separator(NamedTuple):
@@ -76,6 +77,10 @@ class TextClues(NamedTuple):
     # It changes or tests the case of letters.
     folds_case: bool = False
     trial: Trial = no_trial
+
+    @property
+    def allows_any_case(self) -> bool:
+        return self.folds_case and self.says(ANY_CASE)
 
     def says(self, pattern: str) -> bool:
         """Say whether the prose has a match of a regular expression that starts a word, in any case."""

@@ -129,8 +129,9 @@ class _TextReader:
 
     def _has_form(self) -> bool:
         """Say whether the reference takes the samples apart in a way that free text would not suit."""
-        if all(token.is_keyword or token.text.isspace() for token in self._tokens):
-            return True
+        if all(token.is_keyword for token in self._tokens if not token.text.isspace()):
+            has_rule_for_others = self._refuses_junk or self._text.says("other")
+            return not ("".join(self._samples).isspace() or has_rule_for_others)
         is_prose = all(map(_is_prose, self._samples))
         if self._learner.tokenizer.notations and not is_prose:
             return True

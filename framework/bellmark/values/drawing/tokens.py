@@ -9,6 +9,8 @@ from bellmark.values.drawing.forms import CLOSERS
 from bellmark.values.drawing.text_clues import TextClues
 
 NUMBER, WORD, QUOTATION, FRACTION = "number", "word", "quotation", "fraction"
+# In a chain of tokens, the kind of a word in capitals, which is often a label or a command.
+CAPITALS = "capitals"
 OPERATORS = ("+", "-", "*", "/", "//", "%", "^", "**", "<", ">", "<=", ">=", "==", "!=")
 
 
@@ -74,8 +76,8 @@ class Token(NamedTuple):
 class Tokenizer:
     """Cuts texts into the tokens that suit some samples and their task."""
 
-    def __init__(self, samples: Sequence[str], clues: TextClues, any_case: bool) -> None:
-        self._clues, self._any_case = clues, any_case
+    def __init__(self, samples: Sequence[str], clues: TextClues) -> None:
+        self._clues, self._any_case = clues, clues.allows_any_case
         # The variant of each notation that the samples use, by its outline.
         self.notations = dict(_notations_in(samples, clues))
         kinds = _token_patterns(self.notations, clues)
@@ -146,7 +148,8 @@ class Tokenizer:
         for words in by_place.values():
             group = next((self._groups[word] for word in words if word in self._groups), ())
             others = [word for word in dict.fromkeys(words) if word not in self._groups]
-            if group and others and not self._spells and (len(others) == 1 or named.issuperset(others)):
+            is_alone = len(others) == 1 and others[0] not in samples
+            if group and others and not self._spells and (is_alone or named.issuperset(others)):
                 self._groups.update(dict.fromkeys([*map(self._key, group), *others], (*group, *others)))
 
     def _adopt_digits(self, samples: Sequence[str]) -> None:
