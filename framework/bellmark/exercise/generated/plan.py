@@ -225,6 +225,9 @@ def _is_edge(call: Call) -> bool:
     if call.steps:
         return False
     values = list(call.args.values())
+    if any(type(value) in (int, float) for value in values):
+        # One letter beside a number is likely to be a unit or a mode, and no short text.
+        values = [value for value in values if not (type(value) is str and len(value) == 1)]
     lengths = [each.size if isinstance(each, np.ndarray) else len(each) for each in values if isinstance(each, Sized)]
     if lengths:
         return min(lengths) == 0 or max(lengths) == 1

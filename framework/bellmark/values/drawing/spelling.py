@@ -13,6 +13,7 @@ from bellmark.values.drawing.text_clues import ANY_CHARACTER, MALFORMED, OTHER_C
 # What a task says of the letters and spaces of its input.
 ONLY_LETTERS = r"(only|made of|made up of|consists? of|string of) ([\w-]+ ){0,3}letters|letters only"
 LOWER_CASE = r"(lower[- ]?case|small) (\w+ )?(word|letter|string|text|sentence|name)"
+ONE_CHARACTER = r"(a|the|one|single|given) (letter|character|char)\b"
 SINGLE_SPACES = r"(is|are|has|of|words|names)\b[^.]* separated by (a single|single|one) space|single spaces? between"
 
 
@@ -24,11 +25,14 @@ class Spelling(NamedTuple):
     # There is one space between words, and none at the ends.
     is_tidy: bool = False
     may_be_empty: bool = True
+    is_one_character: bool = False
 
     def corrected(self, text: str) -> str:
         """Drop the characters and spaces that do not belong."""
         if self.alphabet:
             text = "".join(each for each in text if each in self.alphabet)
+        if self.is_one_character:
+            return text[:1]
         return " ".join(text.split()) if self.is_tidy else text
 
     def describe(self) -> str:
@@ -78,9 +82,11 @@ def stated_spelling(samples: Sequence[str], letters: str, clues: TextClues) -> S
     are_tidy = all(sample == " ".join(sample.split()) for sample in samples)
     # If the reference fails on an example with an empty text, it accepts another only by luck.
     needs_text = any(each.has_crashed for each in clues.trial([(sample, "") for sample in samples]))
-    is_never_empty = needs_text or (are_words and not clues.says("empty"))
+    is_one_character = set(map(len, samples)) == {1} and clues.says(ONE_CHARACTER)
+    is_never_empty = needs_text or is_one_character or (are_words and not clues.says("empty"))
     return Spelling(
         alphabet=kept if are_words or kept != letters else "",
         is_tidy=" " in shown and are_tidy and clues.says(SINGLE_SPACES),
         may_be_empty="" in samples or not is_never_empty,
+        is_one_character=is_one_character,
     )

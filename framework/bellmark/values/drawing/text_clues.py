@@ -11,7 +11,10 @@ MALFORMED = (
     r"|(not|n't) (have|match|fit|follow|in|of) (this|that|the) (form|pattern|shape)"
 )
 # What it says if it has a rule for characters that it does not name.
-OTHER_CHARACTERS = r"other characters?|characters? (that|which) (is|are) not|ignor\w+ (all|any|every)|non-(?!empty|neg)"
+OTHER_CHARACTERS = (
+    r"other characters?|characters? (that|which) (is|are) not|ignor\w+ (all|any|every)(?! (white)?space)"
+    r"|non-(?!empty|neg)"
+)
 # What it says if that rule, or its idea of a word, covers punctuation and digits.
 ANY_CHARACTER = (
     r"(everything|anything|all) else|(any|all|every) other|other characters|(by|at) whitespace|whitespace-sep"

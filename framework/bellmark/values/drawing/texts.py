@@ -104,6 +104,7 @@ class Strings(Domain):
     def describe(self, plural: bool = False) -> str:
         length = self._constraints.describe_length()
         name = "string" if self.spelling.may_be_empty or self._constraints.shortest else "non-empty string"
+        name = "single character" if self.spelling.is_one_character else name
         return noun(name, plural) + (f" of {length}characters" if length else "") + self.spelling.describe()
 
     def _is_spelt_right(self, text: str) -> bool:
@@ -186,7 +187,7 @@ class Strings(Domain):
         return "".join(scene.dice.pick(usable) for _ in range(length))
 
     def _sentence(self, letters: str, count: int, scene: Scene) -> str:
-        """Join a few words, with repeats. About half the cases have untidy spacing and punctuation."""
+        """Join a few words, with repeats. About half the cases have punctuation, and half of those stray spaces."""
         dice = scene.dice
         shown = [word for sample in self._samples for word in sample.split()]
         words = [self._word(letters, scene) for _ in range(dice.between(2, 4))]
@@ -194,12 +195,16 @@ class Strings(Domain):
         # The case's other texts may be what this one is searched for.
         earlier = [word for text in scene.seen[str] for word in text.split()]
         words = [dice.pick(earlier) if earlier and dice.chance(0.4) else word for word in words]
-        gaps = [" "] if scene.style.equal_lengths else [" ", " ", "  ", *self._untidy_gaps(scene)]
+        is_untidy = not scene.style.equal_lengths
+        has_stray_spaces = is_untidy and dice.chance(0.5)
+        gaps = [" ", " ", *self._untidy_gaps(scene)] if is_untidy else [" "]
+        if has_stray_spaces:
+            gaps.append("  ")
         if self._are_lines and dice.chance(0.4):
             gaps = ["\n"] * len(gaps) * 3 + gaps[1:]
         pieces = [dice.pick(gaps) + self._recased(dice.pick(words), scene) for _ in range(count)]
         text = "".join(pieces).lstrip(" .,!\t\n")
-        return text if scene.style.equal_lengths else dice.pick(("", "", " ")) + text + dice.pick(("", dice.pick(gaps)))
+        return dice.pick(("", "", " ")) + text + dice.pick(("", dice.pick(gaps))) if has_stray_spaces else text
 
     def _untidy_gaps(self, scene: Scene) -> list[str]:
         """Choose a few things to stand between words, such as a comma, an apostrophe or a blank line."""
