@@ -197,7 +197,7 @@ class GrammarReader:
     def _records(self, members: list[Any], is_recursive: bool, beside: list[Any]) -> list[ContainerForm]:
         """Read dicts with named fields. Each set of fields that the members have is a form of its own."""
         names = list(dict.fromkeys(name for member in members for name in member))
-        self._namespaces.add(names)
+        self._namespaces.add_fields(names)
         optional = [name for name in names if self._is_optional(name, members)]
         variants = _grouped(members, lambda member: frozenset(member).difference(optional))
         forms = [DictForm(is_recursive) for _ in variants]

@@ -20,6 +20,7 @@ class Namespaces:
         self.arguments = list(arguments)
         self._in_containers = set(of_type(str, parts_of(self.arguments)))
         self._places: list[list[str]] = []
+        self._fields: set[str] = set()
         self._shared: dict[str, list[str]] = {}
 
     def are_in_containers(self, samples: Sequence[str]) -> bool:
@@ -30,6 +31,11 @@ class Namespaces:
         self._places.append(list(names))
         self._shared.clear()
 
+    def add_fields(self, names: Sequence[str]) -> None:
+        """Note the names of a record's fields. A place that names one of them has no use for new names."""
+        self._fields.update(names)
+        self.add(names)
+
     def shared_with(self, name: str) -> list[str]:
         """List the names that may stand where this one does. There are none if the examples have it only once."""
         if name not in self._shared:
@@ -37,7 +43,8 @@ class Namespaces:
             for _ in self._places:
                 linked = [each for place in self._places if not set(place).isdisjoint(linked) for each in place]
             distinct = list(dict.fromkeys(linked))
-            self._shared[name] = _with_more(distinct) if len(distinct) < len(linked) else []
+            names = distinct if self._fields.issuperset(distinct) else _with_more(distinct)
+            self._shared[name] = names if len(distinct) < len(linked) else []
         return self._shared[name]
 
 
