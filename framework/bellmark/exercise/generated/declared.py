@@ -8,8 +8,9 @@ import numpy as np
 from bellmark.cases.call import Call
 from bellmark.errors import GraderError
 from bellmark.exercise.decorator import Conditions, as_conditions
+from bellmark.exercise.generated.choosing import choose
 from bellmark.exercise.generated.inputs import Context, Parameters
-from bellmark.exercise.generated.search import InputSearch, choose
+from bellmark.exercise.generated.search import InputSearch
 from bellmark.values.drawing.dice import Dice
 from bellmark.values.drawing.domain import InputClues
 

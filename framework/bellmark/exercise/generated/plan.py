@@ -12,18 +12,14 @@ from bellmark.cases.call import Call
 from bellmark.cases.observed import Observed
 from bellmark.cases.staff import perform_here
 from bellmark.errors import GraderError
+from bellmark.exercise.generated.choosing import by_size, choose, smallest_unlike
 from bellmark.exercise.generated.examples import sorts_the_answer
 from bellmark.exercise.generated.inputs import Usages
 from bellmark.exercise.generated.probe import LISTS_A_SET, UNORDERED
-from bellmark.exercise.generated.search import (
-    UNMET,
-    TriedInput,
-    by_size,
-    choose,
-    smallest_unlike,
-)
+from bellmark.exercise.generated.search import UNMET
 from bellmark.exercise.generated.subject import Subject
 from bellmark.exercise.generated.survey import Survey, holds_opaque
+from bellmark.exercise.generated.tried import TriedInput
 from bellmark.exercise.grader import Grader
 from bellmark.judges.alike import Alike
 from bellmark.judges.any_order import AnyOrder

@@ -1,28 +1,25 @@
-"""Looks for inputs that keep to an exercise's preconditions, and chooses its cases among them."""
+"""Looks for inputs that keep to an exercise's preconditions, and that exercise its reference."""
 
-import itertools
 import math
 import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from bellmark.cases.call import Call
 from bellmark.cases.source import values_in
+from bellmark.exercise.generated.choosing import fill_evenly
 from bellmark.exercise.generated.inputs import Inputs
-from bellmark.exercise.generated.probe import BOUNDARY, VAST, ProbeResult, answer_class, numbers_in, parts_in
+from bellmark.exercise.generated.probe import BOUNDARY, VAST, ProbeResult, numbers_in
+from bellmark.exercise.generated.tried import TriedInput, is_near_miss, slips
 from bellmark.values import wire
 from bellmark.values.drawing.dice import Dice
 from bellmark.values.drawing.domain import DrawFailed
 from bellmark.values.drawing.scene import Scene, Style
-from bellmark.values.show import source
 
 # Why an input is left out if it misses a hint or a precondition.
 UNMET = "unmet"
-# How many of the smallest inputs are kept, and shown to the author.
-SMALLEST_KEPT = 13
 # A search ends after this many draws in a row that it had seen before.
 MOST_REPEATS = 150
 # The steps of the reference that one input may take on average.
@@ -31,43 +28,6 @@ STEPS_EACH = 600
 LARGEST_ANSWER = 10**5
 # A function of one integer, such as the factorial, may give any answer for an argument up to this.
 SMALL_NUMBER = 12
-
-
-@dataclass(eq=False)
-class TriedInput:
-    """An input that has been tried on the reference."""
-
-    # The live values as they were drawn, which can be varied.
-    draft: Any
-    style: Style
-    # The named sizes of its shapes.
-    sizes: dict[str, int]
-    # The encoded call, which is the same for equal inputs.
-    key: bytes
-    size: int
-    result: ProbeResult
-
-    @classmethod
-    def of(cls, draft: Any, scene: Scene, result: ProbeResult) -> "TriedInput":
-        return cls(draft, scene.style, scene.sizes, wire.encode(result.call), size_of(result.call), result)
-
-    @property
-    def call(self) -> Call:
-        return self.result.call
-
-    @cached_property
-    def features(self) -> list[Hashable]:
-        """What this input exercises. The cases are chosen so that every feature is among them.
-
-        Features are the reference's decisions, and the class of the answer together with the input's size and with
-        the number of different items in each long sequence.
-        """
-        answer = answer_class(self.result.answer)
-        features = [*self.result.features, (answer, self.size.bit_length())]
-        for name, value in self.call.args.items():
-            if type(value) in (list, tuple, str) and len(value) > 4:
-                features.append((name, _variety(value), answer))
-        return features
 
 
 class DrawnInput(NamedTuple):
@@ -152,7 +112,7 @@ class InputSearch:
                 drawn.append(candidate)
         richest_first = sorted(drawn, key=lambda candidate: -len(candidate.result.branches))
         chosen: dict[bytes, TriedInput] = {}
-        _fill_evenly(chosen, richest_first, count)
+        fill_evenly(chosen, richest_first, count)
         return list(chosen.values())
 
     def _next_candidate(self, propose: Callable[[], DrawnInput]) -> TriedInput | None:
@@ -166,10 +126,10 @@ class InputSearch:
             self.found.left_out[UNMET] += 1
             return None
         candidate = self._tried(draft, scene)
-        if candidate and parent and _is_near_miss(candidate, parent):
+        if candidate and parent and is_near_miss(candidate, parent):
             candidate.features.append(("near miss", candidate.size % 8))
         if candidate and parent and candidate.result.has_refused and not parent.result.has_refused:
-            candidate.features.extend(_slips(parent.call, candidate.call))
+            candidate.features.extend(slips(parent.call, candidate.call))
         return candidate
 
     def _tried(self, draft: Any, scene: Scene) -> TriedInput | None:
@@ -275,122 +235,3 @@ class InputSearch:
 
 def _magnitudes(value: Any) -> list[int | float]:
     return [abs(number) for number in numbers_in(value) if abs(number) != math.inf]
-
-
-def _variety(items: Iterable[Any]) -> int:
-    """Count the different items, up to 3."""
-    seen = set()
-    for item in items:
-        seen.add(source(item))
-        if len(seen) == 3:
-            break
-    return len(seen)
-
-
-def _is_near_miss(candidate: TriedInput, parent: TriedInput) -> bool:
-    """Say whether a variation only reorders its parent, and yet has another class of answer."""
-    has_flipped = answer_class(candidate.result.answer) != answer_class(parent.result.answer)
-    return has_flipped and sorted(candidate.key) == sorted(parent.key)
-
-
-def _slips(accepted: Call, refused: Call) -> Iterator[Hashable]:
-    """Classify each change of one character that has made the reference refuse a text.
-
-    A check of a text's form has many small parts, and each slip shows whether code has one of them.
-    """
-    for name, new in refused.args.items():
-        old = accepted.args.get(name)
-        if type(old) is not str or type(new) is not str or old == new:
-            continue
-        start = _shared_start(old, new)
-        end = _shared_start(old[start:][::-1], new[start:][::-1])
-        removed, added = old[start : len(old) - end], new[start : len(new) - end]
-        if len(removed) <= 1 and len(added) <= 1:
-            yield "slip", name, _outline(old[:start])[-3:], _outline(removed), _outline(added), added == "0"
-
-
-def _shared_start(first: str, second: str) -> int:
-    """Count the characters with which both texts start."""
-    differences = (at for at, (one, other) in enumerate(zip(first, second)) if one != other)
-    return next(differences, min(len(first), len(second)))
-
-
-def _outline(text: str) -> str:
-    """Write each run of capitals, small letters or digits as one character."""
-    return re.sub("[0-9]+", "0", re.sub("[a-z]+", "a", re.sub("[A-Z]+", "A", text)))
-
-
-def choose(candidates: Sequence[TriedInput], count: int, dice: Dice) -> list[TriedInput]:
-    """Choose about `count` cases, smallest first. There may be half as many again, if the features need them."""
-    pool = dice.shuffled({candidate.key: candidate for candidate in candidates}.values())
-    smallest = smallest_unlike(pool)[: max(count // 6, min(count - 3, 10))]
-    chosen = {candidate.key: candidate for candidate in smallest}
-    _cover_features(chosen, pool, times=1, most=count * 3 // 2)
-    _cover_features(chosen, pool, times=2, most=count * 3 // 4)
-    _fill_evenly(chosen, pool, count)
-    return by_size(chosen.values())
-
-
-def _cover_features(chosen: dict[bytes, TriedInput], pool: list[TriedInput], times: int, most: int) -> None:
-    """Add a candidate for each feature that fewer than `times` of the chosen have, rarest first, up to `most`."""
-    by_feature: dict[Hashable, list[TriedInput]] = defaultdict(list)
-    for candidate in pool:
-        for feature in candidate.features:
-            by_feature[feature].append(candidate)
-    for holders in sorted(by_feature.values(), key=len):
-        unchosen = [candidate for candidate in holders if candidate.key not in chosen]
-        if unchosen and len(holders) - len(unchosen) < times and len(chosen) < most:
-            chosen[unchosen[0].key] = unchosen[0]
-
-
-def _fill_evenly(chosen: dict[bytes, TriedInput], pool: list[TriedInput], count: int) -> None:
-    """Add candidates up to `count`, taking in turn from each class of answer and size of input."""
-    classes: dict[Hashable, list[TriedInput]] = defaultdict(list)
-    for candidate in pool:
-        answer = candidate.result.answer
-        # A text that comes back unchanged shows little, whatever its size.
-        is_unchanged = type(answer) is str and any(
-            answer == each for each in candidate.call.args.values() if type(each) is str
-        )
-        classes[None if is_unchanged else (answer_class(answer), candidate.size.bit_length())].append(candidate)
-    for candidate in itertools.chain.from_iterable(itertools.zip_longest(*classes.values())):
-        if candidate and len(chosen) < count:
-            chosen[candidate.key] = candidate
-
-
-def by_size(candidates: Iterable[TriedInput]) -> list[TriedInput]:
-    return sorted(candidates, key=lambda candidate: candidate.size)
-
-
-def smallest_unlike(candidates: Iterable[TriedInput]) -> list[TriedInput]:
-    """List the smallest few candidates, with only one of each form."""
-    by_form: dict[str, TriedInput] = {}
-    for candidate in by_size(candidates):
-        by_form.setdefault(_form_of(candidate.call), candidate)
-        if len(by_form) == SMALLEST_KEPT:
-            break
-    return list(by_form.values())
-
-
-def _form_of(call: Call) -> str:
-    """Write a call with "a" for each letter of a string, and 1 for each number other than 0."""
-    text = source([values_in(call), [step.name for step in call.steps]], 200)
-    text = re.sub(r"'[^']+'(?=[],)}])", lambda string: re.sub(r"[^\W\d]", "a", string[0]), text)
-    return re.sub(r"[\d.]*[1-9][\d.]*", "1", text)
-
-
-def size_of(call: Call) -> int:
-    """Measure how much there is to read in a call."""
-    return sum(map(_own_size, parts_in(values_in(call))))
-
-
-def _own_size(part: Any) -> int:
-    """Count 4 for a part and for each character of it, and 1 for each bit, sign and fraction of a number."""
-    size = 4
-    if type(part) is str:
-        size += 4 * len(part)
-    elif type(part) in (int, float) and abs(part) < 1e300:
-        size += int(abs(part)).bit_length()
-        size += 1 if part < 0 else 0
-        size += 1 if part % 1 else 0
-    return size

@@ -16,9 +16,10 @@ from bellmark.exercise.generated.preconditions import as_condition
 from bellmark.exercise.generated.probe import ReferenceProbe, numbers_in, quietly
 from bellmark.exercise.generated.promises.promise import Promise
 from bellmark.exercise.generated.reading import InterfaceReader
-from bellmark.exercise.generated.search import LARGEST_ANSWER, InputSearch, SearchResult, TriedInput
+from bellmark.exercise.generated.search import LARGEST_ANSWER, InputSearch, SearchResult
 from bellmark.exercise.generated.shapes import accidental_sizes
 from bellmark.exercise.generated.subject import Subject
+from bellmark.exercise.generated.tried import TriedInput
 from bellmark.values import wire
 from bellmark.values.drawing.dice import Dice
 from bellmark.values.drawing.scene import Scene, Style

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from bellmark.values.drawing.text_clues import Regex, Separator, TextClues
+from bellmark.values.drawing.text.clues import Regex, Separator, TextClues
 
 LONGEST_KEYWORD = 12
 QUOTED = re.compile(r""""([^"]*)"|(?<!\w)'([^']*)'(?!\w)|`([^`]*)`""")

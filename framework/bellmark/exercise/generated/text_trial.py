@@ -9,7 +9,7 @@ from bellmark.exercise.generated.probe import ReferenceProbe
 from bellmark.values import wire
 from bellmark.values.drawing.containers import members_of
 from bellmark.values.drawing.domain import InputClues
-from bellmark.values.drawing.text_clues import Reaction, no_trial
+from bellmark.values.drawing.text.clues import Reaction, no_trial
 from bellmark.values.show import source
 
 COLLECTIONS = (list, tuple, set, frozenset)

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator, Sized
 from typing import Any
 
 from bellmark.cases.source import call_source
+from bellmark.exercise.generated.choosing import smallest_unlike
 from bellmark.exercise.generated.inputs import Usage, Usages, Values, place_of
 from bellmark.exercise.generated.plan import Plan
 from bellmark.exercise.generated.probe import ProbeResult
-from bellmark.exercise.generated.search import TriedInput, smallest_unlike
+from bellmark.exercise.generated.tried import TriedInput
 from bellmark.text import counted
 from bellmark.values import wire
 from bellmark.values.show import source

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from bellmark.text import listed
 from bellmark.values.drawing.conditions import condition_text
 from bellmark.values.drawing.scene import Scene
-from bellmark.values.drawing.text_clues import TextClues
+from bellmark.values.drawing.text.clues import TextClues
 from bellmark.values.show import source
 
 MOST_TRIES = 12

@@ -18,7 +18,6 @@ import numpy as np
 from bellmark.values.drawing import functions
 from bellmark.values.drawing.annotations import Shape
 from bellmark.values.drawing.arrays import NumericArrays
-from bellmark.values.drawing.choices import Choices, Rows, are_all_stated, known_cells, known_codes, known_words
 from bellmark.values.drawing.conditions import compile_with_source
 from bellmark.values.drawing.constraints import Bounds, Constraints
 from bellmark.values.drawing.containers import Collections, FixedSequences, Mappings, Records
@@ -33,9 +32,10 @@ from bellmark.values.drawing.domain import (
     Options,
     Undrawable,
 )
-from bellmark.values.drawing.families import FamilyFinder
-from bellmark.values.drawing.grammar import GrammarReader
-from bellmark.values.drawing.names import NAME, Names, Namespaces
+from bellmark.values.drawing.nested.choices import Choices, Rows, are_all_stated, known_cells, known_codes, known_words
+from bellmark.values.drawing.nested.families import FamilyFinder
+from bellmark.values.drawing.nested.grammar import GrammarReader
+from bellmark.values.drawing.nested.names import NAME, Names, Namespaces
 from bellmark.values.drawing.numbers import NOUNS, BoundedNumbers, Dates
 from bellmark.values.drawing.objects import BACK_LINKS, Constructions, Functions, Instances, Nodes
 from bellmark.values.drawing.samples import (
@@ -48,8 +48,8 @@ from bellmark.values.drawing.samples import (
     types_of,
     values_under,
 )
-from bellmark.values.drawing.text_reading import is_narrowed, read_text
-from bellmark.values.drawing.texts import Strings
+from bellmark.values.drawing.text.free import Strings
+from bellmark.values.drawing.text.reading import is_narrowed, read_text
 from bellmark.values.drawing.trees import ListTrees, ObjectTrees, labels_of
 
 # The hints that say nothing of a value's type.

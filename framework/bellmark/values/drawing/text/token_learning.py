@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from bellmark.values.drawing.domain import InputClues
-from bellmark.values.drawing.forms import Form, Keywords, Matches, Number, Phrase, Row
-from bellmark.values.drawing.tokens import CAPITALS, FRACTION, NUMBER, QUOTATION, WORD, Token, Tokenizer
+from bellmark.values.drawing.text.forms import Form, Keywords, Matches, Number, Phrase, Row
+from bellmark.values.drawing.text.tokens import CAPITALS, FRACTION, NUMBER, QUOTATION, WORD, Token, Tokenizer
 
 # What a task says if its numbers may be 0, or below.
 ZERO = r"zero|non-negative|(as|be|from|is) 0\b"

@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 
 from bellmark.values.drawing.domain import InputClues
-from bellmark.values.drawing.forms import (
+from bellmark.values.drawing.text.clues import Separator
+from bellmark.values.drawing.text.forms import (
     CLOSERS,
     END,
     START,
@@ -20,9 +21,8 @@ from bellmark.values.drawing.forms import (
     Phrase,
     Row,
 )
-from bellmark.values.drawing.text_clues import Separator
-from bellmark.values.drawing.token_learning import TokenLearner
-from bellmark.values.drawing.tokens import CAPITALS, FRACTION, NUMBER, OPERATORS, QUOTATION, WORD, Token, Tokenizer
+from bellmark.values.drawing.text.token_learning import TokenLearner
+from bellmark.values.drawing.text.tokens import CAPITALS, FRACTION, NUMBER, OPERATORS, QUOTATION, WORD, Token, Tokenizer
 
 Tokens = list[Token]
 NOTHING = Keywords([""])

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from bellmark.values.drawing.choices import are_all_stated, known_words
 from bellmark.values.drawing.domain import InputClues, Options
+from bellmark.values.drawing.nested.choices import are_all_stated, known_words
 from bellmark.values.drawing.samples import (
     CONTAINERS,
     are_records,

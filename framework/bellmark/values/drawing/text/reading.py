@@ -7,15 +7,15 @@ from typing import Any
 
 from bellmark.values.drawing.constraints import Constraints
 from bellmark.values.drawing.domain import Domain, InputClues
-from bellmark.values.drawing.form_learning import FormLearner
-from bellmark.values.drawing.formed_texts import FormedStrings, NearlyFormedStrings
-from bellmark.values.drawing.forms import CLOSERS, AnyOf, Form, Keywords, Listed, Matches, Phrase
-from bellmark.values.drawing.more_samples import meant_departures, other_instances, with_odd_words
-from bellmark.values.drawing.spelling import ANY_SPELLING, Spelling, closed_alphabet, stated_spelling
-from bellmark.values.drawing.text_clues import MALFORMED, OTHER_CHARACTERS
-from bellmark.values.drawing.text_rules import is_balanced, rules_of
-from bellmark.values.drawing.texts import Strings
-from bellmark.values.drawing.tokens import NUMBER, WORD
+from bellmark.values.drawing.text.clues import MALFORMED, OTHER_CHARACTERS
+from bellmark.values.drawing.text.form_learning import FormLearner
+from bellmark.values.drawing.text.formed import FormedStrings, NearlyFormedStrings
+from bellmark.values.drawing.text.forms import CLOSERS, AnyOf, Form, Keywords, Listed, Matches, Phrase
+from bellmark.values.drawing.text.free import Strings
+from bellmark.values.drawing.text.more_samples import meant_departures, other_instances, with_odd_words
+from bellmark.values.drawing.text.rules import is_balanced, rules_of
+from bellmark.values.drawing.text.spelling import ANY_SPELLING, Spelling, closed_alphabet, stated_spelling
+from bellmark.values.drawing.text.tokens import NUMBER, WORD
 
 # What a task says if it may be about checking text. It is, if the reference also refuses malformed text.
 CHECKING = rf"{MALFORMED}|valid|well-formed|legal|acceptable|correct|balanced|rules?\b|raise|None\b|form(at)?\b|exactly"

@@ -5,8 +5,8 @@ import string
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 
-from bellmark.values.drawing.regexes import RegexDrawer
 from bellmark.values.drawing.scene import Scene
+from bellmark.values.drawing.text.regexes import RegexDrawer
 
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 # What a chain has before its first token, and after its last.

@@ -5,8 +5,8 @@ import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from bellmark.values.drawing.forms import CLOSERS
-from bellmark.values.drawing.text_clues import TextClues
+from bellmark.values.drawing.text.clues import TextClues
+from bellmark.values.drawing.text.forms import CLOSERS
 
 Rule = Callable[[str], bool]
 # Two numbers or times, as in "3-5", "1,200..1,300" or "09:00 - 17:30".

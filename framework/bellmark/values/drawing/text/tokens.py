@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
-from bellmark.values.drawing.forms import CLOSERS
-from bellmark.values.drawing.text_clues import TextClues
+from bellmark.values.drawing.text.clues import TextClues
+from bellmark.values.drawing.text.forms import CLOSERS
 
 NUMBER, WORD, QUOTATION, FRACTION = "number", "word", "quotation", "fraction"
 # In a chain of tokens, the kind of a word in capitals, which is often a label or a command.

@@ -8,11 +8,11 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from bellmark.values.drawing.choices import known_words
 from bellmark.values.drawing.domain import Domain, Either, InputClues, Options
-from bellmark.values.drawing.families import FamilyFinder
-from bellmark.values.drawing.names import Keys, Names, Namespaces
-from bellmark.values.drawing.nesting import ContainerForm, DictForm, Nesting, SequenceForm
+from bellmark.values.drawing.nested.choices import known_words
+from bellmark.values.drawing.nested.families import FamilyFinder
+from bellmark.values.drawing.nested.names import Keys, Names, Namespaces
+from bellmark.values.drawing.nested.recursive import ContainerForm, DictForm, Nesting, SequenceForm
 from bellmark.values.drawing.samples import (
     CONTAINERS,
     children_of,

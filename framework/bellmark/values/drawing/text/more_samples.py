@@ -7,10 +7,10 @@ from collections.abc import Hashable, Iterator, Sequence
 
 from bellmark.values.drawing.dice import Dice
 from bellmark.values.drawing.domain import Domain, DrawFailed
-from bellmark.values.drawing.forms import CLOSERS
 from bellmark.values.drawing.scene import Scene, Style
-from bellmark.values.drawing.text_clues import TextClues
-from bellmark.values.drawing.tokens import Tokenizer
+from bellmark.values.drawing.text.clues import TextClues
+from bellmark.values.drawing.text.forms import CLOSERS
+from bellmark.values.drawing.text.tokens import Tokenizer
 
 # How many texts within the form, and how many outside it, are tried on the reference.
 TRIED_TEXTS, TRIED_DEPARTURES = 60, 150

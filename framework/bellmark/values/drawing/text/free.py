@@ -9,8 +9,8 @@ from bellmark.values.drawing.constraints import Constraints
 from bellmark.values.drawing.containers import swapped
 from bellmark.values.drawing.domain import Domain, InputClues, noun
 from bellmark.values.drawing.scene import Scene
-from bellmark.values.drawing.spelling import ANY_SPELLING, Spelling
-from bellmark.values.drawing.text_clues import ANY_CHARACTER
+from bellmark.values.drawing.text.clues import ANY_CHARACTER
+from bellmark.values.drawing.text.spelling import ANY_SPELLING, Spelling
 
 LOWER, UPPER, DIGITS, PUNCTUATION = string.ascii_lowercase, string.ascii_uppercase, string.digits, string.punctuation
 # A task that has one of these words, in its code or its docstring, is about those characters.

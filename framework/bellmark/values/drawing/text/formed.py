@@ -6,9 +6,9 @@ from typing import Any
 
 from bellmark.values.drawing.containers import swapped
 from bellmark.values.drawing.domain import MOST_TRIES, Domain, DrawFailed
-from bellmark.values.drawing.forms import Form
 from bellmark.values.drawing.scene import Scene
-from bellmark.values.drawing.texts import Strings
+from bellmark.values.drawing.text.forms import Form
+from bellmark.values.drawing.text.free import Strings
 from bellmark.values.show import source
 
 TOKEN = re.compile(r"[0-9]+|[^\W\d]+|.", re.DOTALL)

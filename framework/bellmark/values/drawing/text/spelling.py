@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from bellmark.values.drawing.domain import InputClues
-from bellmark.values.drawing.forms import CLOSERS
-from bellmark.values.drawing.text_clues import ANY_CHARACTER, MALFORMED, OTHER_CHARACTERS, TextClues
+from bellmark.values.drawing.text.clues import ANY_CHARACTER, MALFORMED, OTHER_CHARACTERS, TextClues
+from bellmark.values.drawing.text.forms import CLOSERS
 
 # What a task says of the letters and spaces of its input.
 ONLY_LETTERS = r"(only|made of|made up of|consists? of|string of) ([\w-]+ ){0,3}letters|letters only"

@@ -1,0 +1,111 @@
+"""An input that has been tried on the reference, and the features by which it is told from others."""
+
+import re
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from bellmark.cases.call import Call
+from bellmark.cases.source import values_in
+from bellmark.exercise.generated.probe import ProbeResult, answer_class, parts_in
+from bellmark.values import wire
+from bellmark.values.drawing.scene import Scene, Style
+from bellmark.values.show import source
+
+
+@dataclass(eq=False)
+class TriedInput:
+    """An input that has been tried on the reference."""
+
+    # The live values as they were drawn, which can be varied.
+    draft: Any
+    style: Style
+    # The named sizes of its shapes.
+    sizes: dict[str, int]
+    # The encoded call, which is the same for equal inputs.
+    key: bytes
+    size: int
+    result: ProbeResult
+
+    @classmethod
+    def of(cls, draft: Any, scene: Scene, result: ProbeResult) -> "TriedInput":
+        return cls(draft, scene.style, scene.sizes, wire.encode(result.call), size_of(result.call), result)
+
+    @property
+    def call(self) -> Call:
+        return self.result.call
+
+    @cached_property
+    def features(self) -> list[Hashable]:
+        """What this input exercises. The cases are chosen so that every feature is among them.
+
+        Features are the reference's decisions, and the class of the answer together with the input's size and with
+        the number of different items in each long sequence.
+        """
+        answer = answer_class(self.result.answer)
+        features = [*self.result.features, (answer, self.size.bit_length())]
+        for name, value in self.call.args.items():
+            if type(value) in (list, tuple, str) and len(value) > 4:
+                features.append((name, _variety(value), answer))
+        return features
+
+
+def _variety(items: Iterable[Any]) -> int:
+    """Count the different items, up to 3."""
+    seen = set()
+    for item in items:
+        seen.add(source(item))
+        if len(seen) == 3:
+            break
+    return len(seen)
+
+
+def is_near_miss(candidate: TriedInput, parent: TriedInput) -> bool:
+    """Say whether a variation only reorders its parent, and yet has another class of answer."""
+    has_flipped = answer_class(candidate.result.answer) != answer_class(parent.result.answer)
+    return has_flipped and sorted(candidate.key) == sorted(parent.key)
+
+
+def slips(accepted: Call, refused: Call) -> Iterator[Hashable]:
+    """Classify each change of one character that has made the reference refuse a text.
+
+    A check of a text's form has many small parts, and each slip shows whether code has one of them.
+    """
+    for name, new in refused.args.items():
+        old = accepted.args.get(name)
+        if type(old) is not str or type(new) is not str or old == new:
+            continue
+        start = _shared_start(old, new)
+        end = _shared_start(old[start:][::-1], new[start:][::-1])
+        removed, added = old[start : len(old) - end], new[start : len(new) - end]
+        if len(removed) <= 1 and len(added) <= 1:
+            yield "slip", name, _outline(old[:start])[-3:], _outline(removed), _outline(added), added == "0"
+
+
+def _shared_start(first: str, second: str) -> int:
+    """Count the characters with which both texts start."""
+    differences = (at for at, (one, other) in enumerate(zip(first, second)) if one != other)
+    return next(differences, min(len(first), len(second)))
+
+
+def _outline(text: str) -> str:
+    """Write each run of capitals, small letters or digits as one character."""
+    return re.sub("[0-9]+", "0", re.sub("[a-z]+", "a", re.sub("[A-Z]+", "A", text)))
+
+
+def size_of(call: Call) -> int:
+    """Measure how much there is to read in a call."""
+    return sum(map(_own_size, parts_in(values_in(call))))
+
+
+def _own_size(part: Any) -> int:
+    """Count 4 for a part and for each character of it, and 1 for each bit, sign and fraction of a number."""
+    size = 4
+    if type(part) is str:
+        size += 4 * len(part)
+    elif type(part) in (int, float) and abs(part) < 1e300:
+        size += int(abs(part)).bit_length()
+        size += 1 if part < 0 else 0
+        size += 1 if part % 1 else 0
+    return size
