@@ -199,3 +199,10 @@ def test_a_part_marked_by_hand_is_listed_packed_and_waited_for(tmp_path):
 def test_a_slip_in_a_part_marked_by_hand_is_named(parts, told, tmp_path):
     with pytest.raises(InputError, match=told):
         read(tmp_path, f"settings(by_hand={parts})\n{PLAIN}")
+
+
+@pytest.mark.parametrize(("docstring", "is_asked"), [("", True), ('    """It is a square."""\n', False)])
+def test_a_secret_helper_in_a_precondition_must_be_explained(docstring, is_asked, tmp_path):
+    helper = f"def _fits(n):\n{docstring}    return n in (0, 1, 4, 9)\n"
+    exercise = first_exercise(tmp_path, f"{helper}@exercise(requires=lambda n: _fits(n))\ndef f(n: int): return -n\n")
+    assert any("give `_fits` a docstring" in question for question in exercise.undecided) == is_asked

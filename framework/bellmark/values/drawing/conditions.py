@@ -3,7 +3,7 @@
 import ast
 import inspect
 import linecache
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from types import CodeType
 from typing import Any
 
@@ -27,14 +27,24 @@ def condition_text(condition: Callable[..., Any], names: Sequence[str]) -> str:
 
 def _helpers_explained(condition: Callable[..., Any], node: ast.Lambda) -> str:
     """Quote the docstring of each function of the author's that a lambda uses."""
+    return "".join(f" (`{each.__name__}`: {_summary(each)})" for each in _helpers_of(condition, node) if each.__doc__)
+
+
+def _helpers_of(condition: Callable[..., Any], node: ast.Lambda) -> list[Callable[..., Any]]:
     used = [condition.__globals__.get(name.id) for name in ast.walk(node) if isinstance(name, ast.Name)]
-    helpers = [each for each in used if inspect.isfunction(each) and each.__module__ == condition.__module__]
-    return "".join(f" (`{each.__name__}`: {_summary(each)})" for each in dict.fromkeys(helpers) if each.__doc__)
+    own = [each for each in used if inspect.isfunction(each) and each.__module__ == condition.__module__]
+    return list(dict.fromkeys(own))
 
 
-def is_stated(condition: Callable[..., Any]) -> bool:
-    """Say whether a student can tell from `condition_text` what the condition means."""
-    return not inspect.isfunction(condition) or condition.__name__ == "<lambda>" or bool(condition.__doc__)
+def unexplained_in(condition: Callable[..., Any], given: Collection[str]) -> list[str]:
+    """Name the functions that `condition_text` shows with no docstring. Students can read the `given` ones."""
+    if not inspect.isfunction(condition):
+        return []
+    if node := _lambda_of(condition):
+        return [
+            each.__name__ for each in _helpers_of(condition, node) if not each.__doc__ and each.__name__ not in given
+        ]
+    return [] if condition.__doc__ or condition.__name__ == "<lambda>" else [condition.__name__]
 
 
 def compile_with_source(text: str, file: str, mode: str) -> CodeType:

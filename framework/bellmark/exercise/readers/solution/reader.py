@@ -30,7 +30,7 @@ from bellmark.exercise.sources import secrets_of
 from bellmark.judges.base import Judge
 from bellmark.modules import locate
 from bellmark.text import counted, listed
-from bellmark.values.drawing.conditions import compile_with_source, is_stated
+from bellmark.values.drawing.conditions import compile_with_source, unexplained_in
 
 
 class SolutionModule(ModuleType):
@@ -181,7 +181,8 @@ class DecoratedExercise(Definition):
 
     @property
     def undecided(self) -> list[str]:
-        unstated = [condition.__name__ for condition in self.declaration.requires if not is_stated(condition)]
+        given = self._file.sorted.given_names
+        unstated = [name for condition in self.declaration.requires for name in unexplained_in(condition, given)]
         advice = "Students are told the preconditions of {}, so give `{}` a docstring that says what it demands."
         of_file = list(self._file.sorted.questions()) if self._speaks_for_file else []
         return of_file + [advice.format(self.name, name) for name in unstated]
