@@ -206,3 +206,11 @@ def test_a_secret_helper_in_a_precondition_must_be_explained(docstring, is_asked
     helper = f"def _fits(n):\n{docstring}    return n in (0, 1, 4, 9)\n"
     exercise = first_exercise(tmp_path, f"{helper}@exercise(requires=lambda n: _fits(n))\ndef f(n: int): return -n\n")
     assert any("give `_fits` a docstring" in question for question in exercise.undecided) == is_asked
+
+
+def test_a_pattern_reaches_students_as_it_was_written(tmp_path):
+    condition = r're.fullmatch(r"\d\.\d metres and then some words that make this far too long for one line", x)'
+    text = f'import re\n@exercise(requires=lambda x: {condition})\ndef f(x: str):\n    """Do."""\n    return x[0]\n'
+    write(tmp_path, {"hw.py": HEAD + text})
+    assert bellmark("handout", "--assignment", "hw.py", "out", cwd=tmp_path).returncode == 0
+    assert condition in (tmp_path / "out/hw.py").read_text()

@@ -73,7 +73,7 @@ def verify(assignment: str | None, only: list[str] | None, seeds: int, jobs: int
 def _show_audit(report: "Audit", name_width: int) -> None:
     click.echo(
         f"{'GAP' if report.gaps else 'ok ':3} {report.name:{name_width}} {report.cases:4} cases, "
-        f"{report.mistakes:2} mistakes, {report.mutants:3} mutants ({report.equivalent} equivalent), "
+        f"{report.mistakes:2} mistakes, {report.mutants:3} mutants ({report.equivalent} passing), "
         f"reference {report.seconds * 1000:.0f} ms"
     )
     for text in report.gaps + report.remarks:

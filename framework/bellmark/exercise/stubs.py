@@ -1,6 +1,7 @@
 """The files that a student starts from, with what the cases demand stated in each task."""
 
 import ast
+import re
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterator
@@ -91,7 +92,7 @@ def with_notes(text: str, exercise: Exercise) -> str:
         _add_paragraph(sentences, docstring, lines)
     else:
         first = min(getattr(part, "lineno", 1) for part in [owner, *getattr(owner, "decorator_list", [])])
-        lines.insert(first - 1, textwrap.fill(sentences, WIDTH, initial_indent="# ", subsequent_indent="# "))
+        lines.insert(first - 1, _filled(sentences, "# "))
     return "\n".join(lines)
 
 
@@ -105,14 +106,24 @@ def _extendable_docstring(owner: ast.AST | None, lines: list[str]) -> ast.stmt |
 
 def _add_paragraph(sentences: str, docstring: ast.stmt, lines: list[str]) -> None:
     """Put a paragraph before a docstring's closing quotes, changing `lines` in place."""
-    is_raw = lines[docstring.lineno - 1].lstrip().startswith(("r", "R"))
+    first, own_text = docstring.lineno - 1, "".join(lines[docstring.lineno - 1 : docstring.end_lineno])
+    if "\\" in sentences and "\\" not in own_text and lines[first].lstrip().startswith(QUOTES):
+        lines[first] = lines[first].replace(QUOTES, f"r{QUOTES}", 1)  # so that a pattern reads as it was written
+    is_raw = lines[first].lstrip().startswith(("r", "R"))
     escaped = sentences if is_raw else sentences.replace("\\", "\\\\")
     escaped = escaped.replace(QUOTES, '\\"' * 3)
     margin, last = " " * docstring.col_offset, (docstring.end_lineno or 1) - 1
     before_quotes = lines[last].rpartition(QUOTES)[0]
     kept = [before_quotes] if before_quotes.strip() else []
-    paragraph = textwrap.fill(escaped, WIDTH, initial_indent=margin, subsequent_indent=margin)
+    paragraph = _filled(escaped, margin)
     lines[last : last + 1] = [*kept, "", paragraph, margin + QUOTES]
+
+
+def _filled(sentences: str, margin: str) -> str:
+    """Wrap a paragraph, but never inside backticks, where a space may be part of a pattern."""
+    joined = re.sub(r"`[^`]*`", lambda code: code[0].replace(" ", "\0"), sentences)
+    wrapper = textwrap.TextWrapper(WIDTH, margin, margin, break_long_words=False, break_on_hyphens=False)
+    return wrapper.fill(joined).replace("\0", " ")
 
 
 def _is_changeable(value: object) -> bool:

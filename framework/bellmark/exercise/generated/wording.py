@@ -48,8 +48,8 @@ def remarks(plan: Plan) -> Iterator[str]:
     for problem, candidate in plan.found.smallest_left_out.items():
         count = counted(plan.found.left_out[problem], "input")
         yield f"Left out: {count} on which the solution {problem}, such as {_call_text(plan, candidate)}"
-    if assumptions := list(plan.interface.inputs.assumptions()):
-        yield f"Every generated case keeps to this, and students are told so: {'; '.join(assumptions)}."
+    if told := " ".join(notes(plan)):
+        yield f"Students are told this, and every generated case keeps to it: {told}"
 
 
 def _guesses(plan: Plan) -> Iterator[str]:
@@ -85,7 +85,7 @@ def _oddities(values: list[Any]) -> list[str]:
 def _call_text(plan: Plan, candidate: TriedInput) -> str:
     """Write a candidate's call on one line, without imports."""
     call = candidate.call.bound(inspect.signature(plan.subject.reference), 0)
-    text = call_source(plan.subject.name, call, 80)
+    text = call_source(plan.subject.name, call, 200)
     lines = text.replace("(\n    ", "(").replace("\n    ", " ").replace(",\n)", ")").split("\n")
     return "; ".join(line for line in lines if not line.startswith("from "))
 

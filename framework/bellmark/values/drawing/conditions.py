@@ -15,7 +15,7 @@ def condition_text(condition: Callable[..., Any], names: Sequence[str]) -> str:
     """
     if inspect.isfunction(condition):
         if node := _lambda_of(condition):
-            return f"`{ast.unparse(node.body)}`{_helpers_explained(condition, node)}"
+            return f"`{_expression_of(condition, node)}`{_helpers_explained(condition, node)}"
         if condition.__doc__:
             return _summary(condition)
     if wrapped := getattr(condition, "func", None):  # as in a partial, or the Not of annotated-types
@@ -23,6 +23,12 @@ def condition_text(condition: Callable[..., Any], names: Sequence[str]) -> str:
         return f"not {text}" if type(condition).__name__ == "Not" else text
     name = getattr(condition, "__qualname__", "condition").rpartition(">.")[2]
     return f"`{name}({', '.join(names)})`"
+
+
+def _expression_of(condition: Callable[..., Any], node: ast.Lambda) -> str:
+    """Write a lambda's expression on one line. One with a raw string stays as it was written, if it can."""
+    written = ast.get_source_segment("".join(linecache.getlines(condition.__code__.co_filename)), node.body) or ""
+    return written if "\\" in written and "\n" not in written else ast.unparse(node.body)
 
 
 def _helpers_explained(condition: Callable[..., Any], node: ast.Lambda) -> str:
