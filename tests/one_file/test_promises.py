@@ -11,12 +11,13 @@ from bellmark.exercise.choice import choose
 from one_file.test_generated_cases import arguments, passes, suite_of
 
 
-def suite_for(folder, signature, task, example="", body=""):
+def suite_for(folder, signature, task, example="", body="", keywords=""):
     """Build a function that accepts any input, so that only its task limits the cases."""
     shown = f"\n\n    >>> _ = f({example})" if example else ""
     return suite_of(
         folder,
-        f'@exercise\ndef f({signature}):\n    """{task}{shown}\n    """\n    {body}\n    return repr(locals())\n',
+        f"from fractions import Fraction\n@exercise({keywords})\ndef f({signature}):\n"
+        f'    """{task}{shown}\n    """\n    {body}\n    return repr(locals())\n',
     )
 
 
@@ -45,6 +46,10 @@ PROMISED = [
     ("v: float", "Take a dose `v`, which is between 0.5 and 2.", "", lambda v: 0.5 <= v <= 2),
     ("a: int, b: int", "Pack.\n\n    Args:\n        a: Crates, at least 2.\n        b: Any.", "", lambda a, b: a >= 2),
     ("p: float, q: int", "Flip a coin. Here 0 < p <= 1/2 and q >= 3.", "", lambda p, q: 0 < p <= 0.5 and q >= 3),
+    ("n: int", "Return the digits of positive integer N.", "", lambda n: n > 0),
+    ("x: Fraction", "Take the root. `x` is positive.", "", lambda x: x > 0),
+    ("width: int", "Draw a sign. It is at least 6 letters wide.", "", lambda width: width >= 6),
+    ("xs: list[int], k: int", "Pick.\n\n    - 1 <= k <= xs.length", "", lambda xs, k: 1 <= k <= len(xs)),
     ("w: int", "Blur with a brush `w` (odd).", "3", lambda w: w % 2 == 1),
     ("xs: list[int], j: int", "Cut, where 1 <= j <= len(xs).", "", lambda xs, j: 1 <= j <= len(xs)),
     ("tolls: list[int]", "Return the cheapest. No toll is negative.", "", lambda tolls: min(tolls, default=0) >= 0),
@@ -128,6 +133,19 @@ NOT_PROMISED = [
     ("v: float", "Move. The velocity `v` is positive to the right.", "1.0", lambda v: v < 0),
     ("rows: list[list[int]]", "Pad a ragged grid.", "[[1], [2]]", lambda rows: len(set(map(len, rows))) > 1),
     ("start: int, end: int", "Count. The ends come in either order.", "1, 2", lambda start, end: start > end),
+    ("xs: list[int]", "Change `xs` so that it is sorted.", "[1, 2]", lambda xs: xs != sorted(xs)),
+    ("xs: list[int]", "Checks that all of `xs` is sorted.", "[1, 2]", lambda xs: xs != sorted(xs)),
+    ("xs: list[int]", "Repair. `xs` is almost sorted.", "[1, 2]", lambda xs: xs != sorted(xs)),
+    ("xs: list[int]", "Merge. `xs` is sorted by absolute value.", "[1, 2]", lambda xs: xs != sorted(xs)),
+    ("xs: list[int]", "Work on a sorted copy of `xs`.", "[1, 2]", lambda xs: xs != sorted(xs)),
+    ("xs: list[int]", "Pair up. `xs` is distinct, except for one.", "[1, 2]", lambda xs: len(set(xs)) < len(xs)),
+    ("xs: list[int]", "Scan.\n\n    - 1 <= xs.length", "[1, 2]", lambda xs: min(xs) < 0),
+    ("xs: list[int], x: int", "Index of x in xs, or -1.", "[1, 2], 1", lambda xs, x: x >= len(xs) > 0),
+    ("x: int", "Give True if:\n\n    - x is even.\n    - x is positive.", "4", lambda x: x < 0),
+    ("x: int", "Tax.\n\n    0 <= x <= 10: nothing\n\n    Others pay half.", "4", lambda x: x > 10),
+    ("x: int", "Shipping is free for x above 50.", "60", lambda x: x < 50),
+    ("a: int, b: int", "Halve. The sum of a and b is even.", "2, 4", lambda a, b: a % 2),
+    ("a: int, b: int", "Shift. a is a positive integer and b is any.", "2, 4", lambda a, b: b < 0),
 ]
 
 
@@ -171,3 +189,44 @@ def test_an_array_of_bytes_stays_within_its_dtype(tmp_path):
         tmp_path, "from numpy.typing import NDArray\n@exercise\ndef f(x: NDArray[np.uint8]): return x.sum()\n"
     )
     assert {args["x"].dtype for args in arguments(suite)} == {np.dtype(np.uint8)}
+
+
+@pytest.mark.parametrize(
+    ("signature", "task", "keywords"),
+    [
+        ("x: int", "Count. `x` is odd. `x` is even.", ""),
+        ("x: int", "Count. `x` is positive.", "requires=lambda x: x < 0"),
+        ("start: int, end: int", "Count.", "requires=lambda start, end: start > end"),
+    ],
+)
+def test_a_promise_that_leaves_no_inputs_is_given_up_and_the_others_stay(signature, task, keywords, tmp_path):
+    suite = suite_for(tmp_path, f"{signature}, xs: list[int]", f"{task} `xs` is sorted.", keywords=keywords)
+    cases = arguments(suite)
+    assert len(cases) > 15 and all(args["xs"] == sorted(args["xs"]) for args in cases)
+
+
+def test_a_promise_is_kept_in_nodes_that_link_back_to_each_other(tmp_path):
+    source = '''
+from dataclasses import dataclass
+
+@dataclass(eq=False)
+class Node:
+    toll: int
+    next: "Node | None" = None
+    prev: "Node | None" = None
+
+def ring():
+    first = Node(1)
+    first.next = first.prev = Node(2, first, first)
+    return first
+
+@exercise
+def first_toll(node: Node):
+    """Give the first toll. All tolls are positive.
+
+    >>> first_toll(ring())
+    1
+    """
+    return node.toll
+'''
+    assert "each `toll` in `node` is above 0" in suite_of(tmp_path, source).exercises[0].notes[0]

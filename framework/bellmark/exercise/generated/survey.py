@@ -28,6 +28,8 @@ from bellmark.values.registry import walk
 
 # A survey looks for this many inputs, in at most so many draws.
 SURVEYED, SURVEY_TRIES = 400, 6000
+# Guesses that leave fewer inputs than this are taken to be wrong.
+FEWEST_WITH_GUESSES = 3
 # Signs of a random generator of the code's own. The probe notices any use of the global ones.
 OWN_RANDOMNESS = re.compile(
     r"\b(rng|default_rng|random\.Generator|Random|RandomState|SystemRandom|secrets|urandom|uuid4)\b"
@@ -91,6 +93,7 @@ class Survey:
             with quietly():
                 self.interface = reader.of_returned_function(self.interface.parameters, probe.returned_function)
             self.found = self._search()
+        self._drop_impossible_promises()
         if self._drop_refuted_guesses():
             self.found = self._search()
         if self._rule_out_accidental_sizes():
@@ -101,6 +104,27 @@ class Survey:
         if probe.has_drawn and not probe.may_be_random:
             probe.may_be_random = True
             self.found = self._search()
+
+    def _drop_impossible_promises(self) -> None:
+        """Give up promises that leave next to no inputs, because they contradict each other, a range or `requires`.
+
+        The guesses go first. A stated promise goes only if there is no input at all, since a task may mean very few.
+        """
+        parameters = self.interface.parameters
+        promises = parameters.promises
+        if promises.guessed and len(self.found.candidates) < FEWEST_WITH_GUESSES:
+            parameters.promises = promises = promises.without(promises.guessed)
+            self.found = self._search()
+        if self.found.candidates or not promises.kept:
+            return
+        # Blame the promises of one parameter if that is enough, and all of them if not.
+        names = dict.fromkeys(promise.place.parameter for promise in promises.kept)
+        suspects = [[promise for promise in promises.kept if promise.place.parameter == name] for name in names]
+        for dropped in [*suspects, promises.kept] if len(suspects) > 1 else suspects:
+            parameters.promises = promises.giving_up(dropped)
+            self.found = self._search()
+            if self.found.candidates:
+                return
 
     def _drop_refuted_guesses(self) -> bool:
         """Give up each guessed promise that hides a branch of the reference. Say whether there were any.

@@ -4,6 +4,7 @@ import copy
 import dataclasses
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
+from fractions import Fraction
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ Kind = Literal["number", "text", "sequence", "mapping", "record", "other"]
 Field = str | int
 # A longer tuple is taken for a sequence.
 LONGEST_RECORD = 5
-# A structure with a loop in it is followed no deeper than this.
+# A list or a dict that contains itself is followed no deeper than this.
 DEEPEST = 24
 
 
@@ -64,7 +65,7 @@ class Layout:
     def parts_of(self, arguments: dict[str, Any]) -> Parts:
         parts: Parts = defaultdict(list, {ARGUMENTS: [arguments]})
         for name, value in arguments.items():
-            self._gather(value, self._place_of(value, name, None, 0), parts, DEEPEST)
+            self._gather(value, self._place_of(value, name, None, 0), parts, DEEPEST, seen=set())
         return parts
 
     def changed(self, arguments: dict[str, Any], target: Place, change: Callable[[Any], Any]) -> dict[str, Any]:
@@ -73,21 +74,36 @@ class Layout:
             return dict(change(arguments))
         name = target.parameter
         place = self._place_of(arguments[name], name, None, 0)
-        return arguments | {name: self._changed(arguments[name], place, target, change, DEEPEST)}
+        return arguments | {name: self._changed(arguments[name], place, target, change, DEEPEST, copies={})}
 
-    def _gather(self, value: Any, place: Place, parts: Parts, levels: int) -> None:
+    def _gather(self, value: Any, place: Place, parts: Parts, levels: int, seen: set[int]) -> None:
+        """Add a value and its parts. Objects may link to each other, so `seen` has the ids of those already added."""
+        if dataclasses.is_dataclass(value):
+            if id(value) in seen:
+                return
+            seen.add(id(value))
         parts[place].append(value)
         if levels and place.kind not in ("number", "text", "other"):
             for _, child, child_place in self._children(value, place):
-                self._gather(child, child_place, parts, levels - 1)
+                self._gather(child, child_place, parts, levels - 1, seen)
             for key in value if place.kind == "mapping" else ():
                 parts[self._place_of(key, place.parameter, place.field, 1)._replace(is_key=True)].append(key)
 
-    def _changed(self, value: Any, place: Place, target: Place, change: Callable[[Any], Any], levels: int) -> Any:
+    def _changed(
+        self, value: Any, place: Place, target: Place, change: Callable[[Any], Any], levels: int, copies: dict[int, Any]
+    ) -> Any:
+        """Copy a value with the change. `copies` has each object's copy by its id, for the links back to it."""
+        if id(value) in copies:
+            return copies[id(value)]
         if levels and place.kind not in ("number", "text", "other"):
+            if dataclasses.is_dataclass(value):
+                copies[id(value)] = copy.copy(value)
             children = self._children(value, place)
-            new = {slot: self._changed(child, at, target, change, levels - 1) for slot, child, at in children}
-            value = with_fields(value, new) if place.kind != "sequence" else with_items(value, list(new.values()))
+            new = {slot: self._changed(child, at, target, change, levels - 1, copies) for slot, child, at in children}
+            if id(value) in copies:
+                value = _set_fields(copies[id(value)], new)
+            else:
+                value = with_items(value, list(new.values())) if place.kind == "sequence" else with_fields(value, new)
         return change(value) if place == target else value
 
     def _children(self, value: Any, place: Place) -> Iterator[tuple[Any, Any, Place]]:
@@ -106,7 +122,7 @@ class Layout:
 
     def _kind_of(self, value: Any, parameter: str) -> Kind:
         cls = type(value)
-        if cls in (int, float):
+        if cls in (int, float, Fraction):
             return "number"
         if cls is str:
             return "text"
@@ -147,8 +163,12 @@ def with_fields(record: Any, new: dict[Any, Any]) -> Any:
     if isinstance(record, dict):
         return record | new
     if dataclasses.is_dataclass(record):
-        duplicate = copy.copy(record)
-        for name, value in new.items():
-            object.__setattr__(duplicate, name, value)
-        return duplicate
+        return _set_fields(copy.copy(record), new)
     return getattr(record, "_make", type(record))((fields_of(record) | new).values())
+
+
+def _set_fields(record: Any, new: dict[Any, Any]) -> Any:
+    """Change a dataclass in place, even a frozen one."""
+    for name, value in new.items():
+        object.__setattr__(record, name, value)
+    return record

@@ -64,6 +64,11 @@ class Promises:
     def without(self, dropped: Sequence[Promise]) -> "Promises":
         return dataclasses.replace(self, kept=[promise for promise in self.kept if promise not in dropped])
 
+    def giving_up(self, dropped: Sequence[Promise]) -> "Promises":
+        """Drop some promises, and count those that the task states as unread, so that its author is told."""
+        stated = [str(promise) for promise in dropped if promise not in self.guessed]
+        return dataclasses.replace(self.without(dropped), unread=[*self.unread, *stated])
+
     def mended(self, arguments: dict[str, Any], scene: Scene) -> dict[str, Any]:
         """Repair what breaks each promise in turn. One repair may undo another, so the result must still be tested."""
         parts = self.layout.parts_of(arguments) if self.kept else {}

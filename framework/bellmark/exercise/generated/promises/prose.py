@@ -14,6 +14,9 @@ RESULT_SECTION = re.compile(
 )
 # The start of a line that describes one parameter, in the Google, NumPy or Sphinx style.
 ENTRY = re.compile(r"^[ \t]*(?:[-*] |:param (?:\w+ )?)?`?\w+`?(?:, `?\w+`?)*(?: \(.*\))? ?(?::|--) ", re.MULTILINE)
+BULLET = re.compile(r"^[ \t]*(?:[-*•]|\d\d?[.)]) +", re.MULTILINE)
+# A longer run of words is a table or a listing. It is not read, since the time to read it grows as its square.
+LONGEST_SENTENCE = 1000
 SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)(?<!\.)[.?!](?:\s+|$)")
 # A clause starts afresh here: what governs the words before does not govern the words after.
 FRESH_CLAUSE = re.compile(
@@ -22,17 +25,62 @@ FRESH_CLAUSE = re.compile(
 # After one of these, a clause speaks of only some of the inputs.
 CONDITIONAL = re.compile(
     r"\b(if|whether|when|unless|otherwise|until|while|either|may|can|might|could|not necessarily|need not|except"
+    r"|in case|as soon as|till|(^|, )once|provided|means that|base case|\w+est where"
     r"|where (there|both|it|they)|for (each|every|any) \w+ (with|that|whose)|\w+s (that|who) (are|have))\b",
     re.IGNORECASE,
 )
+# After one of these, a clause says what the function achieves or tests, as in "so that it is sorted".
+GOAL = re.compile(
+    r"\b(so that|so (?=\S+ (and \S+ )?(is|are|has|have)\b)|after (the call|which|this|that|calling|\w+ing,)"
+    r"|afterwards?|on exit|post-?conditions?|in the end|becomes?|ends? up)"
+    r"|(^\W*|\b(and|to|should|must) )(ensure|verif(y|ie)|validate|confirm)s?\b"
+    r"|^\W*(to \w+( \w+)?,|hint\b|explanation\b|(clamp|force|adjust|round|change|set)\b.* to be\b)",
+    re.IGNORECASE,
+)
+# After one of these, a clause is true of only a part of an input, or only roughly, or of one example.
+HEDGE = re.compile(
+    r"\b(usually|typically|often|sometimes|normally|almost|nearly|mostly|partly|partially|all but|for (example|instance)"
+    r"|((exactly|at least|at most|only) one|some|most|half)( \w+)? (of|in)( \S+){1,4} (is|are)"
+    r"|(first|last) \S+ (elements|items|values|numbers|entries|rows))\b",
+    re.IGNORECASE,
+)
+# The subject is computed from the inputs: "the sum of a and b is even".
+COMPUTED_SUBJECT = re.compile(
+    r"\b(sum|product|difference|quotient|ratio|divisor|multiple|mean|average|median|maximum|minimum|norm|determinant"
+    r"|square|absolute value) of( \S+){1,3}(, which)? (is|are|must be|will be) (\w+ ){0,2}$",
+    re.IGNORECASE,
+)
+# What follows a phrase may take it back: "distinct except for one pair".
+TAKEN_BACK = re.compile(r"( \w+){0,3},? (except|apart from|but for|save for)\b|.*\b(then|been|was|is|and) rotated\b")
+# An "otherwise" with no "if" before it makes the phrase one case of two.
+ALTERNATIVE = re.compile(
+    r"(?:(?!\b(if|when|whether|raises?|returns?)\b).)*\b(otherwise|else)\b(?!.*\b(raise|error|undefined))",
+    re.IGNORECASE,
+)
+# A comparison that labels a case, as in "0 <= x < 10: small".
+CASE_LABEL = re.compile(r"`?(?: ?[<>]=? ?[\w.]+)?`? ?(?::|->|=>|→)")
+# A limit that says where a rule applies, as in "shipping is free for weights above 50".
+BEFORE_A_CASE = re.compile(r"( is| are| =) (?!defined|valid|meant|only)[^,;:]* for( `?\w+`?)? $")
+# A sentence that defines a term, or gives the answer for one kind of input: "A graph with no cycles gives False".
+DEFINITION = re.compile(
+    r"An? (valid|legal|strong|good)\b|The \w+ of an? (\S+ ){1,3}is (its|the)\b"
+    r"|An? [^,;]* (with|of|that) [^,;]*\b(gives|returns|yields|counts as|is called) (True|False|None|-?\d|[\"'])"
+)
+# The items of a list under such a heading are cases or tests, as under "Return True if:".
+HEADING_OF_CASES = re.compile(r"\b(if|whether|when|unless|rules|cases|criteria|steps|checks?)\b", re.IGNORECASE)
 # A clause with one of these says what to do, so its adjectives describe the answer or the work.
 INSTRUCTION = re.compile(
-    r"\b(returns?|yields?|prints?|result|answer|output|produces?|returned|comes? back)\b"
+    r"\b(returns?|yields?|prints?|result|answer|output|produces?|returned|resulting|comes? back|leaving)\b"
+    r"|\bthe (new|merged|final) (list|array|string|matrix)\b|^(compute|calculate|get)s? an?\b"
+    r"|^(check|test|find|remove|keep|sort|make|build|convert|determine|create|generate|extract|filter)s "
+    r"(?!(is|are|of|has|have|must|should|will)\b)"
     r"|(^\W*|, |\b(and|then|to|should|must) )(find|give|list|count|skip|ignore|drop|remove|keep|discard|replace|sort"
-    r"|make|put|scale|convert|turn|build|check|test|determine|decide|say|select|pick|choose|insert|add|clip|map|how)\b"
+    r"|make|put|scale|convert|turn|build|check|test|determine|decide|say|select|pick|choose|insert|add|clip|map|how"
+    r"|create|generate|construct|extract|collect|(re)?arrange|reorder|partition)\b"
     r"(?!`| (is|are|of|has)\b)",
     re.IGNORECASE,
 )
+DEMAND = re.compile(r"(It|They) (should|must)\b")
 QUESTION = re.compile(r"(Is|Are|Do|Does|Can|Which|What)\b")
 # These words, before a phrase, bring in an input even in an instruction: "of a non-empty list".
 BRINGS_IN_AN_INPUT = re.compile(
@@ -40,9 +88,16 @@ BRINGS_IN_AN_INPUT = re.compile(
     r"( [\w-]+,?){0,4} $|`\w+`,? (an?|is|are) [\w ,-]*$",
     re.IGNORECASE,
 )
+# In "check that `items` is sorted" or "arrange it such that `items` is sorted", the name brings in nothing.
+THAT_CLAUSE = re.compile(r"(?<!given )(?<!note )\bthat (\w+ ){0,3}`\w+` (is|are) [\w ,-]*$", re.IGNORECASE)
+TYPE_AND_NAME = re.compile(r" (integer|int|number|list|array|string) (`|[A-Z]+\b|[b-z]\b)")
 # An adjective after one of these picks some items out of all: "the largest positive number".
 PICKS_SOME = re.compile(
     r"\b((?<!is )(?<!are )the|only|each|every|any|first|last|next|\w+est|(sum|number|mean|product) of) $", re.IGNORECASE
+)
+# An adjective before one of these describes something made from an input: "a sorted copy of `items`".
+DERIVED_NOUN = re.compile(
+    r" (\w+ )?(cop(y|ies)|version|sub-?(array|list|set|seq|str)\w*|(pre|suf)fix(es)?|slice)s? of\b"
 )
 CONDITION_WORDS = (
     r"assume|guaranteed|(?<=is )always|always (?:has|have|comes?|starts?|ends?)"
@@ -60,6 +115,8 @@ class Sentence(NamedTuple):
     entry: str
     # The sentence before it, if it begins with a word such as "They".
     antecedent: str
+    # The sentence that leads into the bulleted list that it is in.
+    heading: str
 
 
 class Phrase(NamedTuple):
@@ -89,16 +146,35 @@ class Phrase(NamedTuple):
     @property
     def brings_in_an_input(self) -> bool:
         """Whether it is part of words such as "given a sorted list" or "of the sorted list `items`"."""
+        if THAT_CLAUSE.search(self.clause):
+            return False
         is_after_the = re.search(r"(?i)(\b(of|in|from|for)|^is|^does) the $", self.clause)
         is_before_an_input = re.match(r" ([\w-]+ ){0,3}(`|(list|array|matrix|grid|string|sequence)\b)", self.after)
-        return bool((is_after_the and is_before_an_input) or BRINGS_IN_AN_INPUT.search(self.clause))
+        # Terse tasks leave the article out: "the digits of positive integer N".
+        is_bare = re.search(r"\b(of|in|for|[Gg]iven) $", self.clause) and TYPE_AND_NAME.match(self.after)
+        return bool((is_after_the and is_before_an_input) or is_bare or BRINGS_IN_AN_INPUT.search(self.clause))
 
     @property
     def is_of_all_inputs(self) -> bool:
-        if CONDITIONAL.search(self.clause):
+        """Whether it holds of every input, and is not about some of them or about the answer."""
+        if any(words.search(self.clause) for words in (CONDITIONAL, GOAL, HEDGE)) or self._is_one_case:
+            return False
+        if COMPUTED_SUBJECT.search(self.before) and not self.sentence.entry:
             return False
         is_of_the_answer = INSTRUCTION.search(self.clause.strip()) or QUESTION.match(self.clause)
-        return self.brings_in_an_input or not is_of_the_answer
+        demands_of_the_answer = self.sentence.antecedent.startswith("Return") and DEMAND.match(self.clause)
+        return self.brings_in_an_input or not (is_of_the_answer or demands_of_the_answer)
+
+    @property
+    def _is_one_case(self) -> bool:
+        """Whether the words around its clause limit it to some inputs."""
+        if HEADING_OF_CASES.search(self.sentence.heading) or DEFINITION.match(self.sentence.text):
+            return True
+        is_comparison = re.search(r"[<>]|\b(above|below|than)\b", self.match[0])
+        if is_comparison and (CASE_LABEL.match(self.after) or BEFORE_A_CASE.search(self.before)):
+            return True
+        is_given = self.sentence.entry or self.brings_in_an_input or re.search(r"(?i)assum|given", self.before)
+        return bool(TAKEN_BACK.match(self.after) or (ALTERNATIVE.match(self.after) and not is_given))
 
     @property
     def is_asserted(self) -> bool:
@@ -111,6 +187,9 @@ class Phrase(NamedTuple):
 
     @property
     def picks_some(self) -> bool:
+        """Whether it describes a part or a copy of an input, as in "the largest positive number"."""
+        if DERIVED_NOUN.match(self.after) and not re.search(r"\b(is|are|be) (an? )?$", self.before):
+            return True
         return bool(PICKS_SOME.search(self.before)) and not self.brings_in_an_input and "`" not in self.after[:30]
 
 
@@ -119,9 +198,9 @@ class Prose:
 
     def __init__(self, task: str) -> None:
         text = RESULT_SECTION.sub("", EXAMPLE.sub("", task)).replace("≤", "<=").replace("≥", ">=").replace("``", "`")
+        text = re.sub(r"\b(\w+)\.(?:length\b|size\(\))", r"len(\1)", text)
         self.text = " ".join(text.split())
-        paragraphs = re.split(r"\n\s*\n", ENTRY.sub(lambda entry: f"\n\n{entry[0]}", text))
-        self.sentences = [sentence for paragraph in paragraphs for sentence in _sentences(paragraph)]
+        self.sentences = [sentence for sentence in _sentences(text) if len(sentence.text) <= LONGEST_SENTENCE]
         self._with_statements: set[Sentence] = set()
 
     def says(self, pattern: str) -> bool:
@@ -155,11 +234,25 @@ class Prose:
         ]
 
 
-def _sentences(paragraph: str) -> Iterator[Sentence]:
+def _sentences(text: str) -> Iterator[Sentence]:
+    """Split a text into sentences. Each entry for a parameter, and each item of a list, starts a new one."""
+    for start in ENTRY, BULLET:
+        text = start.sub(r"\n\n\g<0>", text)
+    heading = ""
+    for paragraph in filter(str.strip, re.split(r"\n\s*\n", text)):
+        if bullet := BULLET.match(paragraph):
+            yield from _sentences_of_paragraph(paragraph[bullet.end() :], heading)
+        else:
+            sentences = list(_sentences_of_paragraph(paragraph, heading=""))
+            heading = sentences[-1].text if sentences and not paragraph.rstrip().endswith(".") else ""
+            yield from sentences
+
+
+def _sentences_of_paragraph(paragraph: str, heading: str) -> Iterator[Sentence]:
     entry, previous = ENTRY.match(paragraph), ""
     for text in filter(None, SENTENCE_END.split(" ".join(paragraph.split()))):
         refers_back = re.match(r"(They|It|Its|Their|These|Both|Each|All)\b", text)
-        yield Sentence(text, entry[0] if entry else "", previous if refers_back else "")
+        yield Sentence(text, entry[0] if entry else "", previous if refers_back else "", heading)
         previous = text
 
 

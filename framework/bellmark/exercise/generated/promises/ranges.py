@@ -23,6 +23,15 @@ COMPARISONS = {
     "<": r"(?:strictly )?(?:(?:less|smaller|lower|earlier) than|below|before)",
     "<=": r"at most|less than or equal to|up to",
 }
+BEFORE_A_BARE_SIGN = "|".join(
+    rf"(?<={words})" for words in ("[,:] ", r"\(", "each ", "all ", "is ", "are ", "be ", " int ", "integer ", "float ")
+)
+DIMENSIONS = {"wide": "width", "high": "height", "tall": "height", "deep": "depth"}
+# A limit that follows these words is on a length, or is the start of a numbering.
+BEFORE_NO_LIMIT = re.compile(
+    r"(?<![`\w])(?<!^)(lengths?|long|numbered|indexed|counted|counting|there is)\b[\w, ]{0,8}$"
+    r"|\b(length|size) of( \S+){1,3} (is|will be|must be) (\w+ ){0,2}$"
+)
 NEGATED = {">": "<=", ">=": "<", "<": ">=", "<=": ">"}
 MIRRORED = {">": "<", ">=": "<=", "<": ">", "<=": ">="}
 # "Positive to the right" gives the sign a meaning, and "positive definite" is about a matrix.
@@ -101,7 +110,7 @@ def ranges_in(task: Task) -> Iterator[Promise]:
             _narrow(
                 unnamed, [place for place in task.about(phrase, numbers) if not _is_signed(task, place)], limits, task
             )
-    for name, limit in _limits_in_symbols(task.prose):
+    for name, limit in [*_limits_in_symbols(task.prose), *_limits_on_dimensions(task.prose)]:
         subjects_of_name = [subject for subject in task.subjects_in(f"`{name}`") if not subject.is_item]
         places = [place for place in numbers if any(subject.covers(place) for subject in subjects_of_name)]
         _narrow(named, places, [limit], task)
@@ -123,9 +132,7 @@ def kinds_of_number_in(task: Task) -> Iterator[Promise]:
 def _limits_in_words(prose: Prose) -> Iterator[tuple[Phrase, list[Limit]]]:
     """Find each phrase that limits a number. A limit on a length, or the start of a numbering, is none."""
     for phrase, limits in [*_signs(prose), *_comparisons(prose), *_intervals(prose)]:
-        if not re.search(
-            r"(?<![`\w])(?<!^)(lengths?|long|numbered|indexed|counted|counting|there is)\b[\w, ]{0,8}$", phrase.before
-        ):
+        if not BEFORE_NO_LIMIT.search(phrase.before):
             yield phrase, limits
 
 
@@ -140,9 +147,7 @@ def _signs(prose: Prose) -> Iterator[tuple[Phrase, list[Limit]]]:
 def _comparisons(prose: Prose) -> Iterator[tuple[Phrase, list[Limit]]]:
     for operator, words in COMPARISONS.items():
         # A sign with no name before it, as in "each >= 0", is read like words.
-        pattern = (
-            rf"(?:{words}|(?:(?<=[,:] )|(?<=\()|(?<=each )|(?<=all )|(?<=is )|(?<=are )|(?<=be )){operator}) ?{BOUND}"
-        )
+        pattern = rf"(?:{words}|(?:{BEFORE_A_BARE_SIGN}){operator}) ?{BOUND}"
         for is_negated in False, True:
             for phrase in prose.statements(pattern, is_negated):
                 yield phrase, [Limit(NEGATED[operator] if is_negated else operator, number_in(phrase.match[1]))]
@@ -173,6 +178,13 @@ def _limits_in_symbols(prose: Prose) -> Iterator[tuple[str, Limit]]:
     for phrase in prose.statements(rf"({NUMBER}) ?([<>]=?) ?`?([A-Za-z]\w*(?:, \w+(?= ?[<,]))*)(?![(\[]| ?[-+*/])"):
         number, operator, names = phrase.match.groups()
         yield from ((name, Limit(MIRRORED[operator], number_in(number))) for name in names.split(", "))
+
+
+def _limits_on_dimensions(prose: Prose) -> Iterator[tuple[str, Limit]]:
+    """Find each limit that names its subject by an adjective, as "at least 6 cells wide" names `width`."""
+    for operator, words in COMPARISONS.items():
+        for phrase in prose.statements(rf"(?:is|are) (?:{words}) ({NUMBER})(?: \w+)? ({'|'.join(DIMENSIONS)})"):
+            yield DIMENSIONS[phrase.match[2].lower()], Limit(operator, number_in(phrase.match[1]))
 
 
 def _narrow(ranges: dict[Place, Bounds], places: list[Place], limits: list[Limit], task: Task) -> None:
@@ -209,7 +221,8 @@ def _suggested_range(task: Task, place: Place) -> Bounds | None:
         return Bounds(min(shown), max(shown))
     if tests_sign or _is_signed(task, place):
         return None
-    if place.depth == 0 and any(map(EXTENT.fullmatch, names)):
+    is_base_of_a_power = "base" in names and task.prose.says(r"exp(onent)?\b|power")
+    if place.depth == 0 and any(map(EXTENT.fullmatch, names)) and not is_base_of_a_power:
         return Bounds(low=0, excludes_low=0 not in shown and not task.prose.says(r"(zero|0)\b"))
     all_shown = [number for each in task.places("number") if each.is_argument for number in task.shown(each)]
     follows_examples = place.is_argument and place.parameter in task.unhinted and len(set(shown)) > 1

@@ -92,7 +92,9 @@ def indexes_in(task: Task) -> Iterator[Promise]:
     integers = [place for place in task.places("number") if {type(each) for each in task.shown(place)} == {int}]
     sequences = [place for place in task.places("sequence") if place.is_argument]
     for phrase in task.prose.statements(INDEX):
-        for place, _ in task.named(phrase, integers):
+        # In "the index of `target`", what follows the words is not itself an index.
+        indexed = {subject.parameter for subject in task.subjects_in(" ".join(phrase.after.split()[:2]))}
+        for place, _ in task.named(phrase, [place for place in integers if place.parameter not in indexed]):
             promises = [IndexOf(place, source) for source in sequences if source.parameter != place.parameter]
             held = [promise for promise in promises if all(map(promise.holds, task.examples))]
             yield from sorted(held, key=lambda promise: sum(map(promise.size, task.examples)))[:1]

@@ -29,6 +29,8 @@ ORDERED = (
     r"|in (?:(?:time|date|alphabetical) order|order(?= of))|(?:oldest|earliest|newest|smallest|largest) first"
 )
 UNORDERED = r"(?:any|no \w+|arbitrary|random) order|unsorted|unordered|(?:not|nobody)(?: \w+){0,2} sorted"
+# Plain items that are "sorted by length" are not in their own order.
+BY_COMPUTED_KEY = re.compile(r"[\w ]{0,24} by (?!(\w+ing )?(value|time|date))")
 DESCENDING = re.compile(r"(?<!non-)(?<!non)decreasing|descending|non-?increasing|(newest|largest) first")
 DISTINCT = r"distinct|unique|(?:all|are|have) different|(?:at most|only|exactly) once|strictly (?:in|de)creasing"
 SUMS_TO_ONE = r"(?:sums?|summing|adds? up|adding up) to (?:1|one)(?:\.0)?|probability (?:vector|distribution)s?"
@@ -220,6 +222,8 @@ def arrangements_in(task: Task) -> Iterator[Promise]:
 def _first_order_shown(task: Task, phrase: Phrase, place: Place, named: tuple[Field, ...]) -> Iterator[Promise]:
     """Sort by the field that the phrase names, or else by the first that the examples are sorted by."""
     text, fields = phrase.sentence.text, task.item_fields(place)
+    if not fields and BY_COMPUTED_KEY.match(phrase.after):
+        return
     keys: list[Field | None] = [*(_fields_named(task, place, phrase.after[:30]) or named)]
     if not keys:
         is_by_field = fields and (0 not in fields or re.search(r"\bby\b|order of|time|chrono", text))

@@ -14,7 +14,8 @@ TUPLE = re.compile(r"[(\[]((?:`?[A-Za-z][\w ]*`?, ){1,4}`?[A-Za-z][\w ]*`?)[)\]]
 WORD = re.compile(r"`?\w+`?")
 # The words that an adjective governs: those after it, up to a preposition, a conjunction or a verb.
 NOUN_PHRASE = re.compile(
-    r"(?: (?!(?:and|or|but|with|in|to|for|by|from|that|which|is|are|as|at|on)\b)[`\w-]+){1,4}(?: and `?\w`?(?!\w))?"
+    r"(?: (?!(?:and|or|but|with|in|to|for|by|from|that|which|is|are|as|at|on)\b)[`\w-]+){1,4}"
+    r"(?: and `?\w`?(?![\w`]| (?:is|has|may|can)\b))?"
 )
 # A noun that could be any input, unlike "paragraphs" or "bins".
 PLAIN_NOUN = re.compile(

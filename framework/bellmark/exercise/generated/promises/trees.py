@@ -24,7 +24,10 @@ PARENT = r"parent|boss|manager|supervisor"
 
 @dataclass(frozen=True)
 class Forest(Promise):
-    """Each item names its parent: by position, by key, or by `id` in a `field`. A root has `none` instead."""
+    """Each item names its parent: by position, by key, or by `id`. A root has `none` instead.
+
+    An item is the name itself or, if there is a `field`, a record that has the name in that field.
+    """
 
     field: Field | None
     none: Any
@@ -49,6 +52,8 @@ class Forest(Promise):
         for at, node in enumerate(order[1:], 1):
             is_root = not self.has_one_root and dice.chance(0.2)
             parents[node] = self.none if is_root else dice.pick(order[max(at - 3, 0) : at])
+        if isinstance(value, dict) and self.field is not None:
+            return {node: with_fields(item, {self.field: parents[node]}) for node, item in value.items()}
         if isinstance(value, dict):
             return value | parents
         if self.field is None:
@@ -62,6 +67,8 @@ class Forest(Promise):
     def _parents(self, value: Any) -> dict[Any, Any]:
         if self.field is None:
             return value if isinstance(value, dict) else dict(enumerate(items_of(value)))
+        if isinstance(value, dict):
+            return {node: fields_of(item)[self.field] for node, item in value.items()}
         return {fields_of(item)["id"]: fields_of(item)[self.field] for item in value}
 
 
@@ -107,7 +114,7 @@ def trees_in(task: Task) -> Iterator[Promise]:
         fields = [name for name in fields_of(records[0]) if re.search(PARENT, str(name))] if records else [None]
         has_one_root = prose.says(r"exactly one|the (root|head)\b|a (rooted )?tree")
         for field, none in itertools.product(fields, (None, -1)):
-            if field is None or (place.kind == "sequence" and "id" in task.item_fields(place)):
+            if field is None or place.kind == "mapping" or "id" in task.item_fields(place):
                 yield Forest(place, field, none, has_one_root, prose.says("earlier|comes? before|listed before"))
     for place in task.places("record") if prose.statements(r"search trees?|BST") else ():
         if place.is_argument:
