@@ -12,8 +12,8 @@ from bellmark.exercise.generated.probe import ReferenceProbe
 from bellmark.exercise.generated.search import UNMET, InputSearch, SearchResult
 from bellmark.values import wire
 from bellmark.values.drawing.dice import Dice
-from bellmark.values.drawing.domain import InputClues
-from bellmark.values.drawing.hints import LOOSE, Nested
+from bellmark.values.drawing.domain import LOOSE, InputClues
+from bellmark.values.drawing.hints import Nested
 
 # At most so many combinations of guesses are tried, each on so many inputs.
 MOST_GUESSES, TRIALS = 60, 16

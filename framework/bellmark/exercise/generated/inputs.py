@@ -17,8 +17,8 @@ from bellmark.exercise.generated.promises.places import Layout
 from bellmark.exercise.generated.promises.promise import Promises
 from bellmark.values.drawing.conditions import condition_text
 from bellmark.values.drawing.containers import members_of
-from bellmark.values.drawing.domain import Domain, InputClues, Undrawable
-from bellmark.values.drawing.hints import LOOSE, HintReader
+from bellmark.values.drawing.domain import LOOSE, Domain, InputClues, Undrawable
+from bellmark.values.drawing.hints import HintReader
 from bellmark.values.drawing.nested.names import Namespaces
 from bellmark.values.drawing.objects import unshared
 from bellmark.values.drawing.scene import Scene

@@ -5,7 +5,7 @@ import inspect
 import re
 from typing import Any
 
-from bellmark.values.drawing.hints import LOOSE
+from bellmark.values.drawing.domain import LOOSE
 
 OPERATORS = ["add", "sub", "mul", "matmul", "truediv", "and", "or", "eq", "lt", "le", "gt", "ge"]
 OTHERS = ["len", "contains", "getitem", "setitem", "delitem", "iter", "next", "call", "bool", "neg", "abs", "rmul"]

@@ -1,7 +1,7 @@
 """The base class of domains, and those that combine others. A domain is the set of values that a hint allows."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
 from bellmark.text import listed
@@ -10,6 +10,8 @@ from bellmark.values.drawing.scene import Scene
 from bellmark.values.drawing.text.clues import TextClues
 from bellmark.values.show import source
 
+# The hints that say nothing of a value's type.
+LOOSE = (Any, object, inspect.Parameter.empty, Hashable)
 MOST_TRIES = 12
 # Deeper than this, an optional value is None, which ends a recursive type.
 MOST_DEPTH = 4

@@ -18,11 +18,12 @@ import numpy as np
 from bellmark.values.drawing import functions
 from bellmark.values.drawing.annotations import Shape
 from bellmark.values.drawing.arrays import NumericArrays
+from bellmark.values.drawing.class_hints import ClassReader
 from bellmark.values.drawing.conditions import compile_with_source
 from bellmark.values.drawing.constraints import Bounds, Constraints
 from bellmark.values.drawing.containers import Collections, FixedSequences, Mappings, Records
 from bellmark.values.drawing.domain import (
-    NOTHING,
+    LOOSE,
     Converted,
     Deferred,
     Domain,
@@ -32,12 +33,13 @@ from bellmark.values.drawing.domain import (
     Options,
     Undrawable,
 )
+from bellmark.values.drawing.dtypes import dtype_of, entries_of
 from bellmark.values.drawing.nested.choices import Choices, Rows, are_all_stated, known_cells, known_codes, known_words
 from bellmark.values.drawing.nested.families import FamilyFinder
 from bellmark.values.drawing.nested.grammar import GrammarReader
 from bellmark.values.drawing.nested.names import NAME, Names, Namespaces
 from bellmark.values.drawing.numbers import NOUNS, BoundedNumbers, Dates
-from bellmark.values.drawing.objects import BACK_LINKS, Constructions, Functions, Instances, Nodes
+from bellmark.values.drawing.objects import Constructions, Functions
 from bellmark.values.drawing.samples import (
     CONTAINERS,
     is_function,
@@ -50,10 +52,8 @@ from bellmark.values.drawing.samples import (
 )
 from bellmark.values.drawing.text.free import Strings
 from bellmark.values.drawing.text.reading import is_narrowed, read_text
-from bellmark.values.drawing.trees import ListTrees, ObjectTrees, labels_of
+from bellmark.values.drawing.trees import ListTrees, labels_of
 
-# The hints that say nothing of a value's type.
-LOOSE = (Any, object, inspect.Parameter.empty, abc.Hashable)
 DATES = (datetime.date, datetime.datetime, datetime.time, datetime.timedelta)
 # The types that are drawn for each hint of a collection.
 COLLECTIONS: dict[Any, tuple[type, ...]] = {
@@ -61,10 +61,7 @@ COLLECTIONS: dict[Any, tuple[type, ...]] = {
     abc.Iterable: (list,), abc.Collection: (list,), abc.Set: (set,), abc.MutableSet: (set,),
 }  # fmt: skip
 MAPPINGS = (dict, abc.Mapping, abc.MutableMapping)
-CONCRETE_DTYPES: dict[Any, Any] = {np.integer: int, np.signedinteger: int, np.floating: float, np.number: float}
 POSITIVE = Bounds(low=1)
-# The fields of a class that are taken for links, where they have no hint.
-LINKS = ("next", "rest", "tail", "left", "right", *BACK_LINKS)
 
 
 class Nested:
@@ -192,9 +189,11 @@ class HintReader:
             self._names = vars(sys.modules[cls.__module__]) | self._names
         if typing.is_typeddict(cls):
             return self._recursive(cls, lambda: self._typed_dict(cls, samples))
+        reader = ClassReader(cls, self.read, self._unquoted)
         if cls in self._own:
-            return self._recursive(cls, lambda: self._students_class(cls))
-        return self._recursive(cls, lambda: self._instances(cls, [each for each in samples if type(each) is cls]))
+            return self._recursive(cls, reader.constructions)
+        self.has_objects = True
+        return self._recursive(cls, lambda: reader.instances([each for each in samples if type(each) is cls]))
 
     def _alias(self, hint: Any, samples: Sequence[Any], metadata: Sequence[Any]) -> Domain:
         key = getattr(hint, "__forward_arg__", hint)
@@ -306,10 +305,9 @@ class HintReader:
         )
 
     def _array(self, args: tuple[Any, ...], samples: list[Any], constraints: Constraints) -> Domain:
-        dtype = _stated_dtype(args)
-        if dtype is None:
-            dtype = _sampled_dtype(samples, constraints)
-        entry = self._entry(dtype, constraints.bounds, [each for sample in samples for each in sample.ravel().tolist()])
+        dtype = dtype_of(args, samples, constraints)
+        numbers = [each for sample in samples for each in sample.ravel().tolist()]
+        entry = entries_of(dtype, constraints.bounds, self._clues, numbers)
         self.is_narrowed = True
         axes = sorted({sample.ndim for sample in samples} - {0})
         if not axes and not constraints.shape:
@@ -319,74 +317,11 @@ class HintReader:
         options = [NumericArrays(dtype, entry, count, constraints, self._clues.speaks_of_empty) for count in counts]
         return options[0] if len(options) == 1 else Either(options)
 
-    def _entry(self, dtype: np.dtype[Any], bounds: Bounds, samples: list[Any]) -> Domain:
-        if dtype.kind == "b":
-            return Options((False, True))
-        if dtype.kind not in "iuf":
-            raise Undrawable(f"Bellmark cannot make an array of {dtype} by itself")
-        if dtype.kind == "u":
-            bounds.raise_low(0, is_excluded=False)
-        if dtype.itemsize == 1:
-            bounds.raise_low(np.iinfo(dtype).min, is_excluded=False)
-            bounds.lower_high(np.iinfo(dtype).max, is_excluded=False)
-        return BoundedNumbers(float if dtype.kind == "f" else int, bounds, self._clues, samples)
-
     def _typed_dict(self, cls: Any, samples: Sequence[Any]) -> Domain:
         dicts = [sample for sample in samples if isinstance(sample, dict)]
         hints = cls.__annotations__.items()
         fields = {name: self.read(hint, values_under(name, dicts)) for name, hint in hints}
         return Records(fields, cls.__optional_keys__)
-
-    def _students_class(self, cls: type) -> Domain:
-        """Read a class that students write. Its objects are made beside their code, from their own class."""
-        parameters = _parameters_of(cls)
-        if not dataclasses.is_dataclass(cls):
-            parameters = [each for each in parameters if each.default is each.empty]
-        arguments = [self.read(parameter.annotation) for parameter in parameters]
-        return Constructions(f"{cls.__module__}:{cls.__qualname__}", arguments, cls.__name__)
-
-    def _instances(self, cls: type, samples: list[Any]) -> Domain:
-        """Read a given class from the parameters of its constructor."""
-        self.has_objects = True
-        parameters = _parameters_of(cls)
-        links = {each.name: each for each in parameters if self._is_link(cls, each)}
-        forward = [link for name, link in links.items() if name not in BACK_LINKS]
-        branches = [each.name for each in parameters if self._holds_branches(cls, each)]
-        domain: Instances
-        if forward:
-            nodes = Nodes(cls, list(links), end=() if forward[0].default == () else None)
-            nodes.may_loop = any(map(nodes.loops, samples))
-            domain, structure = nodes, list(links)
-        elif branches:
-            domain, structure = ObjectTrees(cls, branches[0]), branches[:1]
-        else:
-            domain, structure = Instances(cls), []
-        for parameter in parameters:
-            if parameter.name not in structure:
-                values = [getattr(sample, parameter.name) for sample in samples if hasattr(sample, parameter.name)]
-                hint = None if parameter.name in links else parameter.annotation
-                domain.fields[parameter.name] = self.read(hint, values)
-        return domain
-
-    def _holds_branches(self, cls: type, parameter: inspect.Parameter) -> bool:
-        """Say whether a parameter takes a list of other objects of the same class."""
-        hint = self._unquoted(parameter.annotation)
-        if hint in LOOSE or hint is list:
-            return parameter.name in ("branches", "children")
-        return get_origin(hint) is list and list(map(self._unquoted, get_args(hint))) == [cls]
-
-    def _is_link(self, cls: type, parameter: inspect.Parameter) -> bool:
-        """Say whether a parameter takes another object of the same class, or nothing."""
-        hint = parameter.annotation
-        if hint in LOOSE:
-            return parameter.name in LINKS and any(parameter.default is end for end in NOTHING)
-        hint = self._unquoted(hint)
-        if get_origin(hint) in (Literal, Annotated):
-            return False
-        members = get_args(hint)
-        if not members and parameter.default is None:
-            members = hint, type(None)
-        return set(map(self._unquoted, members)) == {cls, type(None)}
 
     def _unquoted(self, hint: Any) -> Any:
         return self._unquoted(self._meaning(hint)) if isinstance(hint, str | typing.ForwardRef) else hint
@@ -397,30 +332,6 @@ def _says_nothing(cls: type, args: tuple[Any, ...]) -> bool:
     if cls is dict:
         return not args or (args[0] in (str, *LOOSE) and args[1] in LOOSE)
     return not args or (cls is list and args[0] in LOOSE)
-
-
-def _parameters_of(cls: type) -> list[inspect.Parameter]:
-    parameters = inspect.signature(cls).parameters.values()
-    return [each for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
-
-
-def _stated_dtype(args: tuple[Any, ...]) -> np.dtype[Any] | None:
-    """Find the dtype in the arguments of a hint such as `NDArray[np.int64]`."""
-    stated = get_args(args[1]) if len(args) > 1 else ()
-    if not stated:
-        return None
-    scalar = get_origin(stated[0]) or stated[0]
-    if scalar in LOOSE or isinstance(scalar, typing.TypeVar):
-        return None
-    dtype: np.dtype[Any] = np.dtype(CONCRETE_DTYPES.get(scalar, scalar))
-    return dtype
-
-
-def _sampled_dtype(samples: list[np.ndarray], constraints: Constraints) -> np.dtype[Any]:
-    kinds = {sample.dtype.kind for sample in samples}
-    if kinds == {"i"} and not constraints.sums_to_one:
-        return np.dtype(np.int64)
-    return np.dtype(np.bool_) if kinds == {"b"} else np.dtype(np.float64)
 
 
 def _functions(args: tuple[Any, ...], samples: Sequence[Any]) -> Domain:

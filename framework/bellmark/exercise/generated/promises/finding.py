@@ -20,8 +20,7 @@ from bellmark.exercise.generated.promises.places import Layout
 from bellmark.exercise.generated.promises.promise import Promise, Promises
 from bellmark.exercise.generated.promises.task import Task
 from bellmark.values.drawing.dice import Dice
-from bellmark.values.drawing.domain import DrawFailed, InputClues
-from bellmark.values.drawing.hints import LOOSE
+from bellmark.values.drawing.domain import LOOSE, DrawFailed, InputClues
 from bellmark.values.drawing.scene import Scene, Style
 
 Arguments = dict[str, Any]

@@ -39,7 +39,8 @@ GOAL = re.compile(
 )
 # After one of these, a clause is true of only a part of an input, or only roughly, or of one example.
 HEDGE = re.compile(
-    r"\b(usually|typically|often|sometimes|normally|almost|nearly|mostly|partly|partially|all but|for (example|instance)"
+    r"\b(usually|typically|often|sometimes|normally|almost|nearly|mostly|partly|partially|all but"
+    r"|for (example|instance)"
     r"|((exactly|at least|at most|only) one|some|most|half)( \w+)? (of|in)( \S+){1,4} (is|are)"
     r"|(first|last) \S+ (elements|items|values|numbers|entries|rows))\b",
     re.IGNORECASE,
@@ -60,7 +61,7 @@ ALTERNATIVE = re.compile(
 # A comparison that labels a case, as in "0 <= x < 10: small".
 CASE_LABEL = re.compile(r"`?(?: ?[<>]=? ?[\w.]+)?`? ?(?::|->|=>|→)")
 # A limit that says where a rule applies, as in "shipping is free for weights above 50".
-BEFORE_A_CASE = re.compile(r"( is| are| =) (?!defined|valid|meant|only)[^,;:]* for( `?\w+`?)? $")
+BEFORE_A_CASE = re.compile(r"( is| are| =) (?!defined|valid|meant|only)[^,;:]* for( `?\w+`?)? `?$")
 # A sentence that defines a term, or gives the answer for one kind of input: "A graph with no cycles gives False".
 DEFINITION = re.compile(
     r"An? (valid|legal|strong|good)\b|The \w+ of an? (\S+ ){1,3}is (its|the)\b"
@@ -159,7 +160,8 @@ class Phrase(NamedTuple):
         """Whether it holds of every input, and is not about some of them or about the answer."""
         if any(words.search(self.clause) for words in (CONDITIONAL, GOAL, HEDGE)) or self._is_one_case:
             return False
-        if COMPUTED_SUBJECT.search(self.before) and not self.sentence.entry:
+        is_in_a_quoted_message = re.search(r'(^| )"[^"]*$', self.before) and '"' in self.after
+        if is_in_a_quoted_message or (COMPUTED_SUBJECT.search(self.before) and not self.sentence.entry):
             return False
         is_of_the_answer = INSTRUCTION.search(self.clause.strip()) or QUESTION.match(self.clause)
         demands_of_the_answer = self.sentence.antecedent.startswith("Return") and DEMAND.match(self.clause)
