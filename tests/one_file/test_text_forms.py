@@ -154,6 +154,53 @@ def test_text_keeps_to_its_form_and_varies_within_it(tmp_path, function, form, v
         assert any(re.search(pattern, text) for text in texts), pattern
 
 
+def one_liner(task, example, answer):
+    """Write a function of `text` whose task has one example."""
+    docstring = f'r"""{task}\n\n    >>> f({example!r}) is not None\n    True\n    """'
+    return f"\ndef f(text: str) -> object:\n    {docstring}\n    return {answer}\n"
+
+
+@pytest.mark.parametrize(
+    ("task", "example", "answer", "wanted"),
+    [
+        ("Read M:SS or H:MM:SS.", "3:25", "[int(part) for part in text.split(':')]", r"\d+:\d\d:\d\d"),
+        ("Missing parts are 0.", "1.2.3", "[int(part) for part in text.split('.')]", r"\d+\.\d+"),
+        ("There may be spaces around them.", "1,2", "[int(part) for part in text.split(',')]", r".*, .*"),
+        ("The unit is optional.", "12:kg", "int(text.split(':')[0])", r"\d+"),
+        ("The value may be empty.", "size=9", "text.split('=')[1]", r"\w+="),
+        ("Give the domain.", "ann@example.com", "text.split('@')[1]", r"\w+@\w+\.\w+\.\w+"),
+        ("Ignore trailing slashes in a path.", "/usr/bin", "text.rstrip('/').split('/')[-1]", r"(/\w+){3,}/"),
+        ("Read the lines.", "tea=3", "dict(line.split('=') for line in text.splitlines())", r".+\n.+"),
+        ("Count the empty fields.", "a,,b,", "text.split(',').count('')", r",.*\w"),
+    ],
+)
+def test_text_has_the_variants_that_only_the_task_names(tmp_path, task, example, answer, wanted):
+    texts = texts_in(suite_of(tmp_path, one_liner(task, example, answer)))
+    assert any(re.fullmatch(wanted, text) for text in texts)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "mark"),
+    [(r"(?P<a>\d)-(?P=a)", "1-1"), (r"(?i)(?s)a-b.", "a-bc"), (r"((a{1,20}){1,20}){1,20}", "aa")],
+)
+def test_a_pattern_that_cannot_be_drawn_from_does_not_stop_the_suite(tmp_path, pattern, mark):
+    function = one_liner("Find the marks.", f"see {mark} or {mark}", f"re.findall({pattern!r}, text)")
+    assert len(set(texts_in(suite_of(tmp_path, function)))) > 30
+
+
+def test_only_letters_holds_beside_a_rule_for_the_other_characters_of_a_phrase(tmp_path):
+    function = '''
+def f(hidden: str, phrase: str) -> str:
+    """Show the letters of `hidden`, which holds only letters, as "_". Everything else stays.
+
+    >>> f("ek", "free kick!")
+    'fr__ _ic_!'
+    """
+    return "".join("_" if each in hidden else each for each in phrase)
+'''
+    assert "".join(texts_in(suite_of(tmp_path, function))).isalpha()
+
+
 def test_ranges_rise_and_students_are_told_the_form(tmp_path):
     suite = suite_of(tmp_path, LAPS)
     ranges = re.findall(r"(\d+)-(\d+)", " ".join(texts_in(suite)))

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from bellmark.values.drawing.text.clues import Regex, Separator, TextClues
+from bellmark.values.drawing.text.regexes import is_drawable
 
 LONGEST_KEYWORD = 12
 QUOTED = re.compile(r""""([^"]*)"|(?<!\w)'([^']*)'(?!\w)|`([^`]*)`""")
@@ -57,11 +58,13 @@ def _separators(nodes: Sequence[ast.AST]) -> Iterator[Separator]:
             case ast.Attribute(attr="splitlines"), _:
                 yield Separator("\n", is_looped=True)
             case ast.Attribute(attr="partition" | "rpartition" as name), _ if text:
-                yield Separator(text, most_splits=1, is_from_end=name == "rpartition")
+                yield Separator(text, most_splits=1, is_from_end=name == "rpartition", is_cut_off=True)
             case ast.Attribute(attr="split" | "rsplit" as name), [ast.Constant(int(most))]:
-                yield Separator(text or " ", most_splits=most, is_from_end=name == "rsplit")
+                yield Separator(text or " ", most_splits=most, is_from_end=name == "rsplit", is_cut_off=True)
             case ast.Attribute(attr="split"), _ if text and ast.unparse(parents.get(call, call)).endswith(")[0]"):
-                yield Separator(text, most_splits=1)
+                yield Separator(text, most_splits=1, is_cut_off=True)
+            case ast.Attribute(attr="split"), _ if text and ast.unparse(parents.get(call, call)).endswith(")[-1]"):
+                yield Separator(text, is_from_end=True, is_cut_off=True)
             case ast.Attribute(attr="split"), _ if text or not call.args:
                 yield Separator(text or " ", is_looped=_is_looped(call, parents))
 
@@ -108,8 +111,9 @@ def _regexes(code: Iterable[ast.AST]) -> Iterator[Regex]:
             case ast.Call(ast.Attribute(ast.Name("re"), name), [first, *_]) if name in REGEX_CALLS:
                 pattern = _text_of(first) or named.get(ast.unparse(first))
                 is_whole = name in WHOLE_MATCHES or (name == "compile" and matches_whole)
-                if pattern:
-                    yield Regex(pattern, is_whole, is_required=node in required)
+                is_required = node in required
+                if pattern and (is_required or is_drawable(pattern)):
+                    yield Regex(pattern, is_whole, is_required)
 
 
 def _keyword_groups(nodes: Sequence[ast.AST]) -> Iterator[list[str]]:

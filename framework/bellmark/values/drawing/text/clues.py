@@ -13,7 +13,7 @@ MALFORMED = (
 # What it says if it has a rule for characters that it does not name.
 OTHER_CHARACTERS = (
     r"other characters?|characters? (that|which) (is|are) not|ignor\w+ (all|any|every)(?! (white)?space)"
-    r"|non-(?!empty|neg)"
+    r"|non-(?!empty|neg)|(whatever|any|regardless of) (\w+ )?(punctuation|formatting)"
 )
 # What it says if that rule, or its idea of a word, covers punctuation and digits.
 ANY_CHARACTER = (
@@ -33,6 +33,8 @@ class Separator(NamedTuple):
     most_splits: int = 0
     # It makes those splits from the end, so it is the first part that may hold the separator.
     is_from_end: bool = False
+    # It may use only the first part or the last, and then accepts a text without the separator.
+    is_cut_off: bool = False
 
 
 class Regex(NamedTuple):

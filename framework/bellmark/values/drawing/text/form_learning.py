@@ -26,6 +26,7 @@ from bellmark.values.drawing.text.tokens import CAPITALS, FRACTION, NUMBER, OPER
 
 Tokens = list[Token]
 NOTHING = Keywords([""])
+SOME_SPACES = Matches("|| {1,2}")
 # These join the parts of one value, such as a version, more often than the items of a list.
 JOINERS = (".", ":", "-")
 # What a task says if its text may have empty fields, spaces around fields, or several spaces for one.
@@ -34,6 +35,10 @@ PADDING = (
     r"(spaces?|whitespace) (around|before|after|on either|at either|(may|can|is|are) )"
     r"|(surrounding|extra|stray|optional|leading|trailing|any|ignor\w+) (spaces|whitespace)"
 )
+PADDING_ALLOWED = r"(may|can) (be|have) (\w+ )?(spaces|whitespace)|(optional|ignor\w+) (\w+ )?(spaces|whitespace)"
+PADDED_ENDS = r"(leading|trailing|surrounding) (spaces|whitespace)|(spaces|whitespace) at (either|both|the) end"
+# What it says if two texts may have different numbers of parts, or if a text is a picture.
+ANY_COUNT = r"any number of|one or more|(missing|more|fewer) (part|component|number|field)|different (length|number)"
 GRID = "grid|maze|board|map|picture|image|rectang"
 WIDE_GAPS = r"by (any )?whitespace|(or more|any number of|extra|several|multiple|runs of) spaces"
 
@@ -50,7 +55,10 @@ class FormLearner:
             whole = [[token for token in row if token.kind != FRACTION] for row in self.rows]
             self.rows += [row for row in whole if row not in self.rows]
         self._token = TokenLearner(samples, self.tokenizer, clues).form
-        self._is_padded = "strip" in clues.words and clues.text.says(PADDING)
+        self._strips = not clues.words.isdisjoint(("strip", "lstrip", "rstrip"))
+        # `int` and `float` drop spaces too, but there the author may not have thought of them.
+        converts = not clues.words.isdisjoint(("int", "float"))
+        self._is_padded = (self._strips and self._text.says(PADDING)) or (converts and self._text.says(PADDING_ALLOWED))
 
     @property
     def is_grid(self) -> bool:
@@ -68,7 +76,8 @@ class FormLearner:
             return self._grid()
         if any(map(_has_nested_brackets, self.rows)) or self._alternate():
             return self._chain(self.rows)
-        return self._field(self.rows, [each for each in self._text.separators if not each.text.isalnum()], [])
+        form = self._field(self.rows, [each for each in self._text.separators if not each.text.isalnum()], [])
+        return Row([SOME_SPACES, form, SOME_SPACES]) if self._strips and self._text.says(PADDED_ENDS) else form
 
     def _grid(self) -> Form:
         shown = "".join(self._samples).replace("\n", "")
@@ -129,7 +138,8 @@ class FormLearner:
             if regex.is_whole and all(map(matches.holds, texts)):
                 return Matches(regex.pattern, texts)
             is_covered = not any(re.sub(regex.pattern, "", text) for text in texts)
-            if not regex.is_whole and matches.drawer.is_record and is_covered:
+            is_vague = "[^" in regex.pattern  # it finds where an item ends, and says nothing of its form
+            if not regex.is_whole and matches.drawer.is_record and is_covered and not is_vague:
                 return Listed(matches, NOTHING)
         return None
 
@@ -139,7 +149,8 @@ class FormLearner:
         gap = self._gap(rows, signs)
         if separator.text.strip():
             tables = [list(map(_stripped, table)) for table in tables]
-        if separator.is_looped and not self._has_fixed_count(tables, separator):
+        is_path = separator.text == "/" and not separator.most_splits and self._text.says("path")
+        if is_path or (separator.is_looped and not self._has_fixed_count(tables, separator)):
             return self._table(tables, gap, others, [*reserved, *signs])
         if separator.text == " " and not separator.most_splits:
             return self._skeletons(rows, [*reserved, " "], gap)
@@ -171,7 +182,7 @@ class FormLearner:
         if not signs[0].strip():
             return Matches(" | | | {2,3}") if signs == [" "] and self._text.says(WIDE_GAPS) else Keywords(signs)
         if self._is_padded:
-            return Row([Matches("|| {1,2}"), Keywords(signs), Matches("|| {1,2}")])
+            return Row([SOME_SPACES, Keywords(signs), SOME_SPACES])
         pattern = f"( *)(?:{'|'.join(map(re.escape, signs))})( *)"
         unquoted = [_joined([token if token.kind != QUOTATION else Token("a", WORD) for token in row]) for row in rows]
         paddings = [padding for text in unquoted for padding in re.findall(pattern, text)]
@@ -201,17 +212,22 @@ class FormLearner:
 
     def _has_fixed_count(self, tables: list[list[Tokens]], separator: Separator) -> bool:
         """Say whether the parts, although the reference loops over them, make up one value such as "1.4.2"."""
+        if self._text.says(ANY_COUNT):
+            return False
         has_numbers = all(any(token.kind != WORD for token in field) for table in tables for field in table)
         counts = {len(table) for table in tables}
         return separator.text in JOINERS and has_numbers and (len(counts) == 1 or max(counts) == 2)
 
     def _list(self, tables: list[list[Tokens]], gap: Form, separators: list[Separator], reserved: list[str]) -> Form:
-        """Learn a list. A separator at the start or the end of every sample is no sign of an empty field."""
+        """Learn a list. A separator that starts or ends every sample may belong to the form, as in "/usr/bin"."""
+        has_empty_fields = self._text.says(EMPTY_FIELDS)
         leads = [not table[0] for table in tables if len(table) > 1]
         always_leads = all(leads) and len(leads) == len(tables)
-        always_trails = all(len(table) > 1 and not table[-1] for table in tables) and not always_leads
-        fields = [field for table in tables for field in table[always_leads : len(table) - always_trails]]
-        if self._text.says(EMPTY_FIELDS):
+        trails = [len(table) > 1 and not table[-1] for table in tables]
+        always_trails = all(trails) and not always_leads and not has_empty_fields
+        own_fields = slice(1 if always_leads else 0, -1 if always_trails else None)
+        fields = [field for table in tables for field in table[own_fields]]
+        if has_empty_fields:
             fields.append([])
         items = Listed(self._field(fields, separators, reserved), gap)
         if always_leads:

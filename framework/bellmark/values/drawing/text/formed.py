@@ -14,7 +14,7 @@ from bellmark.values.show import source
 TOKEN = re.compile(r"[0-9]+|[^\W\d]+|.", re.DOTALL)
 LONGEST, LONGEST_VARIED, MOST_ITEMS = 160, 60, 8
 # The ways of varying a text. Those that are listed twice are the likelier.
-EDITS = (*["replace", "delete", "repeat", "splice"] * 2, "nudge", "recase", "swap", "insert")
+EDITS = (*["replace", "delete", "repeat", "splice"] * 2, "nudge", "recase", "swap", "insert", "join")
 # What a slip puts into a text, if not one of its own characters.
 STRAY_CHARACTERS = "0159aAzZ -._"
 
@@ -27,7 +27,8 @@ class FormedStrings(Domain):
     def __init__(
         self, form: Form, free: Strings, samples: Sequence[str], rules: Sequence[Callable[[str], bool]] = ()
     ) -> None:
-        """`free` has the strings that the hint allows."""
+        """`free` has the strings that the hint allows. Raise `re.error` if the form's pattern is not valid."""
+        re.compile(form.pattern)
         self._form, self._free, self._samples, self._rules = form, free, samples, rules
 
     def draw(self, scene: Scene, depth: int) -> Any:
@@ -135,6 +136,9 @@ def _edited(tokens: list[str], donor: list[str], scene: Scene) -> list[str]:
             )
         case "delete":
             return tokens[:start] + tokens[end:]
+        case "join":
+            sign_at = dice.pick([at for at, token in enumerate(tokens) if not token.isalnum()] or [0])
+            return tokens[:sign_at] + tokens[sign_at + 1 :]
         case "repeat":
             return tokens[:end] + tokens[start:]
         case "insert":

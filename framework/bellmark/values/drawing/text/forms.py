@@ -15,6 +15,8 @@ LONGEST_CHAIN = 40
 
 
 class Form:
+    """A set of texts: a way to draw them, and a regular expression that they match."""
+
     pattern: str
 
     def draw(self, scene: Scene, size: int) -> str:
@@ -131,6 +133,8 @@ class Row(Form):
 
 
 class AnyOf(Form):
+    """One of several forms. An option that is listed twice is twice as likely."""
+
     def __init__(self, options: Sequence[Form]) -> None:
         self._options = options
         self.pattern = f"(?:{'|'.join(dict.fromkeys(option.pattern for option in options))})"
@@ -178,7 +182,6 @@ class Chain(Form):
 
     def __init__(self, tokens: Mapping[Hashable, Form], followers: Mapping[Hashable, Sequence[Hashable]]) -> None:
         self._tokens, self._followers = tokens, followers
-
         steps = [form.pattern + self._lookahead(kind) for kind, form in tokens.items()]
         self.pattern = f"{self._lookahead(START)}(?>{'|'.join(steps)})+"
 

@@ -28,6 +28,7 @@ MARKS = ".,!?'-"
 CAPITAL_WORDS = {"capital", "capitals", "uppercase", "ascii_uppercase"}
 CLASSES = {str.islower: LOWER, str.isupper: UPPER, str.isdigit: DIGITS, str.isalpha: LOWER + UPPER}
 TOKEN = re.compile(r"\d+|[^\W\d]+|.", re.DOTALL)
+MARKED_WORD = re.compile(r"[<{\[]\w+[>}\]]")
 LONGEST, LONGEST_WORD = 60, 10
 # The ways of varying a text. Those that are listed several times are the likelier.
 EDITS = [
@@ -221,6 +222,10 @@ class Strings(Domain):
     def _echo(self, earlier: str, scene: Scene, depth: int) -> str:
         """Give a text that is related to an earlier one: the same, a part, an anagram, a rotation or a near miss."""
         dice = scene.dice
+        if depth and (marks := MARKED_WORD.findall(earlier)):
+            # A placeholder such as "<name>" may be looked up by its name, or may occur in a value.
+            mark = dice.pick(marks)
+            return dice.pick((mark[1:-1], mark[1:-1], mark, ""))
         if " " in earlier and " " not in self.letters:
             earlier = dice.pick(earlier.split() or [""])
         if dice.chance(0.7 if depth else 0.3):

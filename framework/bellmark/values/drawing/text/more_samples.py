@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from bellmark.values.drawing.dice import Dice
 from bellmark.values.drawing.domain import Domain, DrawFailed
 from bellmark.values.drawing.scene import Scene, Style
-from bellmark.values.drawing.text.clues import TextClues
+from bellmark.values.drawing.text.clues import Separator, TextClues
 from bellmark.values.drawing.text.forms import CLOSERS
 from bellmark.values.drawing.text.tokens import Tokenizer
 
@@ -19,18 +19,61 @@ MAY_BE_EMPTY = r"(an|the|is|be) empty\b(?! list)"
 MAY_CONTAIN = re.compile(
     r"(?:(?:may|can) (?:\w+ )?(?:contain|include|have|hold)|letters(?:,| and| or)) ((?:\S|(?<!\.) )*)"
 )
+# What it says if a part of its text may be absent, or if the value in a pair may be empty.
+OPTIONAL = r"optional|if (any|present|there is one)|(may|can) be (left out|omitted|missing|absent)|comment"
+EMPTY_VALUE = r"(value|field)s? (may|can) be (empty|blank)|(empty|blank) value"
+TRAILING_SIGN = r"trailing (?!space|whitespace|zero|new)"
+# Two ways to write a time, as in "M:SS or H:MM:SS".
+TIME_FORMATS = re.compile(r"([HMS]+(?::[MS]+)+)\W* or \W*([HMS]+(?::[MS]+)+)", re.IGNORECASE)
 NAMED_CHARACTERS = {
     "underscore": "_",
     "hyphen": "-",
     "apostrophe": "'",
     "space": " ",
+    "words": " ",
     "digit": "2",
     "comma": ",",
     "colon": ":",
 }
 
 
-def other_instances(samples: Sequence[str], tokenizer: Tokenizer, clues: TextClues) -> list[str]:
+def further_samples(samples: Sequence[str], tokenizer: Tokenizer, clues: TextClues) -> list[str]:
+    """List texts that the task describes or implies, and that the reference accepts."""
+    variants = [(sample, text) for sample in samples[:4] if sample for text in _described_variants(sample, clues)]
+    reactions = clues.trial(variants)
+    accepted = [text for (_, text), reaction in zip(variants, reactions) if not reaction.has_crashed]
+    found = _other_instances(samples, tokenizer, clues) + _with_odd_words(samples, clues) + accepted
+    return [text for text in dict.fromkeys(found) if text not in samples]
+
+
+def _described_variants(sample: str, clues: TextClues) -> Iterator[str]:
+    """Change a sample in each way that the prose allows."""
+    for formats in TIME_FORMATS.findall(clues.prose):
+        if re.fullmatch(r"[\d:]+", sample):
+            yield from (re.sub(r"\w", "1", each) for each in formats)
+    for separator in clues.separators:
+        sign = separator.text
+        if sign == "\n" and sign not in sample and clues.says("lines"):
+            yield sample + sign + sample
+        if sign.isspace() or sign.isalnum():
+            continue
+        if separator.is_cut_off and clues.says(OPTIONAL):
+            yield from _without_unused_part(separator, sample, clues)
+        if sign in sample and not separator.is_looped and clues.says(EMPTY_VALUE):
+            yield sample[: sample.rindex(sign) + len(sign)]
+        if sign in sample and clues.says(TRAILING_SIGN):
+            yield from (sample + sign, sample + 2 * sign)
+
+
+def _without_unused_part(separator: Separator, sample: str, clues: TextClues) -> list[str]:
+    """Drop what a sample has after a separator, or before it, if the answer stays the same."""
+    head, _, tail = sample.rpartition(separator.text)
+    shorter = tail if separator.is_from_end else head
+    before, after = clues.trial([(sample, sample), (sample, shorter)])
+    return [shorter] if shorter and after.answer == before.answer else []
+
+
+def _other_instances(samples: Sequence[str], tokenizer: Tokenizer, clues: TextClues) -> list[str]:
     """Find texts with numbers that are written like the samples: in the prose, or passed for another parameter."""
 
     def kinds_in(*texts: str) -> set[Hashable]:
@@ -45,7 +88,7 @@ def other_instances(samples: Sequence[str], tokenizer: Tokenizer, clues: TextClu
     return [text for text, reaction in zip(found, reactions) if not reaction.has_crashed]
 
 
-def with_odd_words(samples: Sequence[str], clues: TextClues) -> list[str]:
+def _with_odd_words(samples: Sequence[str], clues: TextClues) -> list[str]:
     """Put into a word of the samples each character that the task says a word may contain.
 
     The task does not say which word. It is one that the reference then passes on whole, or still ignores.
@@ -54,14 +97,24 @@ def with_odd_words(samples: Sequence[str], clues: TextClues) -> list[str]:
     words = [(sample, word) for sample, word in words if not clues.group_of(word)]
     found = []
     for inset in _insets(samples, clues):
-        for sample, word in words:
-            odd = word[:2] + inset + word[2:]
-            changed = sample.replace(word, odd)
-            before, after = clues.trial([(sample, sample), (sample, changed)])
-            if after.answer and not after.has_crashed and after.answer.replace(odd, word) == before.answer:
-                found.append(changed)
-                break
+        found += _passed_on([(sample, word, word[:2] + inset + word[2:]) for sample, word in words], clues)[:1]
+    # A name that has one dot, such as a domain or the name of a file, may have more. So may a user's name.
+    dotted = [(sample, word) for sample, word in words if re.search(rf"{word}(\.[a-z]|@)", sample)]
+    found += _passed_on([(sample, word, f"{word[:2]}.{word[2:]}") for sample, word in dotted], clues)
+    if clues.says("path") and clues.group_of("."):
+        found += _passed_on([(sample, word, f".{word}") for sample, word in words], clues)[:1]
     return found
+
+
+def _passed_on(changes: Sequence[tuple[str, str, str]], clues: TextClues) -> list[str]:
+    """Replace a word of a sample by an odd one. Keep each result in which the reference treats the two alike."""
+    kept = []
+    for sample, word, odd in changes:
+        changed = sample.replace(word, odd)
+        before, after = clues.trial([(sample, sample), (sample, changed)])
+        if after.answer and not after.has_crashed and after.answer.replace(odd, word) == before.answer:
+            kept.append(changed)
+    return kept
 
 
 def _insets(samples: Sequence[str], clues: TextClues) -> list[str]:

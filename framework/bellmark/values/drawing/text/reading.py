@@ -12,7 +12,7 @@ from bellmark.values.drawing.text.form_learning import FormLearner
 from bellmark.values.drawing.text.formed import FormedStrings, NearlyFormedStrings
 from bellmark.values.drawing.text.forms import CLOSERS, AnyOf, Form, Keywords, Listed, Matches, Phrase
 from bellmark.values.drawing.text.free import Strings
-from bellmark.values.drawing.text.more_samples import meant_departures, other_instances, with_odd_words
+from bellmark.values.drawing.text.more_samples import further_samples, meant_departures
 from bellmark.values.drawing.text.rules import is_balanced, rules_of
 from bellmark.values.drawing.text.spelling import ANY_SPELLING, Spelling, closed_alphabet, stated_spelling
 from bellmark.values.drawing.text.tokens import NUMBER, WORD
@@ -25,11 +25,15 @@ PROMISE = (
 )
 # A reference checks its text if it refuses more than this share of damaged samples.
 REFUSED_SHARE = 0.6
+# A longer example is a document. Learning its form would be slow, and no text that is drawn is nearly so long.
+LONGEST_SAMPLE = 1000
 
 
 def read_text(constraints: Constraints, clues: InputClues, samples: Sequence[Any]) -> Domain:
     """Return the domain of a `str` for which the examples have the `samples`."""
     texts = list(dict.fromkeys(sample for sample in samples if type(sample) is str))
+    if any(len(text) > LONGEST_SAMPLE for text in texts):
+        return Strings(constraints, clues, texts)
     # A regular expression of the author's may be unfit to be a part of a longer one.
     with contextlib.suppress(re.error):
         return _TextReader(constraints, clues, texts).domain()
@@ -83,8 +87,7 @@ class _TextReader:
 
     def _well_formed(self) -> Domain:
         """Keep to the form, widened by all else that the task shows or that the reference has a branch for."""
-        samples = self._samples + other_instances(self._samples, self._learner.tokenizer, self._text)
-        samples += with_odd_words(self._samples, self._text)
+        samples = self._samples + further_samples(self._samples, self._learner.tokenizer, self._text)
         form = FormLearner(samples, self._clues).form()
         if not all(form.holds(sample) for sample in samples if sample):
             return self._loose(form)  # the samples have been misread, so the form cannot be trusted

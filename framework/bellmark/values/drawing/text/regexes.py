@@ -2,6 +2,7 @@
 
 import re
 import string
+from collections.abc import Iterator
 from typing import Any
 
 from bellmark.values.drawing.dice import Dice
@@ -16,6 +17,38 @@ EXTRA_REPEATS = (0, 0, 0, 1, 1, 1, 2, 2, 3, 5)
 # A repeat whose bounds are further apart than this counts as open.
 WIDEST_REPEAT = 20
 EXTRA_DIGITS = (0, 0, 0, 0, 1, 1, 1, 2)
+REPEATS = ("MAX_REPEAT", "MIN_REPEAT", "POSSESSIVE_REPEAT")
+# A pattern that demands more repeats than this is not drawn from.
+MOST_REPEATS = 100
+
+
+def is_drawable(pattern: str) -> bool:
+    r"""Say whether a pattern is valid, and whether its matches are quick to draw and to test.
+
+    That rules out a repeat of nothing but repeats, such as `(\w+ ?)+`, which can take exponential time.
+    """
+    try:
+        return _is_tame(PARSER.parse(pattern))
+    except re.error:
+        return False
+
+
+def _is_tame(nodes: Any) -> bool:
+    for code, value in _ungrouped(nodes):
+        if code.name == "BRANCH" and not all(map(_is_tame, value[1])):
+            return False
+        if code.name in REPEATS:
+            least, most, body = value
+            repeats_only_repeats = most > 1 and all(inner.name in REPEATS for inner, _ in _ungrouped(body))
+            if least > MOST_REPEATS or repeats_only_repeats or not _is_tame(body):
+                return False
+    return True
+
+
+def _ungrouped(nodes: Any) -> Iterator[Any]:
+    """Give the nodes of a sequence, with each group replaced by its contents."""
+    for code, value in nodes:
+        yield from _ungrouped(value[-1]) if code.name == "SUBPATTERN" else [(code, value)]
 
 
 class RegexDrawer:
@@ -62,7 +95,7 @@ class _Draw:
                 return self.sequence(value)
             case "GROUPREF":
                 return self._groups.get(value, "")
-            case "MAX_REPEAT" | "MIN_REPEAT" | "POSSESSIVE_REPEAT":
+            case _ if name in REPEATS:
                 return self._repeated(*value)
         return ""
 

@@ -14,6 +14,8 @@ from bellmark.values.drawing.text.forms import CLOSERS
 ONLY_LETTERS = r"(only|made of|made up of|consists? of|string of) ([\w-]+ ){0,3}letters|letters only"
 LOWER_CASE = r"(lower[- ]?case|small) (\w+ )?(word|letter|string|text|sentence|name)"
 ONE_CHARACTER = r"(a|the|one|single|given) (letter|character|char)\b"
+# The empty word is an ordinary input of an automaton.
+EMPTY_WORD = r"empty|automat|state machine|[dn]fa\b"
 SINGLE_SPACES = r"(is|are|has|of|words|names)\b[^.]* separated by (a single|single|one) space|single spaces? between"
 
 
@@ -73,9 +75,12 @@ def stated_spelling(samples: Sequence[str], letters: str, clues: TextClues) -> S
     shown, kept = "".join(samples), letters
     speaks_of_others = clues.says(f"{OTHER_CHARACTERS}|{MALFORMED}|{ANY_CHARACTER}")
     is_beside_prose = any(" " in each for each in clues.passed)
-    are_words = shown.isalpha() and clues.says(r"words?\b") and (is_beside_prose or not speaks_of_others)
-    if are_words or (clues.says(ONLY_LETTERS) and not speaks_of_others):
-        kept = "".join(each for each in kept if each.isalpha() or each in shown or each in clues.quoted)
+    # A rule for other characters is taken to be about another argument, if that one is prose and this one is not.
+    has_no_others = not speaks_of_others or (shown.isalpha() and is_beside_prose)
+    are_words = shown.isalpha() and clues.says(r"words?\b") and has_no_others
+    if are_words or (clues.says(ONLY_LETTERS) and has_no_others):
+        named = () if speaks_of_others else clues.quoted
+        kept = "".join(each for each in kept if each.isalpha() or each in shown or each in named)
     if shown.islower() and clues.says(LOWER_CASE) and not clues.folds_case:
         kept = "".join(each for each in kept if not each.isupper())
 
@@ -83,7 +88,7 @@ def stated_spelling(samples: Sequence[str], letters: str, clues: TextClues) -> S
     # If the reference fails on an example with an empty text, it accepts another only by luck.
     needs_text = any(each.has_crashed for each in clues.trial([(sample, "") for sample in samples]))
     is_one_character = set(map(len, samples)) == {1} and clues.says(ONE_CHARACTER)
-    is_never_empty = needs_text or is_one_character or (are_words and not clues.says("empty"))
+    is_never_empty = needs_text or is_one_character or (are_words and not clues.says(EMPTY_WORD))
     return Spelling(
         alphabet=kept if are_words or kept != letters else "",
         is_tidy=" " in shown and are_tidy and clues.says(SINGLE_SPACES),

@@ -82,4 +82,6 @@ class TokenLearner:
         """Say whether a word belongs to the form itself, as "to" does in "move 3 to 5"."""
         templates = [text for text in self._text.quoted if text not in self._samples]
         is_quoted = any(word in re.findall(r"[a-z]+", text) for text in templates if " " in text)
-        return is_quoted or count >= 3 or word in self._clues.texts
+        # Samples that were derived from an example repeat its words, so the examples themselves must repeat this one.
+        is_always_there = count >= 3 and " ".join(self._text.passed or self._samples).count(word) >= 3
+        return is_quoted or is_always_there or word in self._clues.texts
