@@ -43,7 +43,8 @@ class InterfaceReader:
         examples = calls_in(subject.task, subject.name, subject.names)
         requires = [*subject.requires, *self._stated_in(subject.task, self._signature)]
         samples = [example.values for example in examples]
-        context = self._context._replace(clues=with_trial(self._context.clues, probe, self._signature, samples))
+        clues = with_trial(self._context.clues, probe, self._signature, samples, requires)
+        context = self._context._replace(clues=clues)
         signature = with_stated_shapes(self._signature, subject.task, samples)
         read_with = functools.partial(Parameters, signature, requires, context, samples)
         parameters = best_guess(read_with, self._context.clues, probe)

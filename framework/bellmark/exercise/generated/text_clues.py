@@ -16,12 +16,16 @@ ALTERNATIVES = re.compile(rf"{ALTERNATIVE}(?:(?:,? or |,? and |, ){ALTERNATIVE})
 WHOLE_MATCHES = ("fullmatch", "match")
 REGEX_CALLS = (*WHOLE_MATCHES, "compile", "search", "findall", "finditer", "sub", "subn")
 CASE_NAMES = re.compile("^(is)?(lower|upper)$|casefold|swapcase|IGNORECASE|^I$|ascii_(letters|uppercase)")
+UNICODE_AWARE = re.compile(
+    r"\.(is(alpha|alnum|lower|upper|title|identifier)|lower|upper|casefold|swapcase|title|capitalize|encode|I)\b"
+    r"|\\[wWbB]|\(\?i|IGNORECASE|unicodedata"
+)
 LOOPS = (ast.For, ast.While, ast.comprehension)
 # A reference that compares a character with one of these reads a list.
 LIST_SIGNS = (",", ";", "|")
 
 
-def text_clues_in(code: Iterable[ast.AST], nodes: Sequence[ast.AST], task: str) -> TextClues:
+def text_clues_in(code: Sequence[ast.AST], nodes: Sequence[ast.AST], task: str) -> TextClues:
     """Gather the clues. `nodes` are those parts of the `code` that may say something about its input."""
     prose = " ".join(task.partition(">>>")[0].split())
     quoted = ["".join(groups) for groups in QUOTED.findall(prose)]
@@ -35,7 +39,8 @@ def text_clues_in(code: Iterable[ast.AST], nodes: Sequence[ast.AST], task: str) 
     regexes = tuple(_regexes(code))
     folds_case = any(CASE_NAMES.search(node.attr) for node in nodes if isinstance(node, ast.Attribute))
     scans = any(isinstance(node, LOOPS) for node in nodes) or any(not regex.is_whole for regex in regexes)
-    return TextClues(prose, tuple(quoted), (), tuple(separators), regexes, keywords, scans, folds_case)
+    knows_accents = any(UNICODE_AWARE.search(ast.unparse(top)) for top in code)
+    return TextClues(prose, tuple(quoted), (), tuple(separators), regexes, keywords, scans, folds_case, knows_accents)
 
 
 def _text_of(node: ast.AST | None) -> str | None:
@@ -104,16 +109,33 @@ def _regexes(code: Iterable[ast.AST]) -> Iterator[Regex]:
     nodes = [node for top in code for node in ast.walk(top)]
     conditions = [node for node in nodes if isinstance(node, ast.keyword) and node.arg == "requires"]
     required = [node for condition in conditions for node in ast.walk(condition)]
-    named = {ast.unparse(node.targets[0]): _text_of(node.value) for node in nodes if isinstance(node, ast.Assign)}
+    named: dict[str, str] = {}
+    for assignment in sorted((node for node in nodes if isinstance(node, ast.Assign)), key=lambda node: node.lineno):
+        if text := _built_text(assignment.value, named):
+            named[ast.unparse(assignment.targets[0])] = text
     matches_whole = any(getattr(node, "attr", "") in WHOLE_MATCHES for node in nodes)
     for node in nodes:
         match node:
             case ast.Call(ast.Attribute(ast.Name("re"), name), [first, *_]) if name in REGEX_CALLS:
-                pattern = _text_of(first) or named.get(ast.unparse(first))
+                pattern = _built_text(first, named)
                 is_whole = name in WHOLE_MATCHES or (name == "compile" and matches_whole)
                 is_required = node in required
                 if pattern and (is_required or is_drawable(pattern)):
                     yield Regex(pattern, is_whole, is_required)
+
+
+def _built_text(node: ast.AST, named: dict[str, str]) -> str | None:
+    """Give the value of a text that is put together from constants and the `named` texts."""
+    match node:
+        case ast.JoinedStr(parts):
+            texts = [_built_text(part, named) for part in parts]
+        case ast.BinOp(left, ast.Add(), right):
+            texts = [_built_text(left, named), _built_text(right, named)]
+        case ast.FormattedValue(value):
+            return _built_text(value, named)
+        case _:
+            return named.get(node.id) if isinstance(node, ast.Name) else _text_of(node)
+    return None if None in texts else "".join(filter(None, texts))
 
 
 def _keyword_groups(nodes: Sequence[ast.AST]) -> Iterator[list[str]]:
@@ -134,6 +156,8 @@ def _keyword_groups(nodes: Sequence[ast.AST]) -> Iterator[list[str]]:
                 yield _keywords([_text_of(left)])
             case ast.Compare(left, [ast.Eq() | ast.NotEq()], [right]):
                 compared[ast.unparse(left)].append(_text_of(right))
+            case ast.For(target, items) | ast.comprehension(target, items) if _text_of(items):
+                compared[ast.unparse(target)] += [each for each in members(items) if each and not each.isalnum()]
             case ast.Match(subject, cases):
                 patterns = [each for case in cases for each in ast.walk(case.pattern)]
                 compared[ast.unparse(subject)] += map(_text_of, patterns)

@@ -20,7 +20,15 @@ ANY_CHARACTER = (
     r"(everything|anything|all) else|(any|all|every) other|other characters|(by|at) whitespace|whitespace-sep"
     r"|not (a )?letter"
 )
+# What it says if that rule covers spaces too.
+EVERY_OTHER_CHARACTER = r"(any|all|every) other char|other characters|(everything|anything) else"
 ANY_CASE = r"(any|either|ignor\w+|regardless of|mixed|lower) case|(case|capitals)[- ](is|are|never|do|insens)"
+COUNTS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+COUNT = "|".join(COUNTS) + "|[1-9]"
+
+
+def count_of(word: str) -> int:
+    return int(word) if word.isdigit() else COUNTS.index(word) + 1
 
 
 class Separator(NamedTuple):
@@ -55,6 +63,7 @@ class Reaction(NamedTuple):
     branches: frozenset[Hashable] = frozenset()
     # Its answer, written as Python.
     answer: str = ""
+    is_slow: bool = False
 
 
 # Takes pairs of a text of the examples and its replacement, and gives the reaction to each.
@@ -81,7 +90,11 @@ class TextClues(NamedTuple):
     scans: bool = False
     # It changes or tests the case of letters.
     folds_case: bool = False
+    # It uses a test or a method, such as `isalpha`, that takes "é" for a letter.
+    knows_accents: bool = False
     trial: Trial = no_trial
+    # Says whether `requires` holds with a text of the examples replaced by another. None means that it raises.
+    meets_requires: Callable[[str, str], bool | None] = lambda old, new: True
 
     @property
     def allows_any_case(self) -> bool:

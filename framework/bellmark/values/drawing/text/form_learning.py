@@ -39,6 +39,8 @@ PADDING_ALLOWED = r"(may|can) (be|have) (\w+ )?(spaces|whitespace)|(optional|ign
 PADDED_ENDS = r"(leading|trailing|surrounding) (spaces|whitespace)|(spaces|whitespace) at (either|both|the) end"
 # What it says if two texts may have different numbers of parts, or if a text is a picture.
 ANY_COUNT = r"any number of|one or more|(missing|more|fewer) (part|component|number|field)|different (length|number)"
+# What it says if it has shown all the forms that there are.
+LISTED_FORMS = r"(?:it's|it is|always|be) (in |has |have )?one of (th\w+ )?(\w+ )?form"
 GRID = "grid|maze|board|map|picture|image|rectang"
 WIDE_GAPS = r"by (any )?whitespace|(or more|any number of|extra|several|multiple|runs of) spaces"
 
@@ -214,6 +216,8 @@ class FormLearner:
         """Say whether the parts, although the reference loops over them, make up one value such as "1.4.2"."""
         if self._text.says(ANY_COUNT):
             return False
+        if separator.text == " " and self._text.says(LISTED_FORMS):
+            return True
         has_numbers = all(any(token.kind != WORD for token in field) for table in tables for field in table)
         counts = {len(table) for table in tables}
         return separator.text in JOINERS and has_numbers and (len(counts) == 1 or max(counts) == 2)
@@ -250,7 +254,15 @@ class FormLearner:
         repeats_a_pair = any(len(set(each)) < len(each) for each in pairs)
         repeats_a_kind = any(len(set(shape)) < len(shape) for shape in shapes)
         is_open = len(shapes) > 1 or any(map(_has_operator, rows))
-        return self._text.scans and (repeats_a_pair or (repeats_a_kind and is_open))
+        return self._text.scans and (repeats_a_pair or (repeats_a_kind and is_open)) and self._takes_more(rows[0])
+
+    def _takes_more(self, row: Tokens) -> bool:
+        """Say whether the reference accepts a sample with some stretch doubled, from a token to the next like it."""
+        pairs = itertools.combinations(range(min(len(row), 12)), 2)
+        longer = [_joined(row[:end] + row[start:]) for start, end in pairs if row[start].kind == row[end].kind]
+        return not longer or not all(
+            each.has_crashed for each in self._text.trial([(_joined(row), text) for text in longer])
+        )
 
     def _skeletons(self, rows: list[Tokens], reserved: list[str], gap: Form | None = None) -> Form:
         """Learn texts that have the same kinds of token, in the same order, as some sample."""

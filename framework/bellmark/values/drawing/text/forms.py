@@ -71,8 +71,8 @@ class Value(Form):
 class Matches(Value):
     """The matches of a regular expression."""
 
-    def __init__(self, pattern: str, shown: Sequence[str] = ()) -> None:
-        self.drawer, self.shown = RegexDrawer(pattern), shown
+    def __init__(self, pattern: str, shown: Sequence[str] = (), signs: str = "") -> None:
+        self.drawer, self.shown = RegexDrawer(pattern, signs), shown
         # Anchors, names of groups and global flags would be errors inside a longer expression.
         inner = re.sub(r"^(\(\?[a-z]+\))?\^?|(?<!\\)\$$", "", pattern)
         flags = "i" if re.compile(pattern).flags & re.IGNORECASE else ""

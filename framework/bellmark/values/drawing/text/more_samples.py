@@ -10,7 +10,7 @@ from bellmark.values.drawing.domain import Domain, DrawFailed
 from bellmark.values.drawing.scene import Scene, Style
 from bellmark.values.drawing.text.clues import Separator, TextClues
 from bellmark.values.drawing.text.forms import CLOSERS
-from bellmark.values.drawing.text.tokens import Tokenizer
+from bellmark.values.drawing.text.tokens import WORD, Tokenizer
 
 # How many texts within the form, and how many outside it, are tried on the reference.
 TRIED_TEXTS, TRIED_DEPARTURES = 60, 150
@@ -80,7 +80,12 @@ def _other_instances(samples: Sequence[str], tokenizer: Tokenizer, clues: TextCl
         return {token.kind for text in texts for token in tokenizer.tokens(text)}
 
     own = kinds_in(*samples)
-    alike = [text for text in clues.quoted if kinds_in(text) <= own]
+    # A quoted text may have a sign that no sample has, if the reference looks for it.
+    known = [*itertools.chain(*clues.keywords), *(each.text for each in clues.separators)]
+    signs = kinds_in(*(text for text in known if re.fullmatch(r"[^\w\s]+", text)))
+    # It may have another word where they have a keyword, as the reference may leave that to an `else`.
+    words = {WORD} if any(isinstance(kind, tuple) and "".join(kind).isalpha() for kind in own) else set()
+    alike = [text for text in clues.quoted if kinds_in(text) <= own | signs | words]
     alike += [text for text in clues.passed if kinds_in(text) == own]
     new = [text for text in dict.fromkeys(alike) if text not in samples]
     found = [text for text in new if re.search(r"\d", text) and len(kinds_in(text)) > 1]
@@ -168,13 +173,16 @@ def _departures(samples: Sequence[str], tokenizer: Tokenizer, clues: TextClues) 
 
 
 def _with_keyword(row: list[str], keyword: str, clues: TextClues) -> Iterator[list[str]]:
-    """Put a word for the first or the last word. Put a sign for another of its group, or at the start."""
+    """Put a word for the first or last word, or over a number. Put a sign for another of its group, or at the start."""
     is_word = keyword.isalpha()
     places = [at for at, token in enumerate(row) if (token.isalpha() if is_word else token in clues.group_of(keyword))]
     for at in places[:1] + places[-1:]:
         yield [*row[:at], keyword, *row[at + 1 :]]
     if not keyword.isalnum():
         yield [keyword, *row]
+    numbers = [at for at, token in enumerate(row) if token.isdigit() and is_word and clues.group_of(keyword)]
+    for at in numbers[:1] + numbers[-1:]:
+        yield from ([*row[:at], keyword + rest, *row[at + 1 :]] for rest in ("", row[at][len(keyword) :]))
 
 
 def _without_a_field(row: list[str], clues: TextClues) -> Iterator[list[str]]:

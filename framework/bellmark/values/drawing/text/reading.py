@@ -3,13 +3,14 @@
 import contextlib
 import re
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 from bellmark.values.drawing.constraints import Constraints
 from bellmark.values.drawing.domain import Domain, InputClues
 from bellmark.values.drawing.text.clues import MALFORMED, OTHER_CHARACTERS
 from bellmark.values.drawing.text.form_learning import FormLearner
-from bellmark.values.drawing.text.formed import FormedStrings, NearlyFormedStrings
+from bellmark.values.drawing.text.formed import TOKEN, FormedStrings, NearlyFormedStrings
 from bellmark.values.drawing.text.forms import CLOSERS, AnyOf, Form, Keywords, Listed, Matches, Phrase
 from bellmark.values.drawing.text.free import Strings
 from bellmark.values.drawing.text.more_samples import further_samples, meant_departures
@@ -60,7 +61,7 @@ class _TextReader:
         self._refuses_junk = refusals > REFUSED_SHARE * len(reactions) and not self._crashes_on_junk
 
     def domain(self) -> Domain:
-        if required := self._required_form():
+        if required := self._required_form(in_any_code=not self._samples):
             return self._loose(required)
         if not any(self._samples) or self._constraints.predicates:
             return self._free
@@ -73,6 +74,9 @@ class _TextReader:
             return self._spelt(Spelling(alphabet))
         if not self._has_form():
             return self._spelt(stated_spelling(self._samples, self._free.letters, self._text))
+        if self._is_defined_by_requires():
+            learnt = self._learner.form()
+            return self._loose(AnyOf([learnt, self._required_form(in_any_code=True) or learnt]))
         return self._loose(self._learner.form()) if self._text.says(MALFORMED) else self._well_formed()
 
     def _spelt(self, spelling: Spelling) -> Strings:
@@ -97,10 +101,33 @@ class _TextReader:
             return self._loose(self._learner.form())  # the reference has a branch that refuses malformed text
         return self._strict(samples + departures)
 
-    def _required_form(self) -> Form | None:
-        """Find the pattern of a `requires` or, if there are no samples, any that the reference matches whole."""
-        regexes = [each for each in self._text.regexes if each.is_whole and (each.is_required or not self._samples)]
-        options = [Matches(regex.pattern, self._samples) for regex in regexes]
+    def _is_defined_by_requires(self) -> bool:
+        """Say whether `requires` checks the whole form of the text, so that all that it accepts is meant.
+
+        Such a check refuses some texts with a token dropped, some with one doubled and some with one damaged. It raises
+        on none, and lets none through that the reference cannot take. It also minds their order, as a count does not.
+        """
+        rows = {sample: TOKEN.findall(sample) for sample in self._samples[:3]}
+        places = [(sample, row, at) for sample, row in rows.items() for at in range(min(len(row), 20))]
+        slips = [
+            [(old, "".join([*row[:at], slip.format(row[at]), *row[at + 1 :]])) for old, row, at in places]
+            for slip in ("", "{0}{0}", "~")
+        ]
+        reordered = [(old, "".join(row[at:] + row[:at])) for old, row, at in places]
+        for pairs in *slips, reordered:
+            reactions = self._text.trial(pairs)
+            if any(each.is_slow for each in reactions):
+                return False  # `requires` may share the loop, and is not metered
+            verdicts = [self._text.meets_requires(*pair) for pair in pairs]
+            if None in verdicts or all(verdicts) or any(each.has_crashed for each in compress(reactions, verdicts)):
+                return False
+        return not self._learner.tokenizer.notations
+
+    def _required_form(self, in_any_code: bool) -> Form | None:
+        """Find the patterns that the samples match whole, in `requires` itself or in any code."""
+        regexes = [each for each in self._text.regexes if each.is_whole and (each.is_required or in_any_code)]
+        signs = re.sub(r"\w", "", "".join(self._samples))
+        options = [Matches(regex.pattern, self._samples, signs) for regex in regexes]
         fitting = [form for form in options if all(map(form.holds, self._samples))]
         return AnyOf(fitting) if fitting else None
 

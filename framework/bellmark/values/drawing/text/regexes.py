@@ -54,8 +54,9 @@ def _ungrouped(nodes: Any) -> Iterator[Any]:
 class RegexDrawer:
     """Draws matches of one regular expression. It ignores anchors and lookarounds, so a draw may fail to match."""
 
-    def __init__(self, pattern: str) -> None:
-        self._tree = PARSER.parse(pattern)
+    def __init__(self, pattern: str, signs: str = "") -> None:
+        """Where the pattern allows almost any character, a draw has letters and the `signs`."""
+        self._tree, self._signs = PARSER.parse(pattern), signs
 
     @property
     def is_record(self) -> bool:
@@ -64,12 +65,12 @@ class RegexDrawer:
 
     def draw(self, dice: Dice, favourites: str = "") -> str:
         """Draw a match. Where it has a choice of letters, it often takes one of the `favourites`."""
-        return _Draw(dice, favourites).sequence(self._tree)
+        return _Draw(dice, favourites, self._signs).sequence(self._tree)
 
 
 class _Draw:
-    def __init__(self, dice: Dice, favourites: str) -> None:
-        self._dice, self._favourites = dice, favourites
+    def __init__(self, dice: Dice, favourites: str, signs: str) -> None:
+        self._dice, self._favourites, self._signs = dice, favourites, signs
         # The text of each group so far.
         self._groups: dict[int, str] = {}
 
@@ -81,9 +82,9 @@ class _Draw:
             case "LITERAL":
                 return chr(value)
             case "ANY":
-                return self._dice.pick(ANY)
+                return self._any_but("\n")
             case "NOT_LITERAL":
-                return self._dice.pick(ANY.replace(chr(value), ""))
+                return self._any_but(chr(value))
             case "IN":
                 return self._character(value)
             case "BRANCH":
@@ -108,13 +109,18 @@ class _Draw:
             del parts[max(least, 1) + dice.pick(EXTRA_DIGITS) :]
         return "".join(parts)
 
+    def _any_but(self, excluded: str) -> str:
+        signs = [each for each in self._signs if each not in excluded]
+        if signs and self._dice.chance(0.3):
+            return self._dice.pick(signs)
+        return self._dice.pick([each for each in ANY if each not in excluded] or "-.!")
+
     def _character(self, members: Any) -> str:
         """Draw from a class such as `[a-f0-9]`. The ends of a range are the likeliest."""
         dice = self._dice
         ranges = [_characters_of(code.name, value) for code, value in members if code.name != "NEGATE"]
         if len(ranges) < len(members):
-            excluded = "".join(ranges)
-            return dice.pick([each for each in ANY if each not in excluded] or "-.!")
+            return self._any_but("".join(ranges))
         characters = dice.pick([each for each in ranges for _ in range(min(len(each), 4))])
         favourites = [each for each in self._favourites if each in characters and each.isalpha()]
         if favourites and dice.chance(0.7):

@@ -86,8 +86,11 @@ class Tokenizer:
         self._groups = {self._key(keyword): group for group in clues.keywords for keyword in group}
         words = [token.text for sample in samples for token in self._plain(sample) if token.kind == WORD]
         others = [word for word in words if self._key(word) not in self._groups]
-        # Words such as "KH" are rows of one-letter keywords.
-        self._spells = bool(others) and all(self._key(letter) in self._groups for letter in "".join(others))
+        # Words such as "KH" or "TuTh" are rows of keywords.
+        longest_first = sorted(filter(str.isalpha, self._groups), key=len, reverse=True)
+        self._spelling = re.compile("|".join([*longest_first, "."]), re.IGNORECASE if self._any_case else 0)
+        parts = [part for word in others for part in self._spelling.findall(word)]
+        self._spells = bool(parts) and all(self._key(part) in self._groups for part in parts)
         self._adopt_words(samples)
         self._operators = self._operators_of(samples)
         self._code = self._code_of(samples)
@@ -97,7 +100,7 @@ class Tokenizer:
         tokens = []
         for token in self._plain(text):
             is_spelt = self._spells and token.kind == WORD and self._key(token.text) not in self._groups
-            tokens += [Token(letter, WORD) for letter in token.text] if is_spelt else [token]
+            tokens += [Token(part, WORD) for part in self._spelling.findall(token.text)] if is_spelt else [token]
         return [Token(token.text, self._kind_of(token)) for token in tokens]
 
     def _key(self, word: str) -> str:
