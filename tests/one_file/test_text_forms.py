@@ -286,3 +286,112 @@ def f(text: str) -> list[int]:
     texts = texts_in(suite_of(tmp_path, function))
     for pattern in r"[a-z]['-][a-z]", r"\n +\n", "  ":
         assert any(re.search(pattern, text) for text in texts), pattern
+
+
+@pytest.mark.parametrize(
+    ("task", "example", "answer", "form", "wanted"),
+    [
+        (
+            'Read a cue. The shift may be negative, as in "4x2-7".',
+            "3x5+1",
+            "[divmod(*map(int, text.partition('x')[2].split(sign))) for sign in '+-' if sign in text][0]",
+            r"\d+x\d+[-+]\d+",
+            "-",
+        ),
+        (
+            'Read a weight, such as "2lb".',
+            "5kg",
+            "int(text[:-2]) * (2 if text[-2:] == 'kg' else 1)",
+            r"\d+(kg|lb)",
+            "lb",
+        ),
+        (
+            'A height is always one of two forms, "5ft" or "5ft 3in".',
+            "5ft 3in",
+            "sum(int(part[:-2]) * {'ft': 12, 'in': 1}[part[-2:]] for part in text.split())",
+            r"\d+\w\w( \d+\w\w)?",
+            r"^\d+ft$",
+        ),
+        ("Read a room.", "B/101", "int(text.split('/')[1])", r"[A-Z]/\d+", "[2-9]"),
+        ("Read a depth in ft.", "120ft", "int(text[:-2])", r"\d+ft", r"^\dft"),
+        (
+            "Read two digits of gate (or XX), then three or four digits of flight, then LH.",
+            "07412LH",
+            "[0 if text[:2] == 'XX' else int(text[:2]), int(text[2:-2])]",
+            r"(XX|\d\d)\d{3,4}LH",
+            r"XX\d{4}",
+        ),
+        (
+            "List the notes of a tune.",
+            "DoMiDo",
+            "[note for note in ('Do', 'Re', 'Mi', 'Sol') if note in text]",
+            "(Do|Re|Mi|Sol)+",
+            "ReSol",
+        ),
+        ("A title has at least two words.", "Bleak House", "text.split()[-1]", r" *\w\S*( +\w\S*)+ *", r"\w \w+ \w"),
+        ('Find the "*". Any other character is a gap.', "..*.", "text.find('*')", ".*", r"^ .*\*"),
+    ],
+    ids=[
+        "sign",
+        "quoted unit",
+        "listed forms",
+        "no bits",
+        "fixed unit",
+        "widths",
+        "keywords in a row",
+        "count of words",
+        "other characters",
+    ],
+)
+def test_text_keeps_to_what_the_task_says_of_its_parts(tmp_path, task, example, answer, form, wanted):
+    texts = texts_in(suite_of(tmp_path, one_liner(task, example, answer)))
+    assert [text for text in texts if not re.fullmatch(form, text)] == []
+    assert any(re.search(wanted, text) for text in texts)
+
+
+def test_a_count_of_words_in_a_condition_is_no_promise(tmp_path):
+    function = one_liner("Say if it has at least two words.", "Bleak House", "str(len(text.split()) > 1)")
+    assert any(len(text.split()) == 1 for text in texts_in(suite_of(tmp_path, function)))
+
+
+CHECK = r'''
+def _is_route(text):
+    """It is stops with ">" between them. A stop is a word, or anything in square brackets."""
+    stop = r"(?:[a-z]+|\[[^]]*\])"
+    return re.fullmatch(f"{stop}(?:>{stop})*", text) is not None
+'''
+
+
+def test_a_requires_that_checks_the_form_decides_what_is_meant(tmp_path):
+    function = one_liner("Cut up a route.", "ely>[kings lynn]", "text.split('>')") + CHECK
+    texts = texts_in(suite_of(tmp_path, function, "@exercise(requires=lambda text: _is_route(text))"))
+    for pattern in r"\[\]", r"\[[^]]*>", r"^\[.*>.*>.*>":
+        assert any(re.search(pattern, text) for text in texts), pattern
+
+
+@pytest.mark.parametrize(
+    "condition", ["len(text) < 30", "text.count('-') == 1", "all(map(int, re.split('[-;]', text)))"]
+)
+def test_a_requires_that_checks_less_leaves_the_form_of_the_examples(tmp_path, condition):
+    function = one_liner("Cut up the laps.", "2-5;9", "[part.split('-') for part in text.split(';')]")
+    texts = texts_in(suite_of(tmp_path, function, f"@exercise(requires=lambda text: {condition})"))
+    assert [text for text in texts if not re.fullmatch(r"\d+(-\d+)?(;\d+(-\d+)?)*", text)] == []
+
+
+@pytest.mark.parametrize(
+    ("task", "test", "decorator", "has_accents"),
+    [
+        ("Keep the letters a-z, and drop every other character.", "'a' <= each <= 'z'", "@exercise", True),
+        ("Keep the letters a-z, and drop every other character.", "each.islower()", "@exercise", False),
+        ("Keep the letters, and drop every other character.", "'a' <= each <= 'z'", "@exercise", False),
+        (
+            "Keep a-z, and no other characters.",
+            "'a' <= each <= 'z'",
+            "@exercise(requires=lambda text: text.isascii())",
+            False,
+        ),
+    ],
+)
+def test_an_accent_is_drawn_only_where_the_task_settles_it(tmp_path, task, test, decorator, has_accents):
+    suite = suite_of(tmp_path, one_liner(task, "so, far", f"[each for each in text if {test}]"), decorator)
+    assert ("é" in "".join(texts_in(suite))) == ("é" in " ".join(suite.exercises[0].notes)) == has_accents

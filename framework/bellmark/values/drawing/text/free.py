@@ -9,8 +9,8 @@ from bellmark.values.drawing.constraints import Constraints
 from bellmark.values.drawing.containers import swapped
 from bellmark.values.drawing.domain import Domain, InputClues, noun
 from bellmark.values.drawing.scene import Scene
-from bellmark.values.drawing.text.clues import ANY_CHARACTER
-from bellmark.values.drawing.text.spelling import ANY_SPELLING, Spelling
+from bellmark.values.drawing.text.clues import ANY_CHARACTER, EVERY_OTHER_CHARACTER
+from bellmark.values.drawing.text.spelling import ACCENTED, ANY_SPELLING, Spelling
 
 LOWER, UPPER, DIGITS, PUNCTUATION = string.ascii_lowercase, string.ascii_uppercase, string.digits, string.punctuation
 # A task that has one of these words, in its code or its docstring, is about those characters.
@@ -33,7 +33,7 @@ LONGEST, LONGEST_WORD = 60, 10
 # The ways of varying a text. Those that are listed several times are the likelier.
 EDITS = [
     *["change"] * 4, "change all", "overwrite", "insert", "append", *["swap neighbours"] * 3, "delete", "delete a run",
-    "repeat a run", "repeat", "swap", "recase", "insert an example",
+    "repeat a run", "repeat", "swap", "recase", "insert an example", "pad",
 ]  # fmt: skip
 
 
@@ -83,6 +83,9 @@ class Strings(Domain):
             text = dice.pick(self._constants)
         else:
             text = self._fresh(scene, depth)
+        if self.spelling.has_accents and dice.chance(0.1):
+            at = dice.between(0, len(text))
+            text = text[:at] + ACCENTED + text[at:]
         return scene.note(self._fitted(text, scene))
 
     def vary(self, value: Any, scene: Scene, depth: int) -> Any:
@@ -109,7 +112,8 @@ class Strings(Domain):
         return noun(name, plural) + (f" of {length}characters" if length else "") + self.spelling.describe()
 
     def _is_spelt_right(self, text: str) -> bool:
-        return self.spelling.corrected(text) == text and (self.spelling.may_be_empty or bool(text))
+        has_enough_words = len(text.split()) >= self.spelling.fewest_words
+        return has_enough_words and self.spelling.corrected(text) == text and (self.spelling.may_be_empty or bool(text))
 
     def _edited(self, parts: list[str], new_parts: Sequence[str], scene: Scene) -> list[str]:
         """Make one random edit of a text's characters or tokens. What is added comes from `new_parts`."""
@@ -141,6 +145,8 @@ class Strings(Domain):
                 return [*before, part * dice.pick((2, 3, 11)), *after]
             case "recase":
                 return [*before, part.swapcase() if set(part.swapcase()) <= set(self.letters) else part, *after]
+            case "pad" if " " in self.letters:
+                return dice.pick(([" ", *parts], [" ", *parts, " "], [*parts, " "]))
             case "swap":
                 return swapped(parts, at, other)
         return [*before, dice.pick([*self._samples, "".join(parts)]), part, *after]
@@ -254,6 +260,8 @@ class Strings(Domain):
         text = self.spelling.corrected(text)
         if not (text or self.spelling.may_be_empty):
             text = scene.dice.pick(self._names)
+        for _ in range(self.spelling.fewest_words - len(text.split())):
+            text = f"{text} {self._word(''.join(self._names), scene)}".strip()
         if self._constraints.fits_length(len(text)):
             return text
         filling = "".join(scene.dice.pick(self.letters) for _ in range(self._constraints.shortest - len(text)))
@@ -279,6 +287,8 @@ def _alphabet(samples: list[str], clues: InputClues) -> str:
     letters += "".join(group for group, cues in CUES.items() if not words.isdisjoint(cues.split()))
     if clues.text.says(ANY_CHARACTER):
         letters += MARKS + "12"
+    if clues.text.says(EVERY_OTHER_CHARACTER) and clues.text.says("char"):
+        letters += " "
     if not samples and not clues.words.isdisjoint(("split", "strip", "words")):
         letters += " "
     return "".join(sorted(set(letters), key=lambda letter: (letter not in LOWER, letter)))

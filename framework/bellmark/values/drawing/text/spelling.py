@@ -6,8 +6,17 @@ import string
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from bellmark.text import counted
 from bellmark.values.drawing.domain import InputClues
-from bellmark.values.drawing.text.clues import ANY_CHARACTER, MALFORMED, OTHER_CHARACTERS, TextClues
+from bellmark.values.drawing.text.clues import (
+    ANY_CHARACTER,
+    COUNT,
+    EVERY_OTHER_CHARACTER,
+    MALFORMED,
+    OTHER_CHARACTERS,
+    TextClues,
+    count_of,
+)
 from bellmark.values.drawing.text.forms import CLOSERS
 
 # What a task says of the letters and spaces of its input.
@@ -17,6 +26,12 @@ ONE_CHARACTER = r"(a|the|one|single|given) (letter|character|char)\b"
 # The empty word is an ordinary input of an automaton.
 EMPTY_WORD = r"empty|automat|state machine|[dn]fa\b"
 SINGLE_SPACES = r"(is|are|has|of|words|names)\b[^.]* separated by (a single|single|one) space|single spaces? between"
+FEWEST_WORDS = re.compile(
+    rf"\b(?:at least ({COUNT})|({COUNT}) or more|(?:exactly|has|have) ({COUNT})) (?:words?|names)\b"
+)
+CONDITIONAL = re.compile(r"\b(if|when|whether|unless|that|which|return|not|no)\b", re.IGNORECASE)
+ASCII_LETTERS = r"a(-| to |\.\.)z\b"
+ACCENTED = "é"
 
 
 class Spelling(NamedTuple):
@@ -28,6 +43,10 @@ class Spelling(NamedTuple):
     is_tidy: bool = False
     may_be_empty: bool = True
     is_one_character: bool = False
+    # If not 0, there are at least so many words, and each starts with a letter or a digit.
+    fewest_words: int = 0
+    # Now and then there is an ACCENTED letter.
+    has_accents: bool = False
 
     def corrected(self, text: str) -> str:
         """Drop the characters and spaces that do not belong."""
@@ -35,6 +54,8 @@ class Spelling(NamedTuple):
             text = "".join(each for each in text if each in self.alphabet)
         if self.is_one_character:
             return text[:1]
+        if self.fewest_words:
+            text = re.sub(r"(?<!\S)[^\w\s]+", "", text)
         return " ".join(text.split()) if self.is_tidy else text
 
     def describe(self) -> str:
@@ -47,7 +68,9 @@ class Spelling(NamedTuple):
         classes += [repr(others)] if others else []
         words = [f"only the characters {' and '.join(classes)}"] if classes else []
         words += ["single spaces between words"] if self.is_tidy else []
-        return f" with {' and '.join(words)}" if words else ""
+        words += [f"at least {counted(self.fewest_words, 'word')}"] if self.fewest_words else []
+        accents = f" (it may have letters beyond a to z, such as {ACCENTED!r})" if self.has_accents else ""
+        return (f" with {' and '.join(words)}" if words else "") + accents
 
 
 ANY_SPELLING = Spelling()
@@ -94,4 +117,22 @@ def stated_spelling(samples: Sequence[str], letters: str, clues: TextClues) -> S
         is_tidy=" " in shown and are_tidy and clues.says(SINGLE_SPACES),
         may_be_empty="" in samples or not is_never_empty,
         is_one_character=is_one_character,
+        fewest_words=_fewest_words(samples, clues),
+        has_accents=kept == letters and not shown.isalnum() and _may_have_accents(samples[0], clues),
     )
+
+
+def _fewest_words(samples: Sequence[str], clues: TextClues) -> int:
+    """Find how many words the task promises, if each of the samples has so many."""
+    for found in filter(None, map(FEWEST_WORDS.search, re.split(r"[.;] ", clues.prose))):
+        count = count_of("".join(found.groups("")))
+        are_long_enough = all(len(sample.split()) >= count for sample in samples) and " " in "".join(samples)
+        if are_long_enough and not CONDITIONAL.search(found.string[: found.start()]):
+            return count
+    return 0
+
+
+def _may_have_accents(sample: str, clues: TextClues) -> bool:
+    """Say whether the task, and the reference too, treat all but the letters a to z as other characters."""
+    has_rule = clues.says(ASCII_LETTERS) and clues.says(EVERY_OTHER_CHARACTER)
+    return has_rule and not clues.knows_accents and bool(clues.meets_requires(sample, sample + ACCENTED))
