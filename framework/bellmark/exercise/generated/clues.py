@@ -23,14 +23,15 @@ def clues_in(code: Sequence[ast.AST], task: str) -> InputClues:
     nodes = [node for top in code for node in _nodes(top)]
     prose = task.partition(">>>")[0]
     constants: list[Any] = [node.value for node in nodes if isinstance(node, ast.Constant)]
-    numbers = [value for value in constants if type(value) in (int, float)]
-    numbers += _negative_constants(nodes)
+    numbers = _numbers(nodes)
+    body = {node for statement in getattr(code[0], "body", []) for node in ast.walk(statement)} if code else set()
     numbers += [float(text) if "." in text else int(text) for text in NUMBER.findall(prose)]
     numbers += [number for word, number in MAGNITUDES.items() if word in prose]
     texts = [value for value in constants if type(value) is str and len(value) <= LONGEST_TEXT]
     words = [getattr(node, "attr", None) or getattr(node, "id", "") for node in nodes] + re.findall(r"\w+", prose)
     return InputClues(
         numbers=_first_distinct(numbers),
+        required_numbers=_first_distinct(_numbers([node for node in nodes if node not in body])),
         texts=_first_distinct(texts),
         words=frozenset(word.lower() for word in words),
         range_checked=frozenset(_range_checked(nodes)),
@@ -46,6 +47,11 @@ def _zipped(nodes: list[ast.AST]) -> Iterator[frozenset[str]]:
         match node:
             case ast.Call(ast.Name("zip"), arguments):
                 yield frozenset(each.id for each in arguments if isinstance(each, ast.Name))
+
+
+def _numbers(nodes: list[ast.AST]) -> list[int | float]:
+    constants: list[Any] = [node.value for node in nodes if isinstance(node, ast.Constant)]
+    return [*(value for value in constants if type(value) in (int, float)), *_negative_constants(nodes)]
 
 
 def _negative_constants(nodes: list[ast.AST]) -> Iterator[int | float]:

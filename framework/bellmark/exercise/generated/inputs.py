@@ -15,6 +15,7 @@ from bellmark.exercise.generated.paths import JoinedSteps, paths_in
 from bellmark.exercise.generated.promises.finding import promises_in
 from bellmark.exercise.generated.promises.places import Layout
 from bellmark.exercise.generated.promises.promise import Promises
+from bellmark.exercise.generated.promises.task import Task
 from bellmark.values.drawing.conditions import condition_text
 from bellmark.values.drawing.containers import members_of
 from bellmark.values.drawing.domain import LOOSE, Domain, InputClues, Undrawable
@@ -70,7 +71,10 @@ class Parameters:
         self.signature, self._clues, self._examples = signature, context.clues, examples
         # What the docstring says of the inputs in words.
         self.promises = Promises(Layout((), ()))
+        self.task = Task("", context.clues, (), ())
         self._may_break_promises = False
+        # These are mended in most draws, but not demanded.
+        self.repairs = Promises(Layout((), ()))
         self._requires = [(condition, names_taken(condition)) for condition in requires]
         self._require_known_names()
         self.domains: dict[str, Domain] = {}
@@ -99,7 +103,9 @@ class Parameters:
 
         A task that asks for an exception may describe the valid inputs, and still be tested on the others.
         """
-        self.promises = promises_in(task, self.signature, self._clues, self._examples, self.draw, self._fits_hints)
+        self.task, self.promises = promises_in(
+            task, self.signature, self._clues, self._examples, self.draw, self._fits_hints
+        )
         self._may_break_promises = unless_it_raises
 
     def draw(self, scene: Scene, depth: int = 0) -> Values:
@@ -122,7 +128,7 @@ class Parameters:
 
     def holds(self, draft: Values) -> bool:
         keywords = [key for name in self._double_star for key in draft.get(name, ())]
-        if not all(map(self._is_free_keyword, keywords)) or not self._meets_requirements(draft):
+        if not all(map(self._is_free_keyword, keywords)) or not self.meets_requirements(draft):
             return False
         return self._fits_hints(draft) and (self._may_break_promises or self.promises.hold(draft))
 
@@ -133,7 +139,7 @@ class Parameters:
         """Say whether a key of `**kwargs` could be typed in a call."""
         return key.isidentifier() and not iskeyword(key) and key not in self._defaults
 
-    def _meets_requirements(self, draft: Values) -> bool:
+    def meets_requirements(self, draft: Values) -> bool:
         values = self._defaults | draft
         try:
             return all(condition(**{name: values[name] for name in names}) for condition, names in self._requires)
@@ -169,6 +175,8 @@ class Parameters:
                     draft = draft | {path.path: walked}
         if not (self._may_break_promises and scene.dice.chance(0.3)):
             draft = self.promises.mended(draft, scene)
+        if self.repairs.kept and scene.dice.chance(0.8):
+            draft = self.repairs.mended(draft, scene)
         return {name: unshared(value) if name in self._with_objects else value for name, value in draft.items()}
 
     def _read(self, parameter: inspect.Parameter, samples: list[Any], reader: HintReader) -> None:

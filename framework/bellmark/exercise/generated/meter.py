@@ -66,6 +66,8 @@ class ReferenceMeter:
         self.gaps: dict[int, float] = {}
         # The last two words that each comparison found to differ.
         self.mismatches: dict[int, tuple[str, str]] = {}
+        # For each test with `in`, the first and the last values that it looked for.
+        self.sought: dict[tuple[int, bool], Any] = {}
         self._operands: dict[int, Any] = {}
         # The reference has gone through a set, or sorted in a way that leaves the order of equal values open.
         # With `backwards`, each such order is the opposite of the usual one.
@@ -146,6 +148,11 @@ class ReferenceMeter:
             self._note_comparison(site, before, value)
         elif not is_first and _is_word(value) and _is_word(before):
             self._note_words(site, before, value)
+        return value
+
+    def seek(self, site: int, value: Any) -> Any:
+        """Note the left side of `in`."""
+        self.sought[site, (site, False) in self.sought] = value
         return value
 
     def rounded(self, function: Any, name: str, value: Any, *rest: Any, **options: Any) -> Any:
@@ -294,6 +301,8 @@ class _Rewriter(ast.NodeTransformer):
         if not any(isinstance(op, ast.In | ast.NotIn | ast.Is | ast.IsNot) for op in node.ops):
             node.left = _report("operand", next(self._sites), True, node.left)
             node.comparators = [_report("operand", next(self._sites), False, side) for side in node.comparators]
+        elif isinstance(node.ops[0], ast.In | ast.NotIn) and not isinstance(node.left, ast.Constant):
+            node.left = _report("seek", next(self._sites), node.left)
         return node
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:

@@ -65,6 +65,9 @@ class Plan:
         self._middle_size = statistics.median_low(ordinary or [0])
         self._is_random = any(candidate.result.is_random for candidate in candidates)
         self._require_fair_cases()
+        stretched = [] if self._is_random else self._survey.stretched(self._in_group(LARGER, candidates), Dice(0))
+        # What students must be told of the stretched inputs. Cases have only those that they are told of.
+        self.stretch_notes = list(dict.fromkeys(note for each in stretched for note in each.notes))
 
         self._has_default_judge = grader.judge == "Close" and not grader.expect
         could_be_free = self._has_default_judge and not self._is_random and _are_lists(candidates)
@@ -164,7 +167,10 @@ class Plan:
             return _repeated_calls(pool, group.random_cases, dice)
         chosen = choose(pool, group.cases, dice)
         if group is LARGER:
-            chosen = by_size({each.key: each for each in chosen + self._irregular_inputs(dice)}.values())
+            chosen += self._irregular_inputs(dice)
+            stretched = self._survey.stretched(chosen, dice)
+            chosen += [each.candidate for each in stretched if set(each.notes) <= set(self.stretch_notes)]
+            chosen = by_size({each.key: each for each in chosen}.values())
         return [candidate.call for candidate in chosen]
 
     def _irregular_inputs(self, dice: Dice) -> list[TriedInput]:

@@ -1,6 +1,7 @@
 """Tries an input on a metered copy of the reference, to see whether it makes a fair case and what it exercises."""
 
 import contextlib
+import datetime
 import inspect
 import io
 import itertools
@@ -63,6 +64,8 @@ class ProbeResult:
     gaps: dict[int, float] = field(default_factory=dict)
     # Pairs of words that it compared and found to differ.
     mismatches: list[tuple[str, str]] = field(default_factory=list)
+    # Some plain values that it looked for with `in`.
+    sought: list[Any] = field(default_factory=list)
     steps: int = 0
     # Another seed gave another answer.
     is_random: bool = False
@@ -130,6 +133,7 @@ class ReferenceProbe:
         result.is_random = any(wire.encode(other.answer) != answer for other in others)
         # These depend on the seed.
         result.features, result.branches, result.gaps, result.mismatches = [], frozenset(), {}, []
+        result.sought = []
 
     def _try_other_order(self, result: ProbeResult) -> None:
         """Note a problem if the answer changes when sets, and the ties of an argsort, come in the opposite order."""
@@ -176,6 +180,7 @@ class ReferenceProbe:
         meter = self._meter
         result.steps, result.gaps = min(meter.steps, MOST_STEPS), meter.gaps
         result.mismatches = list(meter.mismatches.values())
+        result.sought = list(filter(_is_plain, meter.sought.values()))
         result.branches = frozenset(decision for decision in meter.decisions if type(decision[1]) is bool)
         result.features += [(*decision, min(count, 3)) for decision, count in meter.decisions.items()]
         result.features += [(site, "gap", gap) for site, gap in meter.gaps.items() if gap in BOUNDARY]
@@ -298,6 +303,10 @@ def _items(generator: Iterator[Any], most: int) -> list[Any]:
         if len(items) < MOST_YIELDED:
             return items
     raise TooSlow if most or len(items) < FIRST_ITEMS else _Endless
+
+
+def _is_plain(value: Any) -> bool:
+    return all(map(_is_plain, value)) if type(value) is tuple else type(value) in (int, str, datetime.date)
 
 
 def _live(value: Any, revive: Reviver, seed: int) -> Any:

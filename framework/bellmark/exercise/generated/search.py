@@ -14,6 +14,7 @@ from bellmark.exercise.generated.inputs import Inputs
 from bellmark.exercise.generated.probe import BOUNDARY, VAST, ProbeResult, numbers_in
 from bellmark.exercise.generated.tried import TriedInput, is_near_miss, slips
 from bellmark.values import wire
+from bellmark.values.drawing.containers import LONGEST_VARIED
 from bellmark.values.drawing.dice import Dice
 from bellmark.values.drawing.domain import DrawFailed
 from bellmark.values.drawing.scene import Scene, Style
@@ -170,8 +171,11 @@ class InputSearch:
             nearest = self._nearest[site]
             return self._varied(nearest, nearest.result.gaps[site])
         latest = self.found.candidates[-1] if self.found.candidates else None
-        if latest and latest.result.mismatches and isinstance(latest.draft, dict) and dice.chance(0.2):
-            return self._with_a_match(latest)
+        if latest and isinstance(latest.draft, dict):
+            if latest.result.mismatches and dice.chance(0.2):
+                return self._with_a_match(latest)
+            if latest.result.sought and dice.chance(0.25) and (extended := self._with_what_was_sought(latest)):
+                return extended
         # Where most inputs are refused, the telling ones are those that are nearly accepted.
         if 0 < len(self._accepted) < len(self.found.candidates) / 2 and dice.chance(0.35):
             return self._varied(dice.pick(self._accepted))
@@ -202,6 +206,18 @@ class InputSearch:
         draft[name] = draft[name][:start] + new + draft[name][start + len(old) :]
         return DrawnInput(draft, Scene(dice, parent.style), parent)
 
+    def _with_what_was_sought(self, parent: TriedInput) -> DrawnInput | None:
+        """Add to a list or a set a value that the reference computed and looked for, such as a name that is taken."""
+        dice = self._dice
+        value = dice.pick(parent.result.sought)
+        collections = {name: each for name, each in parent.draft.items() if type(each) in (list, set)}
+        names = [name for name, each in collections.items() if len(each) < LONGEST_VARIED and _lacks(each, value)]
+        if not names:
+            return None
+        name = dice.pick(names)
+        extended = type(collections[name])([*collections[name], value])
+        return DrawnInput(parent.draft | {name: extended}, Scene(dice, parent.style), parent)
+
     def _unreached_boundaries(self) -> list[int]:
         """List the comparisons whose sides have not yet been equal, and one apart in each direction."""
         return [site for site in self._nearest if any((site, "gap", gap) not in self._features for gap in BOUNDARY)]
@@ -231,6 +247,11 @@ class InputSearch:
         smallest = self.found.smallest_left_out.setdefault(problem, candidate)
         if candidate.size < smallest.size:
             self.found.smallest_left_out[problem] = candidate
+
+
+def _lacks(items: Iterable[Any], value: Any) -> bool:
+    """Say whether a value could be among some items, but is not."""
+    return all(type(item) is type(value) and item != value for item in items)
 
 
 def _magnitudes(value: Any) -> list[int | float]:

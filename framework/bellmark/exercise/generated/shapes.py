@@ -86,7 +86,8 @@ def _stated_shapes(task: str, arrays: list[str]) -> list[tuple[str, list[str]]]:
             after = re.match(rf"(?: \w+){{0,2}} ({name})", sentence.text[start:])
             runs = re.findall(rf"{name}(?:(?:,| and|, and) {name})*", before)
             is_of_answer = re.search(r"\b(returns?|result|answer|output)\b", before, re.IGNORECASE) and not after
-            if is_of_answer or re.search(r"\b(or|either|broadcast\w*)\b", sentence.text):
+            is_a_limit = re.search(r"\b(least|most|than|up to|minimum|maximum)( of| size)? $", before)
+            if is_of_answer or is_a_limit or re.search(r"\b(or|either|broadcast\w*)\b", sentence.text):
                 continue
             named = after[1] if after else runs[-1] if runs else sentence.entry
             written = shape[shape.lastgroup or 0].replace("`", "")

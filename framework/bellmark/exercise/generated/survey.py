@@ -11,13 +11,15 @@ import numpy as np
 from bellmark.cases.call import Call
 from bellmark.cases.source import values_in
 from bellmark.exercise.generated.examples import Example
-from bellmark.exercise.generated.inputs import Parameters
+from bellmark.exercise.generated.inputs import Parameters, Values
 from bellmark.exercise.generated.preconditions import as_condition
 from bellmark.exercise.generated.probe import ReferenceProbe, numbers_in, quietly
 from bellmark.exercise.generated.promises.promise import Promise
 from bellmark.exercise.generated.reading import InterfaceReader
+from bellmark.exercise.generated.repairs import RepairLearner
 from bellmark.exercise.generated.search import LARGEST_ANSWER, InputSearch, SearchResult
 from bellmark.exercise.generated.shapes import accidental_sizes
+from bellmark.exercise.generated.stretching import Stretched, Stretcher
 from bellmark.exercise.generated.subject import Subject
 from bellmark.exercise.generated.tried import TriedInput
 from bellmark.values import wire
@@ -57,6 +59,7 @@ class Survey:
         with quietly():
             is_class = isinstance(subject.reference, type)
             self.interface = reader.of_class() if is_class else reader.of_function(self._probe)
+        self._learn_repairs()
         self.found = self._search()
         self._correct(reader)
         self.unread_preconditions = reader.unread_preconditions
@@ -66,6 +69,27 @@ class Survey:
         """Start a new search of the same inputs."""
         with self._probe.loaded():
             yield InputSearch(self.interface.inputs, dice, self._probe.read, self._largest_answer)
+
+    def stretched(self, candidates: Sequence[TriedInput], dice: Dice) -> list[Stretched]:
+        """Make from some ordinary inputs the unusual ones that the task calls for."""
+        parameters = self.interface.parameters
+        if self.interface.inputs is not parameters:
+            return []
+        with self._probe.loaded():
+            return list(Stretcher(self._subject, parameters, self._probe.read).stretched(candidates, dice))
+
+    def _learn_repairs(self) -> None:
+        parameters = self.interface.parameters
+        if self.interface.inputs is not parameters:
+            return
+
+        def is_accepted(draft: Values) -> bool:
+            if not parameters.holds(draft):
+                return False
+            return not self._probe.read(wire.copied(parameters.as_call(draft), Call)).has_crashed
+
+        with self._probe.loaded():
+            parameters.repairs = RepairLearner(parameters, is_accepted).learn()
 
     def _search(self) -> SearchResult:
         """Search under a fixed seed, so that the groups and the notes are the same whatever the assignment's seed."""

@@ -26,6 +26,7 @@ def notes(plan: Plan) -> Iterator[str]:
     signature = inspect.signature(plan.subject.reference)
     answered = [each for each in plan.found.candidates if not each.result.raises]
     yield from _odd_arguments([each.call.bound(signature, 0).args for each in answered], signature.parameters)
+    yield from plan.stretch_notes
     by_method: dict[str, list[Values]] = defaultdict(list)
     for usage in (each.draft for each in answered if isinstance(each.draft, Usage)):
         for method, values in usage.steps:

@@ -1,27 +1,31 @@
 """NumPy arrays, whose shapes may share sizes."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from bellmark.values.drawing.constraints import Constraints
 from bellmark.values.drawing.containers import Collections, probabilities
-from bellmark.values.drawing.domain import Domain, Undrawable, noun
+from bellmark.values.drawing.domain import Domain, InputClues, Undrawable, noun
 from bellmark.values.drawing.scene import Scene
 
 # The names under which an array with no stated shape shares sizes with others, so that they often fit together.
 USUAL_SIZES = ("rows", "columns", "layers")
+# A constant in this range may be the length of a block or a window, which the usual sizes would never fill.
+LONG_SIZES = range(6, 17)
 
 
 class NumericArrays(Domain):
     """Arrays of one dtype and one number of axes."""
 
-    def __init__(self, dtype: Any, entry: Domain, axes: int, constraints: Constraints, may_be_empty: bool) -> None:
+    def __init__(self, dtype: Any, entry: Domain, axes: int, constraints: Constraints, clues: InputClues) -> None:
         """`axes` counts only if the constraints state no shape. Only a vector is ever empty."""
         self._dtype, self._entry, self._constraints = np.dtype(dtype), entry, constraints
         self._axes = len(constraints.shape.sizes) if constraints.shape else axes
-        self._may_be_empty = may_be_empty and self._axes == 1 and not constraints.sums_to_one
+        self._may_be_empty = clues.speaks_of_empty and self._axes == 1 and not constraints.sums_to_one
+        self._long_sizes = [each for each in clues.numbers if each in LONG_SIZES and type(each) is int]
         self._entries = Collections(list, entry, Constraints(distinct=constraints.distinct))
         if constraints.sums_to_one and not -self._axes <= (constraints.sums_to_one.axis or 0) < self._axes:
             raise Undrawable("SumsToOne names an axis that the array lacks. State its Shape")
@@ -81,9 +85,9 @@ class NumericArrays(Domain):
         if self._may_be_empty and scene.style.size == 0:
             (size,) = self._constraints.shape.sizes if self._constraints.shape else [scene.dice.pick(USUAL_SIZES[:2])]
             return (scene.sizes.setdefault(size, scene.dice.pick((0, 0, 2))) if isinstance(size, str) else size,)
-        if self._constraints.shape:
-            return tuple(map(scene.size_of, self._constraints.shape.sizes))
         style = scene.style
+        if self._constraints.shape:
+            return self._sizes_of(self._constraints.shape.sizes, scene)
         if style.square:
             names = [USUAL_SIZES[0]] * self._axes
         elif style.equal_lengths and not scene.sizes:
@@ -91,10 +95,17 @@ class NumericArrays(Domain):
         else:
             choices = USUAL_SIZES[:2] if style.equal_lengths else USUAL_SIZES
             names = [scene.dice.pick(choices) for _ in range(self._axes)]
-        first, *others = map(scene.size_of, names)
-        if not others and first >= 6:
+        first, *others = self._sizes_of(names, scene)
+        if not others and first == 6:
             first = style.size  # a named size stops at 6, but a vector may be as long as a list
         return self._constraints.nearest_length(first), *others
+
+    def _sizes_of(self, sizes: Sequence[int | str], scene: Scene) -> tuple[int, ...]:
+        """Give the number for each size. In some cases one of them is about a constant of the task, or twice that."""
+        dice, name = scene.dice, scene.dice.pick(sizes) if sizes else 0
+        if self._long_sizes and not scene.sizes and sizes.count(name) == 1 and type(name) is str and dice.chance(0.25):
+            scene.sizes[name] = dice.pick(self._long_sizes) * dice.pick((1, 1, 2)) + dice.pick((0, 0, 1, -1))
+        return tuple(map(scene.size_of, sizes))
 
     def _filled(self, shape: tuple[int, ...], scene: Scene, depth: int) -> np.ndarray:
         sums = self._constraints.sums_to_one

@@ -55,6 +55,8 @@ class InputClues(NamedTuple):
     """The constants and words of a reference and its task, which suggest the inputs that matter."""
 
     numbers: tuple[int | float, ...] = ()
+    # The numbers that its code has outside the reference's own body: in `requires`, or in a helper.
+    required_numbers: tuple[int | float, ...] = ()
     texts: tuple[str, ...] = ()
     # The names in its code, and the words of its docstring, in lower case.
     words: frozenset[str] = frozenset()

@@ -314,7 +314,7 @@ class HintReader:
             self.has_guessed = True
             axes = [2 if get_origin(self._guess) is list else 1]
         counts = [0] if constraints.shape else axes
-        options = [NumericArrays(dtype, entry, count, constraints, self._clues.speaks_of_empty) for count in counts]
+        options = [NumericArrays(dtype, entry, count, constraints, self._clues) for count in counts]
         return options[0] if len(options) == 1 else Either(options)
 
     def _typed_dict(self, cls: Any, samples: Sequence[Any]) -> Domain:

@@ -17,6 +17,7 @@ DENOMINATORS = {float: (1, 1, 2, 2, 4, 4, 8), Fraction: (1, 2, 3, 4, 5, 6), Deci
 SMALL, WIDE = 12, 100
 # A larger constant is a modulus or stands for infinity. It says nothing of the inputs.
 LARGEST_CLUE = 10**5
+TINY = 0.01
 
 
 class BoundedNumbers(Domain):
@@ -95,7 +96,8 @@ class BoundedNumbers(Domain):
         dice = scene.dice
         known = dice.pick(self._known)
         if known % 1:
-            return known
+            # A tiny constant is a threshold, which should have numbers on both sides.
+            return known * dice.pick((1, 0.25, 4)) if abs(known) < TINY else known
         step: Any = 1 if self.cls is int else dice.pick((1, Fraction(1, 4)))
         near = int(known) + dice.pick((0, 0, 0, -step, step))
         if scene.style.sign == "negative":

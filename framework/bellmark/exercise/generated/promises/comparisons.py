@@ -30,6 +30,7 @@ ENDS = [
 TERM = r"(?:len\(\w+\)|\w+)(?: ?[-+] ?\d+)?"
 # A chain of comparisons in Python, such as "1 <= k <= len(items)".
 CHAIN = rf"(?<![-+*/|] ){TERM}(?: ?(?:[<>]=?|!=) ?{TERM})+(?![(\[]| ?[-+*/^])"
+DIFFERENT = r"`?(\w+)`? and `?(\w+)`? (?:differ|(?:are|must be|will be) (?:always |two )?(?:different|distinct))"
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ class Formula(Promise):
 def comparisons_in(task: Task) -> Iterator[Promise]:
     """Order two numbers as the task says, or as their names suggest."""
     for record in [ARGUMENTS, *task.places("record")]:
-        for (first, low), (second, high) in itertools.permutations(_numbers_of(task, record).items(), 2):
+        for (first, low), (second, high) in itertools.permutations(numbers_of(task, record).items(), 2):
             names = list(itertools.product(task.names_of(low), task.names_of(high)))
             stated = [operator for pair in names for operator in _stated_comparisons(task, *pair)]
             if stated:
@@ -98,9 +99,14 @@ def formulas_in(task: Task) -> Iterator[Promise]:
         if condition:
             names = tuple(name for name in parameters if name in re.findall(r"\w+", text))
             yield Formula(ARGUMENTS, text, names, condition)
+    scalars = [place.parameter for place in task.places("number", "text") if place.is_argument]
+    for phrase in task.prose.statements(DIFFERENT):
+        first, second = phrase.match[1], phrase.match[2]
+        if first in scalars and second in scalars and (condition := as_condition(f"{first} != {second}", scalars, {})):
+            yield Formula(ARGUMENTS, f"{first} != {second}", (first, second), condition)
 
 
-def _numbers_of(task: Task, record: Place) -> dict[Field, Place]:
+def numbers_of(task: Task, record: Place) -> dict[Field, Place]:
     """Find the fields of a record that are numbers."""
     numbers = [place for place in task.places("number") if place.depth == 0]
     if record == ARGUMENTS:

@@ -54,8 +54,8 @@ def promises_in(
     examples: Sequence[Arguments],
     draw: Callable[[Scene], Arguments],
     fits_hints: Callable[[Arguments], bool],
-) -> Promises:
-    """Read a function's promises. `draw` makes arguments from its hints alone."""
+) -> tuple[Task, Promises]:
+    """Read a function's task and its promises. `draw` makes arguments from its hints alone."""
     layout, drawn = _layout(signature, clues), _samples(draw)
     drawn_parts = [layout.parts_of(arguments) for arguments, _ in drawn]
     task = Task(docstring, clues, list(map(layout.parts_of, examples)), drawn_parts)
@@ -75,7 +75,7 @@ def promises_in(
     stated = set(map(str, _candidates(task)))
     needless = [promise for promise in kept if all(map(promise.holds, drawn_parts))]
     guessed = [promise for promise in kept if str(promise) not in stated and promise not in needless]
-    return Promises(layout, kept, guessed, needless, task.prose.unread())
+    return task, Promises(layout, kept, guessed, needless, task.prose.unread())
 
 
 def _candidates(task: Task) -> list[Promise]:

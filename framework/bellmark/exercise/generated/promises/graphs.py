@@ -60,12 +60,20 @@ class Mutual(Promise):
         return {node: type(graph[node])(own.values()) for node, own in links.items()}
 
 
+class MutualWithRepeats(Mutual):
+    """As `Mutual`, but a node may list a neighbour twice."""
+
+    def fits(self, value: Any, parts: Parts) -> bool:
+        edges = set(_edges(value))
+        return edges == {(end, start) for start, end in edges}
+
+
 def graphs_in(task: Task) -> Iterator[Promise]:
     prose = task.prose
     is_undirected = prose.statements(MUTUAL)
     is_simple = task.may_guess and is_undirected and not prose.says(ITSELF)
     for place in task.places("mapping", "sequence"):
-        if not place.is_argument or not _is_graph(task, place):
+        if not place.is_argument or not is_graph(task, place):
             continue
         if is_simple or prose.statements(ITSELF, negated=True) or prose.statements(r"two different \w+"):
             yield NoLoops(place)
@@ -87,7 +95,7 @@ def _edge_of_a_cycle(edges: list[Edge]) -> Edge | None:
     return None
 
 
-def _is_graph(task: Task, place: Place) -> bool:
+def is_graph(task: Task, place: Place) -> bool:
     """Say whether a place holds values whose links lead to nodes of the same type as they start from."""
     try:
         edges = [edge for value in task.typical(place) for edge in _edges(value)]

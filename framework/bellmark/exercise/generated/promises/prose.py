@@ -24,7 +24,8 @@ FRESH_CLAUSE = re.compile(
 )
 # After one of these, a clause speaks of only some of the inputs.
 CONDITIONAL = re.compile(
-    r"\b(if|whether|when|unless|otherwise|until|while|either|may|can|might|could|not necessarily|need not|except"
+    r"\b(if|whether|when|unless|otherwise|until|while|either|(may|can)(?! assume)|might|could|not necessarily|need not"
+    r"|except"
     r"|in case|as soon as|till|(^|, )once|provided|means that|base case|\w+est where"
     r"|where (there|both|it|they)|for (each|every|any) \w+ (with|that|whose)|\w+s (that|who) (are|have))\b",
     re.IGNORECASE,
@@ -136,7 +137,10 @@ class Phrase(NamedTuple):
 
     @property
     def clause(self) -> str:
-        """The words of its own clause that come before it."""
+        """The words of its own clause that come before it. A comparison in parentheses is a clause of its own."""
+        is_in_parentheses = self.before.endswith(" (") and self.after.startswith(")")
+        if is_in_parentheses and re.search("[<>]", self.match[0]) and not CONDITIONAL.search(self.before):
+            return ""
         return FRESH_CLAUSE.split(re.sub(r"\([^()]*\)", "", self.before))[-1]
 
     @property

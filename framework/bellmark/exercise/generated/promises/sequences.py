@@ -211,7 +211,7 @@ def arrangements_in(task: Task) -> Iterator[Promise]:
             if not task.is_allowed(UNORDERED, place):
                 yield from _first_order_shown(task, phrase, place, fields)
     for phrase in prose.descriptions(SUMS_TO_ONE):
-        flat = [place for place in task.places("sequence", "mapping") if _holds_floats(task, place)]
+        flat = [place for place in task.places("sequence", "mapping") if holds_floats(task, place)]
         yield from map(Distribution, task.about(phrase, flat))
     for phrase in prose.descriptions("permutation") if task.examples else ():
         yield from (Permutation(place, first) for place, _ in _columns_meant(task, phrase) for first in (0, 1))
@@ -240,7 +240,7 @@ def _intervals_apart(task: Task, phrase: Phrase) -> Iterator[Promise]:
 
 def _columns_meant(task: Task, phrase: Phrase) -> list[tuple[Place, tuple[Field, ...]]]:
     """Pick the sequences that a phrase is about, each with the field of its items that the phrase names, if any."""
-    sequences = [place for place in task.places("sequence") if _is_flat(task, place)]
+    sequences = [place for place in task.places("sequence") if is_flat(task, place)]
     named = task.named(phrase, [*sequences, *task.places("number", "text", "mapping")])
     if not named:
         return [(place, ()) for place in task.about(phrase, sequences)]
@@ -260,12 +260,12 @@ def _deep_numbers(task: Task) -> list[Place]:
     return [place for place in task.places("number") if place.parameter in deep and place.depth]
 
 
-def _is_flat(task: Task, place: Place) -> bool:
+def is_flat(task: Task, place: Place) -> bool:
     """Say whether a sequence's items are plain values, records or pairs, and not the rows of a table."""
     return not any(isinstance(item, list) and len(item) != 2 for item in task.typical_items(place))
 
 
-def _holds_floats(task: Task, place: Place) -> bool:
+def holds_floats(task: Task, place: Place) -> bool:
     types = set(map(type, task.typical_items(place)))
     return float in types and types <= {int, float}
 

@@ -150,7 +150,7 @@ PROPERTIES: dict[str, type[Promise]] = {
 
 def grids_in(task: Task) -> Iterator[Promise]:
     """Promise that a table is rectangular if the task calls it a grid or the like, and square if it says so."""
-    prose, tables = task.prose, _tables(task)
+    prose, tables = task.prose, tables_of(task)
     arrays = {place.parameter for place in task.places("sequence") if isinstance(task.typical(place)[0], np.ndarray)}
     for place in tables:
         is_grid = prose.says(GRID) or re.search(GRID, place.parameter) or prose.descriptions(SQUARE)
@@ -163,7 +163,7 @@ def grids_in(task: Task) -> Iterator[Promise]:
 
 
 def matrices_in(task: Task) -> Iterator[Promise]:
-    tables = _tables(task)
+    tables = tables_of(task)
     for words, promise in PROPERTIES.items():
         for phrase in task.prose.descriptions(words):
             yield from map(promise, task.about(phrase, tables))
@@ -174,7 +174,7 @@ def _is_size_of_a_part(task: Task, size: str) -> bool:
     return size.isdigit() or bool(task.subjects_in(size))
 
 
-def _tables(task: Task) -> list[Place]:
+def tables_of(task: Task) -> list[Place]:
     """List the sequences whose items are rows of plain values. Strings count as rows if an example has several."""
 
     def is_table(place: Place) -> bool:

@@ -169,11 +169,15 @@ class GrammarReader:
         if self._finder.is_json:
             return [[], {}, *JSON_SCALARS]
         clues = self._clues
-        return [
-            sample
-            for sample, words in FURTHER_TYPES
-            if type(sample).__name__ in clues.structure.tested_types and not clues.words.isdisjoint(words)
-        ]
+
+        def is_meant(sample: Any, words: tuple[str, ...]) -> bool:
+            if type(sample).__name__ in clues.structure.tested_types and not clues.words.isdisjoint(words):
+                return True
+            # A rule for anything else may give instances, as in "anything else, such as a string".
+            names = "|".join(word.removesuffix("s") for word in words)
+            return clues.structure.allows_other_values and clues.text.says(rf"({names})s?\b")
+
+        return [sample for sample, words in FURTHER_TYPES if is_meant(sample, words)]
 
     def _table(self, tables: list[Any]) -> ContainerForm:
         """Read tables with the same header. It stays as it is, and each column is read by itself."""

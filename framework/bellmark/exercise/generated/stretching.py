@@ -1,0 +1,128 @@
+"""Stretches ordinary inputs into those that a task calls for, but that would be unfair under any other task."""
+
+import ast
+import itertools
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bellmark.cases.call import Call
+from bellmark.exercise.generated.inputs import Parameters, Values
+from bellmark.exercise.generated.probe import ProbeResult
+from bellmark.exercise.generated.promises.prose import Prose
+from bellmark.exercise.generated.subject import Subject
+from bellmark.exercise.generated.tried import TriedInput
+from bellmark.values import wire
+from bellmark.values.compare import matches
+from bellmark.values.drawing.dice import Dice
+from bellmark.values.drawing.scene import Scene
+from bellmark.values.wrong import Tolerance
+
+CASES_EACH, MOST_TRIES = 6, 30
+LONG = 600
+SAYS_LONG = r"(hundreds|thousands) of \w+ long|(may|can) (be very long|(have|hold|contain) (hundreds|thousands))"
+SAYS_GROUPED_DIGITS = r"thousands? separator|(between|separate|separating) (the )?thousands|groups? of three digits"
+CONVERTS_TO_FLOAT = re.compile(r"(astype\(|dtype=|asarray\(\w+, |array\(\w+, )(np\.)?float|asfarray")
+FLOAT_ARRAY = r"float arrays?|arrays? of floats|floats|floating[ -]point"
+
+
+class Stretch(NamedTuple):
+    # Changes an input, or leaves it as it is.
+    change: Callable[[Values, Dice], Values]
+    # What students are told. It has a place for the name of an argument that was changed.
+    note: str
+    # The change is only one of dtype. The input must be meant, and have the same answer, with its usual dtypes.
+    is_of_dtype: bool = False
+
+
+class Stretched(NamedTuple):
+    candidate: TriedInput
+    notes: list[str]
+
+
+class Stretcher:
+    """Makes the stretched inputs of one exercise."""
+
+    def __init__(self, subject: Subject, parameters: Parameters, read: Callable[[Call], ProbeResult]) -> None:
+        """`read` tries a call on the reference."""
+        self._stretches, self._parameters, self._read = list(_stretches_for(subject)), parameters, read
+
+    def stretched(self, candidates: Sequence[TriedInput], dice: Dice) -> Iterator[Stretched]:
+        """Stretch a few of the candidates in each way."""
+        for stretch in self._stretches:
+            tried = (self._tried(stretch, candidate, dice) for candidate in dice.shuffled(candidates)[:MOST_TRIES])
+            yield from itertools.islice(filter(None, tried), CASES_EACH)
+
+    def _tried(self, stretch: Stretch, original: TriedInput, dice: Dice) -> Stretched | None:
+        """Stretch one input. Give None if nothing changes, or if the result makes no fair case."""
+        draft = stretch.change(original.draft, dice)
+        changed = [name for name, value in draft.items() if value is not original.draft[name]]
+        usual = _with_dtypes_of(original.draft, draft) if stretch.is_of_dtype else draft
+        if not changed or not self._parameters.holds(usual) or not self._parameters.meets_requirements(draft):
+            return None
+        result = self._result(draft)
+        if result.problem or result.raises:
+            return None
+        if stretch.is_of_dtype and not matches(result.answer, self._result(usual).answer, Tolerance()):
+            return None
+        notes = [stretch.note.format(f"`{name}`") for name in changed]
+        return Stretched(TriedInput.of(draft, Scene(dice, original.style), result), notes)
+
+    def _result(self, draft: Values) -> ProbeResult:
+        return self._read(wire.copied(self._parameters.as_call(draft), Call))
+
+
+def _stretches_for(subject: Subject) -> Iterator[Stretch]:
+    prose = Prose(subject.task)
+    if prose.says(SAYS_LONG):
+        yield Stretch(_lengthened, f"{{}} may have {LONG} items or more.")
+    if prose.says(SAYS_GROUPED_DIGITS):
+        yield Stretch(_enlarged, "{} may be in the billions.")
+    if _means_integer_arrays(subject, prose):
+        yield Stretch(_as_integers, "{} may have an integer dtype.", is_of_dtype=True)
+
+
+def _means_integer_arrays(subject: Subject, prose: Prose) -> bool:
+    """Say whether the reference converts to floats, or the task asks for them, and it does not promise floats."""
+    if prose.statements(FLOAT_ARRAY):
+        return False
+    converts = any(CONVERTS_TO_FLOAT.search(ast.unparse(node)) for node in subject.code)
+    return converts or prose.says(FLOAT_ARRAY)
+
+
+def _lengthened(values: Values, dice: Dice) -> Values:
+    """Repeat each list, text and vector equally often, so that those of one length still agree."""
+    lengths = [len(value) for value in values.values() if _is_sequence(value)]
+    times = LONG // max(max(lengths, default=0), 1) + 1
+
+    def repeated(value: Any) -> Any:
+        return np.tile(value, times) if isinstance(value, np.ndarray) else value * times
+
+    return {name: repeated(value) if _is_sequence(value) else value for name, value in values.items()}
+
+
+def _is_sequence(value: Any) -> bool:
+    return type(value) in (list, str) or (type(value) is np.ndarray and value.ndim == 1)
+
+
+def _enlarged(values: Values, dice: Dice) -> Values:
+    """Give one integer up to nine more digits."""
+    names = [name for name, value in values.items() if type(value) is int]
+    if not names:
+        return values
+    name, scale = dice.pick(names), 10 ** dice.between(4, 9)
+    return values | {name: values[name] * scale + dice.between(0, scale - 1)}
+
+
+def _as_integers(values: Values, dice: Dice) -> Values:
+    return {name: np.rint(value).astype(np.int64) if _is_array(value, "f") else value for name, value in values.items()}
+
+
+def _with_dtypes_of(original: Values, values: Values) -> Values:
+    return {name: value.astype(float) if _is_array(original[name], "f") else value for name, value in values.items()}
+
+
+def _is_array(value: Any, kind: str) -> bool:
+    return type(value) is np.ndarray and value.dtype.kind == kind
