@@ -26,6 +26,7 @@ SAYS_LONG = r"(hundreds|thousands) of \w+ long|(may|can) (be very long|(have|hol
 SAYS_GROUPED_DIGITS = r"thousands? separator|(between|separate|separating) (the )?thousands|groups? of three digits"
 CONVERTS_TO_FLOAT = re.compile(r"(astype\(|dtype=|asarray\(\w+, |array\(\w+, )(np\.)?float|asfarray")
 FLOAT_ARRAY = r"float arrays?|arrays? of floats|floats|floating[ -]point"
+PROMISES_FLOATS = rf"(?:is|are|holds?|contains?|has|takes|given|of|\w+:) (?:an? )?(?:[\w-]+ ){{0,2}}(?:{FLOAT_ARRAY})"
 
 
 class Stretch(NamedTuple):
@@ -86,7 +87,7 @@ def _stretches_for(subject: Subject) -> Iterator[Stretch]:
 
 def _means_integer_arrays(subject: Subject, prose: Prose) -> bool:
     """Say whether the reference converts to floats, or the task asks for them, and it does not promise floats."""
-    if prose.statements(FLOAT_ARRAY):
+    if prose.statements(PROMISES_FLOATS):
         return False
     converts = any(CONVERTS_TO_FLOAT.search(ast.unparse(node)) for node in subject.code)
     return converts or prose.says(FLOAT_ARRAY)

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from bellmark.cases.call import Call
 from bellmark.cases.source import values_in
 from bellmark.exercise.generated.probe import ProbeResult, answer_class, parts_in
@@ -41,13 +43,15 @@ class TriedInput:
         """What this input exercises. The cases are chosen so that every feature is among them.
 
         Features are the reference's decisions, and the class of the answer together with the input's size and with
-        the number of different items in each long sequence.
+        the number of different items in each long sequence. The length of an array's long axis is one too.
         """
         answer = answer_class(self.result.answer)
         features = [*self.result.features, (answer, self.size.bit_length())]
         for name, value in self.call.args.items():
             if type(value) in (list, tuple, str) and len(value) > 4:
                 features.append((name, _variety(value), answer))
+            elif type(value) is np.ndarray:
+                features += [(name, axis, size) for axis, size in enumerate(value.shape) if size > 6]
         return features
 
 

@@ -10,9 +10,9 @@ from bellmark.values.drawing.domain import (
     LOOSE,
     Domain,
     InputClues,
-    Options,
     Undrawable,
 )
+from bellmark.values.drawing.nested.choices import Choices
 from bellmark.values.drawing.numbers import BoundedNumbers
 
 CONCRETE_DTYPES: dict[Any, Any] = {np.integer: int, np.signedinteger: int, np.floating: float, np.number: float}
@@ -27,7 +27,7 @@ def dtype_of(args: tuple[Any, ...], samples: list[np.ndarray], constraints: Cons
 def entries_of(dtype: np.dtype[Any], bounds: Bounds, clues: InputClues, samples: list[Any]) -> Domain:
     """Give the domain of an array's entries, narrowing `bounds` to what the dtype can hold."""
     if dtype.kind == "b":
-        return Options((False, True))
+        return Choices((False, True), samples)
     if dtype.kind not in "iuf":
         raise Undrawable(f"Bellmark cannot make an array of {dtype} by itself")
     if dtype.kind == "u":

@@ -161,6 +161,8 @@ def _intervals(prose: Prose) -> Iterator[tuple[Phrase, list[Limit]]]:
     ):
         is_open = phrase.match[1] or re.match(r"\W*exclusive", phrase.after)
         low, high = number_in(phrase.match[2]), number_in(phrase.match[3])
+        if other := re.search(rf"({NUMBER}),? or $", phrase.before):  # as in "0 or between 5 and 9"
+            low, high = min(low, number_in(other[1])), max(high, number_in(other[1]))
         yield phrase, [Limit(">" if is_open else ">=", low), Limit("<" if is_open else "<=", high)]
     for phrase in prose.statements(rf"(?:in|range|interval|within)(?: of)? ([\[(])({NUMBER}), ?({NUMBER})([\])])"):
         opening, closing = phrase.match[1], phrase.match[4]

@@ -29,6 +29,7 @@ ABBREVIATIONS = {
     "tol": "tolerance", "dist": "distance", "vec": "vector", "mat": "matrix", "arr": "array", "val": "value",
     "num": "number", "seq": "sequence", "img": "image", "idx": "index", "pos": "position", "cov": "covariance",
 }  # fmt: skip
+ALL_INPUTS = re.compile(r"\b(all|every|each|both|no|none of)( \w+){0,2} (input|argument|parameter)", re.IGNORECASE)
 AFTER_A_NAME = re.compile(r" (is|and|has)\b|,| ?[<>]|$")
 
 
@@ -149,6 +150,10 @@ class Task:
             return
         yield self.subjects_in(governed[0] if governed else "")
         yield from reversed(self._runs(phrase.before))
+        if ALL_INPUTS.search(phrase.before):
+            yield [Subject(place.parameter) for place in self._places]
+        if re.match(r"All|Both", sentence.text):
+            yield self.subjects_in(sentence.antecedent)
         yield from self._runs(sentence.antecedent)
 
     def _entry_subjects(self, entry: str) -> list[Subject]:
