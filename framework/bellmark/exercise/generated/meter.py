@@ -11,7 +11,7 @@ import sys
 import traceback
 from collections.abc import Iterator
 from types import CodeType
-from typing import Any, TypeGuard
+from typing import Any, Literal, TypeGuard
 
 import numpy as np
 
@@ -39,6 +39,7 @@ LONGEST_VALUE = 10**6
 GROWERS = {"factorial", "comb", "perm", "zeros", "ones", "empty", "full", "arange", "eye", "linspace", "bytearray"}
 GROWERS |= {"ljust", "rjust", "center", "zfill", "identity"}
 ROUNDERS = {"round", "around", "int", "floor", "ceil"}
+RANKERS = {"sorted", "sort", "min", "max"}
 OPERATORS = {ast.Mult: "mul", ast.Pow: "pow", ast.LShift: "lshift"}
 NUMBERS = (int, float, np.float64, np.int64)
 SEQUENCES = (list, str, tuple)
@@ -46,6 +47,8 @@ SEQUENCES = (list, str, tuple)
 ROUNDING_ERROR = 1e-9
 # Beyond this, the difference of two numbers is not worth noting.
 LARGEST_OPERAND = 1e15
+# What a run puts in the opposite of the usual order, to see whether the answer depends on that.
+Backwards = Literal["open orders", "ties", None]
 
 
 class TooSlow(BaseException):
@@ -58,8 +61,9 @@ class ReferenceMeter:
     def __init__(self) -> None:
         self.reset(most_steps=sys.maxsize)
 
-    def reset(self, most_steps: int = MOST_STEPS, backwards: bool = False) -> None:
-        self.steps, self._most_steps, self._backwards = 0, most_steps, backwards
+    def reset(self, most_steps: int = MOST_STEPS, backwards: Backwards = None) -> None:
+        self.steps, self._most_steps = 0, most_steps
+        self._backwards, self._reverses_ties = backwards == "open orders", backwards == "ties"
         # How often each test or comparison came out each way.
         self.decisions: dict[tuple[int, Any], int] = {}
         # The least difference between the two sides of each comparison.
@@ -70,8 +74,9 @@ class ReferenceMeter:
         self.sought: dict[tuple[int, bool], Any] = {}
         self._operands: dict[int, Any] = {}
         # The reference has gone through a set, or sorted in a way that leaves the order of equal values open.
-        # With `backwards`, each such order is the opposite of the usual one.
         self.has_met_set = self.has_met_argsort = False
+        # It has ranked items by a key that was equal for two of them.
+        self.has_met_tie = False
         # A decision turned on the last digits of a float, so that right code may make another.
         self.is_fragile = False
         # The exception of the last `raise` statement.
@@ -182,6 +187,26 @@ class ReferenceMeter:
         if not self._backwards:
             return np.argsort(array, axis, kind="stable")
         return array.shape[axis] - 1 - np.argsort(np.flip(array, axis), axis, kind="stable")
+
+    def ranked(self, function: Any, *args: Any, key: Any, **options: Any) -> Any:
+        """Call one of the RANKERS, and note whether two items have the same key."""
+        items = getattr(function, "__self__", None)
+        if function in (sorted, min, max) and len(args) == 1:
+            items = list(self.consumed(args[0]))
+            args = (items,)
+        if type(items) is not list or key is None:
+            return function(*args, key=key, **options)
+        if self._reverses_ties:
+            items.reverse()
+        keys = []
+
+        def noted_key(item: Any) -> Any:
+            keys.append(key(item))
+            return keys[-1]
+
+        result = function(*args, key=noted_key, **options)
+        self.has_met_tie |= len(set(map(repr, keys))) < len(keys)
+        return result
 
     def size(self, value: Any) -> Any:
         """Check the size or shape that is given to one of the GROWERS. The more axes, the shorter each must be."""
@@ -326,6 +351,8 @@ class _Rewriter(ast.NodeTransformer):
         name = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
         if name == "argsort" and len(node.args) <= 2 and all(keyword.arg == "axis" for keyword in node.keywords):
             return ast.Call(_report("argsort").func, [node.func, *node.args], node.keywords)
+        if name in RANKERS and any(keyword.arg == "key" for keyword in node.keywords):
+            return ast.Call(_report("ranked").func, [node.func, *node.args], node.keywords)
         if not node.args or any(isinstance(arg, ast.Starred) for arg in node.args):
             return node
         if name == "pow" and not node.keywords:

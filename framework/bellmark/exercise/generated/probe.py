@@ -20,7 +20,7 @@ from msgspec.structs import replace
 
 from bellmark.cases import seeding
 from bellmark.cases.call import Call
-from bellmark.exercise.generated.meter import METER, MOST_STEPS, ReferenceMeter, TooSlow, metered
+from bellmark.exercise.generated.meter import METER, MOST_STEPS, Backwards, ReferenceMeter, TooSlow, metered
 from bellmark.values import wire
 from bellmark.values.compare import matches
 from bellmark.values.kind import ATOMS
@@ -34,6 +34,7 @@ FIRST_ITEMS, MOST_YIELDED = 12, 500
 MOST_ANSWER_BYTES = 10_000
 # An off-by-one slip in a comparison shows when its two sides differ by one of these.
 BOUNDARY = (-1, 0, 1)
+DECIDED_BY_A_TIE = "decided by a tie"
 # Why an input is left out, in words that follow "the solution".
 SLOW = "is slow"
 VAST = "gives a very large answer"
@@ -42,6 +43,7 @@ FRAGILE = "turns on how a float is rounded"
 LISTS_A_SET = "lists a set in its own order"
 UNORDERED = "depends on the order of a set"
 TIED = "depends on how argsort orders equal values"
+UNSTATED_TIE = "breaks a tie in a way that the task does not state"
 
 
 @dataclass
@@ -99,6 +101,8 @@ class ReferenceProbe:
         self._has_float_error = False
         # A generator that yields very many items is taken to be endless. If not, its input is left out.
         self.may_be_endless = True
+        # The task says which of two items that rank the same comes first. If not, such an input is left out.
+        self.task_settles_ties = True
         # The reference has used a global generator.
         self.has_drawn = False
         # The signature of a function that the reference has returned.
@@ -122,8 +126,12 @@ class ReferenceProbe:
             return result
         if self.may_be_random:
             self._try_other_seeds(result)
-        elif self._meter.has_met_set or self._meter.has_met_argsort:
+            return result
+        has_met_tie = self._meter.has_met_tie
+        if self._meter.has_met_set or self._meter.has_met_argsort:
             self._try_other_order(result)
+        if has_met_tie and not result.problem:
+            self._try_other_ties(result)
         return result
 
     def _try_other_seeds(self, result: ProbeResult) -> None:
@@ -137,7 +145,7 @@ class ReferenceProbe:
 
     def _try_other_order(self, result: ProbeResult) -> None:
         """Note a problem if the answer changes when sets, and the ties of an argsort, come in the opposite order."""
-        answer, other = result.answer, self._run(result.call, seed=0, backwards=True).answer
+        answer, other = result.answer, self._run(result.call, seed=0, backwards="open orders").answer
         if matches(other, answer, Tolerance()):
             return
         is_reversed = isinstance(answer, list) and len(answer) > 2 and matches(other, answer[::-1], Tolerance())
@@ -146,7 +154,14 @@ class ReferenceProbe:
         else:
             result.problem = LISTS_A_SET if is_reversed else UNORDERED
 
-    def _run(self, call: Call, seed: int, backwards: bool = False) -> ProbeResult:
+    def _try_other_ties(self, result: ProbeResult) -> None:
+        """Note whether the answer changes when items that rank the same come in the opposite order."""
+        other = self._run(result.call, seed=0, backwards="ties").answer
+        if not matches(other, result.answer, Tolerance()):
+            result.features.append(DECIDED_BY_A_TIE)
+            result.problem = None if self.task_settles_ties else UNSTATED_TIE
+
+    def _run(self, call: Call, seed: int, backwards: Backwards = None) -> ProbeResult:
         result = ProbeResult(call)
         self._reset(seed, backwards)
         try:
@@ -168,7 +183,7 @@ class ReferenceProbe:
         self._copy_measurements(result)
         return result
 
-    def _reset(self, seed: int, backwards: bool) -> None:
+    def _reset(self, seed: int, backwards: Backwards) -> None:
         self._meter.reset(MOST_STEPS, backwards)
         self._has_float_error = False
         self._output.seek(0)

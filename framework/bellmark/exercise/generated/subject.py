@@ -14,6 +14,11 @@ HEDGE = re.compile(r"\b(not|may|can|or|either|if)\b|n't", re.IGNORECASE)
 FREE_ORDER = re.compile(
     r"\b(any|arbitrary|no particular) order\b|\border\b.*\b(does not|doesn't) matter\b", re.IGNORECASE
 )
+SETTLES_TIES = re.compile(
+    r"\b(tie|draws?\b|equal|same|several|more than one|stable|origin|order of|relative|then by|and then|alphabetic"
+    r"|lexicograph|first|last|earl|later|latest|(left|right)most|(small|low)e(r|st) (index|position)|prefer|keep)",
+    re.IGNORECASE,
+)
 ABOUT_THE_ANSWER = re.compile(r"\b(return|yield|generate|result|answer|output)", re.IGNORECASE)
 ABOUT_THE_INPUT = re.compile(r"\b(which|input|argument|come|arrive|appear|sort|(is|are|be) given)", re.IGNORECASE)
 
@@ -52,6 +57,12 @@ class Subject(NamedTuple):
         """Whether a sentence of the task demands a change in place, and does not merely allow it."""
         mentions = filter(None, map(IN_PLACE.search, _sentences(self.task)))
         return any(not HEDGE.search(mention.string[: mention.start()]) for mention in mentions)
+
+    @property
+    def settles_ties(self) -> bool:
+        """Whether the task may say which of two items that rank the same comes first. With no words, code says so."""
+        prose = self.task.partition(">>>")[0]
+        return not prose.strip() or bool(SETTLES_TIES.search(self.task))
 
     @property
     def mentions_free_order(self) -> bool:

@@ -13,7 +13,7 @@ from bellmark.cases.source import values_in
 from bellmark.exercise.generated.examples import Example
 from bellmark.exercise.generated.inputs import Parameters, Values
 from bellmark.exercise.generated.preconditions import as_condition
-from bellmark.exercise.generated.probe import ReferenceProbe, numbers_in, quietly
+from bellmark.exercise.generated.probe import DECIDED_BY_A_TIE, ReferenceProbe, numbers_in, quietly
 from bellmark.exercise.generated.promises.promise import Promise
 from bellmark.exercise.generated.reading import InterfaceReader
 from bellmark.exercise.generated.repairs import RepairLearner
@@ -59,6 +59,7 @@ class Survey:
         with quietly():
             is_class = isinstance(subject.reference, type)
             self.interface = reader.of_class() if is_class else reader.of_function(self._probe)
+        self._probe.task_settles_ties = subject.settles_ties or self._has_example_with_a_tie()
         self._learn_repairs()
         self.found = self._search()
         self._correct(reader)
@@ -78,6 +79,10 @@ class Survey:
         with self._probe.loaded():
             return list(Stretcher(self._subject, parameters, self._probe.read).stretched(candidates, dice))
 
+    def _has_example_with_a_tie(self) -> bool:
+        self._try_examples(Dice(0))
+        return any(DECIDED_BY_A_TIE in example.candidate.result.features for example in self.examples)
+
     def _learn_repairs(self) -> None:
         parameters = self.interface.parameters
         if self.interface.inputs is not parameters:
@@ -94,10 +99,7 @@ class Survey:
     def _search(self) -> SearchResult:
         """Search under a fixed seed, so that the groups and the notes are the same whatever the assignment's seed."""
         dice, inputs = Dice(0), self.interface.inputs
-        self.examples = []
-        with self._probe.loaded():
-            for example in self.interface.examples:
-                self._try_example(example, Scene(dice, Style.drawn(dice)))
+        self._try_examples(dice)
         with self.searching(dice) as search:
             for candidate, _ in self.examples:
                 if inputs.holds(candidate.draft):
@@ -198,6 +200,12 @@ class Survey:
         for condition in filter(None, (as_condition(test, parameters.domains, {}) for test in tests)):
             parameters.require(condition)
         return bool(tests)
+
+    def _try_examples(self, dice: Dice) -> None:
+        self.examples = []
+        with self._probe.loaded():
+            for example in self.interface.examples:
+                self._try_example(example, Scene(dice, Style.drawn(dice)))
 
     def _try_example(self, example: Example, scene: Scene) -> None:
         """Keep an example as a case. One after `>>>` is kept even outside the ranges, since the task shows it."""
