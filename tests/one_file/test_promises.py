@@ -50,6 +50,9 @@ PROMISED = [
     ("x: Fraction", "Take the root. `x` is positive.", "", lambda x: x > 0),
     ("width: int", "Draw a sign. It is at least 6 letters wide.", "", lambda width: width >= 6),
     ("xs: list[int], k: int", "Pick.\n\n    - 1 <= k <= xs.length", "", lambda xs, k: 1 <= k <= len(xs)),
+    ("a: float, b: float", "Return the mix. All the inputs are positive.", "", lambda a, b: a > 0 and b > 0),
+    ("lag: int", "Add a copy some beats later (lag >= 2).", "", lambda lag: lag >= 2),
+    ("a: str, b: str", "Swap the pegs. `a` and `b` are different.", "", lambda a, b: a != b),
     ("w: int", "Blur with a brush `w` (odd).", "3", lambda w: w % 2 == 1),
     ("xs: list[int], j: int", "Cut, where 1 <= j <= len(xs).", "", lambda xs, j: 1 <= j <= len(xs)),
     ("tolls: list[int]", "Return the cheapest. No toll is negative.", "", lambda tolls: min(tolls, default=0) >= 0),
@@ -116,6 +119,7 @@ def test_every_case_keeps_a_promise_in_words_and_students_are_told(signature, ta
 
 
 NOT_PROMISED = [
+    ("fee: int", "Bill it. `fee` is 0 or between 5 and 9.", "6", lambda fee: fee == 0),
     ("xs: list[int]", "Sorted squares of the items. No repeats.", "[1, 2]", lambda xs: xs != sorted(set(xs))),
     (
         "xs: list[int]",

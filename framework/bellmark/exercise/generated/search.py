@@ -111,7 +111,7 @@ class InputSearch:
             candidate = self._next_candidate(self._propose_irregular)
             if candidate and is_wanted(candidate):
                 drawn.append(candidate)
-        richest_first = sorted(drawn, key=lambda candidate: -len(candidate.result.branches))
+        richest_first = sorted(drawn, key=lambda each: (-len(each.result.branches), -each.result.steps))
         chosen: dict[bytes, TriedInput] = {}
         fill_evenly(chosen, richest_first, count)
         return list(chosen.values())

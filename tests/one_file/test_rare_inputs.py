@@ -1,0 +1,137 @@
+"""Inputs that luck seldom gives are reached, and those that only some tasks mean come only under those tasks."""
+
+import numpy as np
+import pytest
+
+from one_file.test_generated_cases import arguments, passes, suite_of
+from one_file.test_promises import suite_for
+
+
+def notes_of(suite):
+    return " ".join(suite.exercises[0].notes)
+
+
+@pytest.mark.parametrize(
+    ("signature", "example", "condition", "is_large"),
+    [
+        ("a: np.ndarray", "np.array([[0, 3]])", "np.isin(a, [0, 1, 2, 3]).all()", lambda a: len(set(a.flat)) == 4),
+        (
+            "a: dict[str, list[str]]",
+            "{'x': ['y'], 'y': ['x']}",
+            "all(y != x and x in a.get(y, ()) for x in a for y in a[x])",
+            lambda a: sum(map(bool, a.values())) >= 5,
+        ),
+        ("a: list[tuple[int, int]]", "[(41, 44)]", "all(40 <= x < y <= 90 for x, y in a)", lambda a: len(set(a)) >= 6),
+    ],
+)
+def test_large_inputs_meet_a_condition_on_every_item(signature, example, condition, is_large, tmp_path):
+    suite = suite_for(tmp_path, signature, "Describe it.", example, keywords=f"requires=lambda a: {condition}")
+    values = [args["a"] for args in arguments(suite)]
+    assert all(eval(condition, {"np": np, "a": value}) for value in values)
+    assert sum(map(is_large, values)) >= 20
+
+
+HALVES = '''
+@exercise
+def f(a: np.ndarray):
+    """{task}
+
+    >>> f(np.array([1.0, 3.0])).tolist()
+    [0.5, 1.5]
+    """
+    halves = {start}
+    halves[:] = a / 2
+    return halves
+'''
+
+
+def halves_in_the_same_dtype(a):
+    return (a / 2).astype(a.dtype)
+
+
+@pytest.mark.parametrize(
+    ("task", "start", "has_integers"),
+    [
+        ("Halve each entry.", "a.astype(float)", True),
+        ("Halve each entry, and return a float array.", "np.empty(len(a))", True),
+        ("Halve each entry.", "np.empty(len(a))", False),
+        ("`a` is an array of floats. Halve each entry.", "a.astype(float)", False),
+    ],
+)
+def test_arrays_have_integers_only_if_the_task_or_the_solution_suggests_it(task, start, has_integers, tmp_path):
+    suite = suite_of(tmp_path, HALVES.format(task=task, start=start))
+    assert passes(suite, lambda a: a * 0.5)
+    assert passes(suite, halves_in_the_same_dtype) != has_integers
+    assert ("`a` may have an integer dtype" in notes_of(suite)) == has_integers
+
+
+def test_a_solution_that_truncates_integers_gets_no_case_that_shows_it(tmp_path):
+    assert passes(suite_of(tmp_path, HALVES.format(task="Return a float array.", start="a.copy()")), lambda a: a * 0.5)
+
+
+def test_an_axis_is_as_long_as_a_block_that_the_solution_cuts(tmp_path):
+    suite = suite_for(tmp_path, "a: np.ndarray", "Count the crates.", "np.array([[1, 2]])", body="a[:, ::12]")
+    assert {12, 13} <= {size for args in arguments(suite) for size in args["a"].shape}
+
+
+def test_a_least_shape_is_not_the_only_shape(tmp_path):
+    suite = suite_for(tmp_path, "a: np.ndarray", "`a` is a tray of at least 2 by 2.", "np.eye(2)")
+    assert len({args["a"].shape for args in arguments(suite)}) > 10
+
+
+@pytest.mark.parametrize(
+    ("task", "has_long_list", "has_large_number"),
+    [
+        ("Total a till roll, which may have hundreds of lines.", True, False),
+        ("Write the tip with a thousands separator.", False, True),
+        ("Total a till roll.", False, False),
+    ],
+)
+def test_inputs_are_very_large_only_if_the_task_says_so(task, has_long_list, has_large_number, tmp_path):
+    text = f'@exercise\ndef f(roll: list[int], tip: int):\n    """{task}"""\n    return sum(roll) + tip\n'
+    cases = arguments(suite_of(tmp_path, text))
+    assert any(len(args["roll"]) > 500 for args in cases) == has_long_list
+    assert any(abs(args["tip"]) > 10**7 for args in cases) == has_large_number
+
+
+def test_a_list_holds_what_the_solution_computes_and_looks_for(tmp_path):
+    text = """
+@exercise
+def f(seat: int, taken: list[int]):
+    while 37 * seat + 1000 in taken:
+        seat += 1
+    return seat
+"""
+    assert not passes(suite_of(tmp_path, text), lambda seat, taken: seat + (37 * seat + 1000 in taken))
+
+
+@pytest.mark.parametrize(
+    ("task", "counts"),
+    [
+        ("Give the number nearest to 0.", False),
+        ("Give the number nearest to 0. In a tie, take the earlier.", True),
+        ("Give the number nearest to 0.\n\n    >>> f([2, -2])\n    2\n    ", True),
+    ],
+)
+def test_a_tie_counts_only_if_the_task_settles_it(task, counts, tmp_path):
+    suite = suite_of(tmp_path, f'@exercise\ndef f(xs: list[int]):\n    """{task}"""\n    return min(xs, key=abs)\n')
+    assert passes(suite, lambda xs: sorted(xs, key=abs)[0])
+    assert passes(suite, lambda xs: min(reversed(xs), key=abs)) != counts
+
+
+def test_nested_data_has_the_types_that_a_rule_for_anything_else_names(tmp_path):
+    text = '''
+@exercise
+def f(items: list):
+    """Count the items of nested lists. Anything else, such as a tuple, is one item.
+
+    >>> f([1, [2, [3]]])
+    3
+    """
+    return sum(f(item) if isinstance(item, list) else 1 for item in items)
+'''
+
+    def opens_tuples(items):
+        return sum(opens_tuples(item) if isinstance(item, list | tuple) else 1 for item in items)
+
+    assert not passes(suite_of(tmp_path, text), opens_tuples)
