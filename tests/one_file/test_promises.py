@@ -119,6 +119,13 @@ def test_every_case_keeps_a_promise_in_words_and_students_are_told(signature, ta
 
 
 NOT_PROMISED = [
+    ("s: str", "Compare it. Only letters and digits count.", "'ab c'", lambda s: any(map(str.isdigit, s))),
+    (
+        "g: dict[str, list[str]], at: str",
+        "Walk. `at` is a key of `g`.",
+        "{'a': ['b'], 'b': []}, 'a'",
+        lambda g, at: any(end not in g for end in g[at]),
+    ),
     ("fee: int", "Bill it. `fee` is 0 or between 5 and 9.", "6", lambda fee: fee == 0),
     ("xs: list[int]", "Sorted squares of the items. No repeats.", "[1, 2]", lambda xs: xs != sorted(set(xs))),
     (

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from bellmark.authoring.known import result_for
 from one_file.test_generated_cases import arguments, passes, suite_of
 from one_file.test_promises import suite_for
 
@@ -63,6 +64,41 @@ def test_arrays_have_integers_only_if_the_task_or_the_solution_suggests_it(task,
     assert passes(suite, lambda a: a * 0.5)
     assert passes(suite, halves_in_the_same_dtype) != has_integers
     assert ("`a` may have an integer dtype" in notes_of(suite)) == has_integers
+
+
+@pytest.mark.parametrize(("task", "has_floats"), [("Give floats.", True), ("`a` has counts. Give floats.", False)])
+def test_an_example_with_integers_limits_an_array_only_if_the_task_suggests_it(task, has_floats, tmp_path):
+    suite = suite_for(tmp_path, "a: np.ndarray", task, "np.array([4, 7])")
+    assert any(args["a"].dtype == float for args in arguments(suite)) == has_floats
+
+
+def test_nan_marks_a_missing_value_in_inputs_and_answers_if_the_task_says_so(tmp_path):
+    text = '''
+@exercise
+def f(a: np.ndarray):
+    """Double each reading. A missing one is NaN, and stays so.
+
+    >>> f(np.array([1.0, np.nan])).tolist()
+    [2.0, nan]
+    """
+    return 2 * a
+'''
+    suite = suite_of(tmp_path, text)
+    assert passes(suite, lambda a: a + a)
+    assert not passes(suite, lambda a: np.full(len(a), np.nan))
+    result = result_for(suite, lambda a: np.nan_to_num(2 * a))
+    assert result.status == "failed" and "from math import nan" in result.feedback
+
+
+def test_a_band_of_a_tariff_is_no_limit_on_the_input(tmp_path):
+    task = "Water costs 2 a litre, and 5 on the use between 20 and 50."
+    suite = suite_for(tmp_path, "use: int", task, "30", body="rate = 5 if 20 <= use <= 50 else 2")
+    assert {19, 51} <= {args["use"] for args in arguments(suite)}
+
+
+def test_rows_of_two_columns_keep_the_order_that_the_task_states(tmp_path):
+    suite = suite_for(tmp_path, "a: np.ndarray", "`a` has two columns (start < end).", "np.array([[1, 4], [2, 3]])")
+    assert all(start < end for args in arguments(suite) for start, end in args["a"])
 
 
 def test_a_solution_that_truncates_integers_gets_no_case_that_shows_it(tmp_path):

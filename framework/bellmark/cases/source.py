@@ -1,5 +1,6 @@
 """Calls as Python text, or as commands, that a student can paste."""
 
+import re
 import shlex
 import textwrap
 from collections.abc import Iterator, Mapping
@@ -15,6 +16,8 @@ from bellmark.values.show import source
 MOST_STEPS, FEW_STEPS = 30, 10
 ROOM_FOR_EVERYTHING = 10**5
 LINE_WIDTH = 100
+# How Python writes the floats that have no literal.
+FLOAT_CONSTANT = re.compile(r"(?:[=(\[-]|[,:] )(nan|inf)[,)\]}]")
 
 
 def call_source(
@@ -35,7 +38,9 @@ def call_source(
         if len(lines) > MOST_STEPS and most < ROOM_FOR_EVERYTHING:
             lines[FEW_STEPS:-FEW_STEPS] = [f"# ... {len(lines) - 2 * FEW_STEPS} more steps ..."]
         text = "\n".join([f"it = {text}", *lines])
-    return "".join(_imports(call, modules)) + text
+    constants = sorted(set(FLOAT_CONSTANT.findall(text)))
+    from_math = f"from math import {', '.join(constants)}\n" if constants else ""
+    return from_math + "".join(_imports(call, modules)) + text
 
 
 def _imports(call: Call, modules: Mapping[str, str]) -> Iterator[str]:

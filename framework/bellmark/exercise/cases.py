@@ -200,7 +200,8 @@ class CaseMaker:
             (position, self._asked_for(raised, each), self._message(raised))
             for position, raised in outcome.raising_steps
         ]
-        self._vetting.answer(outcome.value, is_compared=type(judge) in (Close, AnyOrder) and not expect)
+        is_compared = type(judge) in (Close, AnyOrder) and not expect
+        self._vetting.answer(outcome.value, is_compared, allows_nan=isinstance(judge, Close) and judge.equal_nan)
         if self._is_sampled(each):
             case.expected = Alike.summary(outcome.value, self._sample(each))
         else:

@@ -65,7 +65,7 @@ class Vetting:
                 self._place(*value.target.split(":"))
             self._vet(value, f"pass it with build(...), or {ADD_A_KIND}")
 
-    def answer(self, answer: Any, is_compared: bool) -> None:
+    def answer(self, answer: Any, is_compared: bool, allows_nan: bool = False) -> None:
         """Check one of the reference's answers. Unless it `is_compared` with the student's, it may hold anything."""
         for value in walk([answer]):
             if type(value) in (list, tuple):
@@ -78,8 +78,8 @@ class Vetting:
                 raise GraderError(f"{problem}. Use {advice}")
             if is_compared or not class_of(value):
                 self._vet(value, f"ask it for data with .then(...), or {ADD_A_KIND}")
-        if is_compared and any(map(_has_nan, walk([answer], closed=(Table,)))):
-            raise GraderError("the reference's answer holds NaN, which matches nothing outside a pandas table")
+        if is_compared and not allows_nan and any(map(_has_nan, walk([answer], closed=(Table,)))):
+            raise GraderError("the reference's answer holds NaN. If that is meant, say judge=Close(equal_nan=True)")
 
     def is_watchable(self, made: Any) -> bool:
         """Say whether a change in a built argument is a fault. A library's object may change just to fill a cache."""

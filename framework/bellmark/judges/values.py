@@ -12,10 +12,16 @@ from bellmark.values.wrong import Wrong
 
 
 class Close(Judge):
-    """The default judge: the answer must match the expected value, with numbers compared within the tolerance."""
+    """The default judge: the answer must match the expected value, with numbers compared within the tolerance.
+
+    Attributes:
+        equal_nan: NaN stands for a missing value, and so matches NaN.
+    """
+
+    equal_nan: bool = False
 
     def assess(self, case: Case, outcome: Outcome) -> None:
-        comparison = Comparison(self.tolerance, self.exact_type)
+        comparison = self._comparison()
         if has_a_result_for_each_step(case) and type(outcome.value) is list:
             self.assess_steps(case, outcome.value[: len(case.expected)])
             as_list(outcome.value, len(case.expected), comparison)
@@ -26,13 +32,16 @@ class Close(Judge):
         """Judge the results of a case's first steps. Raise `Wrong`, with its `step` set, at the first that differs."""
         for position, (got, want) in enumerate(zip(results, case.expected)):
             try:
-                Comparison(self.tolerance, self.exact_type).run(got, want, Place(f"The result of step {position + 1}"))
+                self._comparison().run(got, want, Place(f"The result of step {position + 1}"))
             except Wrong as wrong:
                 wrong.step = position
                 raise
 
     def expectation(self, case: Case) -> str:
         return source(case.expected)
+
+    def _comparison(self) -> Comparison:
+        return Comparison(self.tolerance, self.exact_type, equal_nan=self.equal_nan)
 
 
 class OneOf(Judge):

@@ -82,10 +82,14 @@ def as_index(value: Any, size: int, what: str = "The answer") -> int:
 class Comparison:
     """One comparison in progress. Each kind's `compare` uses it to read the settings and to word a difference."""
 
-    def __init__(self, tolerance: Tolerance, exact_type: bool = False, identical: bool = False) -> None:
+    def __init__(
+        self, tolerance: Tolerance, exact_type: bool = False, identical: bool = False, equal_nan: bool = False
+    ) -> None:
         self.tolerance, self.exact_type = tolerance, exact_type
-        # If set, NaN matches NaN, and an extra field is a difference.
+        # If set, an extra field or another dtype is a difference.
         self.identical = identical
+        # If set, NaN matches NaN.
+        self.equal_nan = equal_nan or identical
         # The place of the pair that is being compared now.
         self.place = Place()
         # The ids of the pairs of objects that have been compared, so that none is compared twice.
@@ -116,7 +120,7 @@ class Comparison:
 
     def matches(self, got: Any, want: Any) -> bool:
         """Compare two other values under the same settings."""
-        other = Comparison(self.tolerance, self.exact_type, self.identical)
+        other = Comparison(self.tolerance, self.exact_type, self.identical, self.equal_nan)
         other.partners = dict(self.partners)
         try:
             other.run(got, want, Place())

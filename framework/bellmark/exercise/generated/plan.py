@@ -23,6 +23,7 @@ from bellmark.exercise.generated.tried import TriedInput
 from bellmark.exercise.grader import Grader
 from bellmark.judges.alike import Alike
 from bellmark.judges.any_order import AnyOrder
+from bellmark.judges.values import Close
 from bellmark.text import counted, listed
 from bellmark.values import wire
 from bellmark.values.drawing.dice import Dice
@@ -56,7 +57,10 @@ class Plan:
     def __init__(self, subject: Subject, grader: Grader) -> None:
         self.subject, self._grader = subject, grader
         self.raises = list(grader.raises or subject.named_exceptions)
-        self._survey = Survey(subject, self.raises)
+        self._has_default_judge = grader.judge == "Close" and not grader.expect
+        self._needs_equal_nan = self._has_default_judge and subject.speaks_of_nan and not subject.frees_order_of_answer
+        may_answer_nan = self._needs_equal_nan or getattr(grader.judge, "equal_nan", False)
+        self._survey = Survey(subject, self.raises, may_answer_nan)
         self.interface, self.found = self._survey.interface, self._survey.found
         self.unread_preconditions = self._survey.unread_preconditions
 
@@ -69,7 +73,6 @@ class Plan:
         # What students must be told of the stretched inputs. Cases have only those that they are told of.
         self.stretch_notes = list(dict.fromkeys(note for each in stretched for note in each.notes))
 
-        self._has_default_judge = grader.judge == "Close" and not grader.expect
         could_be_free = self._has_default_judge and not self._is_random and _are_lists(candidates)
         self.order_may_be_free = could_be_free and subject.mentions_free_order
         self.order_is_free = could_be_free and self._task_frees_order()
@@ -82,6 +85,8 @@ class Plan:
             grader.judge = Alike()
         elif self.order_is_free:
             grader.judge = AnyOrder()
+        elif self._needs_equal_nan:
+            grader.judge = Close(equal_nan=True)
         if self.subject.demands_change_in_place and not (grader.must_change or grader.may_change):
             grader.must_change = self._changed_arguments()
         for group in EDGES, SMALL, LARGER, ERRORS:
@@ -94,7 +99,8 @@ class Plan:
     def _add_examples(self) -> None:
         grader = self._grader
         # What an example states can be checked only where the answer is just the returned value.
-        is_checked = grader.judge == "Close" and not (grader.must_change or grader.prints)
+        is_compared = grader.judge in ("Close", Close(equal_nan=True))
+        is_checked = is_compared and not (grader.must_change or grader.prints)
         for candidate, gives in self._survey.examples:
             group = self._group_of(candidate).name
             grader.example(

@@ -103,6 +103,8 @@ class ReferenceProbe:
         self.may_be_endless = True
         # The task says which of two items that rank the same comes first. If not, such an input is left out.
         self.task_settles_ties = True
+        # The task gives NaN a meaning, so an answer may hold one that no failed operation has made.
+        self.may_answer_nan = False
         # The reference has used a global generator.
         self.has_drawn = False
         # The signature of a function that the reference has returned.
@@ -249,7 +251,8 @@ class ReferenceProbe:
 
     def _problem_with(self, answer: Any) -> str | None:
         floats = [number for number in numbers_in(answer) if isinstance(number, float)]
-        if any(map(math.isnan, floats)) or (self._has_float_error and any(map(math.isinf, floats))):
+        has_stray_nan = any(map(math.isnan, floats)) and (self._has_float_error or not self.may_answer_nan)
+        if has_stray_nan or (self._has_float_error and any(map(math.isinf, floats))):
             return UNDEFINED
         return FRAGILE if self._meter.is_fragile else None
 

@@ -13,7 +13,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from bellmark.exercise.generated.inputs import Values
-from bellmark.exercise.generated.promises.prose import Prose
+from bellmark.exercise.generated.promises.prose import Prose, number_in
 from bellmark.values.drawing.annotations import Shape
 
 # Two sizes must have been equal in this many inputs before that is taken for a rule.
@@ -28,6 +28,7 @@ SHAPE = re.compile(
     r"|\blength[ -]`?(?P<length>[A-Za-z]|\d+)\b(?!`? ?[-+*])"
     r"|\b(?:has|of|with) (?P<entries>[A-Za-z]) (?:entries|elements|values)"
     r"|\b(?P<vector>\w)-vector"
+    r"|\b(?:has|of|with) (?P<columns>two|three|four|\d) columns"
 )
 
 
@@ -92,6 +93,8 @@ def _stated_shapes(task: str, arrays: list[str]) -> list[tuple[str, list[str]]]:
             named = after[1] if after else runs[-1] if runs else sentence.entry
             written = shape[shape.lastgroup or 0].replace("`", "")
             sizes = list(filter(None, re.split(r", ?| by |-by-| [x×] |(?<=^\w)[x×]|(?<=[x×]\w)[x×]", written)))
+            if shape["columns"]:
+                sizes = ["rows", str(number_in(written))]
             stated += [(each.strip("`"), sizes) for each in re.findall(name, named)]
     return stated
 

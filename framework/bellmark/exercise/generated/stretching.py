@@ -1,6 +1,7 @@
 """Stretches ordinary inputs into those that a task calls for, but that would be unfair under any other task."""
 
 import ast
+import inspect
 import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -26,6 +27,9 @@ SAYS_LONG = r"(hundreds|thousands) of \w+ long|(may|can) (be very long|(have|hol
 SAYS_GROUPED_DIGITS = r"thousands? separator|(between|separate|separating) (the )?thousands|groups? of three digits"
 CONVERTS_TO_FLOAT = re.compile(r"(astype\(|dtype=|asarray\(\w+, |array\(\w+, )(np\.)?float|asfarray")
 FLOAT_ARRAY = r"float arrays?|arrays? of floats|floats|floating[ -]point"
+WHOLE_NUMBERS = (
+    r"u?int(eger|\d+)?s?\b|whole|count|how many|number of|ind(ex|ices)|label|class|ids?\b|vote|pixel|mask|bits?\b"
+)
 PROMISES_FLOATS = rf"(?:is|are|holds?|contains?|has|takes|given|of|\w+:) (?:an? )?(?:[\w-]+ ){{0,2}}(?:{FLOAT_ARRAY})"
 
 
@@ -36,6 +40,8 @@ class Stretch(NamedTuple):
     note: str
     # The change is only one of dtype. The input must be meant, and have the same answer, with its usual dtypes.
     is_of_dtype: bool = False
+    # The result lies outside what the examples suggest, so it need keep only to `requires` and the promises.
+    is_beyond_hints: bool = False
 
 
 class Stretched(NamedTuple):
@@ -61,7 +67,9 @@ class Stretcher:
         draft = stretch.change(original.draft, dice)
         changed = [name for name, value in draft.items() if value is not original.draft[name]]
         usual = _with_dtypes_of(original.draft, draft) if stretch.is_of_dtype else draft
-        if not changed or not self._parameters.holds(usual) or not self._parameters.meets_requirements(draft):
+        parameters = self._parameters
+        is_meant = parameters.promises.hold(draft) if stretch.is_beyond_hints else parameters.holds(usual)
+        if not (changed and is_meant and parameters.meets_requirements(draft)):
             return None
         result = self._result(draft)
         if result.problem or result.raises:
@@ -81,16 +89,13 @@ def _stretches_for(subject: Subject) -> Iterator[Stretch]:
         yield Stretch(_lengthened, f"{{}} may have {LONG} items or more.")
     if prose.says(SAYS_GROUPED_DIGITS):
         yield Stretch(_enlarged, "{} may be in the billions.")
-    if _means_integer_arrays(subject, prose):
-        yield Stretch(_as_integers, "{} may have an integer dtype.", is_of_dtype=True)
-
-
-def _means_integer_arrays(subject: Subject, prose: Prose) -> bool:
-    """Say whether the reference converts to floats, or the task asks for them, and it does not promise floats."""
-    if prose.statements(PROMISES_FLOATS):
-        return False
-    converts = any(CONVERTS_TO_FLOAT.search(ast.unparse(node)) for node in subject.code)
-    return converts or prose.says(FLOAT_ARRAY)
+    # An author who converts arrays to floats, or asks for floats, has had more than one dtype in mind.
+    if prose.says(FLOAT_ARRAY) or any(CONVERTS_TO_FLOAT.search(ast.unparse(node)) for node in subject.code):
+        if not prose.statements(PROMISES_FLOATS):
+            yield Stretch(_as_integers, "{} may have an integer dtype.", is_of_dtype=True)
+        has_plain_hints = not re.search(r"Annotated\[[\w.]*ndarray|dtype", str(inspect.signature(subject.reference)))
+        if has_plain_hints and not prose.says(WHOLE_NUMBERS):
+            yield Stretch(_with_halves, "{} may also hold floats.", is_beyond_hints=True)
 
 
 def _lengthened(values: Values, dice: Dice) -> Values:
@@ -119,6 +124,10 @@ def _enlarged(values: Values, dice: Dice) -> Values:
 
 def _as_integers(values: Values, dice: Dice) -> Values:
     return {name: np.rint(value).astype(np.int64) if _is_array(value, "f") else value for name, value in values.items()}
+
+
+def _with_halves(values: Values, dice: Dice) -> Values:
+    return {name: value + 0.5 if _is_array(value, "i") else value for name, value in values.items()}
 
 
 def _with_dtypes_of(original: Values, values: Values) -> Values:

@@ -59,6 +59,10 @@ class Subject(NamedTuple):
         return any(not HEDGE.search(mention.string[: mention.start()]) for mention in mentions)
 
     @property
+    def speaks_of_nan(self) -> bool:
+        return bool(re.search(r"\bnans?\b", self.task, re.IGNORECASE))
+
+    @property
     def settles_ties(self) -> bool:
         """Whether the task may say which of two items that rank the same comes first. With no words, code says so."""
         prose = self.task.partition(">>>")[0]

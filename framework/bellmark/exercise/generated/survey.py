@@ -47,11 +47,12 @@ class ExampleCase(NamedTuple):
 
 
 class Survey:
-    def __init__(self, subject: Subject, raises: Sequence[type[Exception]]) -> None:
+    def __init__(self, subject: Subject, raises: Sequence[type[Exception]], may_answer_nan: bool) -> None:
         """`raises` are the exceptions that the task asks for."""
         self._subject, self._raises = subject, raises
         may_be_random = any(OWN_RANDOMNESS.search(ast.unparse(node)) for node in subject.code)
         self._probe = ReferenceProbe(subject.text, subject.names["__name__"], subject.name, raises, may_be_random)
+        self._probe.may_answer_nan = may_answer_nan
         self._largest_answer: float = LARGEST_ANSWER
         self.examples: list[ExampleCase] = []
 

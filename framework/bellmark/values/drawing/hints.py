@@ -134,7 +134,8 @@ class HintReader:
         if cls in DATES:
             return Dates(cls, constraints.bounds)
         if cls is Literal or cls is bool:
-            return Options(args or (False, True))
+            values = args or (False, True)
+            return Choices(values, list(filter(Options(values).holds, samples)))
         if (
             cls in CONTAINERS
             and _says_nothing(cls, args)

@@ -18,6 +18,7 @@ SMALL, WIDE = 12, 100
 # A larger constant is a modulus or stands for infinity. It says nothing of the inputs.
 LARGEST_CLUE = 10**5
 TINY = 0.01
+SHARES_OF_GAPS = (0, 0.2, 0.3, 0.5, 0.7)
 
 
 class BoundedNumbers(Domain):
@@ -34,10 +35,14 @@ class BoundedNumbers(Domain):
         self._ends = [end for end in (bounds.low, bounds.high) if end is not None]
         # The numbers that the task itself has, around which slips show.
         self._known = [*shown, *constants, *self._ends, 0, 1]
+        # The examples mark a missing value with NaN.
+        self._has_gaps = any(type(sample) is float and math.isnan(sample) for sample in samples)
         self._widest = max([WIDE, *(2 * math.ceil(abs(sample)) for sample in shown), *map(math.ceil, constants)])
 
     def draw(self, scene: Scene, depth: int) -> Any:
         dice, scale = scene.dice, scene.style.scale
+        if self._has_gaps and dice.chance(SHARES_OF_GAPS[scene.style.variant % len(SHARES_OF_GAPS)]):
+            return math.nan
         for _ in range(MOST_TRIES):
             if depth == 0 and dice.chance(0.5):
                 scale = dice.pick(SCALES)

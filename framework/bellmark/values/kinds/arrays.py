@@ -81,7 +81,7 @@ class Arrays(Kind):
         array = numbers_in(got, want.shape, "biufc" if want.dtype.kind == "c" else "biuf", at)
         if at.exact_type and _comparable_dtype(array.dtype) != _comparable_dtype(want.dtype):
             raise Wrong(f"{at.place} should hold numbers of the type {want.dtype}, but holds {array.dtype}.")
-        close = are_close(array, want, at.tolerance, nan_matches=at.identical)
+        close = are_close(array, want, at.tolerance, nan_matches=at.equal_nan)
         if not close.all():
             index = tuple(np.argwhere(~close)[0].tolist())
             if index:

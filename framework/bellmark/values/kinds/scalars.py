@@ -53,7 +53,7 @@ class Numbers(Leaf):
         if type(number) not in REALS and type(number) is not type(want):
             raise at.wrong_type(got, "True or False" if type(want) is bool else "a number")
         both_nan = number != number and want != want
-        if not (is_close(number, want, at.tolerance) or (both_nan and at.identical)):
+        if not (is_close(number, want, at.tolerance) or (both_nan and at.equal_nan)):
             raise at.differs(got, want)
         return ()
 

@@ -88,6 +88,18 @@ def comparisons_in(task: Task) -> Iterator[Promise]:
                 is_strict = record != ARGUMENTS and not task.prose.says(r"inclu|closed|empty|zero|both ends|instant")
                 is_shown = all(map(Below(record, first, second, is_strict).holds, task.examples))
                 yield Below(record, first, second, is_strict and is_shown)
+    yield from _ordered_pairs(task)
+
+
+def _ordered_pairs(task: Task) -> Iterator[Promise]:
+    """Order the rows of two numbers that stand for intervals, if the task compares their ends or names them."""
+    ends = "|".join(f"{low} ?(<=?) ?{high}" for low, high in [*ENDS, ("first", "last")])
+    stated = [phrase.match[phrase.match.lastindex or 0] for phrase in task.prose.statements(ends)]
+    is_suggested = task.may_guess and task.prose.says(r"intervals?\b|start, (end|stop)")
+    for place in task.places("sequence") if stated or is_suggested else ():
+        rows = task.shown(place)
+        if place.depth and rows and all(len(row) == 2 and type(row[0]) in (int, float) for row in rows):
+            yield Below(place, 0, 1, is_strict="<" in stated)
 
 
 def formulas_in(task: Task) -> Iterator[Promise]:

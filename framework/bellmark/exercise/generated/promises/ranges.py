@@ -32,6 +32,10 @@ BEFORE_NO_LIMIT = re.compile(
     r"(?<![`\w])(?<!^)(lengths?|long|numbered|indexed|counted|counting|there is)\b[\w, ]{0,8}$"
     r"|\b(length|size) of( \S+){1,3} (is|will be|must be) (\w+ ){0,2}$"
 )
+BEFORE_A_FIRM_LIMIT = re.compile(
+    r"(\b(is|are|be|lies?|ranges?|runs?|goes|always|all|each|both|not|never|integers?|ints?|numbers?|floats?)|[,:(]) ?$"
+    r"|\bassum"
+)
 NEGATED = {">": "<=", ">=": "<", "<": ">=", "<=": ">"}
 MIRRORED = {">": "<", ">=": "<=", "<": ">", "<=": ">="}
 # "Positive to the right" gives the sign a meaning, and "positive definite" is about a matrix.
@@ -102,6 +106,8 @@ def ranges_in(task: Task) -> Iterator[Promise]:
     unnamed: dict[Place, Bounds] = {}
     numbers = task.places("number")
     for phrase, limits in _limits_in_words(task.prose):
+        if not (task.may_guess or _is_firm(phrase)):
+            continue
         if subjects := task.named(phrase, numbers):
             _narrow(named, [place for place, _ in subjects], limits, task)
         elif limits in ([POSITIVE], [NOT_NEGATIVE]) or re.search(
@@ -127,6 +133,12 @@ def kinds_of_number_in(task: Task) -> Iterator[Promise]:
     for phrase in prose.descriptions(r"(?:odd|even)(?=$|[),;]| and\b| (?:integer|int|width|size|window)\b)"):
         for place, _ in task.named(phrase, [place for place in numbers if place.is_argument]):
             yield Parity(place, phrase.match[0].lower())
+
+
+def _is_firm(phrase: Phrase) -> bool:
+    """Say whether a limit is stated of its subject. One as in "2% on the part above 50" may only pick out a case."""
+    is_a_sign = not re.search(r"\d", phrase.match[0])
+    return bool(is_a_sign or phrase.sentence.entry or BEFORE_A_FIRM_LIMIT.search(phrase.before))
 
 
 def _limits_in_words(prose: Prose) -> Iterator[tuple[Phrase, list[Limit]]]:

@@ -15,6 +15,7 @@ HAS_ALL_KEYS = r"(?:maps|lists|has|for) (?:every|each)\w*"
 IS_ID = r"one of the|(?:id|name) of|(?:appears?|occurs?|exists?|listed) in"
 MAY_BE_MISSING = (
     r"(not|n't|no) (an? |be |have |always )?(key|entry|in\b|found|present)|missing|unknown|absent|without an? "
+    r"|need not"
 )
 INDEX = r"(?:valid )?ind(?:ex|ices|exes)(?= (?:of|in|into))|(?:row|column|node|vertex) numbers?"
 # The numbers below a count, as in "0 to n-1" or "{0, ..., k-1}".
@@ -78,7 +79,7 @@ def references_in(task: Task) -> Iterator[Promise]:
         inner = [place for place in values if place.parameter == source.parameter]
         for phrase in prose.statements(IS_KEY):
             named = [place for place in values if any(each.covers(place) for each in task.subjects_in(phrase.clause))]
-            yield from (KeyOf(place, source) for place in named + inner)
+            yield from (KeyOf(place, source) for place in named or inner)
         if task.may_guess and prose.statements(HAS_ALL_KEYS):
             yield from (KeyOf(place, source) for place in inner if place.kind == "text")
     ids = [place for place in values if place.field in ("id", "name") and place.depth == 0]

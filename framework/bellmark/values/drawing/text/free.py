@@ -288,7 +288,7 @@ def _alphabet(samples: list[str], clues: InputClues) -> str:
     if clues.text.says(ANY_CHARACTER):
         letters += MARKS + "12"
     if clues.text.says(EVERY_OTHER_CHARACTER) and clues.text.says("char"):
-        letters += " "
+        letters += " x"
     if not samples and not clues.words.isdisjoint(("split", "strip", "words")):
         letters += " "
     return "".join(sorted(set(letters), key=lambda letter: (letter not in LOWER, letter)))

@@ -21,6 +21,10 @@ from bellmark.values.drawing.text.forms import CLOSERS
 
 # What a task says of the letters and spaces of its input.
 ONLY_LETTERS = r"(only|made of|made up of|consists? of|string of) ([\w-]+ ){0,3}letters|letters only"
+IGNORES_OTHERS = (
+    r"(count|consider|compar|keep|look|chang|shift)(s|es?|ing)?( at)? only ([\w-]+ ){0,2}letters"
+    r"|only ([\w-]+ ){0,2}letters( and \w+)? (count|matter|are \w+(ed|pt)\b)"
+)
 LOWER_CASE = r"(lower[- ]?case|small) (\w+ )?(word|letter|string|text|sentence|name)"
 ONE_CHARACTER = r"(a|the|one|single|given) (letter|character|char)\b"
 # The empty word is an ordinary input of an automaton.
@@ -101,7 +105,8 @@ def stated_spelling(samples: Sequence[str], letters: str, clues: TextClues) -> S
     # A rule for other characters is taken to be about another argument, if that one is prose and this one is not.
     has_no_others = not speaks_of_others or (shown.isalpha() and is_beside_prose)
     are_words = shown.isalpha() and clues.says(r"words?\b") and has_no_others
-    if are_words or (clues.says(ONLY_LETTERS) and has_no_others):
+    has_only_letters = clues.says(ONLY_LETTERS) and not clues.says(IGNORES_OTHERS)
+    if are_words or (has_only_letters and has_no_others):
         named = () if speaks_of_others else clues.quoted
         kept = "".join(each for each in kept if each.isalpha() or each in shown or each in named)
     if shown.islower() and clues.says(LOWER_CASE) and not clues.folds_case:
