@@ -60,6 +60,13 @@ PROMISED = [
     ("ts: list[float]", "Resample. `ts` is strictly increasing.", "[1.0, 2.5]", lambda ts: is_increasing(ts)),
     ("words: list[str]", "Rhyme. Every word has at least two letters.", "", lambda words: all(w[1:] for w in words)),
     ("a: list[int], b: list[int]", "Mix. The lists have the same length.", "", lambda a, b: len(a) == len(b)),
+    ("ps: list[tuple[str, int]]", "Rank the (<pet>, <age>) pairs.", "", lambda ps: all(age >= 0 for _, age in ps)),
+    (
+        "ps: list[tuple[str, int]]",
+        "Rank them. No two pets have the same weight.",
+        "[('cat', 4), ('cat', 6)]",
+        lambda ps: len({weight for _, weight in ps}) == len(ps),
+    ),
     ("ps: list[float]", "Give the entropy. `ps` sums to 1.", "[0.5, 0.5]", lambda ps: sum(ps) == 1),
     ("p: list[int]", "Invert. `p` is a permutation.", "[2, 0, 1]", lambda p: sorted(p) == list(range(len(p)))),
     (
@@ -119,6 +126,7 @@ def test_every_case_keeps_a_promise_in_words_and_students_are_told(signature, ta
 
 
 NOT_PROMISED = [
+    ("ps: list[tuple[int, int]]", "Link. No two have the same position.", "", lambda ps: len(dict(ps)) < len(ps)),
     ("s: str", "Compare it. Only letters and digits count.", "'ab c'", lambda s: any(map(str.isdigit, s))),
     (
         "g: dict[str, list[str]], at: str",

@@ -19,7 +19,7 @@ from bellmark.exercise.generated.promises.places import (
 )
 from bellmark.exercise.generated.promises.promise import Promise
 from bellmark.exercise.generated.promises.prose import Phrase
-from bellmark.exercise.generated.promises.task import Task
+from bellmark.exercise.generated.promises.task import PLAIN_NOUN, Task
 from bellmark.text import listed
 from bellmark.values.drawing.containers import probabilities
 from bellmark.values.drawing.scene import Scene
@@ -35,6 +35,10 @@ DESCENDING = re.compile(r"(?<!non-)(?<!non)decreasing|descending|non-?increasing
 DISTINCT = r"distinct|unique|(?:all|are|have) different|(?:at most|only|exactly) once|strictly (?:in|de)creasing"
 SUMS_TO_ONE = r"(?:sums?|summing|adds? up|adding up) to (?:1|one)(?:\.0)?|probability (?:vector|distribution)s?"
 REPEATS = r"repeat(?:s|ed)?|duplicate[sd]?|twice|more than once|(?:the same|share an?|equal)(?= \w)"
+# After "the same", these stand for all of a record, as does any plural.
+WHOLE_RECORD = re.compile(r"(position|location|place|cell|square|point|spot|pair|edge|\w+[^s\W]s)\b")
+# A field with no more values than this is a category, in which a list must repeat.
+FEW_VALUES = 5
 
 
 @dataclass(frozen=True)
@@ -188,7 +192,9 @@ class Heap(Promise):
 def distinctness_in(task: Task) -> Iterator[Promise]:
     prose = task.prose
     for phrase in prose.descriptions(DISTINCT) + prose.descriptions(REPEATS, negated=True):
-        yield from (Distinct(place, fields) for place, fields in _columns_meant(task, phrase))
+        for place, fields in _columns_meant(task, phrase):
+            unnamed = [] if fields else _fields_that_may_be_meant(task, phrase, place)
+            yield from [Distinct(place, (field,)) for field in unnamed] or [Distinct(place, fields)]
         if re.search(r"(?i)\b(all|every)\b", phrase.sentence.text):
             yield from (AllDistinct(place) for place in task.about(phrase, _deep_numbers(task)))
     for phrase in prose.statements(r"(?:at most|only|exactly) one \w+ (?:a|per|for each|on each|in each)"):
@@ -252,6 +258,16 @@ def _columns_meant(task: Task, phrase: Phrase) -> list[tuple[Place, tuple[Field,
             own = [each for each in sequences if each.parameter == place.parameter]
             meant += [(each, (subject.field,)) for each in own if subject.field in task.item_fields(each)]
     return meant
+
+
+def _fields_that_may_be_meant(task: Task, phrase: Phrase, place: Place) -> list[Field]:
+    """List the items of a tuple that "the same age" may stand for, if the task never says which item is the age."""
+    noun = phrase.after.removeprefix(" ")
+    if not re.match("the same|share|equal", phrase.match[0]) or PLAIN_NOUN.match(noun) or WHOLE_RECORD.match(noun):
+        return []
+    positions = [field for field in task.item_fields(place) if isinstance(field, int)]
+    columns = [each for each in task.places("number", "text") if each.parameter == place.parameter and not each.depth]
+    return [each.field for each in columns if each.field in positions and len(set(task.seen(each))) > FEW_VALUES]
 
 
 def _deep_numbers(task: Task) -> list[Place]:

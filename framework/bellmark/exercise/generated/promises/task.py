@@ -9,8 +9,9 @@ from bellmark.exercise.generated.promises.places import ARGUMENTS, Field, Kind, 
 from bellmark.exercise.generated.promises.prose import Phrase, Prose
 from bellmark.values.drawing.domain import InputClues
 
-# A tuple as a task writes it: "(start, end, price per hour)".
-TUPLE = re.compile(r"[(\[]((?:`?[A-Za-z][\w ]*`?, ){1,4}`?[A-Za-z][\w ]*`?)[)\]]")
+# A tuple as a task writes it: "(start, end, price per hour)" or "(<name>, <age>)".
+ITEM_NAME = r"[`<]?[A-Za-z][\w ]*[`>]?"
+TUPLE = re.compile(rf"[(\[]((?:{ITEM_NAME}, ?){{1,4}}{ITEM_NAME})[)\]]")
 WORD = re.compile(r"`?\w+`?")
 # The words that an adjective governs: those after it, up to a preposition, a conjunction or a verb.
 NOUN_PHRASE = re.compile(
@@ -83,7 +84,11 @@ class Task:
 
     def typical(self, place: Place) -> list[Any]:
         """List what the examples have at a place or, if nothing, what was drawn."""
-        return self.shown(place) or [value for parts in self._inputs for value in parts.get(place, ())]
+        return self.shown(place) or self.seen(place)
+
+    def seen(self, place: Place) -> list[Any]:
+        """List what the examples and the drawn inputs have at a place."""
+        return [value for parts in self._inputs for value in parts.get(place, ())]
 
     def typical_items(self, place: Place) -> list[Any]:
         """List the items of the typical sequences at a place, or the values of the dicts."""
@@ -199,7 +204,7 @@ class Task:
     def _name_tuple_items(self) -> None:
         """Give the items of tuples the names that the prose has for a tuple of their length."""
         for written in TUPLE.findall(self.prose.text):
-            names = written.replace("`", "").split(", ")
+            names = re.findall(r"\w[\w ]*", written)
             for place in self.places("record"):
                 if all(list(fields_of(each)) == list(range(len(names))) for each in self.typical(place)):
                     for position, name in enumerate(names):
