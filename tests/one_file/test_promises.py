@@ -126,6 +126,7 @@ def test_every_case_keeps_a_promise_in_words_and_students_are_told(signature, ta
 
 
 NOT_PROMISED = [
+    ("a: int, b: int, c: int", "Fence a plot, where a + b > c.", "3, 5, 4", lambda a, b, c: b <= c),
     ("ps: list[tuple[int, int]]", "Link. No two have the same position.", "", lambda ps: len(dict(ps)) < len(ps)),
     ("s: str", "Compare it. Only letters and digits count.", "'ab c'", lambda s: any(map(str.isdigit, s))),
     (

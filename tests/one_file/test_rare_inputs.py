@@ -171,3 +171,28 @@ def f(items: list):
         return sum(opens_tuples(item) if isinstance(item, list | tuple) else 1 for item in items)
 
     assert not passes(suite_of(tmp_path, text), opens_tuples)
+
+
+def test_a_graph_takes_shapes_that_random_links_seldom_make(tmp_path):
+    task = "Tour an undirected graph."
+    suite = suite_for(tmp_path, "g: dict[str, list[str]]", task, "{'a': ['b'], 'b': ['a']}")
+    degrees = [sorted(len(others) for others in args["g"].values() if others) for args in arguments(suite)]
+    ring, three_triangles = [2] * 7, [2, 2, 2, 2, 2, 4, 4]
+    assert ring in degrees and three_triangles in degrees
+
+
+def test_an_array_has_entries_on_each_side_of_a_threshold_and_on_it(tmp_path):
+    suite = suite_for(tmp_path, "a: np.ndarray", "Find the hot days.", "np.array([20, 40])", body="hot = a > 37")
+    assert any(set(args["a"]) == {37, 38} for args in arguments(suite))
+
+
+def test_each_option_that_the_solution_lists_is_met(tmp_path):
+    text = """
+@exercise
+def f(codes: list[int]):
+    return [code in (204, 301, 307, 418, 451, 503) for code in codes]
+"""
+    suite = suite_of(tmp_path, text)
+    listed = {204, 301, 307, 418, 451, 503}
+    for forgotten in listed:
+        assert not passes(suite, lambda codes, kept=listed - {forgotten}: [code in kept for code in codes])

@@ -47,6 +47,7 @@ SEQUENCES = (list, str, tuple)
 ROUNDING_ERROR = 1e-9
 # Beyond this, the difference of two numbers is not worth noting.
 LARGEST_OPERAND = 1e15
+MOST_OPTIONS = 8
 # What a run puts in the opposite of the usual order, to see whether the answer depends on that.
 Backwards = Literal["open orders", "ties", None]
 
@@ -153,11 +154,19 @@ class ReferenceMeter:
             self._note_comparison(site, before, value)
         elif not is_first and _is_word(value) and _is_word(before):
             self._note_words(site, before, value)
+        elif not is_first and type(value) in NUMBERS and _is_numeric_array(before):
+            self._note_entries(site, before, value)
         return value
 
     def seek(self, site: int, value: Any) -> Any:
         """Note the left side of `in`."""
         self.sought[site, (site, False) in self.sought] = value
+        return value
+
+    def among(self, site: int, value: Any, options: Any) -> Any:
+        """Note which of some constant options the left side of `in` is, since code may forget any one of them."""
+        if type(value) in (str, int) and any(type(each) is type(value) and each == value for each in options):
+            self._decide(site, ("is", value))
         return value
 
     def rounded(self, function: Any, name: str, value: Any, *rest: Any, **options: Any) -> Any:
@@ -237,6 +246,10 @@ class ReferenceMeter:
         else:
             self.mismatches[site] = left, right
 
+    def _note_entries(self, site: int, array: np.ndarray, bound: Any) -> None:
+        """Note on which sides of a bound an array has entries, and whether it has any right on it."""
+        self._decide(site, tuple(bool(side.any()) for side in (array < bound, array == bound, array > bound)))
+
     def _note_comparison(self, site: int, left: Any, right: Any) -> None:
         if left == right:
             self._decide(site, "equal")
@@ -252,6 +265,10 @@ class ReferenceMeter:
 
 def _is_word(value: Any) -> TypeGuard[str]:
     return type(value) is str and value.isalnum()
+
+
+def _is_numeric_array(value: Any) -> TypeGuard[np.ndarray]:
+    return type(value) is np.ndarray and value.dtype.kind in "iuf"
 
 
 def _cost_of_product(left: Any, right: Any) -> int:
@@ -327,6 +344,8 @@ class _Rewriter(ast.NodeTransformer):
             node.left = _report("operand", next(self._sites), True, node.left)
             node.comparators = [_report("operand", next(self._sites), False, side) for side in node.comparators]
         elif isinstance(node.ops[0], ast.In | ast.NotIn) and not isinstance(node.left, ast.Constant):
+            if options := _few_constants(node.comparators[0]):
+                node.left = _report("among", next(self._sites), node.left, options)
             node.left = _report("seek", next(self._sites), node.left)
         return node
 
@@ -375,6 +394,16 @@ class _Rewriter(ast.NodeTransformer):
     def _tested(self, test: ast.expr, method: str = "test") -> ast.expr:
         as_bool = ast.UnaryOp(ast.Not(), ast.UnaryOp(ast.Not(), test))
         return _report(method, next(self._sites), as_bool)
+
+
+def _few_constants(node: ast.expr) -> tuple[Any, ...]:
+    """List the characters of a short literal text, or the constants in a short literal collection."""
+    options: tuple[Any, ...] = ()
+    if isinstance(node, ast.Constant) and type(node.value) is str:
+        options = tuple(node.value)
+    elif isinstance(node, ast.Tuple | ast.List | ast.Set):
+        options = tuple(item.value for item in node.elts if isinstance(item, ast.Constant))
+    return options if len(options) <= MOST_OPTIONS else ()
 
 
 def _report(method: str, *args: Any) -> ast.Call:

@@ -1,6 +1,7 @@
-"""Stretches ordinary inputs into those that a task calls for, but that would be unfair under any other task."""
+"""Stretches ordinary inputs into those that only some tasks call for."""
 
 import ast
+import functools
 import inspect
 import itertools
 import re
@@ -10,21 +11,24 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bellmark.cases.call import Call
+from bellmark.exercise.generated import networks
 from bellmark.exercise.generated.inputs import Parameters, Values
 from bellmark.exercise.generated.probe import ProbeResult
+from bellmark.exercise.generated.promises.promise import Promises
 from bellmark.exercise.generated.promises.prose import Prose
 from bellmark.exercise.generated.subject import Subject
 from bellmark.exercise.generated.tried import TriedInput
 from bellmark.values import wire
 from bellmark.values.compare import matches
 from bellmark.values.drawing.dice import Dice
-from bellmark.values.drawing.scene import Scene
+from bellmark.values.drawing.scene import Scene, Style
 from bellmark.values.wrong import Tolerance
 
-CASES_EACH, MOST_TRIES = 6, 30
+MOST_TRIES = 30
 LONG = 600
 SAYS_LONG = r"(hundreds|thousands) of \w+ long|(may|can) (be very long|(have|hold|contain) (hundreds|thousands))"
 SAYS_GROUPED_DIGITS = r"thousands? separator|(between|separate|separating) (the )?thousands|groups? of three digits"
+SAYS_GRAPH = r"graph|edges?\b|nodes?\b|vert(ex|ices)|network|neighbou?r|link|road|route|friend|connect|depend|prereq"
 CONVERTS_TO_FLOAT = re.compile(r"(astype\(|dtype=|asarray\(\w+, |array\(\w+, )(np\.)?float|asfarray")
 FLOAT_ARRAY = r"float arrays?|arrays? of floats|floats|floating[ -]point"
 WHOLE_NUMBERS = (
@@ -36,8 +40,9 @@ PROMISES_FLOATS = rf"(?:is|are|holds?|contains?|has|takes|given|of|\w+:) (?:an? 
 class Stretch(NamedTuple):
     # Changes an input, or leaves it as it is.
     change: Callable[[Values, Dice], Values]
-    # What students are told. It has a place for the name of an argument that was changed.
-    note: str
+    # What students are told, if anything. It has a place for the name of an argument that was changed.
+    note: str = ""
+    cases: int = 6
     # The change is only one of dtype. The input must be meant, and have the same answer, with its usual dtypes.
     is_of_dtype: bool = False
     # The result lies outside what the examples suggest, so it need keep only to `requires` and the promises.
@@ -54,13 +59,13 @@ class Stretcher:
 
     def __init__(self, subject: Subject, parameters: Parameters, read: Callable[[Call], ProbeResult]) -> None:
         """`read` tries a call on the reference."""
-        self._stretches, self._parameters, self._read = list(_stretches_for(subject)), parameters, read
+        self._stretches, self._parameters, self._read = list(_stretches_for(subject, parameters)), parameters, read
 
     def stretched(self, candidates: Sequence[TriedInput], dice: Dice) -> Iterator[Stretched]:
         """Stretch a few of the candidates in each way."""
         for stretch in self._stretches:
             tried = (self._tried(stretch, candidate, dice) for candidate in dice.shuffled(candidates)[:MOST_TRIES])
-            yield from itertools.islice(filter(None, tried), CASES_EACH)
+            yield from itertools.islice(filter(None, tried), stretch.cases)
 
     def _tried(self, stretch: Stretch, original: TriedInput, dice: Dice) -> Stretched | None:
         """Stretch one input. Give None if nothing changes, or if the result makes no fair case."""
@@ -76,15 +81,17 @@ class Stretcher:
             return None
         if stretch.is_of_dtype and not matches(result.answer, self._result(usual).answer, Tolerance()):
             return None
-        notes = [stretch.note.format(f"`{name}`") for name in changed]
+        notes = [stretch.note.format(f"`{name}`") for name in changed if stretch.note]
         return Stretched(TriedInput.of(draft, Scene(dice, original.style), result), notes)
 
     def _result(self, draft: Values) -> ProbeResult:
         return self._read(wire.copied(self._parameters.as_call(draft), Call))
 
 
-def _stretches_for(subject: Subject) -> Iterator[Stretch]:
+def _stretches_for(subject: Subject, parameters: Parameters) -> Iterator[Stretch]:
     prose = Prose(subject.task)
+    for rings in networks.SHAPES.values() if prose.says(SAYS_GRAPH) else ():
+        yield Stretch(functools.partial(_reshaped, rings, parameters.promises), cases=1)
     if prose.says(SAYS_LONG):
         yield Stretch(_lengthened, f"{{}} may have {LONG} items or more.")
     if prose.says(SAYS_GROUPED_DIGITS):
@@ -96,6 +103,12 @@ def _stretches_for(subject: Subject) -> Iterator[Stretch]:
         has_plain_hints = not re.search(r"Annotated\[[\w.]*ndarray|dtype", str(inspect.signature(subject.reference)))
         if has_plain_hints and not prose.says(WHOLE_NUMBERS):
             yield Stretch(_with_halves, "{} may also hold floats.", is_beyond_hints=True)
+
+
+def _reshaped(rings: Sequence[int], promises: Promises, values: Values, dice: Dice) -> Values:
+    """Give each graph a shape. The promises then make its links go both ways, if they should."""
+    shaped = {name: networks.reshaped(value, rings, dice) for name, value in values.items()}
+    return promises.mended(shaped, Scene(dice, Style.irregular(dice)))
 
 
 def _lengthened(values: Values, dice: Dice) -> Values:

@@ -11,8 +11,10 @@ import numpy as np
 from bellmark.cases.call import Call
 from bellmark.cases.source import values_in
 from bellmark.exercise.generated.probe import ProbeResult, answer_class, parts_in
+from bellmark.exercise.generated.promises.places import LONGEST_RECORD
 from bellmark.values import wire
 from bellmark.values.drawing.scene import Scene, Style
+from bellmark.values.kind import ATOMS
 from bellmark.values.show import source
 
 
@@ -46,13 +48,21 @@ class TriedInput:
         the number of different items in each long sequence. The length of an array's long axis is one too.
         """
         answer = answer_class(self.result.answer)
-        features = [*self.result.features, (answer, self.size.bit_length())]
+        features = [*self.result.features, (answer, self.size.bit_length()), *_blanks(self.result.answer)]
         for name, value in self.call.args.items():
             if type(value) in (list, tuple, str) and len(value) > 4:
                 features.append((name, _variety(value), answer))
             elif type(value) is np.ndarray:
                 features += [(name, axis, size) for axis, size in enumerate(value.shape) if size > 6]
         return features
+
+
+def _blanks(answer: Any) -> list[Hashable]:
+    """List the places of a short record that hold 0, None or "", which careless code takes for each other."""
+    if type(answer) not in (dict, tuple) or len(answer) > LONGEST_RECORD:
+        return []
+    values = enumerate(answer.values() if type(answer) is dict else answer)
+    return [("blank", at, type(value).__name__) for at, value in values if type(value) in ATOMS and not value]
 
 
 def _variety(items: Iterable[Any]) -> int:

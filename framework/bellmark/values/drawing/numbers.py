@@ -35,6 +35,7 @@ class BoundedNumbers(Domain):
         self._ends = [end for end in (bounds.low, bounds.high) if end is not None]
         # The numbers that the task itself has, around which slips show.
         self._known = [*shown, *constants, *self._ends, 0, 1]
+        self._constants = constants
         # The examples mark a missing value with NaN.
         self._has_gaps = any(type(sample) is float and math.isnan(sample) for sample in samples)
         self._widest = max([WIDE, *(2 * math.ceil(abs(sample)) for sample in shown), *map(math.ceil, constants)])
@@ -80,6 +81,8 @@ class BoundedNumbers(Domain):
 
     def _fresh(self, scene: Scene, scale: Scale) -> Any:
         dice = scene.dice
+        if scale == "known" and self._constants and scene.style.variant % 2:
+            return self._around_one_constant(scene)
         if scale == "known" and dice.chance(0.8):
             return self._near_known(scene)
         low, high = self._within_bounds(*self._window(scene, scale))
@@ -95,6 +98,13 @@ class BoundedNumbers(Domain):
             return first + (last - first) * dice.between(0, parts) / parts
         denominator = 1 if scale in ("few", "indices") else dice.pick(DENOMINATORS[self.cls])
         return Fraction(dice.between(low * denominator, high * denominator), denominator)
+
+    def _around_one_constant(self, scene: Scene) -> Any:
+        """Give a constant of the task or a neighbour. It is the same throughout the case, as it may be a threshold."""
+        constant = self._constants[scene.style.variant // 2 % len(self._constants)]
+        if constant % 1:
+            return constant * scene.dice.pick((1, 0.5, 2))
+        return constant + scene.dice.pick((0, 1, 1, -1) if scene.style.distinct else (0, 1, -1))
 
     def _near_known(self, scene: Scene) -> Any:
         """Give one of the task's own numbers, a neighbour of one, or a multiple."""

@@ -29,7 +29,7 @@ ENDS = [
 ]  # fmt: skip
 TERM = r"(?:len\(\w+\)|\w+)(?: ?[-+] ?\d+)?"
 # A chain of comparisons in Python, such as "1 <= k <= len(items)".
-CHAIN = rf"(?<![-+*/|] ){TERM}(?: ?(?:[<>]=?|!=) ?{TERM})+(?![(\[]| ?[-+*/^])"
+CHAIN = rf"{TERM}(?: ?(?:[<>]=?|!=) ?{TERM})+(?![(\[])"
 DIFFERENT = r"`?(\w+)`? and `?(\w+)`? (?:differ|(?:are|must be|will be) (?:always |two )?(?:different|distinct))"
 
 

@@ -17,7 +17,7 @@ Edge = tuple[Any, Any]
 
 class NoLoops(Promise):
     def fits(self, value: Any, parts: Parts) -> bool:
-        return all(start != end for start, end in _edges(value))
+        return all(start != end for start, end in edges_of(value))
 
     def mended(self, value: Any, parts: Parts, scene: Scene) -> Any:
         return _filtered(value, lambda start, end: start != end)
@@ -28,10 +28,10 @@ class NoLoops(Promise):
 
 class Acyclic(Promise):
     def fits(self, value: Any, parts: Parts) -> bool:
-        return not _edge_of_a_cycle(_edges(value))
+        return not _edge_of_a_cycle(edges_of(value))
 
     def mended(self, value: Any, parts: Parts, scene: Scene) -> Any:
-        edges = list(dict.fromkeys(_edges(value)))
+        edges = list(dict.fromkeys(edges_of(value)))
         while edge := _edge_of_a_cycle(edges):
             edges.remove(edge)
         return _filtered(value, lambda *edge: edge in edges)
@@ -52,7 +52,7 @@ class Mutual(Promise):
 
     def _completed(self, graph: dict[Any, Any]) -> dict[Any, Any]:
         """Add the reverse of each edge, with the same weight."""
-        links = {node: {_end_of(link): link for link in _links(others)} for node, others in graph.items()}
+        links = {node: {_end_of(link): link for link in links_of(others)} for node, others in graph.items()}
         for node, own in links.items():
             for end, link in list(own.items()):
                 back = type(link)([node, *link[1:]]) if isinstance(link, tuple | list) else node
@@ -64,7 +64,7 @@ class MutualWithRepeats(Mutual):
     """As `Mutual`, but a node may list a neighbour twice."""
 
     def fits(self, value: Any, parts: Parts) -> bool:
-        edges = set(_edges(value))
+        edges = set(edges_of(value))
         return edges == {(end, start) for start, end in edges}
 
 
@@ -98,15 +98,15 @@ def _edge_of_a_cycle(edges: list[Edge]) -> Edge | None:
 def is_graph(task: Task, place: Place) -> bool:
     """Say whether a place holds values whose links lead to nodes of the same type as they start from."""
     try:
-        edges = [edge for value in task.typical(place) for edge in _edges(value)]
+        edges = [edge for value in task.typical(place) for edge in edges_of(value)]
     except MISFITS:
         return False
     return bool(edges) and all(type(start) is type(end) and type(end) in (int, str) for start, end in edges)
 
 
-def _edges(graph: Any) -> list[Edge]:
+def edges_of(graph: Any) -> list[Edge]:
     if isinstance(graph, dict):
-        return [(node, _end_of(link)) for node, others in graph.items() for link in _links(others)]
+        return [(node, _end_of(link)) for node, others in graph.items() for link in links_of(others)]
     return [_ends(edge) for edge in items_of(graph)]
 
 
@@ -117,7 +117,7 @@ def _ends(edge: Any) -> Edge:
     return start, next((other for other in others if type(other) is type(start)), None)
 
 
-def _links(others: Any) -> list[Any]:
+def links_of(others: Any) -> list[Any]:
     """List a node's links. Each is a neighbour, or a neighbour with a weight."""
     if isinstance(others, dict):
         return list(others.items())
@@ -136,7 +136,7 @@ def _filtered(graph: Any, is_kept: Callable[[Any, Any], bool]) -> Any:
         return with_items(graph, [edge for edge in items_of(graph) if is_kept(*_ends(edge))])
     filtered = {}
     for node, others in graph.items():
-        links = [link for link in _links(others) if is_kept(node, _end_of(link))]
+        links = [link for link in links_of(others) if is_kept(node, _end_of(link))]
         if isinstance(others, dict | list | tuple | set):
             filtered[node] = type(others)(links)
         elif links or others is None:

@@ -108,6 +108,9 @@ CONDITION_WORDS = (
     r"|(?<=` )(?:does not|must|cannot)|than (?:at )?the (?:one before|previous)"
 )
 VERB = re.compile(r"(?i)\b(is|are|be|has|have|holds?|contains?|maps?|gives|lists|visits|appears?|comes? in|assum\w+)\b")
+# A comparison beside one of these has only a part of its side, as "b > c" has in "a + b > c".
+BEFORE_A_TERM = re.compile(r"([-+*/|%] |[+*/|%^])`?$")
+AFTER_A_TERM = re.compile(r"`? ?([+*/^] ?[\w(`]|- ?(\d|\w\b|`|len\())")
 NEGATION = re.compile(r"\b(not|never|no|none|nor|neither|cannot|nobody|without)\b|n't", re.IGNORECASE)
 
 
@@ -163,6 +166,10 @@ class Phrase(NamedTuple):
     def is_of_all_inputs(self) -> bool:
         """Whether it holds of every input, and is not about some of them or about the answer."""
         if any(words.search(self.clause) for words in (CONDITIONAL, GOAL, HEDGE)) or self._is_one_case:
+            return False
+        if re.search("[<>]|!=", self.match[0]) and (
+            BEFORE_A_TERM.search(self.before) or AFTER_A_TERM.match(self.after)
+        ):
             return False
         is_in_a_quoted_message = re.search(r'(^| )"[^"]*$', self.before) and '"' in self.after
         if is_in_a_quoted_message or (COMPUTED_SUBJECT.search(self.before) and not self.sentence.entry):

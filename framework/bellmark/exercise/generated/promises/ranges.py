@@ -186,10 +186,10 @@ def _intervals(prose: Prose) -> Iterator[tuple[Phrase, list[Limit]]]:
 
 def _limits_in_symbols(prose: Prose) -> Iterator[tuple[str, Limit]]:
     """Find each name that is compared with a number, as in "n >= 1" or "0 < rate"."""
-    for phrase in prose.statements(rf"(?<![-+*/|] )((?:\w+, )*[A-Za-z]\w*)`? ?([<>]=?) ?({NUMBER})"):
+    for phrase in prose.statements(rf"((?:\w+, )*[A-Za-z]\w*)`? ?([<>]=?) ?({NUMBER})"):
         names, operator, number = phrase.match.groups()
         yield from ((name, Limit(operator, number_in(number))) for name in names.split(", "))
-    for phrase in prose.statements(rf"({NUMBER}) ?([<>]=?) ?`?([A-Za-z]\w*(?:, \w+(?= ?[<,]))*)(?![(\[]| ?[-+*/])"):
+    for phrase in prose.statements(rf"({NUMBER}) ?([<>]=?) ?`?([A-Za-z]\w*(?:, \w+(?= ?[<,]))*)(?![(\[])"):
         number, operator, names = phrase.match.groups()
         yield from ((name, Limit(MIRRORED[operator], number_in(number))) for name in names.split(", "))
 

@@ -140,7 +140,8 @@ class FormLearner:
             if regex.is_whole and all(map(matches.holds, texts)):
                 return Matches(regex.pattern, texts)
             is_covered = not any(re.sub(regex.pattern, "", text) for text in texts)
-            is_vague = "[^" in regex.pattern  # it finds where an item ends, and says nothing of its form
+            # It only finds where an item ends, or it takes a lone bracket and so does not know where one may be.
+            is_vague = "[^" in regex.pattern or any(map(matches.holds, CLOSERS))
             if not regex.is_whole and matches.drawer.is_record and is_covered and not is_vague:
                 return Listed(matches, NOTHING)
         return None

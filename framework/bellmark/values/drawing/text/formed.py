@@ -101,8 +101,10 @@ class NearlyFormedStrings(Domain):
         return self._free.describe(plural)
 
     def _with_slip(self, text: str, scene: Scene) -> str:
-        """Add, drop or change one character, or drop or double one token."""
+        """Add, drop or change one character, drop or double one token, or change the case."""
         dice = scene.dice
+        if text != text.swapcase() and dice.chance(0.1):
+            return text.swapcase()
         parts = TOKEN.findall(text) or [""]
         # Choose a token first, so that a lone sign is hit as often as a long number.
         at = dice.between(0, len(parts) - 1)

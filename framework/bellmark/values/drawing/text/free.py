@@ -73,6 +73,8 @@ class Strings(Domain):
         elif style.scale == "indices" and (depth or earlier):
             # Few names, so that those in one argument are found in another, as a graph's nodes are.
             text = dice.pick(self._names[: max(style.size, 1)])
+        elif earlier and style.variant % 7 == 3 and dice.chance(0.8):
+            text = self._with_shared_end(dice.pick(earlier), scene)
         elif earlier and dice.chance(0.5 if depth == 0 or style.scale == "few" else 0.15):
             text = self._echo(dice.pick(earlier), scene, depth)
         elif self._samples and dice.chance(0.9 if style.scale == "known" else 0.3):
@@ -240,6 +242,13 @@ class Strings(Domain):
         part, anagram = earlier[cut : cut + dice.between(1, 3)], "".join(dice.shuffled(earlier))
         related = dice.pick([earlier, part, part, earlier[:cut], anagram, anagram, earlier[cut:] + earlier[:cut]])
         return self.vary(related, scene, depth) if dice.chance(0.3) else related
+
+    def _with_shared_end(self, earlier: str, scene: Scene) -> str:
+        """Cut or lengthen an earlier text at one end, so that a case's texts begin alike or end alike."""
+        cut, letter = scene.dice.between(1, 2), scene.dice.pick(self._names)
+        if scene.style.variant % 2:
+            return scene.dice.pick((earlier, earlier[:-cut] or earlier, earlier + letter))
+        return scene.dice.pick((earlier, earlier[cut:] or earlier, letter + earlier))
 
     def _like(self, token: str, scene: Scene) -> str:
         """Give another number for a number, another word for a word, and another sign for a sign."""

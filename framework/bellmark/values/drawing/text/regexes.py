@@ -73,6 +73,8 @@ class _Draw:
         self._dice, self._favourites, self._signs = dice, favourites, signs
         # The text of each group so far.
         self._groups: dict[int, str] = {}
+        # In some draws most digits are the lowest, which makes zeros such as "000".
+        self._lowest_share = dice.pick((0, 0, 0, 0, 0.8))
 
     def sequence(self, nodes: Any) -> str:
         return "".join(self._node(code.name, value) for code, value in nodes)
@@ -125,6 +127,8 @@ class _Draw:
         favourites = [each for each in self._favourites if each in characters and each.isalpha()]
         if favourites and dice.chance(0.7):
             return dice.pick(favourites)
+        if characters[0].isdigit() and dice.chance(self._lowest_share):
+            return characters[0]
         return dice.pick((characters[0], characters[-1])) if dice.chance(0.25) else dice.pick(characters)
 
 
