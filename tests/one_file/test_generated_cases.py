@@ -16,7 +16,7 @@ from bellmark.exercise.choice import choose
 from support import write
 
 HEAD = """
-import datetime, enum, itertools, random
+import datetime, enum, itertools, random, re
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Annotated, Any, NamedTuple

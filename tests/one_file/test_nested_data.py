@@ -296,3 +296,18 @@ def test_rows_keep_their_length_if_they_are_records_and_not_of_a_grid(task, exam
     suite = suite_of(tmp_path, text)
     assert ({len(row) for rows in values_of(suite, "rows") for row in rows} == {2}) == is_fixed
     assert ("an integer)" in suite.exercises[0].notes[0]) == is_fixed
+
+
+def test_lists_that_hold_nothing_but_lists_get_no_leaves(tmp_path):
+    text = '''
+def f(nest: list):
+    """Give the height.
+
+    >>> f([[], [[]]])
+    3
+    """
+    return 1 + max(map(f, nest)) if nest else 1
+'''
+    nests = values_of(suite_of(tmp_path, text), "nest")
+    assert {type(part) for nest in nests for part in parts(nest)} == {list}
+    assert max(map(depth, nests)) > 5

@@ -42,7 +42,19 @@ def reaches_root(parents, node):
     return node == -1
 
 
+def names_in(team):
+    return [team["name"], *(name for part in team["parts"] for name in names_in(part))]
+
+
 PROMISED = [
+    ("a: int, b: int", "Add. Both are whole numbers that are not negative.", "1, 2", lambda a, b: min(a, b) >= 0),
+    ("days: list[int]", "Plot. `days` is listed oldest first.", "[1, 2]", lambda days: days == sorted(days)),
+    (
+        "log: list[tuple[int, int]]",
+        "Plot. `log` is a list of (size, year), oldest first.",
+        "[(1, 2), (3, 4)]",
+        lambda log: log == sorted(log, key=lambda entry: entry[1]),
+    ),
     ("v: float", "Take a dose `v`, which is between 0.5 and 2.", "", lambda v: 0.5 <= v <= 2),
     ("a: int, b: int", "Pack.\n\n    Args:\n        a: Crates, at least 2.\n        b: Any.", "", lambda a, b: a >= 2),
     ("p: float, q: int", "Flip a coin. Here 0 < p <= 1/2 and q >= 3.", "", lambda p, q: 0 < p <= 0.5 and q >= 3),
@@ -126,6 +138,13 @@ def test_every_case_keeps_a_promise_in_words_and_students_are_told(signature, ta
 
 
 NOT_PROMISED = [
+    ("prices: list[int]", "Plot. `prices` is listed oldest first.", "[1, 2]", lambda prices: prices != sorted(prices)),
+    (
+        "lots: list[tuple[int, int]]",
+        "Sell. `lots` is a list of (quantity, cost), oldest first.",
+        "[(1, 2), (3, 4)]",
+        lambda lots: all(list(column) != sorted(column) for column in zip(*lots)) and lots,
+    ),
     ("a: int, b: int, c: int", "Fence a plot, where a + b > c.", "3, 5, 4", lambda a, b, c: b <= c),
     ("ps: list[tuple[int, int]]", "Link. No two have the same position.", "", lambda ps: len(dict(ps)) < len(ps)),
     ("s: str", "Compare it. Only letters and digits count.", "'ab c'", lambda s: any(map(str.isdigit, s))),
@@ -250,3 +269,15 @@ def first_toll(node: Node):
     return node.toll
 '''
     assert "each `toll` in `node` is above 0" in suite_of(tmp_path, source).exercises[0].notes[0]
+
+
+@pytest.mark.parametrize(
+    ("rule", "has_repeats"), [("Names are distinct.", False), ("The parts of one team have distinct names.", True)]
+)
+def test_distinct_names_differ_throughout_a_tree_unless_only_siblings_are_meant(rule, has_repeats, tmp_path):
+    example = "{'name': 'a', 'parts': [{'name': 'b', 'parts': [{'name': 'c', 'parts': []}]}]}"
+    body = "below = team['name'], [f(part) for part in team['parts']]"
+    suite = suite_for(tmp_path, "team: dict", f"List a team and its parts. {rule}", example, body)
+    names = [names_in(args["team"]) for args in arguments(suite)]
+    assert any(len(set(each)) < len(each) for each in names) == has_repeats
+    assert max(map(len, names)) > 5

@@ -1,5 +1,7 @@
 """Inputs that luck seldom gives are reached, and those that only some tasks mean come only under those tasks."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -196,3 +198,17 @@ def f(codes: list[int]):
     listed = {204, 301, 307, 418, 451, 503}
     for forgotten in listed:
         assert not passes(suite, lambda codes, kept=listed - {forgotten}: [code in kept for code in codes])
+
+
+@pytest.mark.parametrize(
+    ("example", "pattern", "doubled"),
+    [
+        (r"'ab^$cd ef'", r"[a-z ^$]*", r"\^\^\$"),
+        ("'Oak Elm Fir'", r"[A-Z][a-z]{2,6}( [A-Z][a-z]{2,6})+", r"\b(\w+) \1\b"),
+    ],
+)
+def test_a_sign_or_a_word_comes_twice_running(example, pattern, doubled, tmp_path):
+    suite = suite_for(
+        tmp_path, "s: str", "Read it.", example, keywords=f"requires=lambda s: re.fullmatch({pattern!r}, s)"
+    )
+    assert sum(bool(re.search(doubled, args["s"])) for args in arguments(suite)) >= 6

@@ -35,6 +35,11 @@ WHOLE_NUMBERS = (
     r"u?int(eger|\d+)?s?\b|whole|count|how many|number of|ind(ex|ices)|label|class|ids?\b|vote|pixel|mask|bits?\b"
 )
 PROMISES_FLOATS = rf"(?:is|are|holds?|contains?|has|takes|given|of|\w+:) (?:an? )?(?:[\w-]+ ){{0,2}}(?:{FLOAT_ARRAY})"
+# Code that looks at a neighbour, or finds a part by its value, goes wrong when a sign or a word comes twice running.
+DOUBLINGS = {
+    re.compile(r"([^\w\s])(?!\1)(?=[^\w\s])"): r"\1\1",
+    re.compile(r"\b(\w+)(?=(\W)(\w+))"): r"\3",
+}
 
 
 class Stretch(NamedTuple):
@@ -92,6 +97,8 @@ def _stretches_for(subject: Subject, parameters: Parameters) -> Iterator[Stretch
     prose = Prose(subject.task)
     for rings in networks.SHAPES.values() if prose.says(SAYS_GRAPH) else ():
         yield Stretch(functools.partial(_reshaped, rings, parameters.promises), cases=1)
+    for pattern, replacement in DOUBLINGS.items():
+        yield Stretch(functools.partial(_with_a_doubling, pattern, replacement), cases=4)
     if prose.says(SAYS_LONG):
         yield Stretch(_lengthened, f"{{}} may have {LONG} items or more.")
     if prose.says(SAYS_GROUPED_DIGITS):
@@ -109,6 +116,15 @@ def _reshaped(rings: Sequence[int], promises: Promises, values: Values, dice: Di
     """Give each graph a shape. The promises then make its links go both ways, if they should."""
     shaped = {name: networks.reshaped(value, rings, dice) for name, value in values.items()}
     return promises.mended(shaped, Scene(dice, Style.irregular(dice)))
+
+
+def _with_a_doubling(pattern: re.Pattern[str], replacement: str, values: Values, dice: Dice) -> Values:
+    """Replace one match of a pattern in one text."""
+    found = [(name, each) for name, text in values.items() if type(text) is str for each in pattern.finditer(text)]
+    if not found:
+        return values
+    name, match = dice.pick(found)
+    return values | {name: match.string[: match.start()] + match.expand(replacement) + match.string[match.end() :]}
 
 
 def _lengthened(values: Values, dice: Dice) -> Values:

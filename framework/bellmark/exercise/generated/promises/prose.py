@@ -30,6 +30,8 @@ CONDITIONAL = re.compile(
     r"|where (there|both|it|they)|for (each|every|any) \w+ (with|that|whose)|\w+s (that|who) (are|have))\b",
     re.IGNORECASE,
 )
+# This "that are" picks out none: "amounts are whole numbers that are not negative".
+KIND_OF_NUMBER = re.compile(r"\b(are|is an? \w+ of) (\w+ )?(numbers|integers|ints|floats) that are\b")
 # After one of these, a clause says what the function achieves or tests, as in "so that it is sorted".
 GOAL = re.compile(
     r"\b(so that|so (?=\S+ (and \S+ )?(is|are|has|have)\b)|after (the call|which|this|that|calling|\w+ing,)"
@@ -144,7 +146,7 @@ class Phrase(NamedTuple):
         is_in_parentheses = self.before.endswith(" (") and self.after.startswith(")")
         if is_in_parentheses and re.search("[<>]", self.match[0]) and not CONDITIONAL.search(self.before):
             return ""
-        return FRESH_CLAUSE.split(re.sub(r"\([^()]*\)", "", self.before))[-1]
+        return FRESH_CLAUSE.split(re.sub(r"\([^()]*\)", "", KIND_OF_NUMBER.sub("are", self.before)))[-1]
 
     @property
     def is_negated(self) -> bool:

@@ -3,6 +3,7 @@
 import heapq
 import itertools
 import re
+import string
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -28,6 +29,13 @@ ORDERED = (
     r"sorted|(?:non-?)?(?:in|de)creasing|(?:a|de)scending|chronological(?:ly)?|ordered by"
     r"|in (?:(?:time|date|alphabetical) order|order(?= of))|(?:oldest|earliest|newest|smallest|largest) first"
 )
+# Items that are in order of time are sorted only if they hold a time. Prices that come oldest first are not.
+BY_TIME = re.compile(r"chronological|in (time|date) order|(old|earli|new)est first", re.IGNORECASE)
+TIME = re.compile(
+    r"time|date|stamp|day|week|month|year|hour|minute|second|start|begin|arriv|depart|birth|born|when|due|tick"
+    r"|(\b|_)(ts?|ages?|ms|at)\b",
+    re.IGNORECASE,
+)
 UNORDERED = r"(?:any|no \w+|arbitrary|random) order|unsorted|unordered|(?:not|nobody)(?: \w+){0,2} sorted"
 # Plain items that are "sorted by length" are not in their own order.
 BY_COMPUTED_KEY = re.compile(r"[\w ]{0,24} by (?!(\w+ing )?(value|time|date))")
@@ -37,6 +45,8 @@ SUMS_TO_ONE = r"(?:sums?|summing|adds? up|adding up) to (?:1|one)(?:\.0)?|probab
 REPEATS = r"repeat(?:s|ed)?|duplicate[sd]?|twice|more than once|(?:the same|share an?|equal)(?= \w)"
 # After "the same", these stand for all of a record, as does any plural.
 WHOLE_RECORD = re.compile(r"(position|location|place|cell|square|point|spot|pair|edge|\w+[^s\W]s)\b")
+# With one of these, names must differ only among the children of a node.
+AMONG_SIBLINGS = re.compile(r"sibling|child|within|\b(in|of|under) (an?|each|any|one|the same)\b", re.IGNORECASE)
 # A field with no more values than this is a category, in which a list must repeat.
 FEW_VALUES = 5
 
@@ -70,12 +80,15 @@ class Distinct(Promise):
 
 
 class AllDistinct(Promise):
-    """No number is twice in a tree or a table."""
+    """No number or name is twice in a tree or a table."""
 
     def fits(self, value: Any, parts: Parts) -> bool:
         return parts[self.place].count(value) == 1
 
     def mended(self, value: Any, parts: Parts, scene: Scene) -> Any:
+        parts[self.place].remove(value)  # so the last of equal values stays, for what may refer to it
+        if isinstance(value, str):
+            return value + "".join(scene.dice.pick(value or string.ascii_lowercase) for _ in range(3))
         return value + scene.dice.between(1, 100)
 
     def __str__(self) -> str:
@@ -197,12 +210,16 @@ def distinctness_in(task: Task) -> Iterator[Promise]:
             yield from [Distinct(place, (field,)) for field in unnamed] or [Distinct(place, fields)]
         if re.search(r"(?i)\b(all|every)\b", phrase.sentence.text):
             yield from (AllDistinct(place) for place in task.about(phrase, _deep_numbers(task)))
+        if not AMONG_SIBLINGS.search(phrase.sentence.text):
+            named = task.named(phrase, _fields_of_nodes(task))
+            yield from (AllDistinct(place) for place, subject in named if subject.field is not None)
     for phrase in prose.statements(r"(?:at most|only|exactly) one \w+ (?:a|per|for each|on each|in each)"):
         for place in task.places("sequence"):
             if fields := _fields_named(task, place, phrase.sentence.text):
                 yield Distinct(place, fields)
     if task.may_guess and not prose.says("repeat|duplicate|same id|more than once|twice"):
         yield from (Distinct(place, ("id",)) for place in task.places("sequence") if "id" in task.item_fields(place))
+        yield from (AllDistinct(place) for place in _fields_of_nodes(task) if place.field == "id")
 
 
 def arrangements_in(task: Task) -> Iterator[Promise]:
@@ -234,8 +251,21 @@ def _first_order_shown(task: Task, phrase: Phrase, place: Place, named: tuple[Fi
     if not keys:
         is_by_field = fields and (0 not in fields or re.search(r"\bby\b|order of|time|chrono", text))
         keys = [*_number_fields(task, place), *fields] if is_by_field else [None]
+    if BY_TIME.match(phrase.match[0]):
+        keys = [key for key in keys + list(fields) if _may_be_a_time(task, place, key)]
     promises = [InOrder(place, key, is_descending=bool(DESCENDING.search(text))) for key in keys]
     yield from [promise for promise in promises if all(map(promise.holds, task.examples))][:1]
+
+
+def _may_be_a_time(task: Task, sequence: Place, field: Field | None) -> bool:
+    """Judge by the names of the items or of their field. A tuple's item that the task never names may be a time."""
+    if field is None and task.item_fields(sequence):
+        return False
+    names = task.names_of(sequence if field is None else sequence._replace(field=field))
+    items = task.typical_items(sequence)
+    values = items if field is None else [fields_of(item)[field] for item in items]
+    looks_like_one = all(re.match(r"\d+[-:/]\d", str(value)) for value in values)
+    return not names or looks_like_one or any(map(TIME.search, names))
 
 
 def _intervals_apart(task: Task, phrase: Phrase) -> Iterator[Promise]:
@@ -274,6 +304,17 @@ def _deep_numbers(task: Task) -> list[Place]:
     """List the places of numbers that lie in lists within lists."""
     deep = {place.parameter for place in task.places("sequence") if place.field is None and place.depth}
     return [place for place in task.places("number") if place.parameter in deep and place.depth]
+
+
+def _fields_of_nodes(task: Task) -> list[Place]:
+    """List the places of the numbers and texts that are fields of a tree's records, at every level."""
+
+    def has_field(records: Place, place: Place) -> bool:
+        holders = task.typical(records) if records.parameter == place.parameter else []
+        return any(place.field in fields_of(record) for record in holders)
+
+    fields = [place for place in task.places("number", "text") if place.field is not None and not place.depth]
+    return [place for place in fields if sum(has_field(each, place) for each in task.places("record")) > 1]
 
 
 def is_flat(task: Task, place: Place) -> bool:

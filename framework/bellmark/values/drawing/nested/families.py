@@ -243,7 +243,8 @@ class FamilyFinder:
             is_shown_deep = not set(map(id, members)).isdisjoint(map(id, children_of(members[len(own) :])))
             is_nested = self._goes_deep or (is_shown_deep and self._tests_types)
         else:
-            is_nested = self._goes_deep and self._tests_types and bool(of_type(type(own[0]), items))
+            has_no_leaves = not scalars_in(descendants_of(own))  # so the reference has no types to test
+            is_nested = self._goes_deep and (self._tests_types or has_no_leaves) and bool(of_type(type(own[0]), items))
         return members if is_nested or self.is_json else []
 
     def nested_like(self, own: list[Any], arguments: list[Any]) -> list[Any]:
