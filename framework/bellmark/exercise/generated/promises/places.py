@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import functools
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from fractions import Fraction
@@ -78,7 +79,7 @@ class Layout:
 
     def _gather(self, value: Any, place: Place, parts: Parts, levels: int, seen: set[int]) -> None:
         """Add a value and its parts. Objects may link to each other, so `seen` has the ids of those already added."""
-        if dataclasses.is_dataclass(value):
+        if place.kind == "record" and dataclasses.is_dataclass(value):
             if id(value) in seen:
                 return
             seen.add(id(value))
@@ -116,9 +117,7 @@ class Layout:
             yield slot, child, self._place_of(child, place.parameter, place.field, place.depth + 1)
 
     def _place_of(self, value: Any, parameter: str, field: Field | None, depth: int) -> Place:
-        kind = self._kind_of(value, parameter)
-        # Numbers at any depth are one place, so that a promise covers nested data deeper than its examples.
-        return Place(parameter, field, kind, min(depth, 1 if kind == "number" else 2))
+        return _place(parameter, field, self._kind_of(value, parameter), depth)
 
     def _kind_of(self, value: Any, parameter: str) -> Kind:
         cls = type(value)
@@ -134,6 +133,12 @@ class Layout:
             return "sequence"
         is_object = hasattr(value, "_asdict") or dataclasses.is_dataclass(value)
         return "record" if is_object and not isinstance(value, type) else "other"
+
+
+@functools.lru_cache(maxsize=1024, typed=True)
+def _place(parameter: str, field: Field | None, kind: Kind, depth: int) -> Place:
+    # Numbers at any depth are one place, so that a promise covers nested data deeper than its examples.
+    return Place(parameter, field, kind, min(depth, 1 if kind == "number" else 2))
 
 
 def items_of(sequence: Any) -> list[Any]:
