@@ -212,3 +212,31 @@ def test_a_sign_or_a_word_comes_twice_running(example, pattern, doubled, tmp_pat
         tmp_path, "s: str", "Read it.", example, keywords=f"requires=lambda s: re.fullmatch({pattern!r}, s)"
     )
     assert sum(bool(re.search(doubled, args["s"])) for args in arguments(suite)) >= 6
+
+
+def test_a_total_meets_the_unit_that_it_is_divided_by(tmp_path):
+    text = """
+@exercise
+def f(laps: list[Annotated[int, Ge(0)]]):
+    return divmod(sum(laps) + 211, 480)
+"""
+    assert {479, 480, 481} <= {sum(args["laps"]) + 211 for args in arguments(suite_of(tmp_path, text))}
+
+
+def test_rows_of_numbers_are_met_whose_later_places_and_texts_are_in_the_other_order(tmp_path):
+    text = '''
+@exercise(requires=lambda a, b: all(re.fullmatch(r"[1-9][0-9]?(-[1-9][0-9]?){3}", each) for each in (a, b)))
+def f(a: str, b: str):
+    """Say whether a shelf is further along the same aisle of the same floor.
+
+    >>> f("1-2-4-4", "1-2-3-4")
+    True
+    """
+    first, second = [int(part) for part in a.split("-")], [int(part) for part in b.split("-")]
+    return first[:2] == second[:2] and first > second
+'''
+
+    cases = arguments(suite_of(tmp_path, text))
+    pairs = [[[int(part) for part in args[name].split("-")] for name in "ab"] for args in cases]
+    telling = [(a, b) for a, b in pairs if a[:2] == b[:2] and (a[2] - b[2]) * (a[3] - b[3]) < 0]
+    assert len({(a > b, str(a[2]) > str(b[2])) for a, b in telling}) == 4

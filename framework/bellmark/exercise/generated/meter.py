@@ -9,7 +9,7 @@ import itertools
 import operator
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from types import CodeType
 from typing import Any, Literal, TypeGuard
 
@@ -47,7 +47,7 @@ SEQUENCES = (list, str, tuple)
 ROUNDING_ERROR = 1e-9
 # Beyond this, the difference of two numbers is not worth noting.
 LARGEST_OPERAND = 1e15
-MOST_OPTIONS = 8
+MOST_OPTIONS, LONGEST_ROW = 8, 4
 # What a run puts in the opposite of the usual order, to see whether the answer depends on that.
 Backwards = Literal["open orders", "ties", None]
 
@@ -156,6 +156,8 @@ class ReferenceMeter:
             self._note_words(site, before, value)
         elif not is_first and type(value) in NUMBERS and _is_numeric_array(before):
             self._note_entries(site, before, value)
+        elif not is_first and _is_row_of_numbers(value) and _is_row_of_numbers(before):
+            self._note_rows(site, before, value)
         return value
 
     def seek(self, site: int, value: Any) -> Any:
@@ -250,6 +252,15 @@ class ReferenceMeter:
         """Note on which sides of a bound an array has entries, and whether it has any right on it."""
         self._decide(site, tuple(bool(side.any()) for side in (array < bound, array == bound, array > bound)))
 
+    def _note_rows(self, site: int, left: Sequence[int], right: Sequence[int]) -> None:
+        """Note where two rows such as dates first differ, and whether a later place, or their text, says otherwise."""
+        differences = [(at, one, other) for at, (one, other) in enumerate(zip(left, right)) if one != other]
+        if differences:
+            at, one, other = differences[0]
+            is_less = one < other
+            is_contradicted = any((first < second) != is_less for _, first, second in differences)
+            self._decide(site, (at, is_less, is_contradicted, str(one) < str(other)))
+
     def _note_comparison(self, site: int, left: Any, right: Any) -> None:
         if left == right:
             self._decide(site, "equal")
@@ -265,6 +276,12 @@ class ReferenceMeter:
 
 def _is_word(value: Any) -> TypeGuard[str]:
     return type(value) is str and value.isalnum()
+
+
+def _is_row_of_numbers(value: Any) -> TypeGuard[Sequence[int]]:
+    if type(value) not in (list, tuple) or not 1 < len(value) <= LONGEST_ROW:
+        return False
+    return all(type(item) is int and abs(item) < LARGEST_OPERAND for item in value)
 
 
 def _is_numeric_array(value: Any) -> TypeGuard[np.ndarray]:
@@ -341,8 +358,7 @@ class _Rewriter(ast.NodeTransformer):
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
         self.generic_visit(node)
         if not any(isinstance(op, ast.In | ast.NotIn | ast.Is | ast.IsNot) for op in node.ops):
-            node.left = _report("operand", next(self._sites), True, node.left)
-            node.comparators = [_report("operand", next(self._sites), False, side) for side in node.comparators]
+            node.left, *node.comparators = self._compared([node.left, *node.comparators])
         elif isinstance(node.ops[0], ast.In | ast.NotIn) and not isinstance(node.left, ast.Constant):
             if options := _few_constants(node.comparators[0]):
                 node.left = _report("among", next(self._sites), node.left, options)
@@ -353,6 +369,8 @@ class _Rewriter(ast.NodeTransformer):
         self.generic_visit(node)
         if isinstance(node.op, ast.Add):
             return _report("stored", node)
+        if isinstance(node.op, ast.FloorDiv | ast.Mod):
+            node.left, node.right = self._divided(node.left, node.right)
         name = OPERATORS.get(type(node.op))
         return _report("apply", name, node.left, node.right) if name else node
 
@@ -376,6 +394,8 @@ class _Rewriter(ast.NodeTransformer):
             return node
         if name == "pow" and not node.keywords:
             return _report("power", node.func, *node.args)
+        if name == "divmod" and len(node.args) == 2:
+            node.args = self._divided(*node.args)
         if name in ROUNDERS:
             return ast.Call(_report("rounded").func, [node.func, ast.Constant(name), *node.args], node.keywords)
         is_builtin = isinstance(node.func, ast.Name) or name == "join"
@@ -390,6 +410,14 @@ class _Rewriter(ast.NodeTransformer):
     def visit_Raise(self, node: ast.Raise) -> ast.AST:
         node.exc = node.exc and _report("raising", node.exc)
         return node
+
+    def _divided(self, number: ast.expr, divisor: ast.expr) -> list[ast.expr]:
+        """Treat a division by a unit as a comparison with it, since that is where 59 minutes turn into an hour."""
+        is_unit = isinstance(divisor, ast.Constant) and type(divisor.value) is int and divisor.value > 2
+        return self._compared([number, divisor]) if is_unit else [number, divisor]
+
+    def _compared(self, sides: list[ast.expr]) -> list[ast.expr]:
+        return [_report("operand", next(self._sites), at == 0, side) for at, side in enumerate(sides)]
 
     def _tested(self, test: ast.expr, method: str = "test") -> ast.expr:
         as_bool = ast.UnaryOp(ast.Not(), ast.UnaryOp(ast.Not(), test))
