@@ -47,6 +47,26 @@ def names_in(team):
 
 
 PROMISED = [
+    (
+        "calls: dict[str, list[str]], main: str",
+        "Trace. A callee that is not a key calls nothing. `main` is one of the keys.",
+        "{'a': ['b']}, 'a'",
+        lambda calls, main: main in calls,
+    ),
+    ("k: int", "Return whether a positive integer is lucky.", "", lambda k: k > 0),
+    ("xs: list[int]", "Say whether 7 is in a sorted list.", "", lambda xs: xs == sorted(xs)),
+    (
+        "t: list[list[int]]",
+        "Say whether the rows of a non-empty square grid all rise.",
+        "[[1, 2], [3, 4]]",
+        lambda t: {len(row) for row in t} == {len(t)},
+    ),
+    (
+        "players: list[tuple[str, int]]",
+        "Rank the (name, goals) pairs.",
+        "[('Al', 1), ('Bo', 1)]",
+        lambda players: len(dict(players)) == len(players),
+    ),
     ("a: int, b: int", "Add. Both are whole numbers that are not negative.", "1, 2", lambda a, b: min(a, b) >= 0),
     ("days: list[int]", "Plot. `days` is listed oldest first.", "[1, 2]", lambda days: days == sorted(days)),
     (
@@ -138,6 +158,8 @@ def test_every_case_keeps_a_promise_in_words_and_students_are_told(signature, ta
 
 
 NOT_PROMISED = [
+    ("xs: list[int]", "Say whether `xs` is a rotation of a sorted list.", "", lambda xs: xs != sorted(xs)),
+    ("xs: list[int]", "Say whether a positive number is in the list.", "", lambda xs: min(xs, default=0) < 0),
     ("prices: list[int]", "Plot. `prices` is listed oldest first.", "[1, 2]", lambda prices: prices != sorted(prices)),
     (
         "lots: list[tuple[int, int]]",

@@ -240,3 +240,87 @@ def f(a: str, b: str):
     pairs = [[[int(part) for part in args[name].split("-")] for name in "ab"] for args in cases]
     telling = [(a, b) for a, b in pairs if a[:2] == b[:2] and (a[2] - b[2]) * (a[3] - b[3]) < 0]
     assert len({(a > b, str(a[2]) > str(b[2])) for a, b in telling}) == 4
+
+
+def test_arrays_keep_the_unsigned_dtype_of_their_example(tmp_path):
+    suite = suite_for(tmp_path, "a: np.ndarray", "Describe it.", "np.array([[0, 250]], dtype=np.uint8)")
+    assert {args["a"].dtype for args in arguments(suite)} == {np.dtype(np.uint8)}
+
+
+def test_a_square_may_have_the_same_items_in_every_row_and_column(tmp_path):
+    suite = suite_for(tmp_path, "t: list[list[int]]", "Describe a square grid. `t` is square.", "[[1, 2], [3, 4]]")
+    squares = [args["t"] for args in arguments(suite) if len(set(args["t"][0])) > 2]
+    assert any(all(set(line) == set(t[0]) for line in [*t, *zip(*t)]) for t in squares)
+
+
+PAIR = '''
+@exercise
+def f(prices: list[int], budget: int) -> {hint}:
+    """Return the positions of two prices that add up to the budget, the lower position first. {promise}
+
+    >>> f([4, 9, 6, 1], 15)
+    (1, 2)
+    """
+    for second in range(len(prices)):
+        if budget - prices[second] in prices[:second]:
+            return prices.index(budget - prices[second]), second
+    {ending}
+'''
+
+
+def pairs_in(prices, budget):
+    return [(i, j) for j in range(len(prices)) for i in range(j) if prices[i] + prices[j] == budget]
+
+
+@pytest.mark.parametrize(
+    ("hint", "promise", "has_unsolved"),
+    [("tuple[int, int]", "", False), ("tuple[int, int] | None", "", True), ("tuple", "Else give None.", True)],
+)
+def test_an_answer_is_none_only_if_students_are_told(hint, promise, has_unsolved, tmp_path):
+    suite = suite_of(tmp_path, PAIR.format(hint=hint, promise=promise, ending=""))
+    assert any(not pairs_in(**args) for args in arguments(suite)) == has_unsolved
+    assert ("Every case has an answer" in notes_of(suite)) != has_unsolved
+
+
+@pytest.mark.parametrize("ending", ["", "return ()", "raise ValueError"])
+@pytest.mark.parametrize("promise", ["There is exactly one such pair.", "You may assume that only one answer exists."])
+def test_a_promise_of_one_solution_is_kept(promise, ending, tmp_path):
+    cases = arguments(suite_of(tmp_path, PAIR.format(hint="tuple", promise=promise, ending=ending)))
+    assert {len(pairs_in(**args)) for args in cases} == {1}
+    assert sum(len(args["prices"]) > 4 for args in cases) > 20
+
+
+def test_a_task_with_one_solution_may_also_allow_none(tmp_path):
+    promise = "There is only one such pair. If there is no pair, return None."
+    cases = arguments(suite_of(tmp_path, PAIR.format(hint="tuple", promise=promise, ending="")))
+    assert {len(pairs_in(**args)) for args in cases} == {0, 1}
+
+
+BRACKETS = '''
+@exercise
+def f(code: str) -> bool:
+    """Say whether the brackets are matched and nested. Ignore all other characters.
+
+    >>> f("g(a[1], {b})"), f("(a + b]")
+    (True, False)
+    """
+    awaited = []
+    for character in code:
+        if character in "([{":
+            awaited.append(")]}"["([{".index(character)])
+        elif character in ")]}" and (not awaited or awaited.pop() != character):
+            return False
+    return not awaited
+'''
+
+
+def balances_each_kind_alone(code):
+    for opener, closer in "()", "[]", "{}":
+        depths = np.cumsum([0] + [(each == opener) - (each == closer) for each in code])
+        if depths.min() < 0 or depths[-1]:
+            return False
+    return True
+
+
+def test_brackets_may_cross(tmp_path):
+    assert not passes(suite_of(tmp_path, BRACKETS), balances_each_kind_alone)

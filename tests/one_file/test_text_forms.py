@@ -164,6 +164,7 @@ def one_liner(task, example, answer):
     ("task", "example", "answer", "wanted"),
     [
         ("Read M:SS or H:MM:SS.", "3:25", "[int(part) for part in text.split(':')]", r"\d+:\d\d:\d\d"),
+        ("Read M:SS, H:MM:SS or D-H:MM:SS.", "2-1:03:25", "list(map(int, re.split('[-:]', text)))", r"\d+:\d\d"),
         ("Missing parts are 0.", "1.2.3", "[int(part) for part in text.split('.')]", r"\d+\.\d+"),
         ("There may be spaces around them.", "1,2", "[int(part) for part in text.split(',')]", r".*, .*"),
         ("The unit is optional.", "12:kg", "int(text.split(':')[0])", r"\d+"),
@@ -395,3 +396,16 @@ def test_a_requires_that_checks_less_leaves_the_form_of_the_examples(tmp_path, c
 def test_an_accent_is_drawn_only_where_the_task_settles_it(tmp_path, task, test, decorator, has_accents):
     suite = suite_of(tmp_path, one_liner(task, "so, far", f"[each for each in text if {test}]"), decorator)
     assert ("é" in "".join(texts_in(suite))) == ("é" in " ".join(suite.exercises[0].notes)) == has_accents
+
+
+@pytest.mark.parametrize(
+    ("task", "is_closed"),
+    [
+        ("Flip the strand. It has only the letters A, C, G and U, in capitals.", True),
+        ("Flip a strand that is made of capital letters 'A', 'C', 'G' or 'U'.", True),
+        ("Flip the strand. It has only the letters A, C, G and U, or other capital letters.", False),
+    ],
+)
+def test_text_keeps_to_the_characters_that_the_task_lists(tmp_path, task, is_closed):
+    characters = set("".join(texts_in(suite_of(tmp_path, one_liner(task, "GAG", "text[::-1]")))))
+    assert characters == set("ACGU") if is_closed else characters > set("ACGU")

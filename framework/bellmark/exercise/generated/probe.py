@@ -44,6 +44,7 @@ LISTS_A_SET = "lists a set in its own order"
 UNORDERED = "depends on the order of a set"
 TIED = "depends on how argsort orders equal values"
 UNSTATED_TIE = "breaks a tie in a way that the task does not state"
+UNSTATED_NONE = "returns None, of which the task says nothing"
 
 
 @dataclass
@@ -105,6 +106,8 @@ class ReferenceProbe:
         self.task_settles_ties = True
         # The task gives NaN a meaning, so an answer may hold one that no failed operation has made.
         self.may_answer_nan = False
+        # The task says when the answer is None, or it always is. If not, such an input is left out.
+        self.may_answer_none = True
         # The reference has used a global generator.
         self.has_drawn = False
         # The signature of a function that the reference has returned.
@@ -124,6 +127,8 @@ class ReferenceProbe:
     def read(self, call: Call) -> ProbeResult:
         """Try a call. The result's own call lacks any steps that fail, and takes few items of an endless generator."""
         result = self._run(call, seed=0)
+        if result.effect == "arguments" and not self.may_answer_none:
+            result.problem = result.problem or UNSTATED_NONE
         if result.problem:
             return result
         if self.may_be_random:

@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import inspect
 import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -19,6 +20,7 @@ SETTLES_TIES = re.compile(
     r"|lexicograph|first|last|earl|later|latest|(left|right)most|(small|low)e(r|st) (index|position)|prefer|keep)",
     re.IGNORECASE,
 )
+NO_ANSWER = re.compile(r"\b(none|nothing|null|no (value|result|answer))\b", re.IGNORECASE)
 ABOUT_THE_ANSWER = re.compile(r"\b(return|yield|generate|result|answer|output)", re.IGNORECASE)
 ABOUT_THE_INPUT = re.compile(r"\b(which|input|argument|come|arrive|appear|sort|(is|are|be) given)", re.IGNORECASE)
 
@@ -61,6 +63,13 @@ class Subject(NamedTuple):
     @property
     def speaks_of_nan(self) -> bool:
         return bool(re.search(r"\bnans?\b", self.task, re.IGNORECASE))
+
+    @property
+    def may_speak_of_none(self) -> bool:
+        """Whether the task or the hint may say that an answer is None. With no words and no hint, code says so."""
+        hint = str(inspect.signature(self.reference).return_annotation)
+        has_hint = getattr(self.code[0], "returns", None) is not None
+        return bool(NO_ANSWER.search(self.task) or re.search("None|Optional", hint) or not (self.task or has_hint))
 
     @property
     def settles_ties(self) -> bool:

@@ -22,6 +22,7 @@ from bellmark.exercise.generated.shapes import accidental_sizes
 from bellmark.exercise.generated.stretching import Stretched, Stretcher
 from bellmark.exercise.generated.subject import Subject
 from bellmark.exercise.generated.tried import TriedInput
+from bellmark.exercise.generated.uniqueness import OneSolution, one_solution_in
 from bellmark.values import wire
 from bellmark.values.drawing.dice import Dice
 from bellmark.values.drawing.scene import Scene, Style
@@ -60,7 +61,9 @@ class Survey:
         with quietly():
             is_class = isinstance(subject.reference, type)
             self.interface = reader.of_class() if is_class else reader.of_function(self._probe)
+        self._try_examples(Dice(0))
         self._probe.task_settles_ties = subject.settles_ties or self._has_example_with_a_tie()
+        self._one_solution = self._promise_of_one_solution()
         self._learn_repairs()
         self.found = self._search()
         self._correct(reader)
@@ -75,14 +78,22 @@ class Survey:
     def stretched(self, candidates: Sequence[TriedInput], dice: Dice) -> list[Stretched]:
         """Make from some ordinary inputs the unusual ones that the task calls for."""
         parameters = self.interface.parameters
-        if self.interface.inputs is not parameters:
+        if self.interface.inputs is not parameters or self._one_solution:
             return []
         with self._probe.loaded():
             return list(Stretcher(self._subject, parameters, self._probe.read).stretched(candidates, dice))
 
     def _has_example_with_a_tie(self) -> bool:
-        self._try_examples(Dice(0))
         return any(DECIDED_BY_A_TIE in example.candidate.result.features for example in self.examples)
+
+    def _promise_of_one_solution(self) -> OneSolution | None:
+        """Read that promise, if there are examples and they all keep it."""
+        promise = one_solution_in(self._subject.task)
+        if not (promise and self.examples):
+            return None
+        with self._probe.loaded():
+            is_kept = all(promise.holds(each.candidate.result, self._probe.read) for each in self.examples)
+        return promise if is_kept else None
 
     def _learn_repairs(self) -> None:
         parameters = self.interface.parameters
@@ -109,6 +120,8 @@ class Survey:
 
     def is_meant(self, candidate: TriedInput) -> bool:
         """Say whether an input keeps the task's promises, or is one for which it asks for an exception."""
+        if self._one_solution and not self._one_solution.holds(candidate.result, self._probe.read):
+            return False
         inputs = self.interface.inputs
         may_have_broken_one = self._raises and not candidate.result.raises and isinstance(inputs, Parameters)
         return not may_have_broken_one or self.interface.parameters.promises.hold(candidate.draft)
@@ -124,6 +137,9 @@ class Survey:
         if self._drop_refuted_guesses():
             self.found = self._search()
         if self._rule_out_accidental_sizes():
+            self.found = self._search()
+        if self._has_unstated_none():
+            probe.may_answer_none = False
             self.found = self._search()
         if self._is_finite_generator():
             probe.may_be_endless = False
@@ -175,6 +191,12 @@ class Survey:
         refuted = [promise for promise in promises.guessed if any(promise in each for each in obstacles.values())]
         parameters.promises = promises.without(refuted)
         return bool(refuted)
+
+    def _has_unstated_none(self) -> bool:
+        """Say whether the reference gives None on some inputs only, of which students are not told."""
+        effects = {each.result.effect for each in self.found.candidates if not each.result.raises}
+        is_shown = any(each.candidate.result.effect == "arguments" for each in self.examples)
+        return effects == {"result", "arguments"} and not (is_shown or self._subject.may_speak_of_none)
 
     def _is_finite_generator(self) -> bool:
         """Say whether a generator that seemed endless on some inputs is only long on them.

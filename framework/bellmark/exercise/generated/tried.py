@@ -82,7 +82,7 @@ def is_near_miss(candidate: TriedInput, parent: TriedInput) -> bool:
 
 
 def slips(accepted: Call, refused: Call) -> Iterator[Hashable]:
-    """Classify each change of one character that has made the reference refuse a text.
+    """Classify each change of one character, or exchange of two signs, that has made the reference refuse a text.
 
     A check of a text's form has many small parts, and each slip shows whether code has one of them.
     """
@@ -95,6 +95,12 @@ def slips(accepted: Call, refused: Call) -> Iterator[Hashable]:
         removed, added = old[start : len(old) - end], new[start : len(new) - end]
         if len(removed) <= 1 and len(added) <= 1:
             yield "slip", name, _outline(old[:start])[-3:], _outline(removed), _outline(added), added == "0"
+        elif (
+            len(removed) > 1
+            and added == removed[-1] + removed[1:-1] + removed[0]
+            and not re.search(r"\w", added[0] + added[-1])
+        ):
+            yield "exchange", name, added[0], added[-1]
 
 
 def _shared_start(first: str, second: str) -> int:

@@ -9,7 +9,7 @@ from bellmark.cases.source import call_source
 from bellmark.exercise.generated.choosing import smallest_unlike
 from bellmark.exercise.generated.inputs import Usage, Usages, Values, place_of
 from bellmark.exercise.generated.plan import Plan
-from bellmark.exercise.generated.probe import ProbeResult
+from bellmark.exercise.generated.probe import UNSTATED_NONE, ProbeResult
 from bellmark.exercise.generated.tried import TriedInput
 from bellmark.text import counted
 from bellmark.values import wire
@@ -27,6 +27,8 @@ def notes(plan: Plan) -> Iterator[str]:
     answered = [each for each in plan.found.candidates if not each.result.raises]
     yield from _odd_arguments([each.call.bound(signature, 0).args for each in answered], signature.parameters)
     yield from plan.stretch_notes
+    if plan.found.left_out[UNSTATED_NONE]:
+        yield "Every case has an answer."
     by_method: dict[str, list[Values]] = defaultdict(list)
     for usage in (each.draft for each in answered if isinstance(each.draft, Usage)):
         for method, values in usage.steps:

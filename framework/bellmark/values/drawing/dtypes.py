@@ -52,6 +52,8 @@ def _stated_dtype(args: tuple[Any, ...]) -> np.dtype[Any] | None:
 
 def _sampled_dtype(samples: list[np.ndarray], constraints: Constraints) -> np.dtype[Any]:
     kinds = {sample.dtype.kind for sample in samples}
-    if kinds == {"i"} and not constraints.sums_to_one:
+    if kinds == {"u"} and not constraints.sums_to_one:
+        return np.result_type(*samples)
+    if kinds and kinds <= {"i", "u"} and not constraints.sums_to_one:
         return np.dtype(np.int64)
     return np.dtype(np.bool_) if kinds == {"b"} else np.dtype(np.float64)

@@ -92,6 +92,17 @@ BRINGS_IN_AN_INPUT = re.compile(
     r"( [\w-]+,?){0,4} $|`\w+`,? (an?|is|are) [\w ,-]*$",
     re.IGNORECASE,
 )
+# The words around an adjective of the input that a question is about: "whether a positive integer is prime", or
+# "whether every row of a square grid is sorted". "Whether it is a rotation of a sorted list" has none.
+BEFORE_THE_TESTED = re.compile(
+    r"\b(whether|(true|check|test|determine|decide)s? if) "
+    r"(((?!\b(is|are|be|if|or)\b)[^.;])* (of|in) |\S+ is in )?(an?|the given) ([\w-]+,? ){0,2}$",
+    re.IGNORECASE,
+)
+AFTER_THE_TESTED = re.compile(
+    r",?( [\w-]+){0,2} (list|array|grid|matrix|board|string|sequence|graph|tree)\b(?! (can|could|results|exists))"
+    r"| (integer|number)( `?\w`?)? is (?!in\b|among|present|found|given|passed)"
+)
 # In "check that `items` is sorted" or "arrange it such that `items` is sorted", the name brings in nothing.
 THAT_CLAUSE = re.compile(r"(?<!given )(?<!note )\bthat (\w+ ){0,3}`\w+` (is|are) [\w ,-]*$", re.IGNORECASE)
 TYPE_AND_NAME = re.compile(r" (integer|int|number|list|array|string) (`|[A-Z]+\b|[b-z]\b)")
@@ -158,6 +169,8 @@ class Phrase(NamedTuple):
         """Whether it is part of words such as "given a sorted list" or "of the sorted list `items`"."""
         if THAT_CLAUSE.search(self.clause):
             return False
+        if self._describes_what_is_tested:
+            return True
         is_after_the = re.search(r"(?i)(\b(of|in|from|for)|^is|^does) the $", self.clause)
         is_before_an_input = re.match(r" ([\w-]+ ){0,3}(`|(list|array|matrix|grid|string|sequence)\b)", self.after)
         # Terse tasks leave the article out: "the digits of positive integer N".
@@ -167,6 +180,8 @@ class Phrase(NamedTuple):
     @property
     def is_of_all_inputs(self) -> bool:
         """Whether it holds of every input, and is not about some of them or about the answer."""
+        if self._describes_what_is_tested:
+            return True
         if any(words.search(self.clause) for words in (CONDITIONAL, GOAL, HEDGE)) or self._is_one_case:
             return False
         if re.search("[<>]|!=", self.match[0]) and (
@@ -179,6 +194,10 @@ class Phrase(NamedTuple):
         is_of_the_answer = INSTRUCTION.search(self.clause.strip()) or QUESTION.match(self.clause)
         demands_of_the_answer = self.sentence.antecedent.startswith("Return") and DEMAND.match(self.clause)
         return self.brings_in_an_input or not (is_of_the_answer or demands_of_the_answer)
+
+    @property
+    def _describes_what_is_tested(self) -> bool:
+        return bool(BEFORE_THE_TESTED.search(self.before) and AFTER_THE_TESTED.match(self.after))
 
     @property
     def _is_one_case(self) -> bool:

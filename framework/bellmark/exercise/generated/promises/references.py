@@ -71,9 +71,18 @@ class IndexOf(Promise):
 
 def references_in(task: Task) -> Iterator[Promise]:
     """Tie a value to the keys or ids that it is among in every example, if the task speaks of that."""
-    prose = task.prose
-    if prose.says(MAY_BE_MISSING):
+    promises = list(_references(task))
+    if not task.prose.says(MAY_BE_MISSING):
+        yield from promises
         return
+    # Something may be missing, but not an argument of which the task says only that it is there.
+    sentences = [each.text for each in task.prose.sentences if re.search(rf"\b(?:{MAY_BE_MISSING})", each.text, re.I)]
+    doubted = {subject.parameter for subject in task.subjects_in(" ".join(sentences))}
+    yield from (each for each in promises if each.place.is_argument and each.place.parameter not in doubted)
+
+
+def _references(task: Task) -> Iterator[Promise]:
+    prose = task.prose
     values = [place for place in task.places("number", "text") if task.shown(place)]
     for source in (place for place in task.places("mapping") if place.is_argument):
         inner = [place for place in values if place.parameter == source.parameter]

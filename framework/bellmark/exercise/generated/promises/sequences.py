@@ -47,6 +47,8 @@ REPEATS = r"repeat(?:s|ed)?|duplicate[sd]?|twice|more than once|(?:the same|shar
 WHOLE_RECORD = re.compile(r"(position|location|place|cell|square|point|spot|pair|edge|\w+[^s\W]s)\b")
 # With one of these, names must differ only among the children of a node.
 AMONG_SIBLINGS = re.compile(r"sibling|child|within|\b(in|of|under) (an?|each|any|one|the same)\b", re.IGNORECASE)
+# A list with such a name has one record for each person.
+PEOPLE = re.compile(r"people|roster|staff|(student|pupil|player|employee|member|patient|candidate|contestant|user)s")
 # A field with no more values than this is a category, in which a list must repeat.
 FEW_VALUES = 5
 
@@ -220,6 +222,9 @@ def distinctness_in(task: Task) -> Iterator[Promise]:
     if task.may_guess and not prose.says("repeat|duplicate|same id|more than once|twice"):
         yield from (Distinct(place, ("id",)) for place in task.places("sequence") if "id" in task.item_fields(place))
         yield from (AllDistinct(place) for place in _fields_of_nodes(task) if place.field == "id")
+        for place in task.places("sequence") if not prose.says("same name|share a name") else ():
+            if PEOPLE.fullmatch(place.parameter) and (fields := _fields_named(task, place, "name")):
+                yield Distinct(place, fields)
 
 
 def arrangements_in(task: Task) -> Iterator[Promise]:

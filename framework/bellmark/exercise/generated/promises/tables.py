@@ -51,7 +51,12 @@ class Square(Promise):
 
     def mended(self, value: Any, parts: Parts, scene: Scene) -> Any:
         size = len(value)
-        return with_items(value, [(row * size)[:size] for row in items_of(value)])
+        rows = [(row * size)[:size] for row in items_of(value)]
+        if scene.dice.chance(0.25):
+            # Rows and columns then all have the same items, which luck would never give.
+            shift = scene.dice.pick((1, -1))
+            rows = [rows[0][shift * at :] + rows[0][: shift * at] for at in range(size)]
+        return with_items(value, rows)
 
     def __str__(self) -> str:
         return f"{self.place} is square"

@@ -1,5 +1,6 @@
 """Text, over the alphabet that a task's examples, constants and words suggest."""
 
+import itertools
 import re
 import string
 from collections.abc import Hashable, Sequence
@@ -33,7 +34,7 @@ LONGEST, LONGEST_WORD = 60, 10
 # The ways of varying a text. Those that are listed several times are the likelier.
 EDITS = [
     *["change"] * 4, "change all", "overwrite", "insert", "append", *["swap neighbours"] * 3, "delete", "delete a run",
-    "repeat a run", "repeat", "swap", "recase", "insert an example", "pad",
+    "repeat a run", "repeat", "swap", "recase", "insert an example", "pad", "swap signs", "swap signs",
 ]  # fmt: skip
 
 
@@ -149,7 +150,9 @@ class Strings(Domain):
                 return [*before, part.swapcase() if set(part.swapcase()) <= set(self.letters) else part, *after]
             case "pad" if " " in self.letters:
                 return dice.pick(([" ", *parts], [" ", *parts, " "], [*parts, " "]))
-            case "swap":
+            case "swap signs" if len(signs := [i for i, each in enumerate(parts) if each in PUNCTUATION]) > 1:
+                return swapped(parts, *dice.pick(list(itertools.pairwise(signs))))
+            case "swap" | "swap signs":
                 return swapped(parts, at, other)
         return [*before, dice.pick([*self._samples, "".join(parts)]), part, *after]
 

@@ -23,8 +23,10 @@ MAY_CONTAIN = re.compile(
 OPTIONAL = r"optional|if (any|present|there is one)|(may|can) be (left out|omitted|missing|absent)|comment"
 EMPTY_VALUE = r"(value|field)s? (may|can) be (empty|blank)|(empty|blank) value"
 TRAILING_SIGN = r"trailing (?!space|whitespace|zero|new)"
-# Two ways to write a time, as in "M:SS or H:MM:SS".
-TIME_FORMATS = re.compile(r"([HMS]+(?::[MS]+)+)\W* or \W*([HMS]+(?::[MS]+)+)", re.IGNORECASE)
+# A way to write a time, such as "M:SS" or "D-HH:MM:SS".
+TIME_FORMAT = re.compile(r"\b(?:D+[-:])?[HMS]+(?::[MS]+)+\b", re.IGNORECASE)
+# Several of those, as in "M:SS or H:MM:SS".
+TIME_FORMATS = re.compile(rf"(?:{TIME_FORMAT.pattern}\W*(?:, or|,| or) \W*)+{TIME_FORMAT.pattern}", re.IGNORECASE)
 NAMED_CHARACTERS = {
     "underscore": "_",
     "hyphen": "-",
@@ -49,8 +51,8 @@ def further_samples(samples: Sequence[str], tokenizer: Tokenizer, clues: TextClu
 def _described_variants(sample: str, clues: TextClues) -> Iterator[str]:
     """Change a sample in each way that the prose allows."""
     for formats in TIME_FORMATS.findall(clues.prose):
-        if re.fullmatch(r"[\d:]+", sample):
-            yield from (re.sub(r"\w", "1", each) for each in formats)
+        if re.fullmatch(r"(\d+-)?[\d:]+", sample):
+            yield from (re.sub(r"\w", "1", each) for each in TIME_FORMAT.findall(formats))
     for separator in clues.separators:
         sign = separator.text
         if sign == "\n" and sign not in sample and clues.says("lines"):

@@ -15,7 +15,13 @@ from bellmark.values.drawing.text.forms import CLOSERS, AnyOf, Form, Keywords, L
 from bellmark.values.drawing.text.free import Strings
 from bellmark.values.drawing.text.more_samples import further_samples, meant_departures
 from bellmark.values.drawing.text.rules import is_balanced, rules_of
-from bellmark.values.drawing.text.spelling import ANY_SPELLING, Spelling, closed_alphabet, stated_spelling
+from bellmark.values.drawing.text.spelling import (
+    ANY_SPELLING,
+    Spelling,
+    closed_alphabet,
+    listed_alphabet,
+    stated_spelling,
+)
 from bellmark.values.drawing.text.tokens import NUMBER, WORD
 
 # What a task says if it may be about checking text. It is, if the reference also refuses malformed text.
@@ -70,9 +76,12 @@ class _TextReader:
         if marked := self._marked_prose():
             is_promised = self._text.says(PROMISE)
             return FormedStrings(marked, self._free, self._samples) if is_promised else self._loose(marked, share=0.6)
+        listed = listed_alphabet(self._samples, self._text)
         if not self._learner.tokenizer.notations and (alphabet := closed_alphabet(self._samples, self._clues)):
-            return self._spelt(Spelling(alphabet))
+            return self._spelt(Spelling(listed or alphabet))
         if not self._has_form():
+            if listed:
+                return self._spelt(Spelling(listed))
             return self._spelt(stated_spelling(self._samples, self._free.letters, self._text))
         if self._is_defined_by_requires():
             learnt = self._learner.form()

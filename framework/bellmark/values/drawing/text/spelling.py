@@ -35,6 +35,13 @@ FEWEST_WORDS = re.compile(
 )
 CONDITIONAL = re.compile(r"\b(if|when|whether|unless|that|which|return|not|no)\b", re.IGNORECASE)
 ASCII_LETTERS = r"a(-| to |\.\.)z\b"
+# All the characters of a text, as in "only the letters A, C, G and T" or "a string of the characters 'x' and 'o'".
+LISTED_CHARACTER = r"""(?:"[^"]"|'[^']'|`[^`]`|\b[A-Z0-9]\b)"""
+LISTED_CHARACTERS = re.compile(
+    r"\b(?:(?:has|have|holds?|contains?|containing|uses?|with) only|only (?:has|have|holds?|contains?|uses?)"
+    r"|(?:made|made up|consists?|consisting|string|sequence|strand)(?: only)? (?:of|over)) (?:[a-z-]+ ){0,3}"
+    rf"({LISTED_CHARACTER}(?:(?:,? and |,? or |, ){LISTED_CHARACTER})+)(?!,? (?:and|or|plus) (?!(?:is|may|can)\b))"
+)
 ACCENTED = "é"
 
 
@@ -95,6 +102,18 @@ def closed_alphabet(samples: Sequence[str], clues: InputClues) -> str:
         return ""
     relatives = [keyword for each in shown for keyword in text.group_of(each) if len(keyword) == 1]
     return "".join(dict.fromkeys([*shown, *relatives]))
+
+
+def listed_alphabet(samples: Sequence[str], clues: TextClues) -> str:
+    """Return the characters that the task lists as the only ones, if the samples bear that out."""
+    if clues.says(f"{OTHER_CHARACTERS}|{MALFORMED}"):
+        return ""
+    for found in filter(None, map(LISTED_CHARACTERS.search, re.split(r"[.;] ", clues.prose))):
+        listed = "".join(each[len(each) // 2] for each in re.findall(LISTED_CHARACTER, found[1]))
+        letters = "".join(dict.fromkeys(listed + listed.swapcase())) if clues.allows_any_case else listed
+        if set("".join(samples)) <= set(letters) and not re.search(r"\b(if|whether|when|unless)\b", found.string):
+            return letters
+    return ""
 
 
 def stated_spelling(samples: Sequence[str], letters: str, clues: TextClues) -> Spelling:
