@@ -47,6 +47,10 @@ def names_in(team):
 
 
 PROMISED = [
+    ("wage: float", "Give the rent. A wage can't be negative.", "", lambda wage: wage >= 0),
+    ("xs: list[int], w: int", "Blur. `w` is positive and no longer than the list.", "", lambda xs, w: w <= len(xs)),
+    ("s: str, w: int", "Cut. `w` does not exceed the length of `s`.", "", lambda s, w: w <= len(s)),
+    ("s: str", "Count the characters. It never contains digits.", "'aab'", lambda s: not any(map(str.isdigit, s))),
     (
         "calls: dict[str, list[str]], main: str",
         "Trace. A callee that is not a key calls nothing. `main` is one of the keys.",

@@ -324,3 +324,24 @@ def balances_each_kind_alone(code):
 
 def test_brackets_may_cross(tmp_path):
     assert not passes(suite_of(tmp_path, BRACKETS), balances_each_kind_alone)
+
+
+@pytest.mark.parametrize(("rule", "has_blank_columns"), [("", False), ("A column of only NaN gives NaN.", True)])
+def test_a_column_is_all_nan_only_if_the_task_says_what_comes_of_it(rule, has_blank_columns, tmp_path):
+    text = f'''
+@exercise
+def f(a: np.ndarray):
+    """Give the mean of each column, leaving out each NaN. {rule}
+
+    >>> f(np.array([[1.0, np.nan], [3.0, 4.0]])).tolist()
+    [2.0, 4.0]
+    """
+    return np.nanmean(a, axis=0)
+'''
+    cases = arguments(suite_of(tmp_path, text))
+    assert any(np.isnan(args["a"]).all(axis=0).any() for args in cases) == has_blank_columns
+
+
+def test_a_large_threshold_that_the_task_states_is_passed(tmp_path):
+    suite = suite_for(tmp_path, "price: float", "Duty doubles from 900,000 on.", body="duty = [900000].count(price)")
+    assert any(args["price"] > 900000 for args in arguments(suite))

@@ -11,7 +11,9 @@ from bellmark.values.drawing.domain import InputClues
 
 MOST_CLUES = 60
 LONGEST_TEXT = 40
-NUMBER = re.compile(r"(?<![\w.])-?\d{1,9}(?:\.\d+)?(?!\w)")
+# A comma is taken for a thousands separator only in a round number, since "1,234" may be a list.
+NUMBER = re.compile(r"(?<![\w.])-?(?:[1-9]\d{0,2}(?:,\d{3})?,\d00|\d{1,9})(?:\.\d+)?(?!\w)")
+LARGEST_THRESHOLD = 10**7
 EMPTY = re.compile(r"(?<!non-)(?<!not )(?<!never )\bempty\b", re.IGNORECASE)
 MAGNITUDES = {"hundreds": 500, "thousands": 5000, "overflow": 1000}
 # The text that is passed to these is output, or a pattern, and no input.
@@ -25,13 +27,17 @@ def clues_in(code: Sequence[ast.AST], task: str) -> InputClues:
     constants: list[Any] = [node.value for node in nodes if isinstance(node, ast.Constant)]
     numbers = _numbers(nodes)
     body = {node for statement in getattr(code[0], "body", []) for node in ast.walk(statement)} if code else set()
-    numbers += [float(text) if "." in text else int(text) for text in NUMBER.findall(prose)]
+    written = [text.replace(",", "") for text in NUMBER.findall(prose)]
+    stated = [float(text) if "." in text else int(text) for text in written]
+    thresholds = [each for each in stated if each in numbers and each <= LARGEST_THRESHOLD and " mod" not in prose]
+    numbers += stated
     numbers += [number for word, number in MAGNITUDES.items() if word in prose]
     texts = [value for value in constants if type(value) is str and len(value) <= LONGEST_TEXT]
     words = [getattr(node, "attr", None) or getattr(node, "id", "") for node in nodes] + re.findall(r"\w+", prose)
     return InputClues(
         numbers=_first_distinct(numbers),
         required_numbers=_first_distinct(_numbers([node for node in nodes if node not in body])),
+        thresholds=_first_distinct(thresholds),
         texts=_first_distinct(texts),
         words=frozenset(word.lower() for word in words),
         range_checked=frozenset(_range_checked(nodes)),

@@ -34,6 +34,8 @@ FIRST_ITEMS, MOST_YIELDED = 12, 500
 MOST_ANSWER_BYTES = 10_000
 # An off-by-one slip in a comparison shows when its two sides differ by one of these.
 BOUNDARY = (-1, 0, 1)
+# How NumPy warns when a function such as `nanmean` has nothing to work on.
+ONLY_NANS = "Mean of empty slice|All-NaN|Degrees of freedom"
 DECIDED_BY_A_TIE = "decided by a tie"
 # Why an input is left out, in words that follow "the solution".
 SLOW = "is slow"
@@ -106,6 +108,8 @@ class ReferenceProbe:
         self.task_settles_ties = True
         # The task gives NaN a meaning, so an answer may hold one that no failed operation has made.
         self.may_answer_nan = False
+        # It also says what comes of a row or a column that is all NaN.
+        self.may_reduce_only_nans = False
         # The task says when the answer is None, or it always is. If not, such an input is left out.
         self.may_answer_none = True
         # The reference has used a global generator.
@@ -117,6 +121,9 @@ class ReferenceProbe:
     def loaded(self) -> Iterator[None]:
         """Load the module afresh, so that no cache of the reference's carries over, and keep it quiet."""
         with quietly(self._output), np.errstate(divide="call", invalid="call", over="call", call=self._note_error):
+            if not self.may_reduce_only_nans:
+                warnings.filterwarnings("always", ONLY_NANS, RuntimeWarning)
+                warnings.showwarning = self._note_error
             self._meter.reset(most_steps=sys.maxsize)
             self._names = {"__name__": self._module, "__file__": sys.modules[self._module].__file__, METER: self._meter}
             exec(self._code, self._names)
@@ -265,7 +272,7 @@ class ReferenceProbe:
         is_own = module == self._module and name in self._names
         return self._names[name] if is_own else pkgutil.resolve_name(f"{module}:{name}")
 
-    def _note_error(self, kind: str, flag: int) -> None:
+    def _note_error(self, *details: Any, **more: Any) -> None:
         self._has_float_error = True
 
 

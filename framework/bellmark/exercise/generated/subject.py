@@ -20,6 +20,11 @@ SETTLES_TIES = re.compile(
     r"|lexicograph|first|last|earl|later|latest|(left|right)most|(small|low)e(r|st) (index|position)|prefer|keep)",
     re.IGNORECASE,
 )
+NAN_AS_AN_ANSWER = re.compile(
+    r"\b(all|only|entirely|nothing but|stays?|remains?|gives?|gets?|returns?|left as"
+    r"|(mean|result|answer) is)[ -]`?(np\.)?nan",
+    re.IGNORECASE,
+)
 NO_ANSWER = re.compile(r"\b(none|nothing|null|no (value|result|answer))\b", re.IGNORECASE)
 ABOUT_THE_ANSWER = re.compile(r"\b(return|yield|generate|result|answer|output)", re.IGNORECASE)
 ABOUT_THE_INPUT = re.compile(r"\b(which|input|argument|come|arrive|appear|sort|(is|are|be) given)", re.IGNORECASE)
@@ -63,6 +68,11 @@ class Subject(NamedTuple):
     @property
     def speaks_of_nan(self) -> bool:
         return bool(re.search(r"\bnans?\b", self.task, re.IGNORECASE))
+
+    @property
+    def speaks_of_only_nans(self) -> bool:
+        """Whether the task gives NaN as an answer, as it would for a column with no known value."""
+        return any(map(NAN_AS_AN_ANSWER.search, _sentences(self.task.partition(">>>")[0])))
 
     @property
     def may_speak_of_none(self) -> bool:

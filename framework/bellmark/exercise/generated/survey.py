@@ -54,6 +54,7 @@ class Survey:
         may_be_random = any(OWN_RANDOMNESS.search(ast.unparse(node)) for node in subject.code)
         self._probe = ReferenceProbe(subject.text, subject.names["__name__"], subject.name, raises, may_be_random)
         self._probe.may_answer_nan = may_answer_nan
+        self._probe.may_reduce_only_nans = subject.speaks_of_only_nans
         self._largest_answer: float = LARGEST_ANSWER
         self.examples: list[ExampleCase] = []
 

@@ -57,6 +57,8 @@ class InputClues(NamedTuple):
     numbers: tuple[int | float, ...] = ()
     # The numbers that its code has outside the reference's own body: in `requires`, or in a helper.
     required_numbers: tuple[int | float, ...] = ()
+    # Those that both the code and the task have, such as the bands of a tax.
+    thresholds: tuple[int | float, ...] = ()
     texts: tuple[str, ...] = ()
     # The names in its code, and the words of its docstring, in lower case.
     words: frozenset[str] = frozenset()

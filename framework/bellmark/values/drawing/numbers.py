@@ -15,7 +15,7 @@ NOUNS = {int: "integer", float: "number", Fraction: "Fraction", Decimal: "Decima
 DENOMINATORS = {float: (1, 1, 2, 2, 4, 4, 8), Fraction: (1, 2, 3, 4, 5, 6), Decimal: (1, 2, 4, 10, 100)}
 # How far from 0 the scales "small" and "wide" go. Examples, constants and bounds may widen the latter.
 SMALL, WIDE = 12, 100
-# A larger constant is a modulus or stands for infinity. It says nothing of the inputs.
+# A larger constant is a modulus or stands for infinity, unless the task states it as a threshold.
 LARGEST_CLUE = 10**5
 TINY = 0.01
 SHARES_OF_GAPS = (0, 0.2, 0.3, 0.5, 0.7)
@@ -31,7 +31,8 @@ class BoundedNumbers(Domain):
         if bounds.low is not None and bounds.high is not None and bounds.low > bounds.high:
             raise Undrawable("its lower bound is above its upper one")
         shown = [sample for sample in samples if type(sample) in (int, cls) and math.isfinite(sample)]
-        constants = [each for each in clues.numbers if abs(each) <= LARGEST_CLUE and (cls is float or each % 1 == 0)]
+        telling = [each for each in clues.numbers if abs(each) <= LARGEST_CLUE or each in clues.thresholds]
+        constants = [each for each in telling if cls is float or each % 1 == 0]
         self._ends = [end for end in (bounds.low, bounds.high) if end is not None]
         # The numbers that the task itself has, around which slips show.
         self._known = [*shown, *constants, *self._ends, 0, 1]

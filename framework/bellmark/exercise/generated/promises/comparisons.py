@@ -30,6 +30,12 @@ ENDS = [
 TERM = r"(?:len\(\w+\)|\w+)(?: ?[-+] ?\d+)?"
 # A chain of comparisons in Python, such as "1 <= k <= len(items)".
 CHAIN = rf"{TERM}(?: ?(?:[<>]=?|!=) ?{TERM})+(?![(\[])"
+# A number that does not exceed a length, as in "`k` is no larger than the length of `items`".
+WITHIN_A_LENGTH = (
+    r"(?:at most|(?:no|not|never) (?:longer|larger|greater|more|bigger|wider) than|(?:not|never) exceeds?"
+    r"|between [01] and) (?:the (?:length|size|number) of )?(?:the )?(`?\w+`?)"
+)
+WHOLE_NOUN = r"list|array|sequence|string|text|input|data|items|elements|values|entries"
 DIFFERENT = r"`?(\w+)`? and `?(\w+)`? (?:differ|(?:are|must be|will be) (?:always |two )?(?:different|distinct))"
 
 
@@ -111,11 +117,24 @@ def formulas_in(task: Task) -> Iterator[Promise]:
         if condition:
             names = tuple(name for name in parameters if name in re.findall(r"\w+", text))
             yield Formula(ARGUMENTS, text, names, condition)
+    yield from _within_lengths(task, parameters)
     scalars = [place.parameter for place in task.places("number", "text") if place.is_argument]
     for phrase in task.prose.statements(DIFFERENT):
         first, second = phrase.match[1], phrase.match[2]
         if first in scalars and second in scalars and (condition := as_condition(f"{first} != {second}", scalars, {})):
             yield Formula(ARGUMENTS, f"{first} != {second}", (first, second), condition)
+
+
+def _within_lengths(task: Task, parameters: list[str]) -> Iterator[Promise]:
+    counts = [place for place in task.places("number") if place.is_argument and type(task.typical(place)[0]) is int]
+    sized = [place for place in task.places("sequence", "text") if place.is_argument]
+    for phrase in task.prose.statements(WITHIN_A_LENGTH):
+        named = [place for place in sized if any(each.covers(place) for each in task.subjects_in(phrase.match[1]))]
+        is_the_only_one = len(sized) == 1 and re.fullmatch(WHOLE_NOUN, phrase.match[1])
+        for (count, _), whole in itertools.product(task.named(phrase, counts), sized if is_the_only_one else named):
+            text = f"{count.parameter} <= len({whole.parameter})"
+            if condition := as_condition(text, parameters, {}):
+                yield Formula(ARGUMENTS, text, (count.parameter, whole.parameter), condition)
 
 
 def numbers_of(task: Task, record: Place) -> dict[Field, Place]:

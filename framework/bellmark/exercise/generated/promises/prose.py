@@ -24,8 +24,8 @@ FRESH_CLAUSE = re.compile(
 )
 # After one of these, a clause speaks of only some of the inputs.
 CONDITIONAL = re.compile(
-    r"\b(if|whether|when|unless|otherwise|until|while|either|(may|can)(?! assume)|might|could|not necessarily|need not"
-    r"|except"
+    r"\b(if|whether|when|unless|otherwise|until|while|either|may(?! assume)|can(?! assume|'t| not| never)|might"
+    r"|could|not necessarily|need not|except"
     r"|in case|as soon as|till|(^|, )once|provided|means that|base case|\w+est where"
     r"|where (there|both|it|they)|for (each|every|any) \w+ (with|that|whose)|\w+s (that|who) (are|have))\b",
     re.IGNORECASE,

@@ -42,6 +42,11 @@ LISTED_CHARACTERS = re.compile(
     r"|(?:made|made up|consists?|consisting|string|sequence|strand)(?: only)? (?:of|over)) (?:[a-z-]+ ){0,3}"
     rf"({LISTED_CHARACTER}(?:(?:,? and |,? or |, ){LISTED_CHARACTER})+)(?!,? (?:and|or|plus) (?!(?:is|may|can)\b))"
 )
+# What a text never has, as in "it contains no digits".
+RULED_OUT = re.compile(
+    r"\b(?:(?:never|not) (?:contains?|has|have|holds?)(?: any)?|(?:contains?|has|are) no) (digit|space)s"
+)
+RULED_OUT_CHARACTERS = {"digit": string.digits, "space": string.whitespace}
 ACCENTED = "é"
 
 
@@ -130,6 +135,7 @@ def stated_spelling(samples: Sequence[str], letters: str, clues: TextClues) -> S
         kept = "".join(each for each in kept if each.isalpha() or each in shown or each in named)
     if shown.islower() and clues.says(LOWER_CASE) and not clues.folds_case:
         kept = "".join(each for each in kept if not each.isupper())
+    kept = _without_ruled_out(kept, shown, clues)
 
     are_tidy = all(sample == " ".join(sample.split()) for sample in samples)
     # If the reference fails on an example with an empty text, it accepts another only by luck.
@@ -144,6 +150,17 @@ def stated_spelling(samples: Sequence[str], letters: str, clues: TextClues) -> S
         fewest_words=_fewest_words(samples, clues),
         has_accents=kept == letters and not shown.isalnum() and _may_have_accents(samples[0], clues),
     )
+
+
+def _without_ruled_out(letters: str, shown: str, clues: TextClues) -> str:
+    """Drop the characters that the task rules out. One that rules out only digits, of all characters, allows spaces."""
+    for found in filter(None, map(RULED_OUT.search, re.split(r"[.;] ", clues.prose))):
+        ruled_out = set(RULED_OUT_CHARACTERS[found[1]])
+        is_of_the_input = not re.search(rf"{CONDITIONAL.pattern}|result|answer", found.string[: found.start()], re.I)
+        if is_of_the_input and ruled_out.isdisjoint(shown):
+            has_spaces = clues.says("characters?") and not clues.says("spaces|letters|word")
+            letters = "".join(each for each in dict.fromkeys(letters + " " * has_spaces) if each not in ruled_out)
+    return letters
 
 
 def _fewest_words(samples: Sequence[str], clues: TextClues) -> int:
