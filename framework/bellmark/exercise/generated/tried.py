@@ -95,12 +95,13 @@ def slips(accepted: Call, refused: Call) -> Iterator[Hashable]:
         removed, added = old[start : len(old) - end], new[start : len(new) - end]
         if len(removed) <= 1 and len(added) <= 1:
             yield "slip", name, _outline(old[:start])[-3:], _outline(removed), _outline(added), added == "0"
-        elif (
-            len(removed) > 1
-            and added == removed[-1] + removed[1:-1] + removed[0]
-            and not re.search(r"\w", added[0] + added[-1])
-        ):
+        elif _exchanges_signs(removed, added):
             yield "exchange", name, added[0], added[-1]
+
+
+def _exchanges_signs(old: str, new: str) -> bool:
+    """Say whether two texts differ only in that the signs at their ends have changed places."""
+    return len(old) > 1 and new == old[-1] + old[1:-1] + old[0] and not re.search(r"\w", old[0] + old[-1])
 
 
 def _shared_start(first: str, second: str) -> int:

@@ -129,9 +129,9 @@ def _within_lengths(task: Task, parameters: list[str]) -> Iterator[Promise]:
     counts = [place for place in task.places("number") if place.is_argument and type(task.typical(place)[0]) is int]
     sized = [place for place in task.places("sequence", "text") if place.is_argument]
     for phrase in task.prose.statements(WITHIN_A_LENGTH):
-        named = [place for place in sized if any(each.covers(place) for each in task.subjects_in(phrase.match[1]))]
         is_the_only_one = len(sized) == 1 and re.fullmatch(WHOLE_NOUN, phrase.match[1])
-        for (count, _), whole in itertools.product(task.named(phrase, counts), sized if is_the_only_one else named):
+        wholes = sized if is_the_only_one else task.mentioned_in(phrase.match[1], sized)
+        for (count, _), whole in itertools.product(task.named(phrase, counts), wholes):
             text = f"{count.parameter} <= len({whole.parameter})"
             if condition := as_condition(text, parameters, {}):
                 yield Formula(ARGUMENTS, text, (count.parameter, whole.parameter), condition)

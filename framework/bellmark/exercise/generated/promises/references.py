@@ -87,13 +87,13 @@ def _references(task: Task) -> Iterator[Promise]:
     for source in (place for place in task.places("mapping") if place.is_argument):
         inner = [place for place in values if place.parameter == source.parameter]
         for phrase in prose.statements(IS_KEY):
-            named = [place for place in values if any(each.covers(place) for each in task.subjects_in(phrase.clause))]
+            named = task.mentioned_in(phrase.clause, values)
             yield from (KeyOf(place, source) for place in named or inner)
         if task.may_guess and prose.statements(HAS_ALL_KEYS):
             yield from (KeyOf(place, source) for place in inner if place.kind == "text")
     ids = [place for place in values if place.field in ("id", "name") and place.depth == 0]
     for phrase in prose.statements(IS_ID):
-        named = [place for place in values if any(each.covers(place) for each in task.subjects_in(phrase.clause))]
+        named = task.mentioned_in(phrase.clause, values)
         yield from (Among(place, source) for place in named for source in ids if source != place)
 
 

@@ -107,6 +107,11 @@ class Task:
     def subjects_in(self, text: str) -> list[Subject]:
         return _subjects_of(self._mentions(text))
 
+    def mentioned_in(self, text: str, places: Sequence[Place]) -> list[Place]:
+        """Pick the places that any word of a text stands for."""
+        subjects = self.subjects_in(text)
+        return [place for place in places if any(subject.covers(place) for subject in subjects)]
+
     def named(self, phrase: Phrase, places: Sequence[Place]) -> list[tuple[Place, Subject]]:
         """Pick the places that the name nearest to a phrase stands for, each with that name's meaning."""
         for subjects in self._nearest_subjects(phrase):

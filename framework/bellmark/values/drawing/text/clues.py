@@ -104,6 +104,10 @@ class TextClues(NamedTuple):
         """Say whether the prose has a match of a regular expression that starts a word, in any case."""
         return bool(re.search(rf"(?<![\w-])(?:{pattern})", self.prose, re.IGNORECASE))
 
+    def matches(self, pattern: re.Pattern[str]) -> list[re.Match[str]]:
+        """Find the first match in each sentence of the prose. A match's `string` is its sentence."""
+        return list(filter(None, map(pattern.search, re.split(r"[.;] ", self.prose))))
+
     def group_of(self, keyword: str) -> tuple[str, ...]:
         """Return the group that a keyword is in. It is empty for any other text."""
         return next((group for group in self.keywords if keyword in group), ())

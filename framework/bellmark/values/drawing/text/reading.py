@@ -76,12 +76,10 @@ class _TextReader:
         if marked := self._marked_prose():
             is_promised = self._text.says(PROMISE)
             return FormedStrings(marked, self._free, self._samples) if is_promised else self._loose(marked, share=0.6)
-        listed = listed_alphabet(self._samples, self._text)
-        if not self._learner.tokenizer.notations and (alphabet := closed_alphabet(self._samples, self._clues)):
-            return self._spelt(Spelling(listed or alphabet))
-        if not self._has_form():
-            if listed:
-                return self._spelt(Spelling(listed))
+        closed = "" if self._learner.tokenizer.notations else closed_alphabet(self._samples, self._clues)
+        if closed or not self._has_form():
+            if alphabet := listed_alphabet(self._samples, self._text) or closed:
+                return self._spelt(Spelling(alphabet))
             return self._spelt(stated_spelling(self._samples, self._free.letters, self._text))
         if self._is_defined_by_requires():
             learnt = self._learner.form()

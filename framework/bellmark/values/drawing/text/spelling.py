@@ -113,7 +113,7 @@ def listed_alphabet(samples: Sequence[str], clues: TextClues) -> str:
     """Return the characters that the task lists as the only ones, if the samples bear that out."""
     if clues.says(f"{OTHER_CHARACTERS}|{MALFORMED}"):
         return ""
-    for found in filter(None, map(LISTED_CHARACTERS.search, re.split(r"[.;] ", clues.prose))):
+    for found in clues.matches(LISTED_CHARACTERS):
         listed = "".join(each[len(each) // 2] for each in re.findall(LISTED_CHARACTER, found[1]))
         letters = "".join(dict.fromkeys(listed + listed.swapcase())) if clues.allows_any_case else listed
         if set("".join(samples)) <= set(letters) and not re.search(r"\b(if|whether|when|unless)\b", found.string):
@@ -154,7 +154,7 @@ def stated_spelling(samples: Sequence[str], letters: str, clues: TextClues) -> S
 
 def _without_ruled_out(letters: str, shown: str, clues: TextClues) -> str:
     """Drop the characters that the task rules out. One that rules out only digits, of all characters, allows spaces."""
-    for found in filter(None, map(RULED_OUT.search, re.split(r"[.;] ", clues.prose))):
+    for found in clues.matches(RULED_OUT):
         ruled_out = set(RULED_OUT_CHARACTERS[found[1]])
         is_of_the_input = not re.search(rf"{CONDITIONAL.pattern}|result|answer", found.string[: found.start()], re.I)
         if is_of_the_input and ruled_out.isdisjoint(shown):
@@ -165,7 +165,7 @@ def _without_ruled_out(letters: str, shown: str, clues: TextClues) -> str:
 
 def _fewest_words(samples: Sequence[str], clues: TextClues) -> int:
     """Find how many words the task promises, if each of the samples has so many."""
-    for found in filter(None, map(FEWEST_WORDS.search, re.split(r"[.;] ", clues.prose))):
+    for found in clues.matches(FEWEST_WORDS):
         count = count_of("".join(found.groups("")))
         are_long_enough = all(len(sample.split()) >= count for sample in samples) and " " in "".join(samples)
         if are_long_enough and not CONDITIONAL.search(found.string[: found.start()]):
