@@ -247,6 +247,13 @@ def test_arrays_keep_the_unsigned_dtype_of_their_example(tmp_path):
     assert {args["a"].dtype for args in arguments(suite)} == {np.dtype(np.uint8)}
 
 
+@pytest.mark.parametrize("dtype", ["uint16", "uint32", "uint64"])
+def test_an_example_may_fill_its_unsigned_dtype(dtype, tmp_path):
+    example = f"np.array([[0, {np.iinfo(dtype).max}]], dtype=np.{dtype})"
+    suite = suite_for(tmp_path, "a: np.ndarray", "Describe it.", example)
+    assert {args["a"].dtype for args in arguments(suite)} == {np.dtype(dtype)}
+
+
 def test_a_square_may_have_the_same_items_in_every_row_and_column(tmp_path):
     suite = suite_for(tmp_path, "t: list[list[int]]", "Describe a square grid. `t` is square.", "[[1, 2], [3, 4]]")
     squares = [args["t"] for args in arguments(suite) if len(set(args["t"][0])) > 2]

@@ -16,6 +16,8 @@ from bellmark.values.drawing.nested.choices import Choices
 from bellmark.values.drawing.numbers import BoundedNumbers
 
 CONCRETE_DTYPES: dict[Any, Any] = {np.integer: int, np.signedinteger: int, np.floating: float, np.number: float}
+# Sums and multiples of the examples' numbers stay below this many times the largest.
+HEADROOM = 100
 
 
 def dtype_of(args: tuple[Any, ...], samples: list[np.ndarray], constraints: Constraints) -> np.dtype[Any]:
@@ -32,10 +34,15 @@ def entries_of(dtype: np.dtype[Any], bounds: Bounds, clues: InputClues, samples:
         raise Undrawable(f"Bellmark cannot make an array of {dtype} by itself")
     if dtype.kind == "u":
         bounds.raise_low(0, is_excluded=False)
-    if dtype.itemsize == 1:
+    if dtype.kind != "f" and _may_overflow(dtype, samples):
         bounds.raise_low(np.iinfo(dtype).min, is_excluded=False)
         bounds.lower_high(np.iinfo(dtype).max, is_excluded=False)
     return BoundedNumbers(float if dtype.kind == "f" else int, bounds, clues, samples)
+
+
+def _may_overflow(dtype: np.dtype[Any], samples: list[Any]) -> bool:
+    """Say whether numbers that are drawn around the samples could leave an integer dtype."""
+    return dtype.itemsize <= 2 or any(HEADROOM * abs(number) > np.iinfo(dtype).max for number in samples)
 
 
 def _stated_dtype(args: tuple[Any, ...]) -> np.dtype[Any] | None:
